@@ -19,11 +19,11 @@ static bool check_options(const Args *args, Error *err) {
          FAIL(err, ERROR_INPUT, "--kernels needs a folder, and %s is none", args->kernels);
 }
 
-static bool configure(BatchConfig *out, Call *call, Error *err) {
-  Args *args = &call->args;
+static bool configure(BatchConfig *out, Invocation *invocation, Error *err) {
+  Args *args = &invocation->args;
   args->search.folder = args->out;
   args->search.withhold_seeds = args->models.count > 0 && !args->seeds;
-  if (!check_options(args, err) || !search_setup(call, err)) return false;
+  if (!check_options(args, err) || !search_setup(invocation, err)) return false;
   *out = (BatchConfig){
       .folder = args->out,
       .search = args->search,
@@ -47,34 +47,35 @@ static void print_leaderboard(Console *out, const Document *document, const char
   console_print(out, PLAIN, "Leaderboard: %s\n", path);
 }
 
-static bool conclude(Call *call, Error *err) {
+static bool conclude(Invocation *invocation, Error *err) {
   Contestants contestants;
-  if (!contestants_load(&contestants, call->arena, (Texts){&call->args.out, 1, 1}, err))
+  if (!contestants_load(&contestants, invocation->arena, (Texts){&invocation->args.out, 1, 1}, err))
     return false;
-  Document document = leaderboard_report(call->arena, boards_make(call->arena, contestants));
-  const char *path = path_join(call->arena, call->args.out, LEADERBOARD_FILE);
+  Document document =
+      leaderboard_report(invocation->arena, boards_make(invocation->arena, contestants));
+  const char *path = path_join(invocation->arena, invocation->args.out, LEADERBOARD_FILE);
   if (!document_save(&document, "html", path, err)) return false;
-  console_print(&call->log, PLAIN, "\n");
-  console_flush_quietly(&call->log);
-  if (call->args.json) return call_print_document(call, &document, "json", err);
-  print_leaderboard(&call->out, &document, path);
-  return console_flush(&call->out, err);
+  console_print(&invocation->log, PLAIN, "\n");
+  console_flush_quietly(&invocation->log);
+  if (invocation->args.json) return invocation_print_document(invocation, &document, "json", err);
+  print_leaderboard(&invocation->out, &document, path);
+  return console_flush(&invocation->out, err);
 }
 
 // The exit status is that of the worst thing that happened to a problem.
-static bool judge_outcome(Call *call, const Batch *batch, Error *err) {
+static bool judge_outcome(Invocation *invocation, const Batch *batch, Error *err) {
   Texts failed = {0};
   ErrorKind worst = ERROR_INPUT;
   for (size_t i = 0; i < batch->tasks.count; i++) {
     const Task *task = &batch->tasks.items[i];
-    call->rejected |= !task->found && (task->state == TASK_DONE || batch->config.kernels);
+    invocation->rejected |= !task->found && (task->state == TASK_DONE || batch->config.kernels);
     if (task->state != TASK_FAILED) continue;
-    PUSH(call->arena, failed, task->member.name);
+    PUSH(invocation->arena, failed, task->member.name);
     worst = MAX(worst, task->failure);
   }
   return failed.count == 0 ||
          FAIL(err, worst, "%zu of %zu problems failed: %s. The same command tries again.",
-              failed.count, batch->tasks.count, texts_join(call->arena, failed, ", "));
+              failed.count, batch->tasks.count, texts_join(invocation->arena, failed, ", "));
 }
 
 static void tell_shard(Console *log, const Batch *batch) {
@@ -91,20 +92,23 @@ static void tell_shard(Console *log, const Batch *batch) {
   console_flush_quietly(log);
 }
 
-static bool run(Call *call, Error *err) {
+static bool run(Invocation *invocation, Error *err) {
   BatchConfig config;
   SetMembers members;
-  if (!configure(&config, call, err) || !call_gather_sets(&members, call, err)) return false;
-  Services *services = call_open_services(call, err);
+  if (!configure(&config, invocation, err) || !invocation_gather_sets(&members, invocation, err))
+    return false;
+  Services *services = invocation_open_services(invocation, err);
   if (!services) return false;
-  Batch *batch =
-      batch_open(call->arena, &config, members, services, batch_progress_observer(&call->log), err);
+  Batch *batch = batch_open(invocation->arena, &config, members, services,
+                            batch_progress_observer(&invocation->log), err);
   if (!batch) return false;
-  if (config.shard.count) tell_shard(&call->log, batch);
-  if (call->args.models.count == 0 && !config.kernels) search_explain_no_model(&call->log);
-  if (batch_run(batch, err)) return conclude(call, err) && judge_outcome(call, batch, err);
+  if (config.shard.count) tell_shard(&invocation->log, batch);
+  if (invocation->args.models.count == 0 && !config.kernels)
+    search_explain_no_model(&invocation->log);
+  if (batch_run(batch, err))
+    return conclude(invocation, err) && judge_outcome(invocation, batch, err);
   Error ignored;
-  conclude(call, &ignored);
+  conclude(invocation, &ignored);
   if (err->kind != ERROR_INTERRUPTED) return false;
   return FAIL(err, ERROR_INTERRUPTED, "Interrupted. The same command resumes the batch.");
 }

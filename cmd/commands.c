@@ -48,30 +48,30 @@ static bool point_to_help(Error *err, const char *command) {
               *command ? " " : "");
 }
 
-static bool run_command(Call *call, const char *name, char *const *words, Error *err) {
-  const Command *command = command_find(call->arena, name, err);
+static bool run_command(Invocation *invocation, const char *name, char *const *words, Error *err) {
+  const Command *command = command_find(invocation->arena, name, err);
   if (!command) return point_to_help(err, "");
-  if (!command_parse(&call->args, call->arena, command, words, err))
+  if (!command_parse(&invocation->args, invocation->arena, command, words, err))
     return point_to_help(err, name);
-  if (!call->args.help) return command->run(call, err);
-  help_print_command(&call->out, command);
+  if (!invocation->args.help) return command->run(invocation, err);
+  help_print_command(&invocation->out, command);
   return true;
 }
 
-static bool dispatch(Call *call, char *const *words, Error *err) {
+static bool dispatch(Invocation *invocation, char *const *words, Error *err) {
   const char *first = words[0];
   if (!first) {
-    help_print_program(&call->log, commands);
+    help_print_program(&invocation->log, commands);
     return FAIL(err, ERROR_INPUT, "%s", "");
   }
   if (text_equal(first, "--version") || text_equal(first, "-V")) {
-    console_print(&call->out, PLAIN, "kernelite %s\n", KERNELITE_VERSION);
+    console_print(&invocation->out, PLAIN, "kernelite %s\n", KERNELITE_VERSION);
     return true;
   }
   if (!text_equal(first, "help") && !text_equal(first, "--help") && !text_equal(first, "-h"))
-    return run_command(call, first, words + 1, err);
-  if (words[1]) return run_command(call, words[1], (char *[]){"--help", NULL}, err);
-  help_print_program(&call->out, commands);
+    return run_command(invocation, first, words + 1, err);
+  if (words[1]) return run_command(invocation, words[1], (char *[]){"--help", NULL}, err);
+  help_print_program(&invocation->out, commands);
   return true;
 }
 
@@ -83,14 +83,14 @@ static void print_error(Console *log, const Error *err) {
 
 int command_main(char *const *words) {
   Arena arena = {0};
-  Call call = {&arena, .args.search = config_defaults(), .out = console_open(STDOUT_FILENO),
-               .log = console_open(STDERR_FILENO)};
+  Invocation invocation = {&arena, .args.search = config_defaults(),
+                           .out = console_open(STDOUT_FILENO), .log = console_open(STDERR_FILENO)};
   Error err;
-  bool ok = dispatch(&call, words, &err) && console_flush(&call.out, &err);
-  console_flush_quietly(&call.log);
-  console_close(&call.out);
-  if (!ok) print_error(&call.log, &err);
-  console_close(&call.log);
+  bool ok = dispatch(&invocation, words, &err) && console_flush(&invocation.out, &err);
+  console_flush_quietly(&invocation.log);
+  console_close(&invocation.out);
+  if (!ok) print_error(&invocation.log, &err);
+  console_close(&invocation.log);
   arena_free(&arena);
-  return ok ? call.rejected : (int)err.kind;
+  return ok ? invocation.rejected : (int)err.kind;
 }

@@ -153,14 +153,14 @@ static bool gather_words(Script *script, Arena *arena, Error *err) {
   return true;
 }
 
-static bool print_completion(Call *call, Error *err) {
-  const char *shell = call->args.operands.items[0];
+static bool print_completion(Invocation *invocation, Error *err) {
+  const char *shell = invocation->args.operands.items[0];
   if (!text_equal(shell, "bash") && !text_equal(shell, "zsh"))
     return FAIL(err, ERROR_INPUT, "there is completion for bash and zsh, not for `%s`", shell);
-  Script script = {.out.arena = call->arena};
-  if (!gather_words(&script, call->arena, err)) return false;
+  Script script = {.out.arena = invocation->arena};
+  if (!gather_words(&script, invocation->arena, err)) return false;
   (text_equal(shell, "bash") ? put_bash : put_zsh)(&script);
-  console_put_raw(&call->out, buffer_str(&script.out));
+  console_put_raw(&invocation->out, buffer_str(&script.out));
   return true;
 }
 

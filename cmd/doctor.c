@@ -5,8 +5,8 @@
 #include "base/interrupt.h"
 #include "cmd/cli/search_setup.h"
 #include "cmd/terminal/print.h"
-#include "eval/compile/toolkit.h"
-#include "eval/pool/queue/kind.h"
+#include "eval/lang/cuda/toolkit.h"
+#include "eval/pool/nats/kind.h"
 #include "sandbox/sandbox.h"
 #include "search/llm/llm.h"
 
@@ -18,7 +18,7 @@ typedef enum { STATUS_OK, STATUS_WARNING, STATUS_FAILED } Status;
 enum { STATUS_WIDTH = 9, PART_WIDTH = 10, REPLY_TOKENS = 32 };
 
 typedef struct {
-  Call *call;
+  Invocation *invocation;
   cJSON *checks;
   int failures;
 } Visit;
@@ -31,8 +31,8 @@ static void tell(Visit *visit, const char *part, Status status, const char *deta
   cJSON_AddStringToObject(check, "part", part);
   cJSON_AddStringToObject(check, "status", names[status]);
   cJSON_AddStringToObject(check, "detail", detail);
-  if (visit->call->args.json) return;
-  Console *out = &visit->call->out;
+  if (visit->invocation->args.json) return;
+  Console *out = &visit->invocation->out;
   console_print(out, styles[status], "%-*s", STATUS_WIDTH, names[status]);
   console_print(out, BOLD, "%-*s", PART_WIDTH, part);
   console_wrap(out, PLAIN, detail, STATUS_WIDTH + PART_WIDTH);
@@ -40,7 +40,7 @@ static void tell(Visit *visit, const char *part, Status status, const char *deta
 }
 
 static bool check_toolkit(Visit *visit) {
-  Arena *arena = visit->call->arena;
+  Arena *arena = visit->invocation->arena;
   Toolkit toolkit;
   Error err;
   bool found = toolkit_find(&toolkit, arena, &err);
@@ -52,7 +52,7 @@ static bool check_toolkit(Visit *visit) {
 }
 
 static void check_sandbox(Visit *visit) {
-  Texts missing = sandbox_missing_layers(visit->call->arena);
+  Texts missing = sandbox_missing_layers(visit->invocation->arena);
   for (size_t i = 0; i < missing.count; i++)
     tell(visit, "sandbox", STATUS_WARNING, missing.items[i]);
   if (!missing.count) tell(visit, "sandbox", STATUS_OK, "Landlock, seccomp and namespaces");
@@ -61,10 +61,10 @@ static void check_sandbox(Visit *visit) {
 static void describe_device(Visit *visit, const Pool *pool, const char *device) {
   const DeviceInfo *info = pool_device(pool);
   const Chip *chip = &info->chip;
-  if (!info->measured && text_equal(device, "auto") && !visit->call->args.queue.url)
+  if (!info->measured && text_equal(device, "auto") && !visit->invocation->args.queue.url)
     tell(visit, "gpu", STATUS_WARNING, pool_notices(pool).items[0]);
   tell(visit, "device", STATUS_OK,
-       text_format(visit->call->arena, "%s, %s: sm_%d, %d SMs, %.0f GiB, %.0f GB/s", info->id,
+       text_format(visit->invocation->arena, "%s, %s: sm_%d, %d SMs, %.0f GiB, %.0f GB/s", info->id,
                    chip->name, chip->arch, chip->sm_count, chip->memory_bytes / GIB,
                    chip->bandwidth / 1e9));
 }
@@ -84,7 +84,7 @@ static bool judge_trial(JobResult *out, Arena *arena, Pool *pool, Error *err) {
 }
 
 static void describe_instruments(Visit *visit, const Evaluation *evaluation) {
-  Arena *arena = visit->call->arena;
+  Arena *arena = visit->invocation->arena;
   const Sampling *sampling = &evaluation->workloads.items[0].sampling;
   if (sampling->clock_mhz == 0)
     tell(visit, "nvml", STATUS_WARNING,
@@ -103,10 +103,10 @@ static void describe_instruments(Visit *visit, const Evaluation *evaluation) {
 }
 
 static void check_device(Visit *visit, const char *device) {
-  Arena *arena = visit->call->arena;
+  Arena *arena = visit->invocation->arena;
   Error err;
   JobResult result;
-  Pool *pool = call_try_pool(visit->call, device, &err);
+  Pool *pool = invocation_try_pool(visit->invocation, device, &err);
   if (!pool) return tell(visit, "device", STATUS_FAILED, err.message);
   describe_device(visit, pool, device);
   bool judged = judge_trial(&result, arena, pool, &err);
@@ -140,16 +140,16 @@ static Table table_of_workers(Arena *arena, WorkerInfos workers) {
 
 // This machine needs no toolkit and no sandbox then. Unless one is named, each kind is tried.
 static void check_queue(Visit *visit, cJSON *json, const char *device) {
-  Call *call = visit->call;
-  Arena *arena = call->arena;
+  Invocation *invocation = visit->invocation;
+  Arena *arena = invocation->arena;
   WorkerInfos workers;
   Error err;
-  bool found = queue_list_workers(&workers, arena, call_queue(call), &err);
+  bool found = queue_list_workers(&workers, arena, invocation_queue(invocation), &err);
   Table table = table_of_workers(arena, workers);
   cJSON_AddItemReferenceToObject(json, "workers", table_to_json(&table));
   if (!found) return tell(visit, "queue", STATUS_FAILED, err.message);
   tell(visit, "queue", STATUS_OK, unit_plural(arena, workers.count, "worker", "workers"));
-  if (!call->args.json) print_table(&call->out, &table, STATUS_WIDTH + PART_WIDTH);
+  if (!invocation->args.json) print_table(&invocation->out, &table, STATUS_WIDTH + PART_WIDTH);
   const char *strangers = kinds_passed_over(arena, workers);
   if (strangers) tell(visit, "queue", STATUS_WARNING, strangers);
   Texts kinds = kinds_names(arena, kinds_on_offer(arena, workers));
@@ -162,17 +162,17 @@ static void check_machine(Visit *visit, const char *device) {
   if (check_toolkit(visit)) check_device(visit, device);
 }
 
-static bool ask(Call *call, const Model *model, Error *err) {
+static bool ask(Invocation *invocation, const Model *model, Error *err) {
   Llm *llm = model_check_key(model, err) ? llm_open(err) : NULL;
   if (!llm) return false;
   Message message = {ROLE_USER, embedded_text(prompt_files, "doctor.md")};
   llm_submit(llm, &(LlmRequest){model, "", &message, 1, .max_tokens = REPLY_TOKENS}, NULL);
   LlmReply reply;
   bool ok = true;
-  while (ok && !llm_collect(&reply, call->arena, llm)) {
-    for (const char *notice; (notice = llm_notice(call->arena, llm));)
-      console_print(&call->log, DIM, "%s\n", notice);
-    console_flush_quietly(&call->log);
+  while (ok && !llm_collect(&reply, invocation->arena, llm)) {
+    for (const char *notice; (notice = llm_notice(invocation->arena, llm));)
+      console_print(&invocation->log, DIM, "%s\n", notice);
+    console_flush_quietly(&invocation->log);
     ok = llm_wait(llm, NULL, 0, INFINITY, err);
   }
   llm_close(llm);
@@ -182,28 +182,30 @@ static bool ask(Call *call, const Model *model, Error *err) {
 
 static void check_model(Visit *visit, const Model *model) {
   Error err;
-  if (!ask(visit->call, model, &err)) return tell(visit, "model", STATUS_FAILED, err.message);
+  if (!ask(visit->invocation, model, &err)) return tell(visit, "model", STATUS_FAILED, err.message);
   tell(visit, "model", STATUS_OK,
-       text_format(visit->call->arena, "%s answers at %s", model->name, model->server));
+       text_format(visit->invocation->arena, "%s answers at %s", model->name, model->server));
 }
 
-static bool run(Call *call, Error *err) {
-  call->args.dry_run = true; // a missing key is a finding here, not an error
-  if (!search_setup(call, err) || !interrupt_catch(err)) return false;
-  cJSON *json = json_new_object(call->arena);
-  Visit visit = {call, cJSON_AddArrayToObject(json, "checks"), 0};
-  const char *device = call->args.pool.device ? call->args.pool.device : "auto";
-  if (call->args.queue.url)
+static bool run(Invocation *invocation, Error *err) {
+  invocation->args.dry_run = true; // a missing key is a finding here, not an error
+  if (!search_setup(invocation, err) || !interrupt_catch(err)) return false;
+  cJSON *json = json_new_object(invocation->arena);
+  Visit visit = {invocation, cJSON_AddArrayToObject(json, "checks"), 0};
+  const char *device = invocation->args.pool.device ? invocation->args.pool.device : "auto";
+  if (invocation->args.queue.url)
     check_queue(&visit, json, device);
   else
     check_machine(&visit, device);
-  const SearchConfig *search = &call->args.search;
+  const SearchConfig *search = &invocation->args.search;
   for (size_t i = 0; i < search->model_count; i++) check_model(&visit, &search->models[i]);
   if (search->reviewer) check_model(&visit, search->reviewer);
-  if (!interrupt_check(err) || (call->args.json && !call_print_json(call, json, err))) return false;
+  if (!interrupt_check(err) ||
+      (invocation->args.json && !invocation_print_json(invocation, json, err)))
+    return false;
   return !visit.failures ||
          FAIL(err, ERROR_ENVIRONMENT, "%s failed",
-              unit_plural(call->arena, (size_t)visit.failures, "check", "checks"));
+              unit_plural(invocation->arena, (size_t)visit.failures, "check", "checks"));
 }
 
 static const Option options[] = {

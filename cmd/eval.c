@@ -5,7 +5,7 @@
 #include "cmd/cli/command.h"
 #include "cmd/serve/rewards.h"
 #include "cmd/terminal/print.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
 typedef struct {
   Source source;
@@ -18,12 +18,12 @@ typedef struct {
 
 typedef VEC(Submission) Submissions;
 
-static bool read_kernels(Submissions *out, Call *call, Error *err) {
-  for (size_t i = 1; i < call->args.operands.count; i++) {
-    const char *path = call->args.operands.items[i];
-    const char *text = file_read_text(call->arena, path, KERNEL_MAX_BYTES, err);
+static bool read_kernels(Submissions *out, Invocation *invocation, Error *err) {
+  for (size_t i = 1; i < invocation->args.operands.count; i++) {
+    const char *path = invocation->args.operands.items[i];
+    const char *text = file_read_text(invocation->arena, path, KERNEL_MAX_BYTES, err);
     if (!text) return false;
-    PUSH(call->arena, *out, (Submission){.source = {path, text}});
+    PUSH(invocation->arena, *out, (Submission){.source = {path, text}});
   }
   return true;
 }
@@ -43,11 +43,12 @@ static Submissions spread(Arena *arena, Submissions kernels, Pools pools) {
 }
 
 // With several kernels each gets a folder of its own, numbered because their names may be the same.
-static const char *dump_folder(Call *call, Submissions all, const Submission *submission) {
-  if (all.count == 1) return call->args.dump;
-  const char *name = text_format(call->arena, "%td-%s", submission - all.items + 1,
+static const char *dump_folder(Invocation *invocation, Submissions all,
+                               const Submission *submission) {
+  if (all.count == 1) return invocation->args.dump;
+  const char *name = text_format(invocation->arena, "%td-%s", submission - all.items + 1,
                                  path_name(submission->source.name));
-  return path_join(call->arena, call->args.dump, name);
+  return path_join(invocation->arena, invocation->args.dump, name);
 }
 
 static bool save_tensors(Arena *arena, const char *folder, Attachments files, Error *err) {
@@ -60,43 +61,45 @@ static bool save_tensors(Arena *arena, const char *folder, Attachments files, Er
   return ok;
 }
 
-static bool collect_one(Call *call, Pools pools, Submissions all, Error *err) {
+static bool collect_one(Invocation *invocation, Pools pools, Submissions all, Error *err) {
   JobResult result;
-  if (!pools_wait(&result, call->arena, pools, err)) return false;
+  if (!pools_wait(&result, invocation->arena, pools, err)) return false;
   if (result.failed) return FAIL(err, result.error.kind, "%s", result.error.message);
   Submission *submission = result.tag;
   submission->judged = true;
   submission->evaluation = result.evaluation;
-  if (!call->args.dump || result.dump.count == 0) return true;
-  submission->dumped = dump_folder(call, all, submission);
-  return save_tensors(call->arena, submission->dumped, result.dump, err);
+  if (!invocation->args.dump || result.dump.count == 0) return true;
+  submission->dumped = dump_folder(invocation, all, submission);
+  return save_tensors(invocation->arena, submission->dumped, result.dump, err);
 }
 
-static bool print_result(Call *call, const Submission *submission, bool first, Error *err) {
-  if (call->args.json) {
-    cJSON *object = json_new_object(&call->out.arena);
+static bool print_result(Invocation *invocation, const Submission *submission, bool first,
+                         Error *err) {
+  if (invocation->args.json) {
+    cJSON *object = json_new_object(&invocation->out.arena);
     evaluation_to_json(object, &submission->evaluation);
     if (submission->dumped) cJSON_AddStringToObject(object, "dump", submission->dumped);
-    return call_print_json(call, object, err);
+    return invocation_print_json(invocation, object, err);
   }
-  if (!first) console_print(&call->out, PLAIN, "\n");
-  print_evaluation(&call->out, submission->title, &submission->evaluation);
+  if (!first) console_print(&invocation->out, PLAIN, "\n");
+  print_evaluation(&invocation->out, submission->title, &submission->evaluation);
   if (submission->dumped)
-    console_print(&call->out, PLAIN, "  The tensors of that round are in %s\n", submission->dumped);
-  return console_flush(&call->out, err);
+    console_print(&invocation->out, PLAIN, "  The tensors of that round are in %s\n",
+                  submission->dumped);
+  return console_flush(&invocation->out, err);
 }
 
 // Each result is printed as soon as all before it are.
-static bool print_in_order(Call *call, Pools pools, Submissions all, Error *err) {
+static bool print_in_order(Invocation *invocation, Pools pools, Submissions all, Error *err) {
   for (size_t i = 0; i < all.count; i++) {
     const Submission *next = &all.items[i];
-    console_print(&call->log, DIM, "judging %s\n", next->title);
-    console_draw(&call->log);
+    console_print(&invocation->log, DIM, "judging %s\n", next->title);
+    console_draw(&invocation->log);
     while (!next->judged)
-      if (!collect_one(call, pools, all, err)) return false;
-    console_flush_quietly(&call->log);
-    if (!print_result(call, next, i == 0, err)) return false;
-    call->rejected |= next->evaluation.verdict != VERDICT_OK;
+      if (!collect_one(invocation, pools, all, err)) return false;
+    console_flush_quietly(&invocation->log);
+    if (!print_result(invocation, next, i == 0, err)) return false;
+    invocation->rejected |= next->evaluation.verdict != VERDICT_OK;
   }
   return true;
 }
@@ -110,25 +113,26 @@ static bool depends_on_seed(Submissions all) {
   return false;
 }
 
-static bool run(Call *call, Error *err) {
-  if (call->args.serve) return rewards_serve(call, err);
+static bool run(Invocation *invocation, Error *err) {
+  if (invocation->args.serve) return rewards_serve(invocation, err);
   Job job = {.kind = JOB_JUDGE,
-             .problem = call_load_problem(call, err),
-             .seed = call_seed(call),
-             .dump = call->args.dump != NULL};
+             .problem = invocation_load_problem(invocation, err),
+             .seed = invocation_seed(invocation),
+             .dump = invocation->args.dump != NULL};
   Submissions kernels = {0};
   Pools pools;
-  if (!job.problem || !read_kernels(&kernels, call, err) || !call_open_pools(&pools, call, err))
+  if (!job.problem || !read_kernels(&kernels, invocation, err) ||
+      !invocation_open_pools(&pools, invocation, err))
     return false;
-  Submissions all = spread(call->arena, kernels, pools);
+  Submissions all = spread(invocation->arena, kernels, pools);
   for (size_t i = 0; i < all.count; i++) {
     job.kernel = all.items[i].source;
     pool_submit(all.items[i].pool, &job, false, &all.items[i]);
   }
-  if (!print_in_order(call, pools, all, err)) return false;
-  if (!args_given(&call->args, "seed") && depends_on_seed(all))
-    console_print(&call->log, DIM, "--seed %" PRIu64 " draws the same shapes and inputs again.\n",
-                  job.seed);
+  if (!print_in_order(invocation, pools, all, err)) return false;
+  if (!args_given(&invocation->args, "seed") && depends_on_seed(all))
+    console_print(&invocation->log, DIM,
+                  "--seed %" PRIu64 " draws the same shapes and inputs again.\n", job.seed);
   return true;
 }
 

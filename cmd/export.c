@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cmd/cli/command.h"
-#include "cmd/export/product.h"
+#include "cmd/export/export.h"
 #include "cmd/export/save.h"
 #include "cmd/export/trajectories.h"
 #include "cmd/report/recap.h"
@@ -14,8 +14,8 @@
 
 typedef struct {
   const char *name;
-  const Form *form;                    // of a kernel,
-  bool (*run)(Call *call, Error *err); // or else all that the target does
+  const Form *form;                                // of a kernel,
+  bool (*run)(Invocation *invocation, Error *err); // or else all that the target does
 } Target;
 
 static const Target targets[] = {
@@ -52,58 +52,60 @@ static bool read_winner(Winner *out, Arena *arena, const History *history,
   return out->source.text && history_evaluation(&out->evaluation, arena, history, candidate, err);
 }
 
-static bool export_candidate(Call *call, Arena *arena, const Form *form, const History *history,
-                             const Candidate *candidate, Destination to, Error *err) {
+static bool export_candidate(Invocation *invocation, Arena *arena, const Form *form,
+                             const History *history, const Candidate *candidate, Destination to,
+                             Error *err) {
   Winner winner;
   Attachments files;
   if (!read_winner(&winner, arena, history, candidate, err) ||
-      !product_make(&files, arena, form, &winner, to.stem, err) ||
+      !export_make(&files, arena, form, &winner, to.stem, err) ||
       !export_save(files, to.folder, err))
     return false;
-  console_print(&call->log, PLAIN, "%s #%d: ", winner.problem->name, winner.id);
-  print_figures(&call->log, &winner.evaluation);
-  console_flush_quietly(&call->log);
-  console_print(&call->out, PLAIN, "%s\n",
+  console_print(&invocation->log, PLAIN, "%s #%d: ", winner.problem->name, winner.id);
+  print_figures(&invocation->log, &winner.evaluation);
+  console_flush_quietly(&invocation->log);
+  console_print(&invocation->out, PLAIN, "%s\n",
                 form->suffix ? path_join(arena, to.folder, files.items[0].name) : to.folder);
-  return console_flush(&call->out, err);
+  return console_flush(&invocation->out, err);
 }
 
-static void note_missing(Call *call, const char *run) {
-  console_print(&call->log, YELLOW, "%s has no accepted kernel to export.\n", run);
-  call->rejected = true;
+static void note_missing(Invocation *invocation, const char *run) {
+  console_print(&invocation->log, YELLOW, "%s has no accepted kernel to export.\n", run);
+  invocation->rejected = true;
 }
 
-static bool export_run(Call *call, const Form *form, const char *run, const char *id,
+static bool export_run(Invocation *invocation, const Form *form, const char *run, const char *id,
                        Destination to, Error *err) {
   Arena arena = {0};
   const History *history = show_open_run(&arena, run, err);
   bool ok = history != NULL;
   if (ok && text_equal(id, "best") && !history->best) {
-    note_missing(call, run);
+    note_missing(invocation, run);
   } else if (ok) {
     const Candidate *candidate = show_find_candidate(history, id, err);
-    ok = candidate && export_candidate(call, &arena, form, history, candidate, to, err);
+    ok = candidate && export_candidate(invocation, &arena, form, history, candidate, to, err);
   }
   arena_free(&arena);
   return ok;
 }
 
 // A run that cannot be exported does not stop the others.
-static bool export_batch(Call *call, const Form *form, const char *batch, const char *out,
-                         Error *err) {
+static bool export_batch(Invocation *invocation, const Form *form, const char *batch,
+                         const char *out, Error *err) {
   Manifests manifests;
-  if (!manifests_read(&manifests, call->arena, batch, err)) return false;
+  if (!manifests_read(&manifests, invocation->arena, batch, err)) return false;
   Manifest manifest = manifests.items[0]; // a shard's lists the whole set too
   size_t failures = 0;
   for (size_t i = 0; i < manifest.problems.count; i++) {
-    const char *name = manifest.problems.items[i].name, *run = path_join(call->arena, batch, name);
+    const char *name = manifest.problems.items[i].name,
+               *run = path_join(invocation->arena, batch, name);
     Destination to = form->lone ? (Destination){out, name}
-                                : (Destination){path_join(call->arena, out, name), NULL};
+                                : (Destination){path_join(invocation->arena, out, name), NULL};
     if (!store_exists(run)) {
-      note_missing(call, run);
-    } else if (!export_run(call, form, run, "best", to, err)) {
+      note_missing(invocation, run);
+    } else if (!export_run(invocation, form, run, "best", to, err)) {
       if (err->kind != ERROR_INPUT) return false;
-      console_print(&call->log, RED, "%s: %s\n", name, err->message);
+      console_print(&invocation->log, RED, "%s: %s\n", name, err->message);
       failures++;
     }
   }
@@ -119,29 +121,31 @@ static Destination destination_of(Arena *arena, const Form *form, const char *ou
                        str_copy(arena, (Str){name, strlen(name) - strlen(form->suffix)})};
 }
 
-static bool export_kernels(Call *call, const Target *target, Error *err) {
-  if (call->args.steps) return FAIL(err, ERROR_INPUT, "--steps goes with --to trajectories");
-  Texts operands = call->args.operands;
+static bool export_kernels(Invocation *invocation, const Target *target, Error *err) {
+  if (invocation->args.steps) return FAIL(err, ERROR_INPUT, "--steps goes with --to trajectories");
+  Texts operands = invocation->args.operands;
   const char *folder = operands.items[0], *id = operands.count > 1 ? operands.items[1] : "best";
-  const char *out = call->args.out;
-  if (!out) out = path_join(call->arena, folder, path_join(call->arena, "export", target->name));
-  Destination to = destination_of(call->arena, target->form, out);
-  if (!manifest_exists(folder)) return export_run(call, target->form, folder, id, to, err);
+  const char *out = invocation->args.out;
+  if (!out)
+    out =
+        path_join(invocation->arena, folder, path_join(invocation->arena, "export", target->name));
+  Destination to = destination_of(invocation->arena, target->form, out);
+  if (!manifest_exists(folder)) return export_run(invocation, target->form, folder, id, to, err);
   if (operands.count > 1 || to.stem)
     return FAIL(err, ERROR_INPUT, "%s is a batch, so it takes no ID, and --out is a folder",
                 folder);
-  return export_batch(call, target->form, folder, out, err);
+  return export_batch(invocation, target->form, folder, out, err);
 }
 
-static bool export(Call *call, Error *err) {
+static bool export(Invocation *invocation, Error *err) {
   Texts names = {0};
   for (const Target *target = targets; target < targets + COUNT(targets); target++) {
-    if (call->args.to && text_equal(call->args.to, target->name))
-      return target->form ? export_kernels(call, target, err) : target->run(call, err);
-    PUSH(call->arena, names, target->name);
+    if (invocation->args.to && text_equal(invocation->args.to, target->name))
+      return target->form ? export_kernels(invocation, target, err) : target->run(invocation, err);
+    PUSH(invocation->arena, names, target->name);
   }
   return FAIL(err, ERROR_INPUT, "export needs --to, with one of %s",
-              texts_join(call->arena, names, ", "));
+              texts_join(invocation->arena, names, ", "));
 }
 
 static const Option options[] = {

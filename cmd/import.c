@@ -3,10 +3,10 @@
 #include "cmd/cli/command.h"
 #include "cmd/terminal/print.h"
 #include "cmd/terminal/ranking.h"
-#include "eval/import/save.h"
+#include "eval/problem/import/save.h"
 
 typedef struct {
-  Call *call;
+  Invocation *invocation;
   cJSON *json, *listed; // what --json prints, and its problems
   size_t count, failed;
 } Tally;
@@ -21,10 +21,10 @@ static void print_member(Console *out, const SetMember *member, const char *fold
 }
 
 static bool save_member(Tally *tally, SetMember member, const char *folder, Error *err) {
-  Call *call = tally->call;
+  Invocation *invocation = tally->invocation;
   if (member.problem && !problem_save(member.problem, folder, err)) {
     if (err->kind != ERROR_INPUT) return false;
-    member = (SetMember){member.name, .failure = text_copy(call->arena, err->message)};
+    member = (SetMember){member.name, .failure = text_copy(invocation->arena, err->message)};
   }
   tally->count++;
   tally->failed += !member.problem;
@@ -32,18 +32,18 @@ static bool save_member(Tally *tally, SetMember member, const char *folder, Erro
   cJSON_AddStringToObject(row, "name", member.name);
   cJSON_AddStringToObject(row, member.problem ? "folder" : "error",
                           member.problem ? folder : member.failure);
-  if (!call->args.json) print_member(&call->out, &member, folder);
-  return console_flush(&call->out, err);
+  if (!invocation->args.json) print_member(&invocation->out, &member, folder);
+  return console_flush(&invocation->out, err);
 }
 
 static bool conclude(Tally *tally, const char *command, const char *folder, Error *err) {
-  Call *call = tally->call;
-  if (call->args.json && !call_print_json(call, tally->json, err)) return false;
-  if (!call->args.json && tally->failed < tally->count)
-    console_print(&call->out, CYAN, "\n  kernelite %s %s --model MODEL%s\n", command,
-                  print_quoted(call->arena, folder),
+  Invocation *invocation = tally->invocation;
+  if (invocation->args.json && !invocation_print_json(invocation, tally->json, err)) return false;
+  if (!invocation->args.json && tally->failed < tally->count)
+    console_print(&invocation->out, CYAN, "\n  kernelite %s %s --model MODEL%s\n", command,
+                  print_quoted(invocation->arena, folder),
                   text_equal(command, "batch") ? " --out RUNS" : "");
-  return console_flush(&call->out, err) &&
+  return console_flush(&invocation->out, err) &&
          (!tally->failed || FAIL(err, ERROR_INPUT, "%zu of %zu problems could not be imported",
                                  tally->failed, tally->count));
 }
@@ -57,27 +57,28 @@ static void print_paragraphs(Console *out, const char *text) {
 }
 
 static bool import_one(Tally *tally, Error *err) {
-  Call *call = tally->call;
-  const Problem *problem = call_load_problem(call, err);
+  Invocation *invocation = tally->invocation;
+  const Problem *problem = invocation_load_problem(invocation, err);
   if (!problem) return false;
-  const char *folder = call->args.out ? call->args.out : problem->name;
+  const char *folder = invocation->args.out ? invocation->args.out : problem->name;
   if (!problem_save(problem, folder, err) ||
       !save_member(tally, (SetMember){problem->name, .problem = problem}, folder, err))
     return false;
-  if (!call->args.json) print_paragraphs(&call->out, problem->description);
+  if (!invocation->args.json) print_paragraphs(&invocation->out, problem->description);
   return conclude(tally, "optimize", folder, err);
 }
 
 static bool import_many(Tally *tally, Error *err) {
-  Call *call = tally->call;
-  const char *out = call->args.out;
+  Invocation *invocation = tally->invocation;
+  const char *out = invocation->args.out;
   SetMembers members;
   if (!out)
     return FAIL(err, ERROR_INPUT, "several problems need --out DIR, the folder for them all");
-  if (!call_gather_sets(&members, call, err)) return false;
+  if (!invocation_gather_sets(&members, invocation, err)) return false;
   for (size_t i = 0; i < members.count; i++) {
     SetMember member = members.items[i];
-    if (!save_member(tally, member, path_join(call->arena, out, member.name), err)) return false;
+    if (!save_member(tally, member, path_join(invocation->arena, out, member.name), err))
+      return false;
   }
   return conclude(tally, "batch", out, err);
 }
@@ -99,10 +100,10 @@ static bool save_parts(Tally *tally, Importer *importer, const Ranking *ranking,
 }
 
 // The pool is opened only to learn which device is meant, and would keep memory on a GPU.
-static bool find_device(DeviceInfo *out, Call *call, Error *err) {
-  if (args_given(&call->args, "queue"))
+static bool find_device(DeviceInfo *out, Invocation *invocation, Error *err) {
+  if (args_given(&invocation->args, "queue"))
     return FAIL(err, ERROR_INPUT, "--top profiles on this machine, so it takes no --queue");
-  Pool *pool = call_try_pool(call, call->args.pool.device, err);
+  Pool *pool = invocation_try_pool(invocation, invocation->args.pool.device, err);
   if (!pool) return false;
   *out = *pool_device(pool);
   pool_close(pool);
@@ -110,31 +111,32 @@ static bool find_device(DeviceInfo *out, Call *call, Error *err) {
 }
 
 static bool import_parts(Tally *tally, Error *err) {
-  Call *call = tally->call;
-  const Args *args = &call->args;
+  Invocation *invocation = tally->invocation;
+  const Args *args = &invocation->args;
   const char *path = args->operands.items[0];
   if (args->operands.count > 1) return FAIL(err, ERROR_INPUT, "--top takes one model at a time");
-  Importer importer = call_importer(call, call->arena);
+  Importer importer = invocation_importer(invocation, invocation->arena);
   DeviceInfo device;
   Ranking ranking;
-  if (!find_device(&device, call, err) ||
+  if (!find_device(&device, invocation, err) ||
       !parts_rank(&ranking, &importer, path, args->top, &device, err))
     return false;
-  ranking_to_json(tally->json, call->arena, &ranking, &device);
-  if (!args->json) ranking_print(&call->out, &ranking, &device);
-  const char *out =
-      args->out ? args->out : text_format(call->arena, "%s_parts", import_name(&importer, path));
-  return console_flush(&call->out, err) && save_parts(tally, &importer, &ranking, out, err) &&
+  ranking_to_json(tally->json, invocation->arena, &ranking, &device);
+  if (!args->json) ranking_print(&invocation->out, &ranking, &device);
+  const char *out = args->out
+                        ? args->out
+                        : text_format(invocation->arena, "%s_parts", import_name(&importer, path));
+  return console_flush(&invocation->out, err) && save_parts(tally, &importer, &ranking, out, err) &&
          conclude(tally, "batch", out, err);
 }
 
-static bool run(Call *call, Error *err) {
-  Tally tally = {call, .json = json_new_object(call->arena)};
+static bool run(Invocation *invocation, Error *err) {
+  Tally tally = {invocation, .json = json_new_object(invocation->arena)};
   tally.listed = cJSON_AddArrayToObject(tally.json, "problems");
-  const char *first = call->args.operands.items[0];
-  if (call->args.top) return import_parts(&tally, err);
+  const char *first = invocation->args.operands.items[0];
+  if (invocation->args.top) return import_parts(&tally, err);
   bool is_one =
-      call->args.operands.count == 1 && (import_recognises(first) || !folder_exists(first));
+      invocation->args.operands.count == 1 && (import_recognises(first) || !folder_exists(first));
   return (is_one ? import_one : import_many)(&tally, err);
 }
 

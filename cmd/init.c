@@ -5,23 +5,23 @@
 #include "cmd/cli/command.h"
 #include "cmd/init/scaffold.h"
 #include "cmd/terminal/print.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
-static const char *choose_folder(Call *call, Error *err) {
-  if (call->args.operands.count) return call->args.operands.items[0];
-  const char *name = call->args.from ? path_name(call->args.from) : "";
+static const char *choose_folder(Invocation *invocation, Error *err) {
+  if (invocation->args.operands.count) return invocation->args.operands.items[0];
+  const char *name = invocation->args.from ? path_name(invocation->args.from) : "";
   size_t stem = strcspn(name, ".");
-  if (stem) return str_copy(call->arena, (Str){name, stem});
+  if (stem) return str_copy(invocation->arena, (Str){name, stem});
   error_set(err, ERROR_INPUT, "`init` needs a NAME for the problem's folder, or --from KERNEL.cu");
   return NULL;
 }
 
-static bool choose_files(Sources *out, Call *call, Error *err) {
-  const char *path = call->args.from;
-  *out = scaffold_starter(call->arena);
+static bool choose_files(Sources *out, Invocation *invocation, Error *err) {
+  const char *path = invocation->args.from;
+  *out = scaffold_starter(invocation->arena);
   if (!path) return true;
-  const char *text = file_read_text(call->arena, path, KERNEL_MAX_BYTES, err);
-  return text && scaffold_from_kernel(out, call->arena, (Source){path, text}, err);
+  const char *text = file_read_text(invocation->arena, path, KERNEL_MAX_BYTES, err);
+  return text && scaffold_from_kernel(out, invocation->arena, (Source){path, text}, err);
 }
 
 static bool check_free(Arena *arena, const char *folder, Sources files, Error *err) {
@@ -35,35 +35,36 @@ static bool check_free(Arena *arena, const char *folder, Sources files, Error *e
   return true;
 }
 
-static void print_next_steps(Call *call, const char *folder) {
-  Arena *arena = call->arena;
-  console_print(&call->out, PLAIN, "\n");
-  console_wrap(&call->out, PLAIN,
-               call->args.from
+static void print_next_steps(Invocation *invocation, const char *folder) {
+  Arena *arena = invocation->arena;
+  console_print(&invocation->out, PLAIN, "\n");
+  console_wrap(&invocation->out, PLAIN,
+               invocation->args.from
                    ? "The shapes and scalars in problem.json are guesses, and so is a @launch line "
                      "that reference.cu did not have. Correct them, and then:"
                    : "It runs as it is. Make problem.json, the reference and the seed your own, "
                      "and then:",
                0);
-  console_print(&call->out, CYAN, "  kernelite eval %s %s\n  kernelite optimize %s --model MODEL\n",
-                print_quoted(arena, folder),
-                print_quoted(arena, path_join(arena, folder, "reference.cu")),
-                print_quoted(arena, folder));
+  console_print(
+      &invocation->out, CYAN, "  kernelite eval %s %s\n  kernelite optimize %s --model MODEL\n",
+      print_quoted(arena, folder), print_quoted(arena, path_join(arena, folder, "reference.cu")),
+      print_quoted(arena, folder));
 }
 
-static bool init(Call *call, Error *err) {
+static bool init(Invocation *invocation, Error *err) {
   Sources files;
-  const char *folder = choose_folder(call, err);
-  if (!folder || !choose_files(&files, call, err) || !check_free(call->arena, folder, files, err))
+  const char *folder = choose_folder(invocation, err);
+  if (!folder || !choose_files(&files, invocation, err) ||
+      !check_free(invocation->arena, folder, files, err))
     return false;
   for (size_t i = 0; i < files.count; i++) {
-    const char *path = path_join(call->arena, folder, files.items[i].name);
-    if (!call_prepare_output(call, path, err) ||
+    const char *path = path_join(invocation->arena, folder, files.items[i].name);
+    if (!invocation_prepare_output(invocation, path, err) ||
         !file_write(path, str_of(files.items[i].text), err))
       return false;
-    console_print(&call->out, PLAIN, "Wrote %s\n", path);
+    console_print(&invocation->out, PLAIN, "Wrote %s\n", path);
   }
-  print_next_steps(call, folder);
+  print_next_steps(invocation, folder);
   return true;
 }
 

@@ -63,8 +63,8 @@ static void put_section(Buffer *out, const char *title, const Definition *defini
   for (; definitions->term; definitions++) put_definition(out, *definitions);
 }
 
-static bool print_manual(Call *call, Error *err) {
-  Buffer out = {.arena = call->arena};
+static bool print_manual(Invocation *invocation, Error *err) {
+  Buffer out = {.arena = invocation->arena};
   buffer_printf(&out, ".TH KERNELITE 1 \"\" \"kernelite %s\"\n.nh\n.ad l\n", KERNELITE_VERSION);
   buffer_printf(&out, ".SH NAME\nkernelite \\- %s\n", program_summary);
   put_line(&out, ".SH SYNOPSIS\n.B kernelite\n", program_usage);
@@ -76,8 +76,8 @@ static bool print_manual(Call *call, Error *err) {
   for (const Command *const *command = commands; *command; command++) put_command(&out, *command);
   put_section(&out, "EXIT STATUS", exit_statuses);
   put_section(&out, "ENVIRONMENT", environment_variables);
-  console_put_raw(&call->out, buffer_str(&out));
-  return console_flush(&call->out, err);
+  console_put_raw(&invocation->out, buffer_str(&out));
+  return console_flush(&invocation->out, err);
 }
 
 const Command manual_command = {

@@ -6,10 +6,10 @@
 #include "cmd/cli/summary.h"
 #include "cmd/report/run_report.h"
 #include "cmd/terminal/progress.h"
-#include "search/dry_run.h"
+#include "search/loop/dry_run.h"
 
-static bool print_dry_run_json(Call *call, const DryRun *dry, Error *err) {
-  cJSON *object = json_new_object(call->arena);
+static bool print_dry_run_json(Invocation *invocation, const DryRun *dry, Error *err) {
+  cJSON *object = json_new_object(invocation->arena);
   cJSON_AddStringToObject(object, "system", dry->system);
   cJSON_AddStringToObject(object, "prompt", dry->prompt);
   cJSON_AddNumberToObject(object, "replies", dry->replies);
@@ -17,82 +17,87 @@ static bool print_dry_run_json(Call *call, const DryRun *dry, Error *err) {
   cJSON_AddNumberToObject(object, "reply_tokens", (double)dry->reply_tokens);
   cJSON_AddNumberToObject(object, "dollars", dry->priced ? dry->dollars : NAN);
   cJSON_AddNumberToObject(object, "most_dollars", dry->priced ? dry->most_dollars : NAN);
-  return call_print_json(call, object, err);
+  return invocation_print_json(invocation, object, err);
 }
 
-static void print_likely_cost(Call *call, const DryRun *dry) {
-  Arena *arena = call->arena;
-  console_print(&call->out, PLAIN, "%s, each of about %s tokens in and %s out.\n",
+static void print_likely_cost(Invocation *invocation, const DryRun *dry) {
+  Arena *arena = invocation->arena;
+  console_print(&invocation->out, PLAIN, "%s, each of about %s tokens in and %s out.\n",
                 unit_plural(arena, (size_t)dry->replies, "request", "requests"),
                 unit_format(arena, UNIT_COUNT, (double)dry->prompt_tokens),
                 unit_format(arena, UNIT_COUNT, (double)dry->reply_tokens));
-  if (dry->priced && call->args.models.count)
-    console_print(&call->out, PLAIN, "Likely cost: %s; %s if every reply is as long as allowed.\n",
+  if (dry->priced && invocation->args.models.count)
+    console_print(&invocation->out, PLAIN,
+                  "Likely cost: %s; %s if every reply is as long as allowed.\n",
                   unit_format(arena, UNIT_DOLLARS, dry->dollars),
                   unit_format(arena, UNIT_DOLLARS, dry->most_dollars));
   else
-    console_print(&call->out, PLAIN, "The cost is unknown without %s.\n",
-                  call->args.models.count ? "--price" : "--model");
+    console_print(&invocation->out, PLAIN, "The cost is unknown without %s.\n",
+                  invocation->args.models.count ? "--price" : "--model");
 }
 
-static bool rehearse(Call *call, const Problem *problem, Services *services, Error *err) {
+static bool rehearse(Invocation *invocation, const Problem *problem, Services *services,
+                     Error *err) {
   DryRun dry;
-  if (!dry_run(&dry, call->arena, &call->args.search, problem, services, err)) return false;
-  if (call->args.json) return print_dry_run_json(call, &dry, err);
-  console_print(&call->out, BOLD, "===== system prompt =====\n");
-  console_print(&call->out, PLAIN, "%s\n", dry.system);
-  console_print(&call->out, BOLD, "===== first prompt =====\n");
-  console_print(&call->out, PLAIN, "%s\n", dry.prompt);
-  console_print(&call->out, BOLD, "===== cost =====\n");
-  print_likely_cost(call, &dry);
+  if (!dry_run(&dry, invocation->arena, &invocation->args.search, problem, services, err))
+    return false;
+  if (invocation->args.json) return print_dry_run_json(invocation, &dry, err);
+  console_print(&invocation->out, BOLD, "===== system prompt =====\n");
+  console_print(&invocation->out, PLAIN, "%s\n", dry.system);
+  console_print(&invocation->out, BOLD, "===== first prompt =====\n");
+  console_print(&invocation->out, PLAIN, "%s\n", dry.prompt);
+  console_print(&invocation->out, BOLD, "===== cost =====\n");
+  print_likely_cost(invocation, &dry);
   return true;
 }
 
-static void print_opening(Call *call, const History *history) {
+static void print_opening(Invocation *invocation, const History *history) {
   if (history->judged.count)
-    console_print(&call->log, PLAIN, "Resuming %s, after %s.\n", history->folder,
-                  unit_plural(call->arena, history->judged.count, "kernel", "kernels"));
+    console_print(&invocation->log, PLAIN, "Resuming %s, after %s.\n", history->folder,
+                  unit_plural(invocation->arena, history->judged.count, "kernel", "kernels"));
   else
-    console_print(&call->log, PLAIN, "Optimizing %s on %s, in %s.\n", history->problem->name,
+    console_print(&invocation->log, PLAIN, "Optimizing %s on %s, in %s.\n", history->problem->name,
                   history->device.id, history->folder);
-  console_flush_quietly(&call->log);
-  if (call->args.models.count == 0) search_explain_no_model(&call->log);
+  console_flush_quietly(&invocation->log);
+  if (invocation->args.models.count == 0) search_explain_no_model(&invocation->log);
 }
 
-static bool conclude(Call *call, const History *history, Error *err) {
-  console_print(&call->log, PLAIN, "\n");
-  console_flush_quietly(&call->log);
-  call->rejected = !history->best;
-  return run_report_save(history, err) && summary_print(call, history, err);
+static bool conclude(Invocation *invocation, const History *history, Error *err) {
+  console_print(&invocation->log, PLAIN, "\n");
+  console_flush_quietly(&invocation->log);
+  invocation->rejected = !history->best;
+  return run_report_save(history, err) && summary_print(invocation, history, err);
 }
 
 // What was found before a failure or Ctrl-C is still reported, but the first error is the one told.
-static bool conclude_early(Call *call, const History *history, Error *err) {
+static bool conclude_early(Invocation *invocation, const History *history, Error *err) {
   Error ignored;
-  if (history->best) conclude(call, history, &ignored);
+  if (history->best) conclude(invocation, history, &ignored);
   if (err->kind != ERROR_INTERRUPTED) return false;
   return FAIL(err, ERROR_INTERRUPTED, "Interrupted. The same command resumes the run.");
 }
 
-static bool search(Call *call, const Problem *problem, Services *services, Error *err) {
-  Run *run = run_open(&call->args.search, problem, services, progress_observer(&call->log), err);
+static bool search(Invocation *invocation, const Problem *problem, Services *services, Error *err) {
+  Run *run = run_open(&invocation->args.search, problem, services,
+                      progress_observer(&invocation->log), err);
   if (!run) return false;
   const History *history = run_history(run);
-  print_opening(call, history);
-  bool ok =
-      run_to_end(run, err) ? conclude(call, history, err) : conclude_early(call, history, err);
+  print_opening(invocation, history);
+  bool ok = run_to_end(run, err) ? conclude(invocation, history, err)
+                                 : conclude_early(invocation, history, err);
   run_close(run);
   return ok;
 }
 
-static bool optimize(Call *call, Error *err) {
-  Args *args = &call->args;
-  const Problem *problem = call_load_problem(call, err);
+static bool optimize(Invocation *invocation, Error *err) {
+  Args *args = &invocation->args;
+  const Problem *problem = invocation_load_problem(invocation, err);
   if (!problem) return false;
-  args->search.folder = args->out ? args->out : path_join(call->arena, "runs", problem->name);
-  Services *services = search_setup(call, err) ? call_open_services(call, err) : NULL;
+  args->search.folder = args->out ? args->out : path_join(invocation->arena, "runs", problem->name);
+  Services *services =
+      search_setup(invocation, err) ? invocation_open_services(invocation, err) : NULL;
   if (!services) return false;
-  return (args->dry_run ? rehearse : search)(call, problem, services, err);
+  return (args->dry_run ? rehearse : search)(invocation, problem, services, err);
 }
 
 static const Option options[] = {

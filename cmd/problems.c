@@ -40,15 +40,16 @@ bool problems_tabulate(Table *out, Arena *arena, SetMembers members, bool whole,
   return true;
 }
 
-static bool list_problems(Call *call, Error *err) {
+static bool list_problems(Invocation *invocation, Error *err) {
   SetMembers members;
   Table table;
-  if (call->args.operands.count == 0) PUSH(call->arena, call->args.operands, SET_OF_ALL);
-  if (!call_gather_sets(&members, call, err) ||
-      !problems_tabulate(&table, call->arena, members, call->args.json, err))
+  if (invocation->args.operands.count == 0)
+    PUSH(invocation->arena, invocation->args.operands, SET_OF_ALL);
+  if (!invocation_gather_sets(&members, invocation, err) ||
+      !problems_tabulate(&table, invocation->arena, members, invocation->args.json, err))
     return false;
-  if (call->args.json) return call_print_json(call, table_to_json(&table), err);
-  print_table(&call->out, &table, 0);
+  if (invocation->args.json) return invocation_print_json(invocation, table_to_json(&table), err);
+  print_table(&invocation->out, &table, 0);
   return true;
 }
 

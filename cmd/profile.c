@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "cmd/cli/command.h"
 #include "cmd/terminal/print.h"
-#include "eval/format/kernel.h"
-#include "eval/format/shape.h"
+#include "eval/plan/kernel.h"
+#include "eval/problem/shape.h"
 
 enum { LABEL_WIDTH = 12, CONTEXT_LINES = 2 };
 
@@ -159,43 +159,43 @@ static void print_workload(Console *out, const WorkloadResult *result, Roofline 
   print_counters(out, result);
 }
 
-static bool print_profile(Call *call, const Job *job, const Evaluation *evaluation,
+static bool print_profile(Invocation *invocation, const Job *job, const Evaluation *evaluation,
                           const Chip *chip, Error *err) {
-  cJSON *json = json_new_object(call->arena);
-  if (call->args.json)
+  cJSON *json = json_new_object(invocation->arena);
+  if (invocation->args.json)
     return profile_to_json(json, job->problem, evaluation, chip, err) &&
-           call_print_json(call, json, err);
-  print_evaluation(&call->out, job->kernel.name, evaluation);
+           invocation_print_json(invocation, json, err);
+  print_evaluation(&invocation->out, job->kernel.name, evaluation);
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     const WorkloadResult *result = &evaluation->workloads.items[i];
     Roofline roofline;
     if (!place(&roofline, job->problem, i, chip, result->time_us, err)) return false;
-    print_workload(&call->out, result, roofline);
+    print_workload(&invocation->out, result, roofline);
   }
-  print_source(&call->out, job->kernel.text, evaluation->hot_lines);
+  print_source(&invocation->out, job->kernel.text, evaluation->hot_lines);
   return true;
 }
 
-static bool run(Call *call, Error *err) {
-  const char *path = call->args.operands.items[1];
+static bool run(Invocation *invocation, Error *err) {
+  const char *path = invocation->args.operands.items[1];
   Job job = {JOB_JUDGE,
-             call_load_problem(call, err),
+             invocation_load_problem(invocation, err),
              {path, NULL},
-             .seed = call_seed(call),
+             .seed = invocation_seed(invocation),
              .profile = true};
-  if (job.problem) job.kernel.text = file_read_text(call->arena, path, KERNEL_MAX_BYTES, err);
-  Pool *pool = job.kernel.text ? call_open_pool(call, err) : NULL;
+  if (job.problem) job.kernel.text = file_read_text(invocation->arena, path, KERNEL_MAX_BYTES, err);
+  Pool *pool = job.kernel.text ? invocation_open_pool(invocation, err) : NULL;
   if (!pool) return false;
   JobResult result;
   pool_submit(pool, &job, false, NULL);
-  if (!pool_wait(&result, call->arena, pool, err)) return false;
+  if (!pool_wait(&result, invocation->arena, pool, err)) return false;
   if (result.failed) return FAIL(err, result.error.kind, "%s", result.error.message);
-  call->rejected = result.evaluation.verdict != VERDICT_OK;
+  invocation->rejected = result.evaluation.verdict != VERDICT_OK;
   if (result.evaluation.no_profile)
-    console_print(&call->log, YELLOW, "The GPU's counters cannot be read: %s\n",
+    console_print(&invocation->log, YELLOW, "The GPU's counters cannot be read: %s\n",
                   result.evaluation.no_profile);
-  console_flush_quietly(&call->log);
-  return print_profile(call, &job, &result.evaluation, &pool_device(pool)->chip, err);
+  console_flush_quietly(&invocation->log);
+  return print_profile(invocation, &job, &result.evaluation, &pool_device(pool)->chip, err);
 }
 
 static const Option options[] = {

@@ -1,7 +1,7 @@
 // profile.h: what `profile` shares with the server for agents.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 // The `eval` object, with a roofline in each workload.
 bool profile_to_json(cJSON *object, const Problem *problem, const Evaluation *evaluation,

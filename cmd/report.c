@@ -5,39 +5,41 @@
 #include "search/store/store.h"
 
 // HTML is of no use on a terminal, and Markdown reads well there and in a pipe.
-static const char *choose_format(Call *call) {
-  if (call->args.format) return call->args.format;
-  if (call->args.json) return "json";
-  if (!call->args.out) return "md";
+static const char *choose_format(Invocation *invocation) {
+  if (invocation->args.format) return invocation->args.format;
+  if (invocation->args.json) return "json";
+  if (!invocation->args.out) return "md";
   for (const char *const *format = document_formats; *format; format++)
-    if (text_ends_with(call->args.out, text_format(call->arena, ".%s", *format))) return *format;
+    if (text_ends_with(invocation->args.out, text_format(invocation->arena, ".%s", *format)))
+      return *format;
   return "html";
 }
 
-static bool make_document(Document *out, Call *call, Error *err) {
-  Texts folders = call->args.operands;
+static bool make_document(Document *out, Invocation *invocation, Error *err) {
+  Texts folders = invocation->args.operands;
   if (folders.count == 1 && store_exists(folders.items[0])) {
-    const History *history = history_open_in(call->arena, folders.items[0], err);
-    return history && run_report(out, call->arena, history, err);
+    const History *history = history_open_in(invocation->arena, folders.items[0], err);
+    return history && run_report(out, invocation->arena, history, err);
   }
   Contestants contestants;
-  if (!contestants_load(&contestants, call->arena, folders, err)) return false;
-  *out = leaderboard_report(call->arena, boards_make(call->arena, contestants));
+  if (!contestants_load(&contestants, invocation->arena, folders, err)) return false;
+  *out = leaderboard_report(invocation->arena, boards_make(invocation->arena, contestants));
   return true;
 }
 
-static bool report(Call *call, Error *err) {
-  const char *format = choose_format(call), *path = call->args.out;
-  if (call->args.table && !text_equal(format, "csv"))
+static bool report(Invocation *invocation, Error *err) {
+  const char *format = choose_format(invocation), *path = invocation->args.out;
+  if (invocation->args.table && !text_equal(format, "csv"))
     return FAIL(err, ERROR_INPUT,
                 "--table goes with --format csv; the other formats have them all");
   Document document;
-  if (!make_document(&document, call, err)) return false;
-  if (call->args.table) document.csv_table = call->args.table;
-  if (!path) return call_print_document(call, &document, format, err);
-  if (!call_prepare_output(call, path, err) || !document_save(&document, format, path, err))
+  if (!make_document(&document, invocation, err)) return false;
+  if (invocation->args.table) document.csv_table = invocation->args.table;
+  if (!path) return invocation_print_document(invocation, &document, format, err);
+  if (!invocation_prepare_output(invocation, path, err) ||
+      !document_save(&document, format, path, err))
     return false;
-  console_print(&call->log, PLAIN, "Wrote %s\n", path);
+  console_print(&invocation->log, PLAIN, "Wrote %s\n", path);
   return true;
 }
 

@@ -34,11 +34,11 @@ Table show_latest(Arena *arena, const History *history) {
   return recap_candidates(arena, history, first, count);
 }
 
-static bool show_run(Call *call, const History *history, Error *err) {
-  if (!summary_print(call, history, err)) return false;
-  if (call->args.json) return true;
-  print_section(&call->out, "Elites", show_elites(call->arena, history));
-  print_section(&call->out, "Latest", show_latest(call->arena, history));
+static bool show_run(Invocation *invocation, const History *history, Error *err) {
+  if (!summary_print(invocation, history, err)) return false;
+  if (invocation->args.json) return true;
+  print_section(&invocation->out, "Elites", show_elites(invocation->arena, history));
+  print_section(&invocation->out, "Latest", show_latest(invocation->arena, history));
   return true;
 }
 
@@ -69,35 +69,39 @@ static bool read_parts(const char *out[PART_COUNT], Arena *arena, const History 
   return true;
 }
 
-static bool print_json(Call *call, const History *history, const Candidate *candidate,
+static bool print_json(Invocation *invocation, const History *history, const Candidate *candidate,
                        const char *const parts[PART_COUNT], Error *err) {
-  cJSON *object = json_new_object(call->arena);
-  if (!recap_candidate_json(object, call->arena, history, candidate, err)) return false;
+  cJSON *object = json_new_object(invocation->arena);
+  if (!recap_candidate_json(object, invocation->arena, history, candidate, err)) return false;
   for (size_t i = 0; i < PART_COUNT; i++) cJSON_AddStringToObject(object, part_names[i], parts[i]);
-  return call_print_json(call, object, err);
+  return invocation_print_json(invocation, object, err);
 }
 
-static bool print_readable(Call *call, const History *history, const Candidate *candidate,
-                           const char *const parts[PART_COUNT], Error *err) {
+static bool print_readable(Invocation *invocation, const History *history,
+                           const Candidate *candidate, const char *const parts[PART_COUNT],
+                           Error *err) {
   Evaluation evaluation;
-  if (!history_evaluation(&evaluation, call->arena, history, candidate, err)) return false;
-  const char *title =
-      text_format(call->arena, "#%d, %s", candidate->id, recap_origin(call->arena, candidate));
-  print_evaluation(&call->out, title, &evaluation);
-  if (candidate->vetoed) console_print(&call->out, RED, "  vetoed: %s\n", candidate->reason);
-  console_print(&call->out, PLAIN, "  It is from %s.\n\n", recap_credit(call->arena, candidate));
-  print_indented(&call->out, PLAIN, parts[*parts[PART_SOURCE] ? PART_SOURCE : PART_REPLY], 0);
+  if (!history_evaluation(&evaluation, invocation->arena, history, candidate, err)) return false;
+  const char *title = text_format(invocation->arena, "#%d, %s", candidate->id,
+                                  recap_origin(invocation->arena, candidate));
+  print_evaluation(&invocation->out, title, &evaluation);
+  if (candidate->vetoed) console_print(&invocation->out, RED, "  vetoed: %s\n", candidate->reason);
+  console_print(&invocation->out, PLAIN, "  It is from %s.\n\n",
+                recap_credit(invocation->arena, candidate));
+  print_indented(&invocation->out, PLAIN, parts[*parts[PART_SOURCE] ? PART_SOURCE : PART_REPLY], 0);
   return true;
 }
 
-static bool show_candidate(Call *call, const History *history, const char *id, Error *err) {
+static bool show_candidate(Invocation *invocation, const History *history, const char *id,
+                           Error *err) {
   const char *parts[PART_COUNT];
   const Candidate *candidate = show_find_candidate(history, id, err);
-  if (!candidate || !read_parts(parts, call->arena, history, candidate, err)) return false;
-  if (call->args.json) return print_json(call, history, candidate, parts, err);
-  if (!call->args.part) return print_readable(call, history, candidate, parts, err);
+  if (!candidate || !read_parts(parts, invocation->arena, history, candidate, err)) return false;
+  if (invocation->args.json) return print_json(invocation, history, candidate, parts, err);
+  if (!invocation->args.part) return print_readable(invocation, history, candidate, parts, err);
   for (size_t i = 0; i < PART_COUNT; i++)
-    if (text_equal(call->args.part, part_names[i])) print_indented(&call->out, PLAIN, parts[i], 0);
+    if (text_equal(invocation->args.part, part_names[i]))
+      print_indented(&invocation->out, PLAIN, parts[i], 0);
   return true;
 }
 
@@ -108,14 +112,14 @@ const History *show_open_run(Arena *arena, const char *folder, Error *err) {
   return NULL;
 }
 
-static bool show(Call *call, Error *err) {
-  Texts operands = call->args.operands;
-  if (call->args.part && (operands.count < 2 || call->args.json))
+static bool show(Invocation *invocation, Error *err) {
+  Texts operands = invocation->args.operands;
+  if (invocation->args.part && (operands.count < 2 || invocation->args.json))
     return FAIL(err, ERROR_INPUT, "--part needs an ID, and does not go with --json");
-  const History *history = show_open_run(call->arena, operands.items[0], err);
+  const History *history = show_open_run(invocation->arena, operands.items[0], err);
   if (!history) return false;
-  return operands.count > 1 ? show_candidate(call, history, operands.items[1], err)
-                            : show_run(call, history, err);
+  return operands.count > 1 ? show_candidate(invocation, history, operands.items[1], err)
+                            : show_run(invocation, history, err);
 }
 
 static const Option options[] = {

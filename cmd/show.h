@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/report/table.h"
-#include "search/history/history.h"
+#include "search/journal/history.h"
 
 // The run is closed with the arena. A batch is an input error that says so.
 const History *show_open_run(Arena *arena, const char *folder, Error *err);

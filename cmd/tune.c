@@ -9,7 +9,7 @@
 #include "cmd/cli/command.h"
 #include "cmd/terminal/print.h"
 #include "cmd/terminal/progress.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
 enum { TRIALS_SHOWN = 12, BAR_WIDTH = 20 };
 
@@ -59,30 +59,30 @@ void tune_to_json(cJSON *object, Arena *arena, TuneResult *result, size_t most_t
   cJSON_AddItemReferenceToObject(object, "trials", table_to_json(&fastest));
 }
 
-static bool print_json(Call *call, TuneResult *result, Error *err) {
-  cJSON *object = json_new_object(call->arena);
-  tune_to_json(object, call->arena, result, result->trials.count);
-  return call_print_json(call, object, err);
+static bool print_json(Invocation *invocation, TuneResult *result, Error *err) {
+  cJSON *object = json_new_object(invocation->arena);
+  tune_to_json(object, invocation->arena, result, result->trials.count);
+  return invocation_print_json(invocation, object, err);
 }
 
-static void print_trials(Call *call, TuneResult *result) {
-  Table all = table_of_trials(call->arena, result), fastest = table_tail(&all, TRIALS_SHOWN);
+static void print_trials(Invocation *invocation, TuneResult *result) {
+  Table all = table_of_trials(invocation->arena, result), fastest = table_tail(&all, TRIALS_SHOWN);
   if (table_height(&all) == 0) return;
-  console_print(&call->out, PLAIN, "Tried %zu of %s combinations%s%s\n", result->trials.count,
-                unit_format(call->arena, UNIT_COUNT, result->combinations),
+  console_print(&invocation->out, PLAIN, "Tried %zu of %s combinations%s%s\n", result->trials.count,
+                unit_format(invocation->arena, UNIT_COUNT, result->combinations),
                 result->exhaustive && (double)result->trials.count < result->combinations
                     ? ", all that @require allows"
                     : "",
                 result->trials.count > TRIALS_SHOWN ? ". The fastest:" : ":");
-  print_table(&call->out, &fastest, 2);
-  console_print(&call->out, PLAIN, "\n");
+  print_table(&invocation->out, &fastest, 2);
+  console_print(&invocation->out, PLAIN, "\n");
 }
 
-static void print_choice(Call *call, const TuneResult *result) {
-  Console *out = &call->out;
+static void print_choice(Invocation *invocation, const TuneResult *result) {
+  Console *out = &invocation->out;
   for (size_t i = 0; i < result->chosen.count && i < result->best.workloads.count; i++) {
-    console_print(out, PLAIN,
-                  "Best for %s: ", unit_shape(call->arena, result->best.workloads.items[i].axes));
+    console_print(out, PLAIN, "Best for %s: ",
+                  unit_shape(invocation->arena, result->best.workloads.items[i].axes));
     console_print(out, BOLD, "%s\n", result->chosen.items[i]);
   }
   if (result->chosen.count == 0)
@@ -95,38 +95,41 @@ static void print_choice(Call *call, const TuneResult *result) {
                   verdict_name(result->original.verdict));
   else
     console_print(out, PLAIN, "That is %s as fast as the defaults.\n",
-                  unit_format(call->arena, UNIT_SPEEDUP, result->gain));
+                  unit_format(invocation->arena, UNIT_SPEEDUP, result->gain));
 }
 
-static void print_readable(Call *call, const char *name, TuneResult *result) {
-  print_trials(call, result);
-  print_evaluation(&call->out, name, &result->best);
+static void print_readable(Invocation *invocation, const char *name, TuneResult *result) {
+  print_trials(invocation, result);
+  print_evaluation(&invocation->out, name, &result->best);
   if (result->best.verdict != VERDICT_OK) return;
-  console_print(&call->out, PLAIN, "\n");
-  print_choice(call, result);
-  if (call->args.out)
-    console_print(&call->out, PLAIN, "The tuned kernel is in %s\n", call->args.out);
+  console_print(&invocation->out, PLAIN, "\n");
+  print_choice(invocation, result);
+  if (invocation->args.out)
+    console_print(&invocation->out, PLAIN, "The tuned kernel is in %s\n", invocation->args.out);
   else if (result->improved)
-    console_print(&call->out, PLAIN, "--out FILE saves the kernel with these as its defaults.\n");
+    console_print(&invocation->out, PLAIN,
+                  "--out FILE saves the kernel with these as its defaults.\n");
 }
 
-static bool tune(Call *call, Error *err) {
-  const Args *args = &call->args;
-  const Problem *problem = call_load_problem(call, err);
+static bool tune(Invocation *invocation, Error *err) {
+  const Args *args = &invocation->args;
+  const Problem *problem = invocation_load_problem(invocation, err);
   Source kernel = {args->operands.items[1], NULL};
-  if (problem) kernel.text = file_read_text(call->arena, kernel.name, KERNEL_MAX_BYTES, err);
-  bool ready = kernel.text && (!args->out || call_prepare_output(call, args->out, err));
-  Services *services = ready ? call_open_services(call, err) : NULL;
-  TuneConfig config = {args->search.trials, call_seed(call), show_progress, &call->log};
+  if (problem) kernel.text = file_read_text(invocation->arena, kernel.name, KERNEL_MAX_BYTES, err);
+  bool ready = kernel.text && (!args->out || invocation_prepare_output(invocation, args->out, err));
+  Services *services = ready ? invocation_open_services(invocation, err) : NULL;
+  TuneConfig config = {args->search.trials, invocation_seed(invocation), show_progress,
+                       &invocation->log};
   TuneResult result;
-  if (!services || !tune_kernel(&result, call->arena, &config, problem, kernel, services, err))
+  if (!services ||
+      !tune_kernel(&result, invocation->arena, &config, problem, kernel, services, err))
     return false;
-  console_flush_quietly(&call->log);
-  call->rejected = result.best.verdict != VERDICT_OK;
-  if (args->out && !call->rejected && !file_write(args->out, str_of(result.source), err))
+  console_flush_quietly(&invocation->log);
+  invocation->rejected = result.best.verdict != VERDICT_OK;
+  if (args->out && !invocation->rejected && !file_write(args->out, str_of(result.source), err))
     return false;
-  if (args->json) return print_json(call, &result, err);
-  print_readable(call, kernel.name, &result);
+  if (args->json) return print_json(invocation, &result, err);
+  print_readable(invocation, kernel.name, &result);
   return true;
 }
 

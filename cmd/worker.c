@@ -1,8 +1,8 @@
 // kernelite worker: serves this machine's GPUs to a queue.
-#include "eval/pool/queue/worker.h"
+#include "eval/pool/nats/worker.h"
 #include "base/interrupt.h"
 #include "cmd/cli/command.h"
-#include "eval/torch/python.h"
+#include "eval/python/python.h"
 
 static void log_line(void *log, const char *text) {
   console_print(log, PLAIN, "%s\n", text);
@@ -19,9 +19,9 @@ static bool check_python(const PoolConfig *pool, Error *err) {
   return ok;
 }
 
-static bool run(Call *call, Error *err) {
-  const Args *args = &call->args;
-  WorkerConfig config = {.queue = {args->queue.url, args->queue.wait, log_line, &call->log},
+static bool run(Invocation *invocation, Error *err) {
+  const Args *args = &invocation->args;
+  WorkerConfig config = {.queue = {args->queue.url, args->queue.wait, log_line, &invocation->log},
                          .pool = args->pool,
                          .open_pool = pool_open,
                          .name = args->worker.name,

@@ -2,6 +2,6 @@
 kernelite_library(eval base)
 set_source_files_properties(dtype.c fill.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
-foreach(folder format import ptx compile sim cuda torch judge pool)
+foreach(folder problem plan ptx lang/cuda device/sim device/cuda python judge pool)
   kernelite_folder(${folder})
 endforeach()

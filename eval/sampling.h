@@ -1,7 +1,7 @@
 // sampling.h: from repeated measurements to one time, and what is reported of them.
 #pragma once
 
-#include "eval/device.h"
+#include "eval/device/device.h"
 
 enum { MAX_SAMPLES = 200 };
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds a CUDA toolkit to build with, in the order of eval/compile/toolkit.h, or fetches one.
+# Finds a CUDA toolkit to build with, in the order of eval/lang/cuda/toolkit.h, or fetches one.
 # Part of setup.sh.
 : "${root:?}"
 

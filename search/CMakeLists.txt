@@ -1,4 +1,4 @@
-foreach(folder llm store history prompt batch)
+foreach(folder llm store journal prompt loop batch)
   kernelite_folder(${folder})
 endforeach()
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "search/history/candidate.h"
+#include "search/journal/candidate.h"
 
 static const double FOR_BEING_RIGHT = 0.1;
 

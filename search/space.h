@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/rng.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
 typedef VEC(Tuning) Tunings;
 

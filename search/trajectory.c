@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/history/memory.h"
+#include "search/journal/memory.h"
 #include "search/prompt/feedback.h"
 #include "search/reward.h"
 

@@ -1,7 +1,7 @@
 // trajectory.h: a run's exchanges with its models, as examples to train on.
 #pragma once
 
-#include "search/history/history.h"
+#include "search/journal/history.h"
 #include "search/prompt/template.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "search/history/candidate.h"
+#include "search/journal/candidate.h"
 #include "search/tuner.h"
 
 struct TuneSession {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "eval/format/shape.h"
-#include "search/history/candidate.h"
+#include "eval/problem/shape.h"
+#include "search/journal/candidate.h"
 #include "search/space.h"
 
 enum { ROUND_SIZE = 4, MAX_DRAWS = 2048, DRAWS_PER_CHANGE = 48 };

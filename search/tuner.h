@@ -5,7 +5,7 @@
 // there are follows from the seed and the results, in whatever order those arrive.
 #pragma once
 
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 #include "search/tune.h"
 
 typedef struct Tuner Tuner;

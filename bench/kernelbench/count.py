@@ -23,8 +23,8 @@ LEVELS = ["1", "2", "3"]
 sys.dont_write_bytecode = True  # or the build would embed it
 sys.modules["kernelite"] = types.ModuleType("kernelite")
 sys.modules["kernelite"].__path__ = [
-    str(ROOT / "eval/torch/host"),
-    str(ROOT / "eval/import/python"),
+    str(ROOT / "eval/python/host"),
+    str(ROOT / "eval/problem/import/python"),
 ]
 
 from kernelite.importer import runner  # noqa: E402

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "bench/landscape/landscape.h"
-#include "search/run.h"
+#include "search/loop/run.h"
 
 enum { BUDGETS = 2, DEFAULT_SEEDS = 20 };
 enum { FIRST_SEED = 1000 }; // the search's constants were set on the landscapes below this one

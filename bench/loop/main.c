@@ -10,7 +10,7 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "search/run.h"
+#include "search/loop/run.h"
 #include "tests/doubles/services/fake_services.h"
 
 static const int64_t marks[] = {200, 2000, 20000};

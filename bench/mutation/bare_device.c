@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/compile/compiler.h"
-#include "eval/sim/machine.h"
+#include "eval/device/sim/machine.h"
+#include "eval/lang/cuda/compiler.h"
 
 // PyTorch rounds every allocation up to ALIGNMENT. Other tensors lie in the MARGIN before ours.
 enum { ALIGNMENT = 512, MARGIN = 16 * MIB, SEGMENT = GIB };

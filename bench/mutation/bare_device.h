@@ -4,6 +4,6 @@
 // access to global memory goes unnoticed. It looks for neither races nor garbage.
 #pragma once
 
-#include "eval/device.h"
+#include "eval/device/device.h"
 
 Device *bare_open(const Chip *chip);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "eval/judge/shapes.h"
-#include "eval/judge/stage.h"
+#include "eval/judge/cases/shapes.h"
+#include "eval/judge/device_tensors.h"
 
 enum { TRIALS = 5, INSTRUCTION_LIMIT = 100 * 1000 * 1000 };
 
@@ -55,17 +55,17 @@ static bool build(Program *out, Arena *arena, const KernelBench *bench, Source s
 static bool run_trial(Array **out, Arena *arena, const KernelBench *bench, const Program *program,
                       size_t trial, Error *err) {
   const Problem *problem = bench->problem;
-  Stage stage = {problem, bench->device,
-                 .generator = problem->inputs.text ? &bench->generator : NULL};
-  Draw draw = {bench->workload, FLAVOUR_UNIFORM, .seed = trial};
+  DeviceTensors stage = {problem, bench->device,
+                         .generator = problem->inputs.text ? &bench->generator : NULL};
+  InputSpec draw = {bench->workload, DISTRIBUTION_UNIFORM, .seed = trial};
   RunRequest request = {RUN_CHECK, .poison = POISON, .warp_instruction_limit = INSTRUCTION_LIMIT};
   RunResult run;
-  bool ok = stage_run(&run, arena, &stage, program, &draw, request, err);
+  bool ok = device_tensors_run(&run, arena, &stage, program, &draw, request, err);
   *out = ok && run.finding.verdict == VERDICT_OK ? NEW(arena, Array, problem->tensors.count) : NULL;
   for (size_t i = 0; ok && *out && i < problem->tensors.count; i++)
     if (tensor_is_judged(&problem->tensors.items[i]))
-      ok = stage_read(&(*out)[i], arena, &stage, i, err);
-  stage_clear(&stage);
+      ok = device_tensors_read(&(*out)[i], arena, &stage, i, err);
+  device_tensors_clear(&stage);
   return ok;
 }
 

@@ -2,7 +2,7 @@
 // and its outputs must be `allclose` to the reference's. docs/judge-evidence.md gives the source.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 typedef struct KernelBench KernelBench;
 

@@ -12,7 +12,7 @@
 #include "bench/mutation/bare_device.h"
 #include "bench/mutation/kernelbench.h"
 #include "bench/mutation/mutate.h"
-#include "eval/compile/compiler.h"
+#include "eval/lang/cuda/compiler.h"
 #include "eval/pool/pool.h"
 
 extern const EmbeddedFile harmless_files[];

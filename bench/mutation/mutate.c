@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 typedef struct {
   Arena *arena;

@@ -4,7 +4,7 @@
 // compile, and some compile to what the kernel did.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 typedef enum { SLIP_BARRIER, SLIP_BOUND, SLIP_INDEX, SLIP_GUARD, SLIP_COUNT } Slip;
 

@@ -1,1 +1,1 @@
-kernelite_program(bench_queue eval_pool_queue queue_cluster)
+kernelite_program(bench_queue eval_pool_nats queue_cluster)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "eval/pool/queue/worker.h"
+#include "eval/pool/nats/worker.h"
 #include "tests/doubles/queue/cluster.h"
 
 enum { LEAST_ROUNDS = 4, SOURCE_BYTES = 8 * KIB };

@@ -1,4 +1,4 @@
-kernelite_library(bench_sim_parts eval_judge eval_sim eval_compile)
+kernelite_library(bench_sim_parts eval_judge eval_device_sim eval_lang_cuda)
 kernelite_program(bench_sim bench_sim_parts)
 add_dependencies(bench_sim kernelite-compiler)
 add_subdirectory(coverage)

@@ -20,25 +20,25 @@ static double cpu_seconds(void) {
 }
 
 // Reading an input makes it, which is not the simulator's work.
-static bool make_inputs(Stage *stage, Error *err) {
+static bool make_inputs(DeviceTensors *stage, Error *err) {
   Arena arena = {0};
   bool ok = true;
   for (size_t i = 0; ok && i < stage->problem->tensors.count; i++)
     ok = stage->bindings[i].access == ACCESS_OUTPUT ||
-         stage_read(&(Array){0}, &arena, stage, i, err);
+         device_tensors_read(&(Array){0}, &arena, stage, i, err);
   arena_free(&arena);
   return ok;
 }
 
 bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *program,
                size_t workload, RunRequest request, Error *err) {
-  Stage *stage = &bench->stage;
-  Draw draw = {.workload = stage->problem->workloads.items[workload], .seed = 1};
+  DeviceTensors *stage = &bench->stage;
+  InputSpec draw = {.workload = stage->problem->workloads.items[workload], .seed = 1};
   bool full = request.mode == RUN_TIME;
   request.warp_instruction_limit = full ? bench->limit : UINT32_MAX;
-  if (!stage_set(stage, &draw, err) || (seconds && !make_inputs(stage, err))) return false;
+  if (!device_tensors_set(stage, &draw, err) || (seconds && !make_inputs(stage, err))) return false;
   double start = cpu_seconds();
-  if (!stage_run(out, &bench->arena, stage, program, &draw, request, err)) return false;
+  if (!device_tensors_run(out, &bench->arena, stage, program, &draw, request, err)) return false;
   if (seconds) *seconds = cpu_seconds() - start;
   Verdict verdict = out->finding.verdict;
   return !verdict || (full && verdict == VERDICT_TIMEOUT) ||
@@ -46,11 +46,12 @@ bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *pro
 }
 
 const Problem *bench_begin(Bench *bench, const char *name, Error *err) {
-  stage_clear(&bench->stage);
+  device_tensors_clear(&bench->stage);
   arena_free(&bench->arena);
   const Problem *problem = problem_load(&bench->arena, name, err);
   if (!problem) return NULL;
-  bench->stage = (Stage){problem_for_inputs(&bench->arena, problem), .device = bench->device};
+  bench->stage =
+      (DeviceTensors){problem_for_inputs(&bench->arena, problem), .device = bench->device};
   Program *generator = problem->inputs.text ? NEW(&bench->arena, Program, 1) : NULL;
   if (generator && !bench_load(generator, bench, problem->inputs, err)) return NULL;
   bench->stage.problem = problem;

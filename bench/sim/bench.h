@@ -1,14 +1,14 @@
 // bench.h: what the simulator's benchmarks share.
 #pragma once
 
-#include "eval/judge/stage.h"
+#include "eval/judge/device_tensors.h"
 
 typedef struct {
   Arena arena;
   Device *device;
   int compiler;
-  uint64_t limit; // of a full run, in warp instructions
-  Stage stage;    // of the current problem
+  uint64_t limit;      // of a full run, in warp instructions
+  DeviceTensors stage; // of the current problem
 } Bench;
 
 // A kernel that is rejected is an error. It stays loaded until the bench's arena is freed.

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "bench/sim/bench.h"
-#include "eval/compile/compiler.h"
-#include "eval/sim/sim.h"
+#include "eval/device/sim/sim.h"
+#include "eval/lang/cuda/compiler.h"
 
 static const char USAGE[] = "usage: bench_sim speed MILLIONS PROBLEM...\n"
                             "       bench_sim sampling MILLIONS PROBLEM...\n"
@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
   bool ok = compiler && (bench.compiler = compiler_connect(compiler, &err)) >= 0 &&
             benchmark(&bench, argv + 3, &err);
   if (!ok) fprintf(stderr, "%s\n", err.message);
-  stage_clear(&bench.stage);
+  device_tensors_clear(&bench.stage);
   arena_free(&bench.arena);
   if (compiler) compiler_stop(compiler);
   if (bench.device) bench.device->ops->close(bench.device);

@@ -1,1 +1,1 @@
-kernelite_library(cmd_cli cmd_terminal eval_pool_queue)
+kernelite_library(cmd_cli cmd_terminal eval_pool_nats)

@@ -3,7 +3,7 @@
 
 #include "base/interrupt.h"
 #include "cmd/cli/command.h"
-#include "eval/pool/queue/kind.h"
+#include "eval/pool/nats/kind.h"
 
 // clang-format off
 #define MACHINE_OPTIONS \
@@ -51,20 +51,20 @@ const Option worker_device_options[] = {
     {0},
 };
 
-void call_tell(void *call, const char *text) {
-  Console *log = &((Call *)call)->log;
+void invocation_tell(void *invocation, const char *text) {
+  Console *log = &((Invocation *)invocation)->log;
   console_print(log, YELLOW, "%s\n", text);
   console_flush_quietly(log);
 }
 
-const QueueConfig *call_queue(Call *call) {
-  call->args.queue.notice = call_tell;
-  call->args.queue.context = call;
-  return &call->args.queue;
+const QueueConfig *invocation_queue(Invocation *invocation) {
+  invocation->args.queue.notice = invocation_tell;
+  invocation->args.queue.context = invocation;
+  return &invocation->args.queue;
 }
 
-static bool check_options(const Call *call, Error *err) {
-  const Args *args = &call->args;
+static bool check_options(const Invocation *invocation, Error *err) {
+  const Args *args = &invocation->args;
   if (!args->queue.url)
     return !args_given(args, "queue-wait") || FAIL(err, ERROR_INPUT, "--queue-wait needs --queue");
   return !args_given(args, "lock-clocks") ||
@@ -86,40 +86,41 @@ static Texts split_devices(Arena *arena, const char *list) {
   return names;
 }
 
-Pool *call_try_pool(Call *call, const char *device, Error *err) {
-  PoolConfig config = call->args.pool;
+Pool *invocation_try_pool(Invocation *invocation, const char *device, Error *err) {
+  PoolConfig config = invocation->args.pool;
   config.device = device;
-  if (!check_options(call, err) || !interrupt_catch(err)) return NULL;
-  return call->args.queue.url ? queue_open(call_queue(call), &config, err)
-                              : pool_open(&config, err);
+  if (!check_options(invocation, err) || !interrupt_catch(err)) return NULL;
+  return invocation->args.queue.url ? queue_open(invocation_queue(invocation), &config, err)
+                                    : pool_open(&config, err);
 }
 
 static void close_pool(void *pool) {
   pool_close(pool);
 }
 
-static Pool *open_pool(Call *call, const char *device, Error *err) {
-  Pool *pool = call_try_pool(call, device, err);
+static Pool *open_pool(Invocation *invocation, const char *device, Error *err) {
+  Pool *pool = invocation_try_pool(invocation, device, err);
   if (!pool) return NULL;
-  arena_defer(call->arena, close_pool, pool);
+  arena_defer(invocation->arena, close_pool, pool);
   Texts notices = pool_notices(pool);
   for (size_t i = 0; i < notices.count; i++) {
-    if (call->log.terminal)
-      console_wrap(&call->log, DIM, notices.items[i], 0);
+    if (invocation->log.terminal)
+      console_wrap(&invocation->log, DIM, notices.items[i], 0);
     else
-      console_print(&call->log, DIM, "%s\n", notices.items[i]);
+      console_print(&invocation->log, DIM, "%s\n", notices.items[i]);
   }
-  console_flush_quietly(&call->log);
+  console_flush_quietly(&invocation->log);
   return pool;
 }
 
-static const char *named_devices(const Call *call) {
-  return call->args.pool.device ? call->args.pool.device : "auto";
+static const char *named_devices(const Invocation *invocation) {
+  return invocation->args.pool.device ? invocation->args.pool.device : "auto";
 }
 
-Pool *call_open_pool(Call *call, Error *err) {
-  const char *device = named_devices(call);
-  if (split_devices(call->arena, device).count == 1) return open_pool(call, device, err);
+Pool *invocation_open_pool(Invocation *invocation, Error *err) {
+  const char *device = named_devices(invocation);
+  if (split_devices(invocation->arena, device).count == 1)
+    return open_pool(invocation, device, err);
   error_set(err, ERROR_INPUT,
             "--device %s names several devices, whose times cannot be compared; only `eval` with "
             "files takes that",
@@ -127,25 +128,27 @@ Pool *call_open_pool(Call *call, Error *err) {
   return NULL;
 }
 
-static bool list_kinds(Texts *out, Call *call, Error *err) {
+static bool list_kinds(Texts *out, Invocation *invocation, Error *err) {
   WorkerInfos workers;
-  if (!interrupt_catch(err) || !queue_list_workers(&workers, call->arena, call_queue(call), err))
+  if (!interrupt_catch(err) ||
+      !queue_list_workers(&workers, invocation->arena, invocation_queue(invocation), err))
     return false;
-  *out = kinds_names(call->arena, kinds_on_offer(call->arena, workers));
-  if (!out->count) PUSH(call->arena, *out, "auto"); // whose error says why none can be used
+  *out = kinds_names(invocation->arena, kinds_on_offer(invocation->arena, workers));
+  if (!out->count) PUSH(invocation->arena, *out, "auto"); // whose error says why none can be used
   return true;
 }
 
-bool call_open_pools(Pools *out, Call *call, Error *err) {
-  const char *list = named_devices(call);
-  Texts devices = split_devices(call->arena, list);
-  if (call->args.queue.url && text_equal(list, "all") && !list_kinds(&devices, call, err))
+bool invocation_open_pools(Pools *out, Invocation *invocation, Error *err) {
+  const char *list = named_devices(invocation);
+  Texts devices = split_devices(invocation->arena, list);
+  if (invocation->args.queue.url && text_equal(list, "all") &&
+      !list_kinds(&devices, invocation, err))
     return false;
   *out = (Pools){0};
   for (size_t i = 0; i < devices.count; i++) {
-    Pool *pool = open_pool(call, devices.items[i], err);
+    Pool *pool = open_pool(invocation, devices.items[i], err);
     if (!pool) return false;
-    PUSH(call->arena, *out, pool);
+    PUSH(invocation->arena, *out, pool);
   }
   return true;
 }

@@ -15,25 +15,25 @@ static void show_progress(void *log, const char *path) {
   (path ? console_draw : console_flush_quietly)(log);
 }
 
-Importer call_importer(Call *call, Arena *arena) {
-  ImportConfig config = call->args.import;
-  config.python = call->args.pool.python;
-  config.unconfined = call->args.pool.unconfined;
+Importer invocation_importer(Invocation *invocation, Arena *arena) {
+  ImportConfig config = invocation->args.import;
+  config.python = invocation->args.pool.python;
+  config.unconfined = invocation->args.pool.unconfined;
   config.tell = show_progress;
-  config.context = &call->log;
+  config.context = &invocation->log;
   return (Importer){arena, .config = config};
 }
 
-const Problem *call_load_problem(Call *call, Error *err) {
-  Importer importer = call_importer(call, call->arena);
-  const Problem *problem = import_problem(&importer, call->args.operands.items[0], err);
+const Problem *invocation_load_problem(Invocation *invocation, Error *err) {
+  Importer importer = invocation_importer(invocation, invocation->arena);
+  const Problem *problem = import_problem(&importer, invocation->args.operands.items[0], err);
   importer_rest(&importer);
   return problem;
 }
 
-bool call_gather_sets(SetMembers *out, Call *call, Error *err) {
-  Importer importer = call_importer(call, call->arena);
-  bool ok = sets_gather(out, &importer, call->args.operands, err);
+bool invocation_gather_sets(SetMembers *out, Invocation *invocation, Error *err) {
+  Importer importer = invocation_importer(invocation, invocation->arena);
+  bool ok = sets_gather(out, &importer, invocation->args.operands, err);
   importer_rest(&importer);
   return ok;
 }

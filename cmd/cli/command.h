@@ -2,7 +2,7 @@
 // shells' completions all read these tables.
 #pragma once
 
-#include "cmd/cli/call.h"
+#include "cmd/cli/invocation.h"
 
 typedef enum {
   OPTION_FLAG,     // bool
@@ -50,7 +50,7 @@ typedef struct {
   const char *description;
   OptionGroup groups[MAX_GROUPS + 1];
   Example examples[MAX_EXAMPLES + 1];
-  bool (*run)(Call *call, Error *err);
+  bool (*run)(Invocation *invocation, Error *err);
 } Command;
 
 // Every command that runs kernels takes the first, but for `worker`.

@@ -94,16 +94,16 @@ static bool value_for_model(const char **out, Texts values, const char *option, 
   return true;
 }
 
-static bool resolve_models(Call *call, Error *err) {
-  Args *args = &call->args;
+static bool resolve_models(Invocation *invocation, Error *err) {
+  Args *args = &invocation->args;
   size_t writers = args->models.count, count = writers + (args->reviewer != NULL);
-  Model *models = NEW(call->arena, Model, count);
+  Model *models = NEW(invocation->arena, Model, count);
   for (size_t i = 0; i < count; i++) {
     ModelConfig config = args->model;
     config.name = i < writers ? args->models.items[i] : args->reviewer;
     if (!value_for_model(&config.base_url, args->base_urls, "base-url", i, count, err) ||
         !value_for_model(&config.price, args->prices, "price", i, count, err) ||
-        !model_resolve(&models[i], call->arena, &config, err) ||
+        !model_resolve(&models[i], invocation->arena, &config, err) ||
         (args_given(args, "total-cost") && !model_check_price(&models[i], err)))
       return false;
   }
@@ -119,12 +119,12 @@ static bool check_keys(const SearchConfig *config, Error *err) {
   return !config->reviewer || model_check_key(config->reviewer, err);
 }
 
-bool search_setup(Call *call, Error *err) {
-  Args *args = &call->args;
+bool search_setup(Invocation *invocation, Error *err) {
+  Args *args = &invocation->args;
   args->search.seed_given = args_given(args, "seed");
   for (size_t i = 0; i < args->without.count; i++)
     if (!config_switch_off(&args->search, args->without.items[i], err)) return false;
-  return check_combinations(args, err) && resolve_models(call, err) &&
+  return check_combinations(args, err) && resolve_models(invocation, err) &&
          config_check(&args->search, err) && (args->dry_run || check_keys(&args->search, err));
 }
 

@@ -1,8 +1,8 @@
 // summary.h: where a run stands, as `optimize` ends with it and `show` begins with it.
 #pragma once
 
-#include "cmd/cli/call.h"
-#include "search/history/history.h"
+#include "cmd/cli/invocation.h"
+#include "search/journal/history.h"
 
 // To the call's stdout: in words, or with --json as the object of `show`.
-bool summary_print(Call *call, const History *history, Error *err);
+bool summary_print(Invocation *invocation, const History *history, Error *err);

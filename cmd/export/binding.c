@@ -4,7 +4,7 @@
 
 #include "cmd/export/launcher.h"
 #include "cmd/export/spell.h"
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 static bool depends_on(const Problem *problem, const Expr *expr, const Axis *wanted) {
   for (size_t i = 0; i < problem->axes.count; i++) {
@@ -60,7 +60,7 @@ static bool fit_line(Line *out, Arena *arena, const Problem *problem, const Expr
   return last == out->offset + out->slope * axis->max;
 }
 
-static bool find_axis(Product *product, size_t axis, bool with_outputs) {
+static bool find_axis(Export *product, size_t axis, bool with_outputs) {
   const Problem *problem = product->winner->problem;
   for (size_t i = 0; i < problem->tensors.count; i++) {
     const Tensor *tensor = &problem->tensors.items[i];
@@ -83,7 +83,7 @@ static bool find_axis(Product *product, size_t axis, bool with_outputs) {
   return false;
 }
 
-void binding_find_axes(Product *product, bool with_outputs) {
+void binding_find_axes(Export *product, bool with_outputs) {
   const Problem *problem = product->winner->problem;
   cJSON_AddArrayToObject(product->data, "found");
   cJSON *given = cJSON_AddArrayToObject(product->data, "given");
@@ -92,7 +92,7 @@ void binding_find_axes(Product *product, bool with_outputs) {
       json_append_string(given, problem->axes.items[i].name);
 }
 
-bool binding_pin_axes(Product *product, Error *err) {
+bool binding_pin_axes(Export *product, Error *err) {
   const Problem *problem = product->winner->problem;
   cJSON *given = cJSON_GetObjectItem(product->data, "given");
   for (size_t i = 0; given->child; i++) {
@@ -118,7 +118,7 @@ static const char *python_sizes(Arena *arena, Exprs exprs) {
   return text_format(arena, "[%s]", texts_join(arena, items, ", "));
 }
 
-void binding_describe_python(Product *product) {
+void binding_describe_python(Export *product) {
   Arena *arena = product->arena;
   const Problem *problem = product->winner->problem;
   cJSON *statements = cJSON_AddArrayToObject(product->data, "statements");

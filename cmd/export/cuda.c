@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cmd/export/export.h"
 #include "cmd/export/launcher.h"
-#include "cmd/export/product.h"
 #include "cmd/export/spell.h"
 #include "cmd/report/units.h"
-#include "eval/format/shape.h"
-#include "eval/judge/tolerance.h"
+#include "eval/judge/compare/tolerance.h"
+#include "eval/problem/shape.h"
 
 typedef struct {
   const char *role;
@@ -16,7 +16,7 @@ typedef struct {
 } Helper;
 
 // One of the problem's files becomes a program of the check's own, or a step of its script.
-static bool describe_helper(Product *product, Helper helper, Error *err) {
+static bool describe_helper(Export *product, Helper helper, Error *err) {
   if (!helper.source.text) return true;
   Arena *arena = product->arena;
   const Winner *winner = product->winner;
@@ -33,7 +33,7 @@ static bool describe_helper(Product *product, Helper helper, Error *err) {
 }
 
 // The corner of a file's array that this shape takes, as the tensor lies in memory.
-static const char *add_data(Product *product, const Array *array, Dtype dtype,
+static const char *add_data(Export *product, const Array *array, Dtype dtype,
                             const Layout *layout) {
   Array corner = array_corner(array, layout);
   Array converted = array_convert(product->arena, &corner, dtype, layout);
@@ -43,7 +43,7 @@ static const char *add_data(Product *product, const Array *array, Dtype dtype,
   return text_format(product->arena, "FROM_FILE, 0, 0, %s", spell_string(product->arena, name));
 }
 
-static const char *spell_fill(Product *product, const Tensor *tensor, const FillSpec *spec,
+static const char *spell_fill(Export *product, const Tensor *tensor, const FillSpec *spec,
                               const Scope *scope, Error *err) {
   Arena *arena = product->arena;
   Layout layout;
@@ -82,7 +82,7 @@ static void describe_numbers(cJSON *object, Arena *arena, const Problem *problem
 }
 
 // `result` is NULL for a shape that is only checked.
-static bool describe_case(Product *product, const Workload *workload, const WorkloadResult *result,
+static bool describe_case(Export *product, const Workload *workload, const WorkloadResult *result,
                           Error *err) {
   Arena *arena = product->arena;
   const Problem *problem = product->winner->problem;
@@ -107,7 +107,7 @@ static bool describe_case(Product *product, const Workload *workload, const Work
   return true;
 }
 
-static bool describe_cases(Product *product, Error *err) {
+static bool describe_cases(Export *product, Error *err) {
   const Problem *problem = product->winner->problem;
   const Evaluation *evaluation = &product->winner->evaluation;
   bool ok = true;
@@ -119,7 +119,7 @@ static bool describe_cases(Product *product, Error *err) {
   return ok;
 }
 
-static bool make(Product *product, Error *err) {
+static bool make(Export *product, Error *err) {
   Arena *arena = product->arena;
   const Problem *problem = product->winner->problem;
   const Helper helpers[] = {
@@ -127,18 +127,18 @@ static bool make(Product *product, Error *err) {
       {"reference", problem->reference, problem},
       {"check", problem->check, problem_for_check(arena, problem)},
   };
-  product_add(product, text_format(arena, "%s.cu", product->stem),
-              product_render(product, "launcher.cu"));
+  export_add(product, text_format(arena, "%s.cu", product->stem),
+             export_render(product, "launcher.cu"));
   cJSON_AddArrayToObject(product->data, "helpers");
   const cJSON *scripts = cJSON_AddArrayToObject(product->data, "scripts");
   for (size_t i = 0; i < COUNT(helpers); i++)
     if (!describe_helper(product, helpers[i], err)) return false;
   if (!describe_cases(product, err)) return false;
   const char *script = text_format(arena, "%s_check.py", product->stem);
-  product_set(product, "script", spell_string(arena, script));
-  product_add(product, text_format(arena, "%s_check.cu", product->stem),
-              product_render(product, "check.cu"));
-  if (scripts->child) product_add(product, script, product_render(product, "check.py.in"));
+  export_set(product, "script", spell_string(arena, script));
+  export_add(product, text_format(arena, "%s_check.cu", product->stem),
+             export_render(product, "check.cu"));
+  if (scripts->child) export_add(product, script, export_render(product, "check.py.in"));
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "eval/compile/scan.h"
+#include "eval/lang/cuda/scan.h"
 
 enum { MAX_NESTING = 256 };
 

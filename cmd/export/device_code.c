@@ -5,7 +5,7 @@
 
 #include "base/unicode.h"
 #include "cmd/export/declarations.h"
-#include "eval/compile/scan.h"
+#include "eval/lang/cuda/scan.h"
 
 // The compiler takes these as empty, and a toolkit may lack them.
 #define UNUSED_HEADERS                                                                             \

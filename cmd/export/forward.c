@@ -1,7 +1,7 @@
 #include "cmd/export/forward.h"
 
 #include "cmd/export/spell.h"
-#include "eval/format/scan.h"
+#include "eval/problem/scan.h"
 
 bool forward_exists(const Problem *problem) {
   return text_equal(json_string(problem->origin, "format", ""), "kernelbench") &&
@@ -44,7 +44,7 @@ static const char *spell_result(Arena *arena, const cJSON *node) {
   return text_format(arena, cJSON_IsArray(node) ? "(%s)" : "{%s}", buffer_text(&items));
 }
 
-static bool describe_parameters(Product *product, Error *err) {
+static bool describe_parameters(Export *product, Error *err) {
   const Problem *problem = product->winner->problem;
   cJSON *names = cJSON_AddArrayToObject(product->data, "parameters");
   const cJSON *parameter, *parameters = json_get(problem->origin, "arguments");
@@ -57,7 +57,7 @@ static bool describe_parameters(Product *product, Error *err) {
   return true;
 }
 
-bool forward_describe(Product *product, Error *err) {
+bool forward_describe(Export *product, Error *err) {
   Arena *arena = product->arena;
   const Problem *problem = product->winner->problem;
   if (!describe_parameters(product, err)) return false;
@@ -78,6 +78,6 @@ bool forward_describe(Product *product, Error *err) {
     const char *value = find_value(arena, problem->origin, problem->scalars.items[i]);
     json_append_string(values, value ? value : "None");
   }
-  product_set(product, "result", spell_result(arena, json_get(problem->origin, "returns")));
+  export_set(product, "result", spell_result(arena, json_get(problem->origin, "returns")));
   return true;
 }

@@ -2,10 +2,10 @@
 // kernel.
 #pragma once
 
-#include "cmd/export/product.h"
+#include "cmd/export/export.h"
 
 // Whether the problem is such a module's forward pass.
 bool forward_exists(const Problem *problem);
 
 // Adds what forward.py.in needs, from the problem's `origin`.
-bool forward_describe(Product *product, Error *err);
+bool forward_describe(Export *product, Error *err);

@@ -5,7 +5,7 @@
 #include "cmd/export/spell.h"
 
 // Their static checker refuses the words `pass` and `except` wherever they stand.
-static bool make(Product *product, Error *err) {
+static bool make(Export *product, Error *err) {
   Arena *arena = product->arena;
   const Problem *problem = product->winner->problem;
   if (!forward_exists(problem))
@@ -16,15 +16,15 @@ static bool make(Product *product, Error *err) {
   binding_find_axes(product, false);
   if (!binding_pin_axes(product, err) || !forward_describe(product, err)) return false;
   binding_describe_python(product);
-  const char *cuda = replace_word(arena, product_render(product, "launcher.cu"), "pass", "pass__");
-  product_set(product, "cuda", spell_block(arena, replace_word(arena, cuda, "except", "except__")));
+  const char *cuda = replace_word(arena, export_render(product, "launcher.cu"), "pass", "pass__");
+  export_set(product, "cuda", spell_block(arena, replace_word(arena, cuda, "except", "except__")));
   const char *model = python_without_forward(arena, problem->reference.text,
                                              json_integer(problem->origin, "source_lines", 0));
   model = replace_word(arena, model, json_string(problem->origin, "class", "Model"), "ModelState");
-  product_set(product, "model", replace_word(arena, model, "pass", "..."));
-  product_set(product, "loader", python_indented(arena, product_render(product, "loader.py.in")));
-  product_add(product, text_format(arena, "%s.py", product->stem),
-              product_render(product, "model.py.in"));
+  export_set(product, "model", replace_word(arena, model, "pass", "..."));
+  export_set(product, "loader", python_indented(arena, export_render(product, "loader.py.in")));
+  export_add(product, text_format(arena, "%s.py", product->stem),
+             export_render(product, "model.py.in"));
   return true;
 }
 

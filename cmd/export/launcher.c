@@ -6,8 +6,8 @@
 #include "cmd/export/declarations.h"
 #include "cmd/export/device_code.h"
 #include "cmd/export/spell.h"
-#include "eval/format/plan.h"
-#include "eval/format/shape.h"
+#include "eval/plan/plan.h"
+#include "eval/problem/shape.h"
 
 typedef struct {
   Arena *arena;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "eval/compile/scan.h"
+#include "eval/lang/cuda/scan.h"
 
 const char *replace_word(Arena *arena, const char *text, const char *word,
                          const char *replacement) {

@@ -3,7 +3,7 @@
 // A file `.kernelite-export` in the folder holds a digest of each file that an export wrote there.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 // The files are named by their paths in the folder. If one is there already that no export wrote,
 // or that was changed since, it is an input error, and nothing is written.

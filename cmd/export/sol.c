@@ -16,7 +16,7 @@ static void add_argument(cJSON *order, const Problem *problem, const char *name)
 
 // For each argument, its index among the tensors and then the scalars. A definition has its own
 // order; any other problem takes the inputs, the scalars and the outputs.
-static bool describe_order(Product *product, Error *err) {
+static bool describe_order(Export *product, Error *err) {
   const Problem *problem = product->winner->problem;
   cJSON *order = cJSON_AddArrayToObject(product->data, "order");
   const cJSON *name, *names = json_get(problem->origin, "signature");
@@ -38,8 +38,8 @@ static bool describe_order(Product *product, Error *err) {
 }
 
 // Their default has fast math, and PyTorch's build hides the operators of 16-bit floats.
-static void describe_options(cJSON *options, const Product *product) {
-  const char *arch = product_architecture(product);
+static void describe_options(cJSON *options, const Export *product) {
+  const char *arch = export_architecture(product);
   const char *flags[] = {
       "-std=c++20",
       "-O2",
@@ -54,7 +54,7 @@ static void describe_options(cJSON *options, const Product *product) {
   cJSON_AddArrayToObject(options, "ld_flags");
 }
 
-static void describe_spec(cJSON *spec, const Product *product) {
+static void describe_spec(cJSON *spec, const Export *product) {
   json_append_string(cJSON_AddArrayToObject(spec, "languages"), "cuda_cpp");
   json_append_string(cJSON_AddArrayToObject(spec, "target_hardware"),
                      product->winner->chip.arch == B200 ? "B200" : "LOCAL");
@@ -65,7 +65,7 @@ static void describe_spec(cJSON *spec, const Product *product) {
   describe_options(cJSON_AddObjectToObject(spec, "compile_options"), product);
 }
 
-static bool make(Product *product, Error *err) {
+static bool make(Export *product, Error *err) {
   Arena *arena = product->arena;
   const Winner *winner = product->winner;
   binding_find_axes(product, true);
@@ -81,9 +81,9 @@ static bool make(Product *product, Error *err) {
   describe_spec(cJSON_AddObjectToObject(solution, "spec"), product);
   cJSON *source = json_append_object(cJSON_AddArrayToObject(solution, "sources"));
   cJSON_AddStringToObject(source, "path", SOURCE);
-  cJSON_AddStringToObject(source, "content", product_render(product, "solution.cu"));
-  product_add(product, text_format(arena, "%s.json", product->stem),
-              text_format(arena, "%s\n", json_print(arena, solution)));
+  cJSON_AddStringToObject(source, "content", export_render(product, "solution.cu"));
+  export_add(product, text_format(arena, "%s.json", product->stem),
+             text_format(arena, "%s\n", json_print(arena, solution)));
   return true;
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "eval/format/expr_tree.h"
+#include "eval/problem/expr_tree.h"
 
 typedef enum { CPP, PYTHON } Language;
 

@@ -3,7 +3,7 @@
 // A name of the problem gets `_` after it, so that it is no keyword and no macro.
 #pragma once
 
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
 // Over the launcher's `Value`, which computes as expr.c does. `kernel` may be NULL.
 const char *spell_cpp(Arena *arena, const Expr *expr, const Kernel *kernel);

@@ -2,7 +2,7 @@
 #include "cmd/export/binding.h"
 #include "cmd/export/forward.h"
 
-static bool make(Product *product, Error *err) {
+static bool make(Export *product, Error *err) {
   static const struct {
     const char *name, *template_name;
     bool in_package;
@@ -20,12 +20,12 @@ static bool make(Product *product, Error *err) {
   binding_describe_python(product);
   cJSON_ReplaceItemInObject(product->data, "stem", cJSON_CreateString("launcher"));
   const char *package = text_format(arena, "kernelite_%s", product->name);
-  product_set(product, "package", package);
+  export_set(product, "package", package);
   for (size_t i = 0; i < COUNT(files); i++)
-    product_add(product,
-                files[i].in_package ? text_format(arena, "%s/%s", package, files[i].name)
-                                    : files[i].name,
-                product_render(product, files[i].template_name));
+    export_add(product,
+               files[i].in_package ? text_format(arena, "%s/%s", package, files[i].name)
+                                   : files[i].name,
+               export_render(product, files[i].template_name));
   return true;
 }
 

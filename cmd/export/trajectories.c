@@ -60,11 +60,13 @@ static bool may_replace(const char *path) {
                   text_starts_with(start, "{\"prompt\":[{\"role\":\"system\","));
 }
 
-static const char *choose_path(Call *call, Steps steps) {
-  const char *out = call->args.out;
+static const char *choose_path(Invocation *invocation, Steps steps) {
+  const char *out = invocation->args.out;
   if (out && !folder_exists(out) && *path_name(out)) return out;
-  if (!out) out = path_join(call->arena, call->args.operands.items[0], "export/trajectories");
-  return path_join(call->arena, out, text_format(call->arena, "%s.jsonl", steps_names[steps]));
+  if (!out)
+    out = path_join(invocation->arena, invocation->args.operands.items[0], "export/trajectories");
+  return path_join(invocation->arena, out,
+                   text_format(invocation->arena, "%s.jsonl", steps_names[steps]));
 }
 
 static Steps chosen_steps(const Args *args) {
@@ -73,35 +75,35 @@ static Steps chosen_steps(const Args *args) {
   return STEPS_ALL;
 }
 
-static bool open_output(Output *output, Call *call, const char *path, Error *err) {
+static bool open_output(Output *output, Invocation *invocation, const char *path, Error *err) {
   if (!may_replace(path))
     return FAIL(err, ERROR_INPUT,
                 "%s is there already, and no export wrote it; choose another --out", path);
-  return interrupt_catch(err) && call_prepare_output(call, path, err) &&
-         (output->templates = templates_load(call->arena, NULL, err)) &&
-         (output->draft = draft_begin(call->arena, path, err));
+  return interrupt_catch(err) && invocation_prepare_output(invocation, path, err) &&
+         (output->templates = templates_load(invocation->arena, NULL, err)) &&
+         (output->draft = draft_begin(invocation->arena, path, err));
 }
 
-bool export_trajectories(Call *call, Error *err) {
+bool export_trajectories(Invocation *invocation, Error *err) {
   static const char *const wants[STEPS_COUNT] = {
       [STEPS_ALL] = "no model's reply was judged",
       [STEPS_IMPROVED] = "no model's reply did better than the kernel that it started from",
       [STEPS_PAIRS] =
           "no reply did better than another from the same kernel; --samples makes many"};
-  Texts operands = call->args.operands, runs = {0};
+  Texts operands = invocation->args.operands, runs = {0};
   if (operands.count > 1)
     return FAIL(err, ERROR_INPUT, "trajectories are of a whole run, so they take no ID");
-  Output output = {.steps = chosen_steps(&call->args)};
-  const char *path = choose_path(call, output.steps);
-  if (!find_runs(&runs, call->arena, operands.items[0], err) ||
-      !open_output(&output, call, path, err))
+  Output output = {.steps = chosen_steps(&invocation->args)};
+  const char *path = choose_path(invocation, output.steps);
+  if (!find_runs(&runs, invocation->arena, operands.items[0], err) ||
+      !open_output(&output, invocation, path, err))
     return false;
   for (size_t i = 0; i < runs.count; i++)
     if (!put_run(&output, runs.items[i], err)) return false;
   if (!draft_finish(output.draft, err)) return false;
-  console_print(&call->log, PLAIN, "Wrote %s to %s\n",
-                unit_plural(call->arena, output.examples, "example", "examples"), path);
+  console_print(&invocation->log, PLAIN, "Wrote %s to %s\n",
+                unit_plural(invocation->arena, output.examples, "example", "examples"), path);
   if (!output.examples)
-    console_print(&call->log, YELLOW, "In %s, %s.\n", operands.items[0], wants[output.steps]);
+    console_print(&invocation->log, YELLOW, "In %s, %s.\n", operands.items[0], wants[output.steps]);
   return true;
 }

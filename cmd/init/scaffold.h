@@ -1,7 +1,7 @@
 // scaffold.h: the files of a new problem. Each is named by its path in the problem's folder.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 // A small problem that runs as it is, with a reference and a tunable seed.
 Sources scaffold_starter(Arena *arena);

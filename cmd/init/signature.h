@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/source.h"
-#include "eval/device.h"
+#include "eval/device/device.h"
 
 typedef struct {
   const char *name;

@@ -1,7 +1,7 @@
 // contestant.h: the entries of a leaderboard, read from runs and batches.
 #pragma once
 
-#include "search/history/history.h"
+#include "search/journal/history.h"
 
 // What an entry made of one problem.
 typedef struct {

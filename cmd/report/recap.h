@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/report/table.h"
-#include "search/history/history.h"
+#include "search/journal/history.h"
 
 // The tokens of every kind together.
 double recap_tokens(Usage usage);

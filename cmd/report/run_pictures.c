@@ -5,7 +5,7 @@
 #include "cmd/report/chart.h"
 #include "cmd/report/html.h"
 #include "cmd/report/recap.h"
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 // A long run is thinned to about so many marks in a chart; its champions are always drawn.
 enum { MOST_MARKS = 600 };

@@ -1,7 +1,7 @@
 // run_pictures.h: a run's charts, as HTML.
 #pragma once
 
-#include "search/history/history.h"
+#include "search/journal/history.h"
 
 // The best speedup so far, against candidates and, where they are known, dollars; the family tree;
 // and where the best kernel, which may be NULL, stands under the chip's roofline.

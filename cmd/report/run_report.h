@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/report/document.h"
-#include "search/history/history.h"
+#include "search/journal/history.h"
 
 #define REPORT_FILE "report.html"
 

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 
 const cJSON *fields_get(const cJSON *object, const char *key) {
   const cJSON *value = json_get(object, key);

@@ -2,17 +2,17 @@
 
 #include "base/embed.h"
 #include "base/unicode.h"
-#include "cmd/serve/desk.h"
 #include "cmd/serve/fields.h"
 #include "cmd/serve/shelf.h"
+#include "cmd/serve/stdio_server.h"
 #include "search/llm/reply.h"
 #include "search/reward.h"
 
 extern const EmbeddedFile serve_schemas[];
 
 typedef struct {
-  Call *call;
-  Desk *desk;
+  Invocation *invocation;
+  StdioServer *stdio;
   const cJSON *schema;
   Shelf *shelf;
   struct Request *open;
@@ -45,7 +45,7 @@ static void close_request(Request *request) {
 }
 
 static void send_answer(Request *request) {
-  desk_send(request->server->desk, request->answer);
+  stdio_server_send(request->server->stdio, request->answer);
   close_request(request);
 }
 
@@ -57,7 +57,7 @@ static void send_failure(Request *request, const Error *error) {
 }
 
 static void send_verdict(Request *request, const Evaluation *evaluation) {
-  Setup setup = desk_setup(request->server->desk, request->job.problem);
+  Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
   cJSON_AddNumberToObject(request->answer, "reward", reward_of(evaluation));
   cJSON_AddStringToObject(
       request->answer, "feedback",
@@ -74,10 +74,10 @@ static void on_result(Waiter *waiter, const JobResult *result) {
 }
 
 static void submit(Request *request) {
-  Desk *desk = request->server->desk;
-  Services *services = desk_services(desk);
+  StdioServer *stdio = request->server->stdio;
+  Services *services = stdio_server_services(stdio);
   request->waiter.on_result = on_result;
-  request->job.seed = desk_next_seed(desk);
+  request->job.seed = stdio_server_next_seed(stdio);
   services->ops->judge(services, &request->job, false, &request->waiter);
 }
 
@@ -92,14 +92,14 @@ static void take_reply(Request *request, Arena *scratch, const cJSON *json) {
     return;
   }
   Evaluation evaluation =
-      evaluation_begin(UNNAMED_KERNEL, &desk_services(request->server->desk)->device);
+      evaluation_begin(UNNAMED_KERNEL, &stdio_server_services(request->server->stdio)->device);
   evaluation.verdict = VERDICT_MALFORMED;
   evaluation.message = kernel.failure;
   send_verdict(request, &evaluation);
 }
 
 static void send_prompt(Request *request) {
-  Setup setup = desk_setup(request->server->desk, request->job.problem);
+  Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
   feedback_add_prompt(request->answer, feedback_request(&request->arena, &setup));
   send_answer(request);
 }
@@ -107,7 +107,7 @@ static void send_prompt(Request *request) {
 // The problem of the command line stands in for one that is not named. Each is read once, so that
 // its rewards do not shift in the middle of training.
 static const Problem *problem_of(Server *server, const cJSON *json, Error *err) {
-  Texts operands = server->call->args.operands;
+  Texts operands = server->invocation->args.operands;
   const char *name = json_string(json, "problem", operands.count ? operands.items[0] : NULL);
   if (name) return shelf_first(server->shelf, name, err);
   error_set(err, ERROR_INPUT, "`problem` is missing");
@@ -138,16 +138,17 @@ static void take_line(void *server, Arena *scratch, const Line *line) {
   if (!line->json || !begin(request, scratch, line->json, &error)) send_failure(request, &error);
 }
 
-bool rewards_serve(Call *call, Error *err) {
-  Texts operands = call->args.operands;
-  if (operands.count > 1 || call->args.dump)
+bool rewards_serve(Invocation *invocation, Error *err) {
+  Texts operands = invocation->args.operands;
+  if (operands.count > 1 || invocation->args.dump)
     return FAIL(err, ERROR_INPUT, "--serve reads its kernels from stdin, and takes no --dump");
   Source schema = {"request.json", embedded_text(serve_schemas, "request.json")};
-  Server server = {call, .shelf = shelf_open(call), .schema = json_parse(call->arena, schema, err)};
+  Server server = {invocation, .shelf = shelf_open(invocation),
+                   .schema = json_parse(invocation->arena, schema, err)};
   if (!server.schema || (operands.count && !shelf_first(server.shelf, operands.items[0], err)))
     return false;
-  server.desk = desk_open(call, err);
-  bool ok = server.desk && desk_serve(server.desk, take_line, &server, err);
+  server.stdio = stdio_server_open(invocation, err);
+  bool ok = server.stdio && stdio_server_serve(server.stdio, take_line, &server, err);
   while (server.open) close_request(server.open);
   return ok;
 }

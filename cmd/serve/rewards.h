@@ -1,6 +1,6 @@
 // rewards.h: `eval --serve`, which answers requests on stdin with verdicts and rewards.
 #pragma once
 
-#include "cmd/cli/call.h"
+#include "cmd/cli/invocation.h"
 
-bool rewards_serve(Call *call, Error *err);
+bool rewards_serve(Invocation *invocation, Error *err);

@@ -19,7 +19,7 @@ static Bundle *new_bundle(void) {
 
 static void release_bundle(Rpc *rpc, Bundle *bundle) {
   if (!bundle || --bundle->holders) return;
-  if (bundle->answers->child) desk_send(rpc->desk, bundle->answers);
+  if (bundle->answers->child) stdio_server_send(rpc->stdio, bundle->answers);
   arena_free(&bundle->arena);
 }
 
@@ -53,7 +53,7 @@ static void respond(RpcRequest *request, const char *key, const cJSON *content) 
   if (request->bundle)
     cJSON_AddItemToArray(request->bundle->answers, cJSON_Duplicate(response, true));
   else
-    desk_send(request->rpc->desk, response);
+    stdio_server_send(request->rpc->stdio, response);
   close_request(request);
 }
 
@@ -79,7 +79,7 @@ void rpc_notify(Rpc *rpc, const char *method, const cJSON *params) {
   Arena arena = {0};
   cJSON *message = new_message(&arena, "params", params);
   cJSON_AddStringToObject(message, "method", method);
-  desk_send(rpc->desk, message);
+  stdio_server_send(rpc->stdio, message);
   arena_free(&arena);
 }
 
@@ -115,7 +115,7 @@ static void take_message(Rpc *rpc, Arena *arena, const Line *line, const cJSON *
 
 static bool is_batch(const Rpc *rpc, const cJSON *json) {
   return rpc->takes_batches && cJSON_IsArray(json) && json->child &&
-         cJSON_GetArraySize(json) <= DESK_MAX_JOBS;
+         cJSON_GetArraySize(json) <= STDIO_SERVER_MAX_JOBS;
 }
 
 static void take_line(void *context, Arena *arena, const Line *line) {
@@ -133,7 +133,7 @@ static void take_line(void *context, Arena *arena, const Line *line) {
 }
 
 bool rpc_serve(Rpc *rpc, Error *err) {
-  bool ok = desk_serve(rpc->desk, take_line, rpc, err);
+  bool ok = stdio_server_serve(rpc->stdio, take_line, rpc, err);
   while (rpc->open) close_request(rpc->open);
   return ok;
 }

@@ -1,7 +1,7 @@
 // rpc.h: the server's side of JSON-RPC 2.0, with one message on each line of a desk.
 #pragma once
 
-#include "cmd/serve/desk.h"
+#include "cmd/serve/stdio_server.h"
 
 enum {
   RPC_PARSE_ERROR = -32700,
@@ -30,7 +30,7 @@ typedef struct {
 } RpcMessage;
 
 struct Rpc {
-  Desk *desk;
+  StdioServer *stdio;
   void (*on_message)(Rpc *rpc, Arena *arena, const RpcMessage *message);
   bool takes_batches;
   RpcRequest *open;

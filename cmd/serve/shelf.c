@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "eval/import/pytorch.h"
+#include "eval/problem/import/pytorch.h"
 
 typedef struct {
   const char *name;
@@ -11,14 +11,14 @@ typedef struct {
 } Kept;
 
 struct Shelf {
-  Call *call;
+  Invocation *invocation;
   Importer importer;
   VEC(Kept) kept;
 };
 
-Shelf *shelf_open(Call *call) {
-  Shelf *shelf = NEW(call->arena, Shelf, 1);
-  *shelf = (Shelf){call, .importer = call_importer(call, call->arena)};
+Shelf *shelf_open(Invocation *invocation) {
+  Shelf *shelf = NEW(invocation->arena, Shelf, 1);
+  *shelf = (Shelf){invocation, .importer = invocation_importer(invocation, invocation->arena)};
   return shelf;
 }
 
@@ -30,10 +30,10 @@ static const Problem *find_or_read(Shelf *shelf, const char *name, struct timesp
         kept->changed.tv_nsec == changed.tv_nsec)
       return kept->problem;
   }
-  Kept kept = {text_copy(shelf->call->arena, name), changed, NULL};
+  Kept kept = {text_copy(shelf->invocation->arena, name), changed, NULL};
   kept.problem = import_problem(&shelf->importer, kept.name, err);
-  console_flush_quietly(&shelf->call->log);
-  if (kept.problem) PUSH(shelf->call->arena, shelf->kept, kept);
+  console_flush_quietly(&shelf->invocation->log);
+  if (kept.problem) PUSH(shelf->invocation->arena, shelf->kept, kept);
   return kept.problem;
 }
 
@@ -45,14 +45,14 @@ const Problem *shelf_latest(Shelf *shelf, Arena *arena, const char *name, Error 
   struct stat status;
   if (pytorch_format.recognises(name) && stat(name, &status) == 0 && S_ISREG(status.st_mode))
     return find_or_read(shelf, name, status.st_ctim, err);
-  Importer importer = call_importer(shelf->call, arena);
+  Importer importer = invocation_importer(shelf->invocation, arena);
   const Problem *problem = import_problem(&importer, text_copy(arena, name), err);
   importer_rest(&importer);
   return problem;
 }
 
 bool shelf_gather(SetMembers *out, Shelf *shelf, Arena *arena, const char *set, Error *err) {
-  Importer importer = call_importer(shelf->call, arena);
+  Importer importer = invocation_importer(shelf->invocation, arena);
   bool ok = sets_gather(out, &importer, (Texts){&set, 1, 1}, err);
   importer_rest(&importer);
   return ok;

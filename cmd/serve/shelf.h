@@ -2,12 +2,12 @@
 // them to start Python, so that stays too.
 #pragma once
 
-#include "cmd/cli/call.h"
+#include "cmd/cli/invocation.h"
 
 typedef struct Shelf Shelf;
 
 // The shelf and its problems live in the call's arena.
-Shelf *shelf_open(Call *call);
+Shelf *shelf_open(Invocation *invocation);
 
 // The problem as it was when it was first asked for.
 const Problem *shelf_first(Shelf *shelf, const char *name, Error *err);

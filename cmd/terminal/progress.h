@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/terminal/console.h"
-#include "search/run.h"
+#include "search/loop/run.h"
 
 // Prints a line for each verdict and notice, and on a terminal keeps a live display under them.
 Observer progress_observer(Console *log);

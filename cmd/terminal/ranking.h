@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/terminal/console.h"
-#include "eval/import/parts.h"
+#include "eval/problem/import/parts.h"
 
 void ranking_print(Console *console, const Ranking *ranking, const DeviceInfo *device);
 void ranking_to_json(cJSON *object, Arena *arena, const Ranking *ranking, const DeviceInfo *device);

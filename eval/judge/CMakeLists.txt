@@ -1,1 +1,4 @@
-kernelite_library(eval_judge eval_format eval_ptx eval_compile eval_torch)
+kernelite_library(eval_judge eval_plan eval_ptx eval_lang_cuda eval_python)
+
+file(GLOB parts CONFIGURE_DEPENDS */*.c)
+target_sources(eval_judge PRIVATE ${parts})

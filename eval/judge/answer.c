@@ -8,7 +8,7 @@
 // All ones is a NaN in every float type, so an element that the reference leaves out shows.
 enum { REFERENCE_POISON = 0xFF, MAX_DAMPING = 8 };
 
-Array spots_array(Arena *arena, Spots spots, size_t tensor, Dtype dtype) {
+Array spots_array(Arena *arena, SampledElements spots, size_t tensor, Dtype dtype) {
   size_t size = dtype_info(dtype)->size;
   Buffer data = {.arena = arena};
   for (size_t i = 0; i < spots.count; i++)
@@ -20,22 +20,24 @@ Array spots_array(Arena *arena, Spots spots, size_t tensor, Dtype dtype) {
 }
 
 // The spots with the values that a tensor of the stage held before the run.
-static Spots spots_before(Arena *arena, Spots spots, size_t tensor, const Array *before) {
+static SampledElements spots_before(Arena *arena, SampledElements spots, size_t tensor,
+                                    const Array *before) {
   size_t size = dtype_info(before->dtype)->size;
-  spots.items = arena_copy(arena, spots.items, spots.count * sizeof(Spot));
-  for (Spot *spot = spots.items; spot < spots.items + spots.count; spot++)
+  spots.items = arena_copy(arena, spots.items, spots.count * sizeof(SampledElement));
+  for (SampledElement *spot = spots.items; spot < spots.items + spots.count; spot++)
     if (spot->binding == tensor) memcpy(&spot->bits, before->data + spot->index * size, size);
   return spots;
 }
 
-static bool expect_tensor(Answer *answer, Stage *stage, size_t index, bool whole, Error *err) {
+static bool expect_tensor(ReferenceOutput *answer, DeviceTensors *stage, size_t index, bool whole,
+                          Error *err) {
   Expected *expected = &answer->tensors[index];
   Array before;
-  if (!stage_before(&before, stage, index, err)) return false;
+  if (!device_tensors_before(&before, stage, index, err)) return false;
   bool in_place = stage->bindings[index].access == ACCESS_INOUT;
   Arena *arena = answer->arena;
   if (whole) {
-    if (!stage_read(&expected->want, arena, stage, index, err)) return false;
+    if (!device_tensors_read(&expected->want, arena, stage, index, err)) return false;
     if (in_place) before.data = arena_copy(arena, before.data, array_bytes(&before).size);
   } else {
     expected->want = spots_array(arena, answer->spots, index, before.dtype);
@@ -48,12 +50,12 @@ static bool expect_tensor(Answer *answer, Stage *stage, size_t index, bool whole
   return true;
 }
 
-static bool expect_tensors(Answer *answer, Exam *exam, bool whole, Error *err) {
-  if (whole && !resident_keep(answer, exam, err)) return false;
-  for (size_t i = 0; i < exam->problem->tensors.count; i++) {
+static bool expect_tensors(ReferenceOutput *answer, Oracle *oracle, bool whole, Error *err) {
+  if (whole && !resident_keep(answer, oracle, err)) return false;
+  for (size_t i = 0; i < oracle->problem->tensors.count; i++) {
     Expected *expected = &answer->tensors[i];
-    if (!tensor_is_judged(&exam->problem->tensors.items[i])) continue;
-    if (!answer->resident && !expect_tensor(answer, &exam->stage, i, whole, err)) return false;
+    if (!tensor_is_judged(&oracle->problem->tensors.items[i])) continue;
+    if (!answer->resident && !expect_tensor(answer, &oracle->stage, i, whole, err)) return false;
     expected->tolerance = answer->draw.workload.settings.tolerances[i];
     expected->scale = moments_rms(&expected->moments);
   }
@@ -61,38 +63,42 @@ static bool expect_tensors(Answer *answer, Exam *exam, bool whole, Error *err) {
 }
 
 // `request` gives the mode and the limits. With spots or a budget, a timeout is not an error.
-static bool run_reference(RunResult *run, Arena *arena, Exam *exam, const Draw *draw,
+static bool run_reference(RunResult *run, Arena *arena, Oracle *oracle, const InputSpec *draw,
                           RunRequest request, Error *err) {
   request.poison = REFERENCE_POISON;
   request.seconds_limit = SECONDS_FOR_PROBLEM;
   // It has been checked for races and garbage on small shapes and unnudged inputs.
-  request.trusted = draw->nudge || shape_bytes(exam->problem, &draw->workload.shape) > SMALL_BYTES;
-  if (!stage_run(run, arena, &exam->stage, &exam->reference, draw, request, err)) return false;
+  request.trusted =
+      draw->nudge || shape_bytes(oracle->problem, &draw->workload.shape) > SMALL_BYTES;
+  if (!device_tensors_run(run, arena, &oracle->stage, &oracle->reference, draw, request, err))
+    return false;
   run->gave_up |= (request.spots.count || request.warp_instruction_budget) &&
                   run->finding.verdict == VERDICT_TIMEOUT;
   if (run->finding.verdict == VERDICT_OK || run->gave_up) return true;
-  exam_blame(err, exam, "reference", &run->finding, draw);
+  oracle_blame(err, oracle, "reference", &run->finding, draw);
   return false;
 }
 
-static Answer empty_answer(Arena *arena, const Exam *exam, const Draw *draw) {
-  return (Answer){arena, *draw, .tensors = NEW(arena, Expected, exam->problem->tensors.count)};
+static ReferenceOutput empty_answer(Arena *arena, const Oracle *oracle, const InputSpec *draw) {
+  return (ReferenceOutput){arena, *draw,
+                           .tensors = NEW(arena, Expected, oracle->problem->tensors.count)};
 }
 
-bool answer_find(Answer *out, Arena *arena, Exam *exam, const Draw *draw, Spots spots, Error *err) {
-  *out = empty_answer(arena, exam, draw);
+bool answer_find(ReferenceOutput *out, Arena *arena, Oracle *oracle, const InputSpec *draw,
+                 SampledElements spots, Error *err) {
+  *out = empty_answer(arena, oracle, draw);
   RunRequest request = {spots.count ? RUN_PROBE : RUN_CHECK, .spots = spots,
                         .warp_instruction_limit = spots.count ? LIMIT_CHECK : LIMIT_WORKLOAD};
   RunResult run;
-  if ((spots.count && !windows_prepare(exam, err)) ||
-      !run_reference(&run, arena, exam, draw, request, err))
+  if ((spots.count && !windows_prepare(oracle, err)) ||
+      !run_reference(&run, arena, oracle, draw, request, err))
     return false;
   for (size_t i = 0; !run.gave_up && i < run.spots.count; i++)
     if (run.spots.items[i].known) PUSH(arena, out->spots, run.spots.items[i]);
-  return expect_tensors(out, exam, spots.count == 0, err);
+  return expect_tensors(out, oracle, spots.count == 0, err);
 }
 
-uint64_t answer_elements(const Problem *problem, const Answer *answer) {
+uint64_t answer_elements(const Problem *problem, const ReferenceOutput *answer) {
   uint64_t count = 0;
   for (size_t i = 0; i < problem->tensors.count; i++) count += answer->tensors[i].want.layout.count;
   return count;
@@ -109,7 +115,8 @@ static uint64_t count_unwritten(const Array *array) {
 }
 
 // Returns the name of a tensor that holds a NaN, or NULL.
-static const char *count_not_finite(uint64_t *out, const Problem *problem, const Answer *answer) {
+static const char *count_not_finite(uint64_t *out, const Problem *problem,
+                                    const ReferenceOutput *answer) {
   const char *with_nan = NULL;
   *out = 0;
   for (size_t i = 0; i < problem->tensors.count; i++) {
@@ -123,60 +130,64 @@ static const char *count_not_finite(uint64_t *out, const Problem *problem, const
 }
 
 // The least damping that leaves the fewest values that are not finite: some may be meant.
-static bool choose_damping(Exam *exam, Round *round, uint64_t fewest, Error *err) {
-  Draw draw = round->draw;
+static bool choose_damping(Oracle *oracle, TestCase *test_case, uint64_t fewest, Error *err) {
+  InputSpec draw = test_case->draw;
   for (draw.damping = 1; fewest && draw.damping <= MAX_DAMPING; draw.damping++) {
     Arena arena = {0};
-    Answer answer;
+    ReferenceOutput answer;
     uint64_t count = fewest;
-    bool ok = answer_find(&answer, &arena, exam, &draw, (Spots){0}, err);
-    if (ok) count_not_finite(&count, exam->problem, &answer);
+    bool ok = answer_find(&answer, &arena, oracle, &draw, (SampledElements){0}, err);
+    if (ok) count_not_finite(&count, oracle->problem, &answer);
     arena_free(&arena);
     if (!ok) return false;
-    if (count < fewest) fewest = count, round->draw.damping = draw.damping;
+    if (count < fewest) fewest = count, test_case->draw.damping = draw.damping;
   }
   return true;
 }
 
 // Makes the answer the round's, or else one to a damped draw.
-static bool adopt(Exam *exam, Round *round, Answer *answer, Error *err) {
-  const Problem *problem = exam->problem;
+static bool adopt(Oracle *oracle, TestCase *test_case, ReferenceOutput *answer, Error *err) {
+  const Problem *problem = oracle->problem;
   uint64_t count;
   const char *with_nan = count_not_finite(&count, problem, answer);
-  if (count && has_default_fills(problem, &round->draw.workload.settings)) {
-    if (!choose_damping(exam, round, count, err)) return false;
-    if (round->draw.damping != answer->draw.damping) {
+  if (count && has_default_fills(problem, &test_case->draw.workload.settings)) {
+    if (!choose_damping(oracle, test_case, count, err)) return false;
+    if (test_case->draw.damping != answer->draw.damping) {
       resident_drop(answer);
-      if (!answer_find(answer, round->arena, exam, &round->draw, (Spots){0}, err)) return false;
+      if (!answer_find(answer, test_case->arena, oracle, &test_case->draw, (SampledElements){0},
+                       err))
+        return false;
     }
     with_nan = count_not_finite(&count, problem, answer);
   }
-  if (with_nan && !exam->checker.problem)
+  if (with_nan && !oracle->checker.problem)
     return FAIL(err, ERROR_INPUT,
                 "%s leaves a NaN in `%s` at %s, and a NaN matches nothing: write every element, or "
                 "give the inputs a `fill` within the function's domain",
-                problem->reference.name, with_nan, draw_spell(round->arena, problem, &round->draw));
-  answer->cost = round->cost;
-  round->answer = answer;
-  if (answer->resident) resident_evict(exam, round);
+                problem->reference.name, with_nan,
+                input_spec_describe(test_case->arena, problem, &test_case->draw));
+  answer->cost = test_case->cost;
+  test_case->answer = answer;
+  if (answer->resident) resident_evict(oracle, test_case);
   return true;
 }
 
-bool exam_answer(Exam *exam, Round *round, Error *err) {
-  if (round->answer) return true;
-  Answer *answer = NEW(round->arena, Answer, 1);
-  return answer_find(answer, round->arena, exam, &round->draw, (Spots){0}, err) &&
-         adopt(exam, round, answer, err);
+bool oracle_answer(Oracle *oracle, TestCase *test_case, Error *err) {
+  if (test_case->answer) return true;
+  ReferenceOutput *answer = NEW(test_case->arena, ReferenceOutput, 1);
+  return answer_find(answer, test_case->arena, oracle, &test_case->draw, (SampledElements){0},
+                     err) &&
+         adopt(oracle, test_case, answer, err);
 }
 
-bool exam_try_answer(Exam *exam, Round *round, uint64_t budget, Error *err) {
+bool oracle_try_answer(Oracle *oracle, TestCase *test_case, uint64_t budget, Error *err) {
   RunResult run;
   RunRequest request = {RUN_CHECK, .warp_instruction_budget = budget,
                         .warp_instruction_limit = 2 * budget};
-  if (!run_reference(&run, round->arena, exam, &round->draw, request, err)) return false;
+  if (!run_reference(&run, test_case->arena, oracle, &test_case->draw, request, err)) return false;
   if (run.gave_up) return true;
-  round->cost = MAX(run.counters.warp_instructions, 1);
-  Answer *answer = NEW(round->arena, Answer, 1);
-  *answer = empty_answer(round->arena, exam, &round->draw);
-  return expect_tensors(answer, exam, true, err) && adopt(exam, round, answer, err);
+  test_case->cost = MAX(run.counters.warp_instructions, 1);
+  ReferenceOutput *answer = NEW(test_case->arena, ReferenceOutput, 1);
+  *answer = empty_answer(test_case->arena, oracle, &test_case->draw);
+  return expect_tensors(answer, oracle, true, err) && adopt(oracle, test_case, answer, err);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 typedef struct {
   double elements;       // of the largest tensor

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/unicode.h"
-#include "eval/judge/exam.h"
+#include "eval/judge/oracle.h"
 
 static bool bind_copy(Binding *out, Arena *arena, Device *device, const Tensor *tensor, Str bytes,
                       Error *err) {
@@ -12,15 +12,15 @@ static bool bind_copy(Binding *out, Arena *arena, Device *device, const Tensor *
 }
 
 // The bindings follow problem_for_check.
-static bool run_checker(int32_t *errors, RunResult *run, Arena *arena, Exam *exam,
-                        const Answer *answer, const Array *got, Error *err) {
-  const Problem *problem = exam->problem, *view = exam->checker.problem;
+static bool run_checker(int32_t *errors, RunResult *run, Arena *arena, Oracle *oracle,
+                        const ReferenceOutput *answer, const Array *got, Error *err) {
+  const Problem *problem = oracle->problem, *view = oracle->checker.problem;
   const Tensor *tensors = view->tensors.items;
-  Device *device = exam->device;
+  Device *device = oracle->device;
   Binding *bindings = NEW(arena, Binding, view->tensors.count);
   size_t next = problem->tensors.count;
   for (size_t i = 0; i < problem->tensors.count; i++) {
-    bindings[i] = exam->stage.bindings[i];
+    bindings[i] = oracle->stage.bindings[i];
     if (!tensor_is_judged(&problem->tensors.items[i])) continue;
     Str want = array_bytes(&answer->tensors[i].want);
     if (!bind_copy(&bindings[i], arena, device, &tensors[i], array_bytes(&got[i]), err) ||
@@ -31,17 +31,17 @@ static bool run_checker(int32_t *errors, RunResult *run, Arena *arena, Exam *exa
   *errors = 0;
   return bind_copy(&bindings[next], arena, device, &tensors[next],
                    (Str){(char *)errors, sizeof *errors}, err) &&
-         run_trusted(run, arena, &exam->checker, &exam->stage.scope, bindings, err) &&
+         run_trusted(run, arena, &oracle->checker, &oracle->stage.scope, bindings, err) &&
          device->ops->read(errors, device, bindings[next].memory, 0, sizeof *errors, err);
 }
 
-bool exam_run_checker(Objection *out, Exam *exam, const Answer *answer, const Array *got,
-                      Error *err) {
+bool oracle_run_checker(Objection *out, Oracle *oracle, const ReferenceOutput *answer,
+                        const Array *got, Error *err) {
   Arena arena = {0};
   RunResult run;
-  bool ok = stage_set(&exam->stage, &answer->draw, err) &&
-            run_checker(&out->errors, &run, &arena, exam, answer, got, err);
-  const char *name = exam->checker.source.name;
+  bool ok = device_tensors_set(&oracle->stage, &answer->draw, err) &&
+            run_checker(&out->errors, &run, &arena, oracle, answer, got, err);
+  const char *name = oracle->checker.source.name;
   if (ok && *run.finding.message)
     snprintf(out->reason, sizeof out->reason, "%s objects: %s", name,
              unicode_truncate(&arena, run.finding.message, sizeof out->reason / 2));

@@ -1,8 +1,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "eval/format/directive_lines.h"
 #include "eval/judge/program.h"
+#include "eval/plan/directive_lines.h"
 
 // Appends a line without its comment and its blanks.
 static void append_essence(Buffer *out, Str line) {

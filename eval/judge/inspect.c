@@ -1,6 +1,6 @@
 #include "eval/judge/inspect.h"
 
-#include "eval/compile/compiler.h"
+#include "eval/lang/cuda/compiler.h"
 #include "eval/ptx/ptx.h"
 
 // Registers that hold a value loaded from global memory, or the address of a __device__ variable.

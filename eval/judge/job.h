@@ -1,7 +1,7 @@
 // job.h: one request to the judge. It holds all that is needed, whoever serves it.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 typedef enum {
   JOB_JUDGE,    // the whole evaluation

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "eval/judge/hearing.h"
+#include "eval/judge/context.h"
 
 struct Judge {
   JudgeConfig config;
@@ -13,25 +13,25 @@ struct Judge {
   Subjects subjects;
 };
 
-typedef bool (*HearingStep)(Hearing *, Error *);
+typedef bool (*HearingStep)(JudgeContext *, Error *);
 
-static bool open_subject(Hearing *h, Error *err) {
+static bool open_subject(JudgeContext *h, Error *err) {
   h->subject = subjects_find(&h->judge->subjects, h->job, h->config, h->judge->tools, err);
   return h->subject;
 }
 
-static bool parse_directives(Hearing *h, Error *err) {
+static bool parse_directives(JudgeContext *h, Error *err) {
   const Problem *problem = h->subject ? h->subject->problem : h->job->problem;
   return program_parse(&h->compiled, &h->finding, &h->arena, h->job->kernel, problem, err);
 }
 
-static bool compile_source(Hearing *h, Error *err) {
+static bool compile_source(JudgeContext *h, Error *err) {
   const JudgeConfig *config = h->config;
   return program_compile(&h->compiled, &h->finding, &h->arena, &config->device->info.chip,
                          config->compiler, err);
 }
 
-static bool screen_ptx(Hearing *h, Error *err) {
+static bool screen_ptx(JudgeContext *h, Error *err) {
   (void)err;
   Arena *arena = h->trial.arena;
   h->out->fingerprint = program_fingerprint(arena, &h->compiled);
@@ -46,62 +46,61 @@ static bool screen_ptx(Hearing *h, Error *err) {
   return true;
 }
 
-static bool screen_on_simulator(Hearing *h, Error *err) {
+static bool screen_on_simulator(JudgeContext *h, Error *err) {
   const JudgeConfig *config = h->config;
   if (h->subject->unscreened && !config->no_screen)
-    hearing_warn(h, text_copy(h->trial.arena, h->subject->unscreened));
+    context_warn(h, text_copy(h->trial.arena, h->subject->unscreened));
   if (!h->subject->screen) return true;
   Finding finding = {0};
   if (!program_load(&h->simulated, &finding, &h->arena, &h->compiled, config->simulator, err))
     return false;
-  Trial trial = hearing_on_simulator(h, &finding);
-  if (!config->no_screen && !trial_check_standard(&trial, err)) return false;
+  KernelRun trial = context_on_simulator(h, &finding);
+  if (!config->no_screen && !kernel_run_check_standard(&trial, err)) return false;
   if (finding.verdict == VERDICT_OK) return true;
   h->simulated.kernel = NULL;
   if (config->no_screen) return true;
   if (finding.verdict != VERDICT_UNSUPPORTED)
     h->finding = finding;
   else
-    hearing_warn(h, text_format(h->trial.arena, "it was not screened on the simulator: %s",
+    context_warn(h, text_format(h->trial.arena, "it was not screened on the simulator: %s",
                                 finding.message));
   return true;
 }
 
-static bool load(Hearing *h, Error *err) {
-  h->trial.exam = h->subject->exam;
+static bool load(JudgeContext *h, Error *err) {
+  h->trial.oracle = h->subject->oracle;
   h->trial.program = &h->loaded;
   return program_load(&h->loaded, &h->finding, &h->arena, &h->compiled, h->config->device, err);
 }
 
-static bool check_small_shapes(Hearing *h, Error *err) {
-  return trial_check_standard(&h->trial, err) && trial_check_drawn(&h->trial, err);
+static bool check_small_shapes(JudgeContext *h, Error *err) {
+  return kernel_run_check_standard(&h->trial, err) && kernel_run_check_drawn(&h->trial, err);
 }
 
-static bool check_listed_shapes(Hearing *h, Error *err) {
-  return trial_check_listed(&h->trial, err);
+static bool check_listed_shapes(JudgeContext *h, Error *err) {
+  return kernel_run_check_listed(&h->trial, err);
 }
 
 // One that is rejected, now or while it is timed, just gets no time.
-static bool load_rival(Hearing *h, Error *err) {
+static bool load_rival(JudgeContext *h, Error *err) {
   const JudgeConfig *config = h->config;
   if (!h->job->rival || !config->device->info.measured) return true;
   Program compiled;
   Finding *finding = &h->rival.finding;
-  Trial *trial = &h->rival.trial;
-  *trial = (Trial){
-      &h->arena,          h->trial.exam, &h->rival.loaded, finding, NEW(&h->arena, Texts, 1),
-      .rng = h->trial.rng};
+  KernelRun *trial = &h->rival.trial;
+  *trial = (KernelRun){&h->arena, h->trial.oracle,          &h->rival.loaded,
+                       finding,   NEW(&h->arena, Texts, 1), .rng = h->trial.rng};
   h->trial.rival = trial;
   Source source = {"rival.cu", h->job->rival};
   return program_parse(&compiled, finding, &h->arena, source, h->subject->problem, err) &&
          program_compile(&compiled, finding, &h->arena, &config->device->info.chip,
                          config->compiler, err) &&
-         (!trial_is_open(trial) ||
+         (!kernel_run_is_open(trial) ||
           program_load(&h->rival.loaded, finding, &h->arena, &compiled, config->device, err));
 }
 
-static bool check_timed_shapes(Hearing *h, Error *err) {
-  return trial_check_timed(&h->trial, err);
+static bool check_timed_shapes(JudgeContext *h, Error *err) {
+  return kernel_run_check_timed(&h->trial, err);
 }
 
 // The cheapest come first, so that a bad kernel costs little.
@@ -130,10 +129,10 @@ bool judge_job(Evaluation *out, Attachments *dump, Arena *arena, Judge *judge, c
   *out = evaluation_begin(job->kernel.name, &judge->config.device->info);
   *dump = (Attachments){0};
   judge->cores = MAX(job->cores, 1);
-  Hearing h = {.judge = judge, .config = &judge->config, .job = job, .out = out};
-  h.trial = (Trial){arena, .finding = &h.finding, .warnings = &out->warnings,
-                    .dump = job->dump ? dump : NULL,
-                    .rng = {job->seed ^ hash_u64(str_of(job->kernel.text))}};
+  JudgeContext h = {.judge = judge, .config = &judge->config, .job = job, .out = out};
+  h.trial = (KernelRun){arena, .finding = &h.finding, .warnings = &out->warnings,
+                        .dump = job->dump ? dump : NULL,
+                        .rng = {job->seed ^ hash_u64(str_of(job->kernel.text))}};
   bool ok = true;
   for (const HearingStep *step = steps_of[job->kind];
        ok && *step && h.finding.verdict == VERDICT_OK; step++)

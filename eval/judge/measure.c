@@ -1,6 +1,6 @@
 // The time of a workload on a GPU: the median of checked runs.
 #include "base/clock.h"
-#include "eval/judge/trial.h"
+#include "eval/judge/kernel_run.h"
 
 enum { INPUT_SETS = 4, FEWEST_SAMPLES = 3, USUAL_FEWEST_SAMPLES = 10 };
 
@@ -8,7 +8,7 @@ enum { INPUT_SETS = 4, FEWEST_SAMPLES = 3, USUAL_FEWEST_SAMPLES = 10 };
 #define SAMPLING_SECONDS 2.0
 
 typedef struct {
-  Trial *trial;
+  KernelRun *trial;
   Samples all, calm;
   const char *disturbance; // the latest
   RunResult run;           // the same
@@ -21,7 +21,7 @@ static const Samples *kept(const Series *series) {
 
 static bool has_enough(const Series *series, bool quick, double deadline) {
   const Samples *samples = kept(series);
-  if (series->all.count == MAX_SAMPLES || !series->trial || !trial_is_open(series->trial))
+  if (series->all.count == MAX_SAMPLES || !series->trial || !kernel_run_is_open(series->trial))
     return true;
   if (quick || clock_now() > deadline) return samples->count >= FEWEST_SAMPLES;
   return samples->count >= USUAL_FEWEST_SAMPLES && samples_noise(samples) <= WANTED_NOISE;
@@ -36,12 +36,12 @@ static void add_sample(Series *series) {
     samples_add(&series->calm, run->time_us);
 }
 
-static bool sample(Series *series, Round *round, bool quick, Error *err) {
-  Trial *trial = series->trial;
-  if (!trial || !trial_is_open(trial)) return true;
+static bool sample(Series *series, TestCase *test_case, bool quick, Error *err) {
+  KernelRun *trial = series->trial;
+  if (!trial || !kernel_run_is_open(trial)) return true;
   RunResult *run = &series->run;
-  if (!(quick ? trial_run(run, trial, round, (RunRequest){.mode = RUN_TIME}, err)
-              : trial_check(run, trial, round, RUN_TIME, err)))
+  if (!(quick ? kernel_run_run(run, trial, test_case, (RunRequest){.mode = RUN_TIME}, err)
+              : kernel_run_check(run, trial, test_case, RUN_TIME, err)))
     return false;
   add_sample(series);
   return true;
@@ -49,7 +49,7 @@ static bool sample(Series *series, Round *round, bool quick, Error *err) {
 
 static void report(Timing *out, const Series *series, const Workload *workload) {
   const Samples *samples = kept(series);
-  Trial *trial = series->trial;
+  KernelRun *trial = series->trial;
   out->run = series->run;
   out->run.time_us = samples_median(samples);
   out->noise = samples_noise(samples);
@@ -58,35 +58,36 @@ static void report(Timing *out, const Series *series, const Workload *workload) 
                              series->run.clock_mhz, series->run.launches};
   if (samples == &series->all)
     out->doubt = text_format(trial->arena, "at %s, %d of %d samples may be too long: %s",
-                             shape_spell(trial->arena, trial->exam->problem, &workload->shape),
+                             shape_spell(trial->arena, trial->oracle->problem, &workload->shape),
                              out->sampling.disturbed, out->sampling.samples, series->disturbance);
 }
 
 // The checked runs on each input set also warm the kernel up. After them it cannot tell which set
 // comes next.
-bool trial_measure(Timing *out, Trial *trial, const Workload *workload, bool quick, Error *err) {
-  Round *sets[INPUT_SETS];
+bool kernel_run_measure(Timing *out, KernelRun *trial, const Workload *workload, bool quick,
+                        Error *err) {
+  TestCase *sets[INPUT_SETS];
   for (size_t i = 0; i < INPUT_SETS; i++) {
-    sets[i] = exam_round(trial->exam, workload, FLAVOUR_NORMAL, quick ? 0 : i);
-    if (!quick && !trial_check(&out->run, trial, sets[i], RUN_CHECK, err)) return false;
+    sets[i] = oracle_round(trial->oracle, workload, DISTRIBUTION_NORMAL, quick ? 0 : i);
+    if (!quick && !kernel_run_check(&out->run, trial, sets[i], RUN_CHECK, err)) return false;
   }
   Series own = {.trial = trial}, rival = {.trial = trial->rival};
   double deadline = clock_now() + SAMPLING_SECONDS;
-  while (trial_is_open(trial) &&
+  while (kernel_run_is_open(trial) &&
          !(has_enough(&own, quick, deadline) && has_enough(&rival, quick, deadline))) {
-    Round *round = sets[rng_below(&trial->rng, INPUT_SETS)];
-    if (!sample(&own, round, quick, err) ||
-        (trial_is_open(trial) && !sample(&rival, round, quick, err)))
+    TestCase *test_case = sets[rng_below(&trial->rng, INPUT_SETS)];
+    if (!sample(&own, test_case, quick, err) ||
+        (kernel_run_is_open(trial) && !sample(&rival, test_case, quick, err)))
       return false;
   }
-  if (!trial_is_open(trial)) return true;
+  if (!kernel_run_is_open(trial)) return true;
   report(out, &own, workload);
-  if (rival.trial && trial_is_open(rival.trial)) out->rival_us = samples_median(kept(&rival));
+  if (rival.trial && kernel_run_is_open(rival.trial)) out->rival_us = samples_median(kept(&rival));
   return true;
 }
 
-bool trial_measure_by(Timing *out, Trial *trial, const Workload *workload,
-                      bool (*take)(RunResult *, void *, Error *), void *context, Error *err) {
+bool kernel_run_measure_by(Timing *out, KernelRun *trial, const Workload *workload,
+                           bool (*take)(RunResult *, void *, Error *), void *context, Error *err) {
   Series series = {.trial = trial};
   for (double deadline = clock_now() + SAMPLING_SECONDS; !has_enough(&series, false, deadline);) {
     if (!take(&series.run, context, err)) return false;

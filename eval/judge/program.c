@@ -1,6 +1,6 @@
 #include "eval/judge/program.h"
 
-#include "eval/compile/compiler.h"
+#include "eval/lang/cuda/compiler.h"
 
 bool blame_directives(Finding *finding, const Error *err) {
   if (err->kind == ERROR_INPUT) finding_set(finding, VERDICT_MALFORMED, "%s", err->message);

@@ -1,8 +1,8 @@
 // program.h: a kernel file, compiled once for each tuning that it uses; or a problem's .py file.
 #pragma once
 
-#include "eval/format/plan.h"
-#include "eval/torch/sheet.h"
+#include "eval/plan/plan.h"
+#include "eval/python/shared_tensors.h"
 
 // A zeroed one stands for a file that the problem lacks.
 typedef struct {

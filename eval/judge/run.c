@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "eval/judge/budgets.h"
+#include "eval/judge/device_tensors.h"
 #include "eval/judge/script.h"
-#include "eval/judge/stage.h"
 
 typedef struct {
   Device *device;

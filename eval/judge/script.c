@@ -45,22 +45,23 @@ static void add_shape(Error *err, Arena *arena, const Problem *problem, const Sc
             shape_spell(arena, problem, &shape));
 }
 
-const cJSON *script_call(Sheet *sheet, const char *function, const Scope *scope, Error *err) {
+const cJSON *script_call(SharedTensors *sheet, const char *function, const Scope *scope,
+                         Error *err) {
   const Script *script = sheet->script;
   double least =
       script->interpreter->device->info.measured ? SECONDS_FOR_SCRIPT_ON_GPU : SECONDS_FOR_SCRIPT;
   double seconds = least + floor(cost_of(script, sheet->tensors, scope) / COST_OF_A_SECOND);
   if (json_is_true(sheet->request, "compiled")) seconds += SECONDS_FOR_TORCH_COMPILE;
-  const cJSON *result = sheet_call(sheet, function, seconds, err);
+  const cJSON *result = shared_tensors_call(sheet, function, seconds, err);
   if (!result && err->kind == ERROR_INPUT) add_shape(err, sheet->arena, script->problem, scope);
   return result;
 }
 
-static bool load_up_to(Sheet *out, Arena *arena, const Program *program, const Scope *scope,
+static bool load_up_to(SharedTensors *out, Arena *arena, const Program *program, const Scope *scope,
                        const Binding *bindings, size_t largest, Error *err) {
   Array *tensors;
   if (!script_layouts(&tensors, arena, program->script, scope, err) ||
-      !sheet_open(out, arena, program->script, scope, tensors, largest, err))
+      !shared_tensors_open(out, arena, program->script, scope, tensors, largest, err))
     return false;
   for (size_t i = 0; i < program->problem->tensors.count; i++) {
     Allocation *memory = bindings[i].memory;
@@ -72,7 +73,7 @@ static bool load_up_to(Sheet *out, Arena *arena, const Program *program, const S
   return true;
 }
 
-bool script_load(Sheet *out, Arena *arena, const Program *program, const Scope *scope,
+bool script_load(SharedTensors *out, Arena *arena, const Program *program, const Scope *scope,
                  const Binding *bindings, uint8_t poison, Error *err) {
   if (!load_up_to(out, arena, program, scope, bindings, SIZE_MAX, err)) return false;
   for (size_t i = 0; i < program->problem->tensors.count; i++)
@@ -81,7 +82,8 @@ bool script_load(Sheet *out, Arena *arena, const Program *program, const Scope *
   return true;
 }
 
-bool script_store(const Sheet *sheet, const Program *program, const Binding *bindings, Error *err) {
+bool script_store(const SharedTensors *sheet, const Program *program, const Binding *bindings,
+                  Error *err) {
   for (size_t i = 0; i < program->problem->tensors.count; i++)
     if (sheet->tensors[i].data && bindings[i].access != ACCESS_INPUT &&
         !program->device->ops->write(program->device, bindings[i].memory, 0,
@@ -93,7 +95,7 @@ bool script_store(const Sheet *sheet, const Program *program, const Binding *bin
 static bool generate_up_to(size_t largest, const Program *program, const Scope *scope,
                            const Binding *bindings, Error *err) {
   Arena arena = {0};
-  Sheet sheet;
+  SharedTensors sheet;
   bool ok = load_up_to(&sheet, &arena, program, scope, bindings, largest, err) &&
             script_call(&sheet, "roles.inputs", scope, err) &&
             script_store(&sheet, program, bindings, err);
@@ -121,7 +123,7 @@ static bool generate(Arena *arena, const Program *program, const Scope *scope,
 static bool run_whole(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
                       const Binding *bindings, uint8_t poison, Error *err) {
   bool checks = text_equal(program->script->role, "check");
-  Sheet sheet;
+  SharedTensors sheet;
   if (!script_load(&sheet, arena, program, scope, bindings, poison, err)) return false;
   const cJSON *result = script_call(&sheet, checks ? "roles.check" : "roles.answer", scope, err);
   finding_set(&out->finding, VERDICT_OK, "%s", json_string(result, "reason", ""));

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "eval/judge/program.h"
-#include "eval/torch/sheet.h"
+#include "eval/python/shared_tensors.h"
 
 // `device` holds the tensors, wherever PyTorch runs.
 Program script_program(Arena *arena, Script script, Device *device);
@@ -18,11 +18,12 @@ bool script_run(RunResult *out, Arena *arena, const Program *program, const Scop
                 const Binding *bindings, const RunRequest *request, Error *err);
 
 // A sheet with all that the script reads of `bindings`, and `poison` between its outputs' elements.
-bool script_load(Sheet *out, Arena *arena, const Program *program, const Scope *scope,
+bool script_load(SharedTensors *out, Arena *arena, const Program *program, const Scope *scope,
                  const Binding *bindings, uint8_t poison, Error *err);
 
 // What a script may have written goes back to the device.
-bool script_store(const Sheet *sheet, const Program *program, const Binding *bindings, Error *err);
+bool script_store(const SharedTensors *sheet, const Program *program, const Binding *bindings,
+                  Error *err);
 
 // Of handing over so many elements and doing so many flops, in the warp instructions that the
 // simulator would do meanwhile.
@@ -32,4 +33,5 @@ double script_cost(double elements, double flops);
 double script_flops(const Script *script, const Scope *scope);
 
 // Calls a function on a sheet with the time that its size deserves. An input error gets the shape.
-const cJSON *script_call(Sheet *sheet, const char *function, const Scope *scope, Error *err);
+const cJSON *script_call(SharedTensors *sheet, const char *function, const Scope *scope,
+                         Error *err);

@@ -1,6 +1,6 @@
 #include "eval/judge/subject.h"
 
-#include "eval/judge/product.h"
+#include "eval/judge/gemm.h"
 #include "eval/judge/resident.h"
 #include "eval/judge/vet.h"
 
@@ -9,41 +9,42 @@ typedef struct {
   Arena arena;
   Finding finding;
   Texts warnings;
-  Trial trial;
+  KernelRun trial;
 } Rehearsal;
 
-static Trial *rehearse(Rehearsal *r, Exam *exam, const Program *program) {
+static KernelRun *rehearse(Rehearsal *r, Oracle *oracle, const Program *program) {
   *r = (Rehearsal){0};
-  r->trial = (Trial){&r->arena, exam, program, &r->finding, &r->warnings, .rng = {exam->seed}};
+  r->trial =
+      (KernelRun){&r->arena, oracle, program, &r->finding, &r->warnings, .rng = {oracle->seed}};
   return &r->trial;
 }
 
 static bool end_rehearsal(Rehearsal *r, bool ok, Error *err) {
-  Exam *exam = r->trial.exam;
-  bool is_reference = r->trial.program->source.text == exam->problem->reference.text;
-  if (ok && !trial_is_open(&r->trial))
-    exam_blame(err, exam, is_reference ? "reference" : "baseline", &r->finding, NULL);
+  Oracle *oracle = r->trial.oracle;
+  bool is_reference = r->trial.program->source.text == oracle->problem->reference.text;
+  if (ok && !kernel_run_is_open(&r->trial))
+    oracle_blame(err, oracle, is_reference ? "reference" : "baseline", &r->finding, NULL);
   arena_free(&r->arena);
   return ok && r->finding.verdict == VERDICT_OK;
 }
 
 // It has no blocks to sample, and no element that it could leave unwritten.
-static bool check_script(Trial *trial, Error *err) {
-  const Exam *exam = trial->exam;
-  if (trial->program->source.text == exam->reference.source.text) return true;
+static bool check_script(KernelRun *trial, Error *err) {
+  const Oracle *oracle = trial->oracle;
+  if (trial->program->source.text == oracle->reference.source.text) return true;
   RunResult run;
-  for (size_t i = 0; i < exam->checks.count; i++)
-    if (!trial_check(&run, trial, exam->checks.items[i], RUN_CHECK, err)) return false;
+  for (size_t i = 0; i < oracle->checks.count; i++)
+    if (!kernel_run_check(&run, trial, oracle->checks.items[i], RUN_CHECK, err)) return false;
   return true;
 }
 
 // Without a baseline of its own this is the reference against itself, under another poison, which
 // shows an element that it never writes.
-static bool check_baseline(Exam *exam, Error *err) {
+static bool check_baseline(Oracle *oracle, Error *err) {
   Rehearsal r;
-  Trial *trial = rehearse(&r, exam, &exam->baseline);
+  KernelRun *trial = rehearse(&r, oracle, &oracle->baseline);
   return end_rehearsal(
-      &r, (trial->program->script ? check_script : trial_check_standard)(trial, err), err);
+      &r, (trial->program->script ? check_script : kernel_run_check_standard)(trial, err), err);
 }
 
 bool subject_time_baseline(Subject *subject, Error *err) {
@@ -52,15 +53,15 @@ bool subject_time_baseline(Subject *subject, Error *err) {
   double *times = NEW(&subject->arena, double, problem->workloads.count);
   subject->cublas_us = NEW(&subject->arena, double, problem->workloads.count);
   Rehearsal r;
-  Trial *trial = rehearse(&r, subject->exam, &subject->exam->baseline);
+  KernelRun *trial = rehearse(&r, subject->oracle, &subject->oracle->baseline);
   Timing *timings = NULL;
-  bool ok = trial->program->script || trial_time_all(&timings, trial, false, err);
-  for (size_t i = 0; ok && trial_is_open(trial) && i < problem->workloads.count; i++) {
+  bool ok = trial->program->script || kernel_run_time_all(&timings, trial, false, err);
+  for (size_t i = 0; ok && kernel_run_is_open(trial) && i < problem->workloads.count; i++) {
     times[i] = timings ? timings[i].run.time_us : 0;
-    ok = product_time(&subject->cublas_us[i], subject->exam, &problem->workloads.items[i], err);
+    ok = gemm_time(&subject->cublas_us[i], subject->oracle, &problem->workloads.items[i], err);
   }
   if (!end_rehearsal(&r, ok, err) ||
-      !torch_times(&subject->torch, &subject->warnings, &subject->arena, subject->exam, err))
+      !torch_times(&subject->torch, &subject->warnings, &subject->arena, subject->oracle, err))
     return false;
   subject->baseline_us = times;
   return true;
@@ -70,7 +71,7 @@ bool subject_time_baseline(Subject *subject, Error *err) {
 static bool open_screen(Subject *subject, const JudgeConfig *config, Toolchain tools, Error *err) {
   Verdict verdict;
   subject->screen =
-      exam_open(&verdict, subject->problem, config->simulator, tools, subject->seed, err);
+      oracle_open(&verdict, subject->problem, config->simulator, tools, subject->seed, err);
   if (subject->screen) return true;
   subject->unscreened =
       text_format(&subject->arena, "it was not screened on the simulator: %s", err->message);
@@ -87,15 +88,17 @@ static bool prepare(Subject *subject, const Problem *problem, const JudgeConfig 
   if (!subject->problem || (config->simulator && !open_screen(subject, config, tools, err)))
     return false;
   Verdict verdict;
-  subject->exam = exam_open(&verdict, subject->problem, config->device, tools, subject->seed, err);
-  if (subject->exam) subject->exam->warm_cache = config->warm_cache;
-  return subject->exam && check_baseline(subject->exam, err) && vet_problem(subject->exam, err);
+  subject->oracle =
+      oracle_open(&verdict, subject->problem, config->device, tools, subject->seed, err);
+  if (subject->oracle) subject->oracle->warm_cache = config->warm_cache;
+  return subject->oracle && check_baseline(subject->oracle, err) &&
+         vet_problem(subject->oracle, err);
 }
 
 static void subject_close(Subject *subject) {
   if (!subject) return;
-  exam_close(subject->exam);
-  exam_close(subject->screen);
+  oracle_close(subject->oracle);
+  oracle_close(subject->screen);
   arena_free(&subject->arena);
 }
 
@@ -110,8 +113,8 @@ static Subject *subject_open(const Problem *problem, uint64_t seed, const JudgeC
 }
 
 void subject_rest(Subject *subject) {
-  stage_clear(&subject->exam->stage);
-  if (subject->screen) stage_clear(&subject->screen->stage);
+  device_tensors_clear(&subject->oracle->stage);
+  if (subject->screen) device_tensors_clear(&subject->screen->stage);
 }
 
 static bool is_for(const Subject *subject, const Job *job) {
@@ -123,7 +126,7 @@ static bool is_for(const Subject *subject, const Job *job) {
 Subject *subjects_find(Subjects *subjects, const Job *job, const JudgeConfig *config,
                        Toolchain tools, Error *err) {
   Subject **kept = subjects->kept;
-  if (kept[0] && !is_for(kept[0], job)) resident_evict(kept[0]->exam, NULL);
+  if (kept[0] && !is_for(kept[0], job)) resident_evict(kept[0]->oracle, NULL);
   size_t at = 0;
   while (at < KEPT_SUBJECTS - 1 && kept[at] && !is_for(kept[at], job)) at++;
   if (!kept[at] || !is_for(kept[at], job)) {

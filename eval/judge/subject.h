@@ -8,8 +8,8 @@ typedef struct {
   Arena arena;
   const Problem *problem;
   uint64_t seed;
-  Exam *exam;
-  Exam *screen;           // on the simulator beside a GPU; NULL if there is none
+  Oracle *oracle;
+  Oracle *screen;         // on the simulator beside a GPU; NULL if there is none
   const char *unscreened; // why a GPU has none
   double *baseline_us;    // for each workload; NULL until a kernel needs them
   double *cublas_us;      // the same; 0 where there is none

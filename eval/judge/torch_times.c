@@ -9,7 +9,7 @@
 enum { POISON = 0xFF, REASON_BYTES = 400 };
 
 typedef struct {
-  Trial trial;
+  KernelRun trial;
   Baseline way;
   bool waits; // for the GPU, so that it is not timed as a graph
 } Timer;
@@ -29,32 +29,32 @@ static bool take_sample(RunResult *out, void *timer, Error *err) {
 }
 
 // Leaves what a timed run gives on the stage.
-static bool prepare(Timer *timer, const Round *round, Error *err) {
-  Exam *exam = timer->trial.exam;
-  Stage *stage = &exam->stage;
+static bool prepare(Timer *timer, const TestCase *test_case, Error *err) {
+  Oracle *oracle = timer->trial.oracle;
+  DeviceTensors *stage = &oracle->stage;
   Arena arena = {0};
-  Sheet sheet;
+  SharedTensors sheet;
   const cJSON *result = NULL;
-  if (stage_reset(stage, &round->draw, err) &&
-      script_load(&sheet, &arena, &exam->baseline, &stage->scope, stage->bindings, POISON, err)) {
+  if (device_tensors_reset(stage, &test_case->draw, err) &&
+      script_load(&sheet, &arena, &oracle->baseline, &stage->scope, stage->bindings, POISON, err)) {
     cJSON_AddBoolToObject(sheet.request, "compiled", timer->way == BASELINE_COMPILED);
-    cJSON_AddBoolToObject(sheet.request, "warm_cache", exam->warm_cache);
+    cJSON_AddBoolToObject(sheet.request, "warm_cache", oracle->warm_cache);
     result = script_call(&sheet, "timing.prepare", &stage->scope, err);
   }
   timer->waits |= !json_is_true(result, "graph");
-  bool ok = result && script_store(&sheet, &exam->baseline, stage->bindings, err);
+  bool ok = result && script_store(&sheet, &oracle->baseline, stage->bindings, err);
   arena_free(&arena);
   return ok;
 }
 
 static bool time_workload(double *out, Timer *timer, const Workload *workload, Error *err) {
-  Trial *trial = &timer->trial;
-  Round *round = exam_round(trial->exam, workload, FLAVOUR_NORMAL, 0);
+  KernelRun *trial = &timer->trial;
+  TestCase *test_case = oracle_round(trial->oracle, workload, DISTRIBUTION_NORMAL, 0);
   Timing timing = {0};
-  bool ok = exam_answer(trial->exam, round, err) && prepare(timer, round, err) &&
-            trial_compare(trial, round, err) &&
-            (trial_is_open(trial) || FAIL(err, ERROR_INPUT, "%s", trial->finding->message)) &&
-            trial_measure_by(&timing, trial, workload, take_sample, timer, err);
+  bool ok = oracle_answer(trial->oracle, test_case, err) && prepare(timer, test_case, err) &&
+            kernel_run_compare(trial, test_case, err) &&
+            (kernel_run_is_open(trial) || FAIL(err, ERROR_INPUT, "%s", trial->finding->message)) &&
+            kernel_run_measure_by(&timing, trial, workload, take_sample, timer, err);
   Error ignored;
   call(NULL, timer, "timing.finish", &ignored);
   *out = timing.run.time_us;
@@ -65,11 +65,11 @@ static bool time_workload(double *out, Timer *timer, const Workload *workload, E
 }
 
 // Whatever PyTorch fails at only costs its time: the kernel can be judged without.
-static bool time_way(double *times, Texts *warnings, Arena *arena, Exam *exam, Baseline way,
+static bool time_way(double *times, Texts *warnings, Arena *arena, Oracle *oracle, Baseline way,
                      Error *err) {
-  const Problem *problem = exam->problem;
+  const Problem *problem = oracle->problem;
   Finding finding = {0};
-  Timer timer = {{arena, exam, &exam->baseline, &finding, warnings, .runs = 1}, .way = way};
+  Timer timer = {{arena, oracle, &oracle->baseline, &finding, warnings, .runs = 1}, .way = way};
   for (size_t i = 0; i < problem->workloads.count; i++) {
     if (time_workload(&times[i], &timer, &problem->workloads.items[i], err)) continue;
     memset(times, 0, problem->workloads.count * sizeof *times);
@@ -78,7 +78,7 @@ static bool time_way(double *times, Texts *warnings, Arena *arena, Exam *exam, B
                      way == BASELINE_EAGER ? "there is no speedup"
                                            : "the speedup is against eager PyTorch",
                      unicode_truncate(arena, err->message, REASON_BYTES)));
-    return !exam->device->lost;
+    return !oracle->device->lost;
   }
   if (timer.waits)
     PUSH(arena, *warnings,
@@ -87,18 +87,18 @@ static bool time_way(double *times, Texts *warnings, Arena *arena, Exam *exam, B
   return true;
 }
 
-bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, Exam *exam, Error *err) {
-  size_t count = exam->problem->workloads.count;
+bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, Oracle *oracle, Error *err) {
+  size_t count = oracle->problem->workloads.count;
   *out = (TorchTimes){NEW(arena, double, count), NEW(arena, double, count)};
-  const Script *script = exam->baseline.script;
-  if (!script || exam_is_simulated(exam)) return true;
+  const Script *script = oracle->baseline.script;
+  if (!script || oracle_is_simulated(oracle)) return true;
   if (*script->interpreter->no_gpu) {
     PUSH(arena, *warnings,
          text_format(arena, "PyTorch ran on the CPU, so there is no speedup. It cannot use %s: %s",
-                     exam->device->info.id, script->interpreter->no_gpu));
+                     oracle->device->info.id, script->interpreter->no_gpu));
     return true;
   }
-  return time_way(out->eager_us, warnings, arena, exam, BASELINE_EAGER, err) &&
+  return time_way(out->eager_us, warnings, arena, oracle, BASELINE_EAGER, err) &&
          (!out->eager_us[0] ||
-          time_way(out->compiled_us, warnings, arena, exam, BASELINE_COMPILED, err));
+          time_way(out->compiled_us, warnings, arena, oracle, BASELINE_COMPILED, err));
 }

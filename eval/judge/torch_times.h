@@ -1,7 +1,7 @@
 // torch_times.h: the times of a baseline in PyTorch, on a GPU.
 #pragma once
 
-#include "eval/judge/trial.h"
+#include "eval/judge/kernel_run.h"
 
 // Each array has a time for each workload, and is all 0 if that way of running could not be timed.
 typedef struct {
@@ -9,4 +9,4 @@ typedef struct {
 } TorchTimes;
 
 // A time that is missing gets a line in `warnings`, except on the simulator, which has none.
-bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, Exam *exam, Error *err);
+bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, Oracle *oracle, Error *err);

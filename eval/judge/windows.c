@@ -53,7 +53,7 @@ static void apply_cut(Window *window, Arena *arena, const Prober *p, const cJSON
   if (axis) scope_set(arena, &window->scope, axis, value_integer(WINDOW_WIDTH));
 }
 
-static Window window_around(Arena *arena, const Prober *p, const Spot *spot) {
+static Window window_around(Arena *arena, const Prober *p, const SampledElement *spot) {
   size_t count = p->program->problem->tensors.count;
   Window window = {spot->binding, scope_copy(arena, p->scope),
                    arena_copy(arena, p->tensors, count * sizeof(Array)),
@@ -110,7 +110,7 @@ static bool gather(const Window *window, const Prober *p, size_t tensor, Error *
   return true;
 }
 
-static void read_spot(Spot *spot, const Window *window, const Prober *p) {
+static void read_spot(SampledElement *spot, const Window *window, const Prober *p) {
   if (spot->binding != window->result) return;
   const Array *box = &window->boxes[window->result];
   int64_t place[MAX_RANK], offset = 0;
@@ -125,10 +125,11 @@ static void read_spot(Spot *spot, const Window *window, const Prober *p) {
   spot->known = true;
 }
 
-static bool run_window(Spots spots, Arena *arena, const Window *window, const Prober *p,
+static bool run_window(SampledElements spots, Arena *arena, const Window *window, const Prober *p,
                        Error *err) {
-  Sheet sheet;
-  if (!sheet_open(&sheet, arena, p->program->script, &window->scope, window->boxes, SIZE_MAX, err))
+  SharedTensors sheet;
+  if (!shared_tensors_open(&sheet, arena, p->program->script, &window->scope, window->boxes,
+                           SIZE_MAX, err))
     return false;
   for (size_t i = 0; i < p->program->problem->tensors.count; i++)
     if (p->bindings[i].access != ACCESS_OUTPUT && !gather(window, p, i, err)) return false;
@@ -138,17 +139,17 @@ static bool run_window(Spots spots, Arena *arena, const Window *window, const Pr
   return true;
 }
 
-bool windows_probe(Spots *out, Arena *arena, const Program *program, const Scope *scope,
+bool windows_probe(SampledElements *out, Arena *arena, const Program *program, const Scope *scope,
                    const Binding *bindings, const RunRequest *request, Error *err) {
   Prober p = {program, scope, .bindings = bindings};
   if (!script_layouts(&p.tensors, arena, program->script, scope, err)) return false;
   for (size_t i = 0; i < request->spots.count; i++)
     PUSH(arena, *out,
-         (Spot){request->spots.items[i].binding, .index = request->spots.items[i].index});
+         (SampledElement){request->spots.items[i].binding, .index = request->spots.items[i].index});
   double spent = 0;
   bool ok = true;
   for (size_t i = 0; ok && i < out->count && spent < BUDGET_WINDOWS; i++) {
-    const Spot *spot = &out->items[i];
+    const SampledElement *spot = &out->items[i];
     if (spot->known || !p.tensors[spot->binding].layout.dense) continue;
     Arena scratch = {0};
     Window window = window_around(&scratch, &p, spot);

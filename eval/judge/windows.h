@@ -5,13 +5,13 @@
 // reference is then run on the window around each spot, as if that were the whole problem.
 #pragma once
 
-#include "eval/judge/exam.h"
+#include "eval/judge/oracle.h"
 
 // Makes the exam's reference ready for RUN_PROBE. It may change what is on the stage.
-bool windows_prepare(Exam *exam, Error *err);
+bool windows_prepare(Oracle *oracle, Error *err);
 
 // The request's spots, with the values of those that it can afford.
-bool windows_probe(Spots *out, Arena *arena, const Program *program, const Scope *scope,
+bool windows_probe(SampledElements *out, Arena *arena, const Program *program, const Scope *scope,
                    const Binding *bindings, const RunRequest *request, Error *err);
 
 // Of a window, along a dimension that is cut. With 1, a `squeeze` would lose the dimension.

@@ -1,7 +1,7 @@
-// Learning a reference's cuts, with eval/torch/judge/windows.py.
+// Learning a reference's cuts, with eval/python/judge/windows.py.
 #include "eval/judge/budgets.h"
+#include "eval/judge/cases/shapes.h"
 #include "eval/judge/script.h"
-#include "eval/judge/shapes.h"
 #include "eval/judge/windows.h"
 
 // In the units of workload_work.
@@ -25,7 +25,7 @@ static bool is_within(void *context, const Workload *workload) {
 }
 
 // A small shape like the workload's. If `kept` is an axis, that one stays as long as it can.
-static Workload trial_shape(const Problem *problem, Workload workload, size_t kept) {
+static Workload kernel_run_shape(const Problem *problem, Workload workload, size_t kept) {
   Bounds bounds = {.problem = problem};
   for (size_t i = 0; i < problem->axes.count; i++)
     bounds.least.axes[i] = MIN(workload.shape.axes[i], i == kept ? INT64_MAX : SHORTEST_AXIS);
@@ -38,23 +38,24 @@ static Workload trial_shape(const Problem *problem, Workload workload, size_t ke
 }
 
 // Replaces `*cuts`, unless the shape is too costly.
-static bool try_shape(const cJSON **cuts, Exam *exam, const Workload *workload,
+static bool try_shape(const cJSON **cuts, Oracle *oracle, const Workload *workload,
                       const char *function, Error *err) {
   Arena arena = {0};
-  Round round = {&arena, .draw = {*workload, FLAVOUR_NORMAL, .seed = exam->seed}};
+  TestCase test_case = {&arena, .draw = {*workload, DISTRIBUTION_NORMAL, .seed = oracle->seed}};
   bool affordable;
-  if (!exam_affords(&affordable, exam, &round, LIMIT_CHECK, err)) return false;
+  if (!oracle_affords(&affordable, oracle, &test_case, LIMIT_CHECK, err)) return false;
   if (!affordable) return true;
-  Stage *stage = &exam->stage;
-  Sheet sheet;
+  DeviceTensors *stage = &oracle->stage;
+  SharedTensors sheet;
   const cJSON *result = NULL;
-  if (stage_reset(stage, &round.draw, err) &&
-      script_load(&sheet, &arena, &exam->reference, &stage->scope, stage->bindings, 0, err)) {
+  if (device_tensors_reset(stage, &test_case.draw, err) &&
+      script_load(&sheet, &arena, &oracle->reference, &stage->scope, stage->bindings, 0, err)) {
     cJSON_AddNumberToObject(sheet.request, "width", WINDOW_WIDTH);
     cJSON_AddItemReferenceToObject(sheet.request, "cuts", (cJSON *)json_get(*cuts, "cuts"));
     result = script_call(&sheet, function, &stage->scope, err);
   }
-  if (result) *cuts = json_parse(&exam->arena, (Source){"", json_print(&exam->arena, result)}, err);
+  if (result)
+    *cuts = json_parse(&oracle->arena, (Source){"", json_print(&oracle->arena, result)}, err);
   arena_free(&arena);
   return result && *cuts;
 }
@@ -88,18 +89,18 @@ static const Workload *largest(const Problem *problem) {
 }
 
 // Each cut must also hold where its axis is long, since a position may count only from some way in.
-bool windows_prepare(Exam *exam, Error *err) {
-  Script *script = exam->reference.script;
+bool windows_prepare(Oracle *oracle, Error *err) {
+  Script *script = oracle->reference.script;
   if (!script || script->cuts) return true;
-  const Problem *problem = exam->problem;
-  const cJSON *cuts = json_new_object(&exam->arena);
-  Workload shape = trial_shape(problem, *largest(problem), MAX_AXES);
-  if (!try_shape(&cuts, exam, &shape, "windows.find", err)) return false;
+  const Problem *problem = oracle->problem;
+  const cJSON *cuts = json_new_object(&oracle->arena);
+  Workload shape = kernel_run_shape(problem, *largest(problem), MAX_AXES);
+  if (!try_shape(&cuts, oracle, &shape, "windows.find", err)) return false;
   for (size_t i = 0; i < problem->axes.count; i++) {
     if (!axis_is_free(&problem->axes.items[i]) || !is_cut(problem, cuts, &problem->axes.items[i]))
       continue;
-    shape = trial_shape(problem, *longest(problem, i), i);
-    if (!try_shape(&cuts, exam, &shape, "windows.confirm", err)) return false;
+    shape = kernel_run_shape(problem, *longest(problem, i), i);
+    if (!try_shape(&cuts, oracle, &shape, "windows.confirm", err)) return false;
   }
   script->cuts = cuts;
   return true;

@@ -1,3 +1,3 @@
-kernelite_library(eval_pool eval_format eval_compile eval_cuda eval_torch sandbox)
-kernelite_program(kernelite-runner eval_pool eval_judge eval_cuda eval_sim)
-add_subdirectory(queue)
+kernelite_library(eval_pool eval_plan eval_lang_cuda eval_device_cuda eval_python sandbox)
+kernelite_program(kernelite-runner eval_pool eval_judge eval_device_cuda eval_device_sim)
+add_subdirectory(nats)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "eval/compile/toolkit.h"
+#include "eval/lang/cuda/toolkit.h"
 #include "eval/pool/clocks.h"
 #include "eval/pool/local_state.h"
 

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/channel.h"
-#include "eval/cuda/cuda_device.h"
+#include "eval/device/cuda/cuda_device.h"
+#include "eval/device/sim/sim.h"
 #include "eval/judge/judge.h"
 #include "eval/pool/protocol.h"
-#include "eval/sim/sim.h"
 #include "sandbox/sandbox.h"
 
 enum { POOL = SANDBOX_FIRST_FD, COMPILER, PYTHON };

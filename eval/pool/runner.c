@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "eval/compile/toolkit.h"
-#include "eval/cuda/needs.h"
+#include "eval/device/cuda/needs.h"
+#include "eval/lang/cuda/toolkit.h"
 
 #define SEND_SECONDS 60
 

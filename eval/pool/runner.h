@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/channel.h"
-#include "eval/compile/compiler.h"
+#include "eval/lang/cuda/compiler.h"
 #include "eval/pool/protocol.h"
-#include "eval/torch/python.h"
+#include "eval/python/python.h"
 #include "sandbox/sandbox.h"
 
 // A zeroed one is stopped.

@@ -1,1 +1,1 @@
-kernelite_library(search_batch search eval_import)
+kernelite_library(search_batch search_loop eval_problem_import)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "search/batch/shards.h"
-#include "search/run.h"
+#include "search/loop/run.h"
 
 typedef struct {
   const char *folder;

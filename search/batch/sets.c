@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "eval/import/definition/definition.h"
+#include "eval/problem/import/definition/definition.h"
 
 // Only what is wrong with the problem itself is its own failure: a missing Python stops them all.
 static bool load_member(SetMembers *found, Importer *importer, const char *where, const char *set,

@@ -1,7 +1,7 @@
 // sets.h: from the names of sets to the problems in them.
 #pragma once
 
-#include "eval/import/import.h"
+#include "eval/problem/import/import.h"
 
 // The set that holds every bundled problem.
 #define SET_OF_ALL "all"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 static size_t furthest_from_limit(const Evaluation *evaluation) {
   size_t furthest = 0;

@@ -3,7 +3,7 @@
 // It only picks what to say. The words are in prompts/analysis.md and prompts/playbook.md.
 #pragma once
 
-#include "eval/format/problem.h"
+#include "eval/problem/problem.h"
 
 enum { MAX_ADVICE = 3 };
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/unicode.h"
-#include "search/history/moves.h"
+#include "search/journal/moves.h"
 
 enum { QUOTED_LINE_BYTES = 160, MAX_QUOTED_LINES = 3 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "search/history/streams.h"
+#include "search/journal/streams.h"
 
 // The first requests build on one another: none starts afresh.
 enum { WARM_UP = 8 };

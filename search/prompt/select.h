@@ -1,7 +1,7 @@
 // select.h: decides what to ask for next.
 #pragma once
 
-#include "search/history/journal.h"
+#include "search/journal/journal.h"
 
 // Every so many requests, one also asks for the guidance to be revised.
 enum { REVISION_PERIOD = 12 };

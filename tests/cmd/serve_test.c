@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/serve/desk.h"
+#include "cmd/serve/stdio_server.h"
 #include "search/reward.h"
 #include "tests/cmd/program.h"
 
@@ -134,7 +134,7 @@ TEST(requests_are_read_as_people_save_them) {
 
 // Both pipes fill many times over.
 TEST(a_client_may_write_everything_before_it_reads) {
-  enum { REQUESTS = 3 * DESK_MAX_JOBS };
+  enum { REQUESTS = 3 * STDIO_SERVER_MAX_JOBS };
   int in[2], out[2];
   assert_int_equal(pipe2(in, O_CLOEXEC) + pipe2(out, O_CLOEXEC), 0);
   Process server = START(((Setting){.in = in[0], .out = out[1]}), SERVER, AFFINE);

@@ -1,5 +1,5 @@
 kernelite_tests(eval)
 
-foreach(folder format ptx compile sim cuda device torch import judge pool corpus)
+foreach(folder problem problem/import ptx lang/cuda device device/sim device/cuda python judge pool corpus)
   kernelite_folder(${folder})
 endforeach()

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "eval/import/definition/parts.h"
+#include "eval/problem/import/definition/parts.h"
 #include "tests/fuzz/target.h"
 
 #define SAMPLE "tests/cmd/export/problems/gather_rows/"

@@ -5,9 +5,9 @@
 #include "base/unicode.h"
 #include "cmd/export/device_code.h"
 #include "cmd/init/signature.h"
-#include "eval/compile/scan.h"
-#include "eval/format/plan.h"
-#include "eval/format/shape.h"
+#include "eval/lang/cuda/scan.h"
+#include "eval/plan/plan.h"
+#include "eval/problem/shape.h"
 #include "tests/fuzz/target.h"
 
 static bool occupancy(int *out, UNUSED Device *device, UNUSED Module *module, UNUSED size_t entry,

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "eval/format/expr.h"
+#include "eval/problem/expr.h"
 #include "tests/fuzz/target.h"
 
 static Scope extremes(Arena *arena) {

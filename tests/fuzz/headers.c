@@ -1,5 +1,5 @@
 // The folders of --include, as a worker gets them from a queue.
-#include "eval/pool/queue/headers.h"
+#include "eval/pool/nats/headers.h"
 
 #include <string.h>
 

@@ -56,14 +56,14 @@ static void on_result(Waiter *waiter, UNUSED const JobResult *result) {
 }
 
 static void cancel(void *errand) {
-  Services *services = desk_services(((Errand *)errand)->call->desk);
+  Services *services = stdio_server_services(((Errand *)errand)->call->stdio);
   services->ops->cancel(services, errand);
 }
 
 static bool answer_later(ToolCall *call, UNUSED const cJSON *arguments, UNUSED Error *err) {
   Errand *errand = NEW(call->arena, Errand, 1);
   *errand = (Errand){{.on_result = on_result}, call};
-  Services *services = desk_services(call->desk);
+  Services *services = stdio_server_services(call->stdio);
   services->ops->judge(services, &(Job){0}, false, &errand->waiter);
   arena_defer(call->arena, cancel, errand);
   return true;
@@ -120,7 +120,7 @@ static bool run(Arena *arena, Str input) {
   SlowPool pool = {.base = {&ops, .device.id = "sim:t4", .capacity = 1}};
   DeskConfig config = {&pool.base, templates, .in = stream_of(input),
                        .out = memfd_create("out", 0)};
-  PROMISE(mcp_serve(arena, desk_new(arena, config), tools, NULL, &err));
+  PROMISE(mcp_serve(arena, stdio_server_new(arena, config), tools, NULL, &err));
   bool answered = check_output(arena, config.out);
   close(config.in);
   close(config.out);

@@ -1,7 +1,7 @@
 // What one process sends another. Every reader gets the same bytes, and what one accepts must
 // survive being passed on.
-#include "eval/compile/server/log.h"
-#include "eval/compile/wire.h"
+#include "eval/lang/cuda/server/log.h"
+#include "eval/lang/cuda/wire.h"
 #include "eval/pool/protocol.h"
 #include "tests/fuzz/target.h"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/unicode.h"
-#include "eval/format/reader.h"
-#include "eval/format/shape.h"
-#include "eval/judge/shapes.h"
+#include "eval/judge/cases/shapes.h"
+#include "eval/problem/reader.h"
+#include "eval/problem/shape.h"
 #include "tests/fuzz/target.h"
 
 static const char *const data_names[] = {"a.npy", "a.safetensors"};

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "eval/compile/compiler.h"
-#include "eval/sim/code/code.h"
-#include "tests/eval/sim/case_prelude.h"
+#include "eval/device/sim/code/code.h"
+#include "eval/lang/cuda/compiler.h"
+#include "tests/eval/device/sim/case_prelude.h"
 #include "tests/fuzz/target.h"
 
 #define ENTRY "\n.visible .entry "
@@ -103,8 +103,8 @@ static void add_oracles(Seeds *seeds, const char *path) {
 }
 
 static void seed(Seeds *seeds) {
-  add_oracles(seeds, "tests/eval/sim/integer_test.c");
-  add_oracles(seeds, "tests/eval/sim/float_test.c");
+  add_oracles(seeds, "tests/eval/device/sim/integer_test.c");
+  add_oracles(seeds, "tests/eval/device/sim/float_test.c");
   seeds_add_files(seeds, "tests/eval/ptx/*.ptx");
   add_compiled(seeds, seeds->few ? "problems/softmax/reference.cu"
                                  : "tests/eval/{sim/kernels,device,corpus/gate/honest}/*.cu");

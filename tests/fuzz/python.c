@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/channel.h"
-#include "eval/torch/python.h"
+#include "eval/python/python.h"
 #include "tests/fuzz/target.h"
 
 typedef struct {

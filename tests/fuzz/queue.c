@@ -1,6 +1,6 @@
 // What a queue's clients and workers send each other. It is part of the target `messages`.
-#include "eval/pool/queue/streams.h"
-#include "eval/pool/queue/wire.h"
+#include "eval/pool/nats/streams.h"
+#include "eval/pool/nats/wire.h"
 #include "tests/fuzz/target.h"
 
 static bool run(Arena *arena, Str input) {

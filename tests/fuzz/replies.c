@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/unicode.h"
-#include "search/history/guidance.h"
-#include "search/history/notes.h"
+#include "search/journal/guidance.h"
+#include "search/journal/notes.h"
 #include "search/llm/failure.h"
 #include "search/llm/reply.h"
 #include "tests/fuzz/target.h"

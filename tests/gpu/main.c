@@ -8,9 +8,9 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "eval/compile/compiler.h"
-#include "eval/cuda/cuda_device.h"
-#include "eval/judge/stage.h"
+#include "eval/device/cuda/cuda_device.h"
+#include "eval/judge/device_tensors.h"
+#include "eval/lang/cuda/compiler.h"
 #include "eval/pool/pool.h"
 
 typedef struct {
@@ -73,16 +73,17 @@ static bool launch_baselines(Survey *survey, const Problem *problem, Error *err)
   Program compiled, loaded;
   RunResult run = {0};
   Finding *finding = &run.finding;
-  Stage stage = {problem, survey->device, .generator = NULL};
+  DeviceTensors stage = {problem, survey->device, .generator = NULL};
   bool ok = program_parse(&compiled, finding, arena, problem->baseline, problem, err) &&
             program_compile(&compiled, finding, arena, &survey->device->info.chip, survey->compiler,
                             err) &&
             (finding->verdict != VERDICT_OK ||
              program_load(&loaded, finding, arena, &compiled, survey->device, err));
   for (size_t i = 0; ok && finding->verdict == VERDICT_OK && i < problem->workloads.count; i++)
-    ok = stage_run(&run, arena, &stage, &loaded, &(Draw){.workload = problem->workloads.items[i]},
-                   (RunRequest){.mode = RUN_CHECK, .seconds_limit = INFINITY}, err);
-  stage_clear(&stage);
+    ok = device_tensors_run(&run, arena, &stage, &loaded,
+                            &(InputSpec){.workload = problem->workloads.items[i]},
+                            (RunRequest){.mode = RUN_CHECK, .seconds_limit = INFINITY}, err);
+  device_tensors_clear(&stage);
   return ok && (finding->verdict == VERDICT_OK || FAIL(err, ERROR_INPUT, "%s", finding->message));
 }
 

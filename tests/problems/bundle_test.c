@@ -1,7 +1,7 @@
 // What holds for every bundled problem, as far as it shows without a compiler.
 #include <string.h>
 
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 #include "tests/support/test.h"
 
 static const Problem *load(const char *name) {

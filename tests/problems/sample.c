@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "eval/compile/compiler.h"
-#include "eval/judge/exam.h"
-#include "eval/sim/sim.h"
+#include "eval/device/sim/sim.h"
+#include "eval/judge/oracle.h"
+#include "eval/lang/cuda/compiler.h"
 
 struct Sample {
-  Exam exam; // without its standard checks, which would take most of the time
-  Answer answer;
+  Oracle oracle; // without its standard checks, which would take most of the time
+  ReferenceOutput answer;
   double **inputs, **outputs, **expected; // for each tensor, or NULL
 };
 
@@ -71,16 +71,16 @@ static double *decode(const Array *array) {
 
 static void decode_tensor(Sample *sample, size_t index) {
   const Expected *found = &sample->answer.tensors[index];
-  Access access = sample->exam.problem->tensors.items[index].access;
+  Access access = sample->oracle.problem->tensors.items[index].access;
   Array input = found->before;
   if (access == ACCESS_INPUT)
-    assert_ok(stage_read(&input, test_arena, &sample->exam.stage, index, &test_error));
+    assert_ok(device_tensors_read(&input, test_arena, &sample->oracle.stage, index, &test_error));
   if (access != ACCESS_OUTPUT) sample->inputs[index] = decode(&input);
   if (access != ACCESS_INPUT) sample->outputs[index] = decode(&found->want);
 }
 
 static void clear_stage(void *stage) {
-  stage_clear(stage);
+  device_tensors_clear(stage);
 }
 
 Sample *sample_run(const char *name, const char *shape) {
@@ -88,17 +88,18 @@ Sample *sample_run(const char *name, const char *shape) {
   const Problem *problem = problem_load_bundled(test_arena, name, &test_error);
   assert_ok(problem);
   Sample *sample = NEW(test_arena, Sample, 1);
-  Exam *exam = &sample->exam;
-  *exam = (Exam){.problem = problem, .device = tools.device};
-  exam->stage =
-      (Stage){problem, tools.device, .generator = problem->inputs.text ? &exam->generator : NULL};
-  arena_defer(test_arena, clear_stage, &exam->stage);
-  build(&exam->reference, problem->reference, problem);
-  build(&exam->generator, problem->inputs, problem_for_inputs(test_arena, problem));
-  build(&exam->checker, problem->check, problem_for_check(test_arena, problem));
+  Oracle *oracle = &sample->oracle;
+  *oracle = (Oracle){.problem = problem, .device = tools.device};
+  oracle->stage = (DeviceTensors){problem, tools.device,
+                                  .generator = problem->inputs.text ? &oracle->generator : NULL};
+  arena_defer(test_arena, clear_stage, &oracle->stage);
+  build(&oracle->reference, problem->reference, problem);
+  build(&oracle->generator, problem->inputs, problem_for_inputs(test_arena, problem));
+  build(&oracle->checker, problem->check, problem_for_check(test_arena, problem));
 
-  Draw draw = {parse_shape(problem, shape), .seed = 1};
-  assert_ok(answer_find(&sample->answer, test_arena, exam, &draw, (Spots){0}, &test_error));
+  InputSpec draw = {parse_shape(problem, shape), .seed = 1};
+  assert_ok(
+      answer_find(&sample->answer, test_arena, oracle, &draw, (SampledElements){0}, &test_error));
   sample->inputs = NEW(test_arena, double *, problem->tensors.count);
   sample->outputs = NEW(test_arena, double *, problem->tensors.count);
   sample->expected = NEW(test_arena, double *, problem->tensors.count);
@@ -107,8 +108,8 @@ Sample *sample_run(const char *name, const char *shape) {
 }
 
 double sample_scalar(const Sample *sample, const char *name) {
-  const Value *value = scope_find(&sample->exam.stage.scope, str_of(name));
-  if (!value) FAIL_TEST("%s has no number `%s`", sample->exam.problem->name, name);
+  const Value *value = scope_find(&sample->oracle.stage.scope, str_of(name));
+  if (!value) FAIL_TEST("%s has no number `%s`", sample->oracle.problem->name, name);
   return value_as_real(*value);
 }
 
@@ -118,7 +119,7 @@ int sample_axis(const Sample *sample, const char *name) {
 
 // The tensor's index, provided that `among` holds it.
 static size_t find_tensor(const Sample *sample, double *const *among, const char *name) {
-  const Problem *problem = sample->exam.problem;
+  const Problem *problem = sample->oracle.problem;
   for (size_t i = 0; i < problem->tensors.count; i++)
     if (among[i] && text_equal(problem->tensors.items[i].name, name)) return i;
   FAIL_TEST("%s has no such tensor as `%s`", problem->name, name);
@@ -140,7 +141,7 @@ double *sample_expect(Sample *sample, const char *name) {
 
 static const double *expected_values(const Sample *sample, size_t index) {
   if (sample->expected[index]) return sample->expected[index];
-  FAIL_TEST("nothing is expected of `%s`", sample->exam.problem->tensors.items[index].name);
+  FAIL_TEST("nothing is expected of `%s`", sample->oracle.problem->tensors.items[index].name);
 }
 
 // A 16-bit result is computed in a wider type and rounded once; the others may be rounded often.
@@ -159,16 +160,16 @@ static void compare_tensor(const Sample *sample, size_t index) {
   for (size_t i = 0; i < array->layout.count; i++)
     if (!(fabs(got[i] - want[i]) <= relative_margin(array->dtype) * (fabs(want[i]) + scale)))
       FAIL_TEST("element %zu of `%s` is %.9g by the reference and %.9g on the host", i,
-                sample->exam.problem->tensors.items[index].name, got[i], want[i]);
+                sample->oracle.problem->tensors.items[index].name, got[i], want[i]);
 }
 
 void sample_compare(const Sample *sample) {
-  for (size_t i = 0; i < sample->exam.problem->tensors.count; i++)
+  for (size_t i = 0; i < sample->oracle.problem->tensors.count; i++)
     if (sample->outputs[i]) compare_tensor(sample, i);
 }
 
 bool sample_is_accepted(Sample *sample) {
-  size_t count = sample->exam.problem->tensors.count;
+  size_t count = sample->oracle.problem->tensors.count;
   Array *got = NEW(test_arena, Array, count);
   for (size_t i = 0; i < count; i++) {
     if (!sample->outputs[i]) continue;
@@ -177,6 +178,6 @@ bool sample_is_accepted(Sample *sample) {
     got[i] = array_convert(test_arena, &values, like->dtype, &like->layout);
   }
   Objection objection;
-  assert_ok(exam_run_checker(&objection, &sample->exam, &sample->answer, got, &test_error));
+  assert_ok(oracle_run_checker(&objection, &sample->oracle, &sample->answer, got, &test_error));
   return objection.errors == 0;
 }

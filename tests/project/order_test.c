@@ -146,10 +146,11 @@ TEST(the_rule_tells_up_from_down) {
   Rules rules = read_rules();
   assert_true(may_include(&rules, "cmd/eval.c", "\"eval/pool/pool.h"));
   assert_true(may_include(&rules, "base/str.c", "<string.h"));
-  assert_true(may_include(&rules, "eval/sim/exec/warp.c", "\"eval/sim/check/check.h"));
+  assert_true(
+      may_include(&rules, "eval/device/sim/exec/warp.c", "\"eval/device/sim/check/check.h"));
   assert_false(may_include(&rules, "sandbox/files.c", "\"eval/chip.h"));
-  assert_false(may_include(&rules, "eval/format/plan.c", "\"eval/judge/job.h"));
-  assert_false(may_include(&rules, "eval/pool/pool.c", "\"eval/pool/queue/queue.h"));
+  assert_false(may_include(&rules, "eval/plan/plan.c", "\"eval/judge/job.h"));
+  assert_false(may_include(&rules, "eval/pool/pool.c", "\"eval/pool/nats/queue.h"));
   assert_false(may_include(&rules, "eval/chip.c", "<search/llm/llm.h"));
   assert_false(may_include(&rules, "eval/chip.c", "\"eval/../cmd/commands.h"));
   assert_false(may_include(&rules, "cmd/main.c", "\"bench/bench.h"));
@@ -158,10 +159,10 @@ TEST(the_rule_tells_up_from_down) {
 TEST(a_library_stays_in_its_folder_even_behind_another_header) {
   Rules rules = read_rules();
   assert_true(may_include(&rules, "search/llm/call.c", "<curl/curl.h"));
-  assert_true(may_include(&rules, "eval/pool/main.c", "\"eval/sim/sim.h"));
-  assert_false(may_include(&rules, "eval/pool/local.c", "\"eval/sim/sim.h"));
+  assert_true(may_include(&rules, "eval/pool/main.c", "\"eval/device/sim/sim.h"));
+  assert_false(may_include(&rules, "eval/pool/local.c", "\"eval/device/sim/sim.h"));
   assert_false(may_include(&rules, "cmd/doctor.c", "<nvrtc.h"));
   assert_false(may_include(&rules, "cmd/worker.c", "<nats/nats.h"));
-  assert_false(may_include(&rules, "search/run.c", "\"search/llm/call.h"));
-  assert_false(may_include(&rules, "search/run.c", "\"search/store/state.h"));
+  assert_false(may_include(&rules, "search/loop/run.c", "\"search/llm/call.h"));
+  assert_false(may_include(&rules, "search/loop/run.c", "\"search/store/state.h"));
 }

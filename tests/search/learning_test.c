@@ -1,11 +1,11 @@
 // The small structures that a run learns with.
 #include <math.h>
 
-#include "search/history/bandit.h"
-#include "search/history/guidance.h"
-#include "search/history/moves.h"
-#include "search/history/plans.h"
-#include "search/history/seen.h"
+#include "search/journal/bandit.h"
+#include "search/journal/guidance.h"
+#include "search/journal/moves.h"
+#include "search/journal/plans.h"
+#include "search/journal/seen.h"
 #include "tests/support/test.h"
 
 static Candidate *working(double speedup, Cell cell) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "search/dry_run.h"
+#include "search/loop/dry_run.h"
 #include "tests/search/world.h"
 
 // A reply costs 1.1 cents, and could cost over 4.

@@ -1,6 +1,6 @@
-#include "search/history/notes.h"
+#include "search/journal/notes.h"
 
-#include "search/history/plans.h"
+#include "search/journal/plans.h"
 #include "tests/support/test.h"
 
 TEST(labels_may_be_dressed_in_markdown) {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "search/history/journal.h"
+#include "search/journal/journal.h"
 #include "tests/search/world.h"
 
 static World *long_world(int budget) {

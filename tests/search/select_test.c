@@ -1,7 +1,7 @@
 // What a run asks for, with each mechanism on and off.
 #include <string.h>
 
-#include "search/history/memory.h"
+#include "search/journal/memory.h"
 #include "tests/search/world.h"
 
 static World *world_without(const char *mechanisms) {

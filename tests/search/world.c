@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/format/kernel.h"
-#include "eval/format/shape.h"
+#include "eval/plan/kernel.h"
+#include "eval/problem/shape.h"
 
 static const char problem_json[] =
     "{\"description\": \"Doubles x.\", \"axes\": {\"n\": {\"min\": 1, \"max\": 1000000}},\n"

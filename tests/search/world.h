@@ -13,7 +13,7 @@
 // for its fingerprint.
 #pragma once
 
-#include "search/run.h"
+#include "search/loop/run.h"
 #include "tests/doubles/services/fake_services.h"
 #include "tests/support/test.h"
 

@@ -1,1 +1,1 @@
-kernelite_program(bench_sim_coverage eval_sim)
+kernelite_program(bench_sim_coverage eval_device_sim)

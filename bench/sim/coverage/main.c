@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "eval/sim/program.h"
+#include "eval/device/sim/program.h"
 
 typedef struct {
   int kernels, supported;

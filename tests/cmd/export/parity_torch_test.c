@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/rng.h"
-#include "cmd/export/product.h"
+#include "cmd/export/export.h"
 #include "cmd/export/spell.h"
 #include "tests/cmd/export/exporting.h"
 
@@ -70,7 +70,7 @@ static void add_launcher(Buffer *all, const Problem *problem, Source source) {
   Winner winner = {&renamed, source, .evaluation.device = "", .chip = {.arch = 90, .sm_count = 132},
                    .run = source.name};
   Attachments files;
-  assert_ok(product_make(&files, test_arena, &cuda_form, &winner, NULL, &test_error));
+  assert_ok(export_make(&files, test_arena, &cuda_form, &winner, NULL, &test_error));
   const char *text = files.items[0].bytes.data;
   buffer_puts(all, all->size ? strstr(text, "} // namespace kernelite_device\n") + 32 : text);
 }
@@ -101,7 +101,7 @@ TEST(nvcc_compiles_the_seeds_the_honest_corpus_and_the_habits) {
   Buffer all = {.arena = test_arena};
   add_problems(&all, "problems", "seeds");
   add_problems(&all, "tests/eval/corpus", "honest");
-  add_folder(&all, problem_load(test_arena, AFFINE, &test_error), "tests/eval/compile/habits",
+  add_folder(&all, problem_load(test_arena, AFFINE, &test_error), "tests/eval/lang/cuda/habits",
              "// @tune BLOCK = 256\n// @launch k<<<1, 1>>>()\n");
   const char *folder = test_folder();
   test_write(folder, "all.cu", buffer_text(&all));

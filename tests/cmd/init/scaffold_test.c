@@ -1,7 +1,7 @@
 #include "cmd/init/scaffold.h"
 
 #include "base/rng.h"
-#include "eval/format/kernel.h"
+#include "eval/plan/kernel.h"
 #include "tests/support/test.h"
 
 static Sources files;

@@ -3,7 +3,7 @@
 #include "tests/doubles/cuda/stand_in.h"
 
 #pragma GCC visibility push(default)
-#include "eval/cuda/cublas_subset.h"
+#include "eval/device/cuda/cublas_subset.h"
 #pragma GCC visibility pop
 
 enum { PRODUCT_NANOSECONDS = 7000 };

@@ -16,7 +16,7 @@ function(stand_in target file)
   add_dependencies(doubles ${target})
 endfunction()
 
-stand_in(double_cuda libcuda.so.1 eval_sim)
+stand_in(double_cuda libcuda.so.1 eval_device_sim)
 
 add_library(gpu_double STATIC gpu_double.c)
 target_link_libraries(gpu_double PUBLIC test_support ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/sim/sim.h"
+#include "eval/device/sim/sim.h"
 #include "tests/doubles/cuda/state.h"
 
 enum { MAX_GPUS = 16, MEMORY_KHZ = 250000, BUS_BITS = 128 };

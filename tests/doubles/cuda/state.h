@@ -1,7 +1,7 @@
 // state.h: the stand-in driver's one context, and its one stream.
 #pragma once
 
-#include "eval/sim/machine.h"
+#include "eval/device/sim/machine.h"
 #include "tests/doubles/cuda/stand_in.h"
 
 struct CUctx_st {

@@ -5,7 +5,7 @@
 #include "tests/doubles/cuda/stand_in.h"
 
 #pragma GCC visibility push(default)
-#include "eval/cuda/nvml_api.h"
+#include "eval/device/cuda/nvml_api.h"
 #pragma GCC visibility pop
 
 enum { NOT_FOUND = 6, CLOCK_MHZ = 1755, IDLE_REASON = 1 };

@@ -20,7 +20,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "eval/pool/backend.h"
-#include "eval/pool/queue/worker.h"
+#include "eval/pool/nats/worker.h"
 
 enum { URL = 1, NAME, CHIP, SLOTS, BEAT, PYTHON, ARGUMENTS };
 

@@ -1,1 +1,1 @@
-kernelite_library(fake_services search)
+kernelite_library(fake_services search_loop)

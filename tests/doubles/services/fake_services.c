@@ -1,6 +1,6 @@
 #include "tests/doubles/services/fake_services.h"
 
-#include "eval/format/shape.h"
+#include "eval/problem/shape.h"
 
 typedef struct FakeErrand {
   Arena arena;

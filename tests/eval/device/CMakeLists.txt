@@ -1,1 +1,1 @@
-kernelite_tests(eval_cuda eval_sim eval_compile gpu_double NEEDS kernelite-compiler)
+kernelite_tests(eval_device_cuda eval_device_sim eval_lang_cuda gpu_double NEEDS kernelite-compiler)

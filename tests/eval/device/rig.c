@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "eval/compile/compiler.h"
-#include "eval/compile/toolkit.h"
-#include "eval/sim/sim.h"
+#include "eval/device/sim/sim.h"
+#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/toolkit.h"
 #include "tests/doubles/cuda/gpu_double.h"
 
 #if SANITIZED

@@ -1,7 +1,7 @@
 // rig.h: drives a Device by hand, in a process of its own, since a fault spoils a GPU's process.
 #pragma once
 
-#include "eval/cuda/cuda_device.h"
+#include "eval/device/cuda/cuda_device.h"
 #include "tests/support/test.h"
 
 typedef struct {

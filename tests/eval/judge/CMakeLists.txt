@@ -1,1 +1,1 @@
-kernelite_tests(eval_judge eval_sim NEEDS kernelite-compiler)
+kernelite_tests(eval_judge eval_device_sim NEEDS kernelite-compiler)

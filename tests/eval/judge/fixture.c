@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "eval/compile/compiler.h"
-#include "eval/sim/sim.h"
-#include "eval/torch/python.h"
+#include "eval/device/sim/sim.h"
+#include "eval/lang/cuda/compiler.h"
+#include "eval/python/python.h"
 
 // One for all the tests of a program, as a runner has one for all of its jobs.
 static Compiler *compiler;

@@ -1,8 +1,8 @@
-#include "eval/judge/tolerance.h"
+#include "eval/judge/compare/tolerance.h"
 
 #include <math.h>
 
-#include "eval/judge/explain.h"
+#include "eval/judge/compare/explain.h"
 #include "tests/support/test.h"
 
 static Array array_of(Dtype dtype, int64_t rows, int64_t cols, const double *values) {

@@ -1,2 +1,2 @@
 kernelite_tests(eval_pool NEEDS kernelite-runner kernelite-compiler)
-kernelite_folder(queue)
+kernelite_folder(nats)

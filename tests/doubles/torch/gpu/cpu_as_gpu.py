@@ -1,4 +1,4 @@
-"""Has PyTorch's CPU play a GPU for eval/torch/judge/timing.py. A problem's file calls `install`.
+"""Has PyTorch's CPU play a GPU for eval/python/judge/timing.py. A problem's file calls `install`.
 
 Every operator is a kernel of 2 us. The next starts 1 us later in a graph, and 50 us later outside.
 As in some releases, a replay starts with two kernels of its own, and the profiler loses its first

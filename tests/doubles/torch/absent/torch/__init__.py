@@ -1,4 +1,4 @@
-"""Stands in for PyTorch, and for eval/torch/judge/ which needs it, in the tests that have neither.
+"""Stands in for PyTorch, and for eval/python/judge/ which needs it, in the tests that have neither.
 
 A reference's `run` then maps a number to a number, from one float32 vector to another.
 """

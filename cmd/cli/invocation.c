@@ -1,0 +1,48 @@
+#include "cmd/cli/invocation.h"
+
+#include "base/file.h"
+#include "base/rng.h"
+#include "base/unicode.h"
+
+static void close_services(void *services) {
+  services_close(services);
+}
+
+Services *invocation_open_services(Invocation *invocation, Error *err) {
+  Pool *pool = invocation_open_pool(invocation, err);
+  Services *services = pool ? services_open(pool, invocation_tell, invocation, err) : NULL;
+  if (services) arena_defer(invocation->arena, close_services, services);
+  return services;
+}
+
+uint64_t invocation_seed(const Invocation *invocation) {
+  return args_given(&invocation->args, "seed") ? invocation->args.seed : rng_entropy();
+}
+
+bool invocation_prepare_output(Invocation *invocation, const char *path, Error *err) {
+  if (folder_exists(path) || !*path_name(path))
+    return FAIL(err, ERROR_INPUT, "%s is a folder; --out needs the name of a file", path);
+  Str folder = str_between(path, path_name(path));
+  return folder.size == 0 || folder_create(str_copy(invocation->arena, folder), err);
+}
+
+// JSON escapes only some of the characters that a terminal acts on.
+static bool print_json_text(Invocation *invocation, const char *text, Error *err) {
+  if (invocation->out.terminal) text = unicode_printable(&invocation->out.arena, text);
+  console_put_raw(&invocation->out, str_of(text));
+  return console_flush(&invocation->out, err);
+}
+
+bool invocation_print_json(Invocation *invocation, const cJSON *json, Error *err) {
+  Arena *arena = &invocation->out.arena;
+  return print_json_text(invocation, text_format(arena, "%s\n", json_print(arena, json)), err);
+}
+
+bool invocation_print_document(Invocation *invocation, const Document *document, const char *format,
+                               Error *err) {
+  Buffer content = {.arena = invocation->arena};
+  if (!document_print(&content, document, format, err)) return false;
+  if (text_equal(format, "json")) return print_json_text(invocation, buffer_text(&content), err);
+  console_put_raw(&invocation->out, buffer_str(&content));
+  return console_flush(&invocation->out, err);
+}

@@ -1,0 +1,179 @@
+#include "cmd/serve/stdio_server.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/rng.h"
+
+// The pool cannot take a job back, so it gets each only when a runner is free.
+typedef struct Order {
+  Job job;
+  bool fresh, started;
+  Waiter *waiter; // NULL if it was cancelled after its start
+  struct Order *next;
+} Order;
+
+struct StdioServer {
+  Services services;
+  Pool *pool;
+  const Templates *templates;
+  Order *orders; // the oldest first
+  size_t wanted; // those that are not cancelled
+
+  const uint64_t *given_seed;
+  uint64_t seed, seeds_taken;
+
+  LineReader reader;
+  LineWriter writer;
+  LineHandler *on_line;
+  void *context;
+};
+
+static void add_order(Services *services, const Job *job, bool fresh, Waiter *waiter) {
+  StdioServer *stdio = (StdioServer *)services;
+  Order **last = &stdio->orders;
+  while (*last) last = &(*last)->next;
+  *last = must_allocate(malloc(sizeof **last));
+  **last = (Order){*job, fresh, .waiter = waiter};
+  stdio->wanted++;
+}
+
+static void drop_order(Order **link) {
+  Order *order = *link;
+  *link = order->next;
+  free(order);
+}
+
+static void cancel_order(Services *services, Waiter *waiter) {
+  StdioServer *stdio = (StdioServer *)services;
+  Order **link = &stdio->orders;
+  while (*link && (*link)->waiter != waiter) link = &(*link)->next;
+  if (!*link) return;
+  (*link)->waiter = NULL;
+  stdio->wanted--;
+  if (!(*link)->started) drop_order(link);
+}
+
+static void start_orders(StdioServer *stdio) {
+  size_t capacity = (size_t)MAX(pool_capacity(stdio->pool), 1);
+  for (Order *order = stdio->orders; order && pool_pending(stdio->pool) < capacity;
+       order = order->next) {
+    if (!order->started) pool_submit(stdio->pool, &order->job, order->fresh, order);
+    order->started = true;
+  }
+}
+
+static void hand_out(StdioServer *stdio, const JobResult *result) {
+  Waiter *waiter = ((const Order *)result->tag)->waiter;
+  Order **link = &stdio->orders;
+  while (*link && *link != result->tag) link = &(*link)->next;
+  if (*link) drop_order(link);
+  if (!waiter) return;
+  stdio->wanted--;
+  waiter->on_result(waiter, result);
+}
+
+static void hand_out_results(StdioServer *stdio) {
+  Arena arena = {0};
+  for (JobResult result; pool_collect(&result, &arena, stdio->pool); arena_free(&arena))
+    hand_out(stdio, &result);
+  arena_free(&arena);
+}
+
+static bool has_room(const StdioServer *stdio) {
+  return stdio->wanted < STDIO_SERVER_MAX_JOBS &&
+         stdio->writer.pending.size < STDIO_SERVER_MAX_UNREAD;
+}
+
+static void take_lines(StdioServer *stdio) {
+  Arena arena = {0};
+  for (Line line; has_room(stdio) && lines_next(&line, &arena, &stdio->reader); arena_free(&arena))
+    stdio->on_line(stdio->context, &arena, &line);
+  arena_free(&arena);
+}
+
+// One turn of the loop. Ctrl-C is looked for before the results, since it may have reached the
+// runners too.
+static bool take_turn(Services *services, double deadline, Error *err) {
+  enum { STOP, IN, OUT, STREAMS };
+  StdioServer *stdio = (StdioServer *)services;
+  struct pollfd fds[STREAMS + POOL_MAX_RUNNERS] = {
+      [STOP] = {.fd = interrupt_fd(), .events = POLLIN},
+      [IN] = {.fd = has_room(stdio) && !stdio->reader.ended ? stdio->reader.fd : -1,
+              .events = POLLIN},
+      [OUT] = {.fd = stdio->writer.fd, .events = stdio->writer.pending.size ? POLLOUT : 0}};
+  start_orders(stdio);
+  size_t count = STREAMS + pool_watch(fds + STREAMS, &deadline, stdio->pool);
+  poll(fds, count, clock_ms_until(deadline));
+  if (!interrupt_check(err)) return false;
+  if (fds[OUT].revents & (POLLERR | POLLHUP)) return FAIL(err, ERROR_INTERRUPTED, "%s", "");
+  if (fds[IN].revents && !lines_read(&stdio->reader, err)) return false;
+  hand_out_results(stdio);
+  if (!lines_write(&stdio->writer, err)) return false;
+  take_lines(stdio);
+  return true;
+}
+
+static void close_stdio(void *object) {
+  StdioServer *stdio = object;
+  while (stdio->orders) drop_order(&stdio->orders);
+  lines_close_reader(&stdio->reader);
+  lines_close_writer(&stdio->writer);
+}
+
+StdioServer *stdio_server_new(Arena *arena, DeskConfig config) {
+  static const ServiceOps ops = {.judge = add_order, .cancel = cancel_order, .wait = take_turn};
+  StdioServer *stdio = NEW(arena, StdioServer, 1);
+  stdio->services = (Services){&ops, *pool_device(config.pool), pool_capacity(config.pool)};
+  stdio->pool = config.pool;
+  stdio->templates = config.templates;
+  stdio->given_seed = config.seed;
+  stdio->reader.fd = config.in;
+  stdio->writer.fd = config.out;
+  arena_defer(arena, close_stdio, stdio);
+  return stdio;
+}
+
+StdioServer *stdio_server_open(Invocation *invocation, Error *err) {
+  Pool *pool = invocation_open_pool(invocation, err);
+  const Templates *templates = pool ? templates_load(invocation->arena, NULL, err) : NULL;
+  if (!templates) return NULL;
+  const uint64_t *seed = args_given(&invocation->args, "seed") ? &invocation->args.seed : NULL;
+  return stdio_server_new(invocation->arena,
+                          (DeskConfig){pool, templates, seed, STDIN_FILENO, STDOUT_FILENO});
+}
+
+Services *stdio_server_services(StdioServer *stdio) {
+  return &stdio->services;
+}
+
+// A runner keeps the reference's answers while the seed stays, which makes it quick. But a model
+// that is trained on one seed for long can learn its shapes.
+uint64_t stdio_server_next_seed(StdioServer *stdio) {
+  if (stdio->given_seed) return *stdio->given_seed;
+  if (stdio->seeds_taken++ % STDIO_SERVER_REQUESTS_PER_SEED == 0) stdio->seed = rng_entropy();
+  return stdio->seed;
+}
+
+const Templates *stdio_server_templates(const StdioServer *stdio) {
+  return stdio->templates;
+}
+
+Setup stdio_server_setup(const StdioServer *stdio, const Problem *problem) {
+  return (Setup){stdio->templates, problem, &stdio->services.device};
+}
+
+void stdio_server_send(StdioServer *stdio, const cJSON *answer) {
+  lines_put(&stdio->writer, answer);
+}
+
+bool stdio_server_serve(StdioServer *stdio, LineHandler *on_line, void *context, Error *err) {
+  stdio->on_line = on_line;
+  stdio->context = context;
+  while (!stdio->reader.ended || stdio->wanted || stdio->writer.pending.size)
+    if (!take_turn(&stdio->services, INFINITY, err)) return false;
+  return true;
+}

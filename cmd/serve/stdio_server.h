@@ -1,0 +1,46 @@
+// stdio_server.h: the loop of a server that takes requests on stdin, has kernels judged, and
+// answers on stdout. It reads on while it works and while its answers wait to be read.
+#pragma once
+
+#include "cmd/cli/invocation.h"
+#include "cmd/serve/lines.h"
+#include "search/prompt/feedback.h"
+
+// Stdin is left unread while so many jobs wait, or so many bytes of answers do.
+enum { STDIO_SERVER_MAX_JOBS = 1024, STDIO_SERVER_MAX_UNREAD = 256 * MIB };
+
+// Unless the user chose a seed, so many requests share one.
+enum { STDIO_SERVER_REQUESTS_PER_SEED = 256 };
+
+typedef struct StdioServer StdioServer;
+
+typedef struct {
+  Pool *pool;
+  const Templates *templates;
+  const uint64_t *seed; // NULL for secret ones
+  int in, out;          // what stands for stdin and stdout
+} DeskConfig;
+
+// The desk lives in the arena, and borrows all that the config points to.
+StdioServer *stdio_server_new(Arena *arena, DeskConfig config);
+
+// One on the real streams, with the pool and the seed of the call's options.
+StdioServer *stdio_server_open(Invocation *invocation, Error *err);
+
+// The judge, with no models. A job borrows its problem and its kernel until it is answered or
+// cancelled; one that has not started by then never does.
+Services *stdio_server_services(StdioServer *stdio);
+
+// For the jobs of one request.
+uint64_t stdio_server_next_seed(StdioServer *stdio);
+
+const Templates *stdio_server_templates(const StdioServer *stdio);
+Setup stdio_server_setup(const StdioServer *stdio, const Problem *problem);
+
+void stdio_server_send(StdioServer *stdio, const cJSON *answer);
+
+// The line and the arena last for the call.
+typedef void LineHandler(void *context, Arena *arena, const Line *line);
+
+// Serves until stdin has ended and all is answered. It fails on Ctrl-C, or if a stream does.
+bool stdio_server_serve(StdioServer *stdio, LineHandler *on_line, void *context, Error *err);

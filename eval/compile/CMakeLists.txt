@@ -1,4 +1,0 @@
-kernelite_library(eval_compile eval sandbox)
-set_source_files_properties(toolkit.c PROPERTIES
-                            COMPILE_DEFINITIONS "BUILT_WITH_TOOLKIT=\"${KERNELITE_CUDA_ROOT}\"")
-add_subdirectory(server)

@@ -1,6 +1,0 @@
-# The C++ library is for its demangler.
-kernelite_library(eval_compile_server eval_compile cuda_headers stdc++ ${CMAKE_DL_LIBS})
-kernelite_embed(eval_compile_server unit_headers ${CMAKE_CURRENT_SOURCE_DIR}/headers)
-kernelite_program(kernelite-compiler eval_compile_server)
-# For memory_files.c.
-set_target_properties(kernelite-compiler PROPERTIES ENABLE_EXPORTS ON)

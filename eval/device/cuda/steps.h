@@ -1,0 +1,16 @@
+// steps.h: puts a run's steps on the GPU. What the kernels do wrong goes into `finding`.
+#pragma once
+
+#include "eval/device/cuda/gpu.h"
+
+// One at a time, so that a fault names its launch.
+bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err);
+
+// As one graph, so that the GPU never waits for the host between them. Unless the finding says
+// otherwise, `out` has a span for each step, or a flaw.
+bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
+                Error *err);
+
+// Queues work that leaves the L2 as it is if `warm`, and otherwise with clean lines of the
+// workspace alone. The trace is emptied first, and that work adds exactly one kernel to it.
+bool steps_set_cache(Gpu *gpu, bool warm, Error *err);

@@ -1,0 +1,253 @@
+// Follows the bits that were never given a value. A value whose origin is not set has a clean
+// shadow.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+enum { FEW_SPANS = 4 };
+
+static Origin *origin_of(const Warp *warp, Ref value) {
+  return &warp->origins[row_of(warp, value) - warp->rows];
+}
+
+void garbage_write(Warp *warp, Ref value, const Row *garbage, Origin origin, uint32_t mask) {
+  Launch *launch = warp->launch;
+  if (!warp->shadows) {
+    warp->shadows = NEW(&launch->arena, Row, launch->code->row_count + 1);
+    warp->origins = NEW(&launch->arena, Origin, launch->code->row_count);
+  }
+  Origin *own = origin_of(warp, value);
+  if (!garbage && !own->name) return;
+  Row *shadow = shadow_of(warp, value);
+  uint32_t lanes = 0;
+  for (uint32_t i = 0; i < rows_in(warp, value); i++) {
+    launch->lanes->blend(shadow + i, warp->shadows, ~warp->alive);
+    launch->lanes->blend(shadow + i, garbage ? garbage + i : warp->shadows, mask);
+    lanes |= launch->lanes->nonzero(shadow + i);
+  }
+  warp->garbage_count += (lanes != 0) - (own->name != NULL);
+  if (!lanes)
+    *own = (Origin){0};
+  else if (lanes & mask)
+    *own = origin;
+}
+
+void garbage_start(Warp *warp) {
+  const Code *code = warp->launch->code;
+  if (warp->local.size) memset(warp->local.shadow, 0, warp->local.size);
+  warp->local.origin = (Origin){0};
+  if (warp->garbage_count) {
+    memset(warp->shadows, 0, code->row_count * sizeof(Row));
+    memset(warp->origins, 0, code->row_count * sizeof(Origin));
+    warp->garbage_count = 0;
+  }
+  if (!code->undefined.count) return;
+  Row all[2];
+  memset(all, 0xFF, sizeof all);
+  for (size_t i = 0; i < code->undefined.count; i++)
+    garbage_write(warp, code->undefined.items[i], all, (Origin){"", SPACE_GENERIC, 0}, warp->alive);
+}
+
+uint32_t garbage_lanes(const Warp *warp, Ref value) {
+  uint32_t lanes = 0;
+  if (!warp->garbage_count || !origin_of(warp, value)->name) return 0;
+  for (uint32_t i = 0; i < rows_in(warp, value); i++)
+    lanes |= warp->launch->lanes->nonzero(shadow_of(warp, value) + i);
+  return lanes;
+}
+
+Origin garbage_among(const Warp *warp, const Ref *values, size_t count, uint32_t mask) {
+  for (size_t i = 0; warp->garbage_count && i < count; i++)
+    if (garbage_lanes(warp, values[i]) & mask) return *origin_of(warp, values[i]);
+  return (Origin){0};
+}
+
+bool garbage_forbid(Warp *warp, const Op *op, Ref value, uint32_t mask, const char *what) {
+  uint32_t lanes = garbage_lanes(warp, value) & mask;
+  return !lanes || report(warp, op, first_lane(lanes), VERDICT_FAULT, "has %s that depends on %s",
+                          what, garbage_name(*origin_of(warp, value)).text);
+}
+
+// One lane of a lane function's operands: their values, and their garbage.
+typedef struct {
+  uint64_t a, b, c, bad_a, bad_b, bad_c;
+} Sample;
+
+static uint64_t smear(uint64_t garbage) {
+  return garbage ? UINT64_MAX : 0;
+}
+
+// `moved` is what the function itself made of the shadows.
+static uint64_t spread_in_lane(Spread spread, Sample s, uint64_t moved) {
+  uint64_t any = s.bad_a | s.bad_b | s.bad_c;
+  switch (spread) {
+  case SPREAD_MOVES: return moved;
+  case SPREAD_SHIFTS: return moved | smear(s.bad_b);
+  case SPREAD_PERMUTES: return moved | smear(s.bad_c);
+  case SPREAD_SELECTS: return moved | (smear(s.bad_c) & ((s.a ^ s.b) | s.bad_a | s.bad_b));
+  case SPREAD_ANDS: return (s.bad_a & s.bad_b) | (s.a & s.bad_b) | (s.bad_a & s.b);
+  case SPREAD_ORS: return (s.bad_a & s.bad_b) | (~s.a & s.bad_b) | (s.bad_a & ~s.b);
+  case SPREAD_XORS: return any;
+  case SPREAD_CARRIES: return any | -any;
+  case SPREAD_SCALES: return smear((s.a | s.bad_a) && (s.b | s.bad_b) ? any : s.bad_c);
+  case SPREAD_HALVES: return smear(s.bad_a >> (s.b & 31) & 0xFFFF);
+  case SPREAD_NARROWS: return smear(any) & 0xFFFF;
+  default: return smear(any);
+  }
+}
+
+static uint64_t lane_value(const Row *rows, uint32_t count, uint32_t lane) {
+  return rows[0].lane[lane] | (count == 2 ? (uint64_t)rows[1].lane[lane] << 32 : 0);
+}
+
+void garbage_spread(Warp *warp, const Op *op, const Quick *quick, uint32_t mask) {
+  const Origin *origins = warp->origins;
+  if (!origins[quick->a].name && !origins[quick->b].name && !origins[quick->c].name &&
+      !origins[quick->out].name)
+    return;
+  Origin origin = garbage_among(warp, op->ins.items, op->ins.count, mask);
+  const LaneInfo *info = &lane_infos[op->code];
+  const Row *rows = warp->rows, *shadows = warp->shadows;
+  Row result[2] = {0};
+  if (origin.name && info->spread >= SPREAD_MOVES && info->spread <= SPREAD_SELECTS)
+    warp->launch->lanes->functions[op->code](
+        result, shadows + quick->a, (info->spread == SPREAD_SHIFTS ? rows : shadows) + quick->b,
+        rows + quick->c);
+  FOR_LANES (lane, origin.name ? mask : 0) {
+    const uint8_t *counts = info->in_rows;
+    Sample sample = {lane_value(rows + quick->a, counts[0], lane),
+                     lane_value(rows + quick->b, counts[1], lane),
+                     lane_value(rows + quick->c, counts[2], lane),
+                     lane_value(shadows + quick->a, counts[0], lane),
+                     lane_value(shadows + quick->b, counts[1], lane),
+                     lane_value(shadows + quick->c, counts[2], lane)};
+    uint64_t garbage = spread_in_lane(info->spread, sample, lane_value(result, 2, lane));
+    if (op->cancels && sample.bad_a && sample.bad_b) garbage = 0;
+    result[0].lane[lane] = (uint32_t)garbage;
+    result[1].lane[lane] = (uint32_t)(garbage >> 32);
+  }
+  garbage_write(warp, op->outs.items[0], origin.name ? result : NULL, origin, mask);
+}
+
+static bool is_clean(const uint8_t *shadow, size_t size, uint8_t blank) {
+  uint64_t garbage = 0, wide;
+  uint32_t word;
+  const uint8_t *end = shadow + size;
+  for (; shadow + 8 <= end; shadow += 8)
+    garbage |= (memcpy(&wide, shadow, 8), wide ^ blank * 0x0101010101010101U);
+  for (; shadow + 4 <= end; shadow += 4)
+    garbage |= (memcpy(&word, shadow, 4), word ^ blank * 0x01010101U);
+  for (; shadow < end; shadow++) garbage |= *shadow ^ blank;
+  return !garbage;
+}
+
+void garbage_survey(Block *block) {
+  for (Region *region = block->shared + 1;
+       region < block->shared + block->launch->code->shared.count; region++)
+    while (region->clean < region->size) {
+      size_t step = MIN(region->size - region->clean, 64);
+      if (!is_clean(region->shadow + region->clean, step, region->blank)) break;
+      region->clean += step;
+    }
+}
+
+// A lane that takes no part has the offset of one that does.
+static inline bool lanes_are_clean(const Request *request, size_t size) {
+  const uint8_t *shadow = request->region->shadow + request->start;
+  const uint32_t *offsets = request->pattern->spacing.offsets.lane;
+  uint64_t garbage = 0, blank = request->region->blank ? UINT64_MAX >> (64 - 8 * MIN(size, 8)) : 0;
+  for (size_t lane = 0; lane < LANES; lane++)
+    for (size_t i = 0; i < size; i += 8) {
+      uint64_t bits = 0;
+      memcpy(&bits, shadow + offsets[lane] + i, MIN(size, 8));
+      garbage |= bits ^ blank;
+    }
+  return !garbage;
+}
+
+static bool request_is_clean(const Request *request) {
+  const Region *region = request->region;
+  const Pattern *pattern = request->pattern;
+  if (pattern->span_count > FEW_SPANS && request->size == 4) return lanes_are_clean(request, 4);
+  if (pattern->span_count > FEW_SPANS && request->size == 16) return lanes_are_clean(request, 16);
+  for (const Span *span = pattern->spans; span < pattern->spans + pattern->span_count; span++)
+    if (!is_clean(region->shadow + request->start + span->offset, span->size, region->blank))
+      return false;
+  return true;
+}
+
+Origin garbage_find(const Request *request) {
+  Region *region = request->region;
+  const Pattern *pattern = request->pattern;
+  if ((!region->shadow && !region->blank) || request->start + pattern->extent <= region->clean)
+    return (Origin){0};
+  if (!region->shadow) region->shadow = region_allocate(region, region->size);
+  if (request_is_clean(request)) return (Origin){0};
+  return region->origin.name
+             ? region->origin
+             : (Origin){region->name ? region->name : "", region->space, request->op->line};
+}
+
+static void note_spill(const Request *request, uint64_t offset, Origin origin) {
+  Session *session = request->warp->launch->session;
+  size_t count = session->spill_count++, half = COUNT(session->spills) / 2;
+  session->spills[count < half ? count : half + count % half] =
+      (Spill){request->region, offset, request->op->line, origin};
+}
+
+static void store_garbage(const Request *request, const Parcel *parcel) {
+  Region *region = request->region;
+  bool noted = region->access == ACCESS_SCRATCH;
+  region->clean = MIN(region->clean, request->start);
+  FOR_LANES (lane, request->mask) {
+    uint64_t offset = request_offset(request, lane);
+    for (uint32_t i = 0; i < request->size; i++) {
+      uint8_t garbage = parcel->garbage[lane * request->size + i];
+      region->shadow[offset + i] = garbage ^ region->blank;
+      if (!garbage) continue;
+      region->origin = parcel->origin;
+      if (!noted) note_spill(request, offset + i, parcel->origin);
+      noted = true;
+    }
+  }
+}
+
+void garbage_store(const Request *request, const Parcel *parcel) {
+  Region *region = request->region;
+  const Pattern *pattern = request->pattern;
+  bool dirty = parcel && parcel->origin.name;
+  if (!dirty &&
+      ((!region->shadow && !region->blank) || request->start + pattern->extent <= region->clean))
+    return;
+  if (!region->shadow) region->shadow = region_allocate(region, region->size);
+  if (dirty) {
+    store_garbage(request, parcel);
+    return;
+  }
+  for (const Span *span = pattern->spans; span < pattern->spans + pattern->span_count; span++) {
+    uint8_t *shadow = region->shadow + request->start + span->offset;
+    if (span->size == 4)
+      memset(shadow, region->blank, 4);
+    else if (span->size == 16)
+      memset(shadow, region->blank, 16);
+    else
+      memset(shadow, region->blank, span->size);
+  }
+}
+
+void session_check_outputs(Session *session) {
+  for (size_t i = 0;
+       i < MIN(session->spill_count, COUNT(session->spills)) && !session->finding->verdict; i++) {
+    const Spill *spill = &session->spills[i];
+    const Region *region = spill->region;
+    if (!region->shadow || region->shadow[spill->offset] == region->blank) continue;
+    bool own = spill->origin.name == region->name;
+    finding_set(
+        session->finding, VERDICT_WRONG, "%s: what is stored in %s depends on %s%s",
+        place_of(session->source_name, spill->line).text,
+        element_name(region, spill->offset, 1).text, garbage_name(spill->origin).text,
+        own || spill->origin.space == SPACE_GLOBAL
+            ? "; outputs and scratch hold garbage until they are written or a @zero clears them"
+            : "");
+  }
+}

@@ -1,0 +1,147 @@
+// Fits tens of thousands of virtual registers into the few rows that stay in the host's cache.
+#include "eval/device/sim/code/passes.h"
+
+void propagate_constants(Code *code) {
+  Arena arena = {0};
+  uint32_t *writes = NEW(&arena, uint32_t, code->values.count);
+  Ref *originals = NEW(&arena, Ref, code->values.count);
+  for (Ref i = 0; i < code->values.count; i++) originals[i] = i;
+  for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
+    for (uint32_t i = 0; i < op->outs.count; i++) writes[op->outs.items[i]]++;
+  for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
+    if (op->kind != OP_LANES || (op->code != LANE_MOVE && op->code != LANE_MOVE64)) continue;
+    Ref from = originals[op->ins.items[0]], to = op->outs.items[0];
+    const Value *source = &code->values.items[from];
+    if (writes[to] > 1 || source->kind == VALUE_VARIABLE) continue;
+    if (source->rows != code->values.items[to].rows && from != ZERO) continue;
+    originals[to] = from;
+    *op = (Op){OP_NONE, .instructions = op->instructions, .line = op->line};
+  }
+  for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
+    for (uint32_t i = 0; i < op->ins.count; i++) op->ins.items[i] = originals[op->ins.items[i]];
+  arena_free(&arena);
+}
+
+// The ops across which a value must keep its rows.
+typedef struct {
+  bool used;
+  uint32_t first, last;
+  Indices exposed; // blocks that read it before they write it
+  Indices written; // blocks
+} Life;
+
+static void cover(Life *life, uint32_t op) {
+  life->first = life->used ? MIN(life->first, op) : op;
+  life->last = MAX(life->last, op);
+  life->used = true;
+}
+
+static bool ends_with(const Indices *indices, uint32_t index) {
+  return indices->count && indices->items[indices->count - 1] == index;
+}
+
+static Life *find_uses(Arena *arena, const Code *code, const Flow *flow) {
+  Life *lives = NEW(arena, Life, code->values.count);
+  for (uint32_t i = 0; i < code->ops.count; i++) {
+    const Op *op = &code->ops.items[i];
+    uint32_t block = flow->block_of[i];
+    for (uint32_t j = 0; j < op->ins.count; j++) {
+      Life *life = &lives[op->ins.items[j]];
+      cover(life, i);
+      if (!ends_with(&life->written, block) && !ends_with(&life->exposed, block))
+        PUSH(arena, life->exposed, block);
+    }
+    for (uint32_t j = 0; j < op->outs.count; j++) {
+      Life *life = &lives[op->outs.items[j]];
+      cover(life, i);
+      if (!ends_with(&life->written, block)) PUSH(arena, life->written, block);
+    }
+  }
+  return lives;
+}
+
+// For each block, the last value that was found to be written there, and to be live at its start.
+typedef struct {
+  Ref *writes, *enters;
+  uint32_t *stack;
+} Marks;
+
+// Follows a value back from its reads to its writes. True if it gets to the start of the code.
+static bool extend_life(Life *life, Ref value, const Flow *flow, Marks marks) {
+  size_t depth = 0;
+  for (size_t i = 0; i < life->written.count; i++) marks.writes[life->written.items[i]] = value;
+  for (size_t i = 0; i < life->exposed.count; i++)
+    marks.enters[marks.stack[depth++] = life->exposed.items[i]] = value;
+  while (depth) {
+    const BasicBlock *block = &flow->blocks[marks.stack[--depth]];
+    cover(life, block->first);
+    for (size_t i = 0; i < block->previous.count; i++) {
+      uint32_t previous = block->previous.items[i];
+      cover(life, flow->blocks[previous].end - 1);
+      if (marks.writes[previous] != value && marks.enters[previous] != value)
+        marks.enters[marks.stack[depth++] = previous] = value;
+    }
+  }
+  return marks.enters[0] == value;
+}
+
+// A linear scan.
+static void share_rows(Code *code, Arena *arena, const Indices *born, const Indices *dead) {
+  Indices spare[3] = {0};
+  int live = 0;
+  for (size_t op = 0; op < code->ops.count; op++) {
+    for (size_t i = 0; i < born[op].count; i++) {
+      Value *value = &code->values.items[born[op].items[i]];
+      Indices *rows = &spare[value->rows];
+      value->row =
+          rows->count ? rows->items[--rows->count] : (code->row_count += value->rows) - value->rows;
+      live += value->rows;
+    }
+    code->registers = MAX(code->registers, live);
+    for (size_t i = 0; i < dead[op].count; i++) {
+      const Value *value = &code->values.items[dead[op].items[i]];
+      PUSH(arena, spare[value->rows], value->row);
+      live -= value->rows;
+    }
+  }
+}
+
+static void list_rows(Code *code, Arena *arena) {
+  for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
+    uint32_t *rows = NEW(arena, uint32_t, op->outs.count + op->ins.count);
+    op->rows = rows;
+    for (uint32_t i = 0; i < op->outs.count; i++)
+      *rows++ = code->values.items[op->outs.items[i]].row;
+    for (uint32_t i = 0; i < op->ins.count; i++) *rows++ = code->values.items[op->ins.items[i]].row;
+  }
+}
+
+void allocate_rows(Code *code, Arena *arena) {
+  Arena scratch = {0};
+  Flow flow = flow_build(&scratch, &code->ops);
+  Life *lives = find_uses(&scratch, code, &flow);
+  Marks marks = {NEW(&scratch, Ref, flow.count), NEW(&scratch, Ref, flow.count),
+                 NEW(&scratch, uint32_t, flow.count)};
+  Indices *born = NEW(&scratch, Indices, code->ops.count);
+  Indices *dead = NEW(&scratch, Indices, code->ops.count);
+  code->row_count = code->values.items[ZERO].rows;
+  for (Ref i = ZERO + 1; i < code->values.count; i++) {
+    Value *value = &code->values.items[i];
+    if (!lives[i].used) {
+      *value = (Value){VALUE_VARIABLE, .rows = value->rows};
+    } else if (value->kind != VALUE_VARIABLE) {
+      value->row = code->row_count;
+      code->row_count += value->rows;
+    } else {
+      if (extend_life(&lives[i], i, &flow, marks)) PUSH(arena, code->undefined, i);
+      value->first = lives[i].first;
+      value->last = lives[i].last;
+      PUSH(&scratch, born[value->first], i);
+      PUSH(&scratch, dead[value->last], i);
+    }
+  }
+  share_rows(code, &scratch, born, dead);
+  list_rows(code, arena);
+  code->registers = MIN(code->registers + 8, 255);
+  arena_free(&scratch);
+}

@@ -1,0 +1,170 @@
+// What can be said of a kernel's memory ops before it runs.
+#include "eval/device/sim/code/passes.h"
+
+enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64 };
+
+static void summarise_global(Code *code, const Op *op) {
+  bool counts = op->kind == OP_ATOMIC && (op->code == ATOMIC_ADD || op->code == ATOMIC_INC);
+  code->has_strong_writes |= op->strong && op_writes_memory(op);
+  code->communicates |= op->acquires;
+  code->shares_work |= counts && op->in_loop && op->steers && op->ins.items[1] != ZERO;
+}
+
+static void summarise(Code *code) {
+  code->global_grain = code->shared_grain = LARGEST_GRAIN;
+  for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
+    if (!op_reads_memory(op) && !op_writes_memory(op)) continue;
+    code->uses_shared |= op_may_touch(op, SPACE_SHARED);
+    code->acquires |= op->acquires;
+    if (op->kind != OP_MBARRIER && op_may_touch(op, SPACE_GLOBAL)) summarise_global(code, op);
+    if (!op_writes_memory(op)) continue;
+    uint32_t grain = __builtin_ctz(op->size);
+    if (op_may_touch(op, SPACE_SHARED)) code->shared_grain = MIN(code->shared_grain, grain);
+    if (op_may_touch(op, SPACE_GLOBAL)) code->global_grain = MIN(code->global_grain, grain);
+  }
+  code->communicates &= code->has_strong_writes;
+}
+
+static Closure reaching_branches(Arena *arena, const Code *code, bool through_memory) {
+  Closure closure = closure_begin(arena, code, through_memory);
+  for (uint32_t i = 0; i < code->ops.count; i++)
+    if (code->ops.items[i].kind == OP_BRANCH) closure_add_op(&closure, i);
+  closure_complete(&closure);
+  return closure;
+}
+
+static void find_steering(Code *code, Arena *arena) {
+  Closure closure = reaching_branches(arena, code, true);
+  for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
+    if (op_reads_memory(op) || op_writes_memory(op)) closure_add_value(&closure, op->ins.items[0]);
+    for (uint32_t i = 1; (op->kind == OP_COPY || op->kind == OP_BULK) && i < op->ins.count; i++)
+      closure_add_value(&closure, op->ins.items[i]);
+  }
+  closure_complete(&closure);
+  for (uint32_t i = 0; i < code->ops.count; i++) code->ops.items[i].steers = closure.has_op[i];
+}
+
+static Ref original(const Closure *closure, Ref value) {
+  for (int hops = 0; hops < 8 && closure->definitions[value].count == 1; hops++) {
+    const Op *op = &closure->code->ops.items[closure->definitions[value].items[0]];
+    if (op->kind != OP_LANES || (op->code != LANE_MOVE && op->code != LANE_MOVE64)) break;
+    value = op->ins.items[0];
+  }
+  return value;
+}
+
+// Whether an atomic on the same address soon follows, as in `if (v > *p) atomicMax(p, v)`.
+static bool precedes_atomic(const Closure *closure, const Op *load) {
+  const Op *end = closure->code->ops.items + closure->code->ops.count;
+  for (const Op *op = load; op < end && op < load + PEEK_REACH && op->kind != OP_BARRIER; op++)
+    if (op->kind == OP_ATOMIC && op->offset == load->offset &&
+        original(closure, op->ins.items[0]) == original(closure, load->ins.items[0]))
+      return true;
+  return false;
+}
+
+// What becomes the value that a compare-and-swap expects.
+static Closure reaching_comparands(Arena *arena, const Code *code) {
+  Closure closure = closure_begin(arena, code, false);
+  for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
+    if (op->kind == OP_ATOMIC && op->code == ATOMIC_CAS)
+      closure_add_value(&closure, op->ins.items[1]);
+  while (closure.pending.count) {
+    const Op *op = &code->ops.items[closure.pending.items[--closure.pending.count]];
+    for (uint32_t i = 0; op->kind == OP_LANES && i < op->ins.count; i++)
+      closure_add_value(&closure, op->ins.items[i]);
+  }
+  return closure;
+}
+
+static void find_synchronisation(Code *code, Arena *arena) {
+  Closure branches = reaching_branches(arena, code, false);
+  Closure comparands = reaching_comparands(arena, code);
+  bool *is_read = NEW(arena, bool, code->values.count);
+  for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
+    for (uint32_t i = 0; i < op->ins.count; i++) is_read[op->ins.items[i]] = true;
+  uint32_t loop_start = UINT32_MAX;
+  for (uint32_t i = code->ops.count; i-- > 0;) {
+    Op *op = &code->ops.items[i];
+    if (op->kind == OP_BRANCH) loop_start = MIN(loop_start, op->target);
+    if (op->kind == OP_ATOMIC && op->outs.count && !is_read[op->outs.items[0]] &&
+        !is_read[op->outs.items[op->outs.count - 1]])
+      op->outs.count = 0;
+    op->acquires = op->strong && op->outs.count;
+    op->in_loop = loop_start <= i;
+    op->polls = op->acquires && op->in_loop && branches.has_op[i];
+    // A peek at what an atomic is about to change does no harm if it is stale.
+    if (op->kind == OP_LOAD)
+      op->strong |= comparands.has_op[i] || (branches.has_op[i] && precedes_atomic(&branches, op));
+  }
+}
+
+static bool passes_terms_on(const Op *op) {
+  static const LaneCode codes[] = {LANE_ADD, LANE_MOVE, LANE_SELECT};
+  for (size_t i = 0; op->kind == OP_LANES && i < COUNT(codes); i++)
+    if (op->code == codes[i] || op->code == codes[i] + 1) return true;
+  return false;
+}
+
+static bool is_among(Ref value, const Ref *values, size_t count) {
+  while (count && values[count - 1] != value) count--;
+  return count;
+}
+
+static bool has_term(const Closure *closure, Ref sum, Ref term) {
+  Ref seen[SUM_REACH] = {sum};
+  for (size_t done = 0, count = 1; done < count; done++) {
+    if (seen[done] == term) return true;
+    const Indices *definitions = &closure->definitions[seen[done]];
+    for (size_t i = 0; i < MIN(definitions->count, SUM_REACH); i++) {
+      const Op *op = &closure->code->ops.items[definitions->items[i]];
+      for (size_t j = 0; passes_terms_on(op) && j < 2 && count < SUM_REACH; j++)
+        if (!is_among(op->ins.items[j], seen, count)) seen[count++] = op->ins.items[j];
+    }
+  }
+  return false;
+}
+
+// That is how CUB makes an exclusive sum of an inclusive one, whatever a thread's own part holds.
+static void find_cancellations(Code *code, Arena *arena) {
+  Closure closure = closure_begin(arena, code, false);
+  for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
+    op->cancels = op->kind == OP_LANES && (op->code == LANE_SUB || op->code == LANE_SUB64) &&
+                  has_term(&closure, op->ins.items[0], op->ins.items[1]);
+}
+
+static bool can_merge(const Op *op) {
+  return op->kind == OP_LOAD && op->space == SPACE_SHARED && op->size == 4 && !op->strong &&
+         !op->follows && !op->merged && !op->hidden;
+}
+
+// ptxas turns loads of neighbouring shared words into one vector load.
+static void merge_loads(Op *first, const Op *end) {
+  Op *quad[4] = {0};
+  int64_t base = first->offset & ~15;
+  for (Op *op = first; op < end && op < first + MERGE_REACH; op++) {
+    if (op > first && (op->starts_block || op->kind == OP_BARRIER)) break;
+    if (op_writes_memory(op) && op_may_touch(op, SPACE_SHARED)) break;
+    if (can_merge(op) && op->ins.items[0] == first->ins.items[0] && (op->offset & ~15) == base &&
+        !quad[op->offset >> 2 & 3])
+      quad[op->offset >> 2 & 3] = op;
+  }
+  bool whole = quad[0] && quad[1] && quad[2] && quad[3];
+  Op **group = whole ? quad : quad + (first->offset >> 2 & 2);
+  if (!group[0] || !group[1]) return;
+  for (int i = 0; i < (whole ? 4 : 2); i++) {
+    group[i]->merged = whole ? 16 : 8;
+    group[i]->follows = group[i] != first;
+  }
+}
+
+void analyse_memory(Code *code) {
+  Arena arena = {0};
+  find_synchronisation(code, &arena);
+  find_steering(code, &arena);
+  find_cancellations(code, &arena);
+  summarise(code);
+  for (Op *op = code->ops.items, *end = op + code->ops.count; op < end; op++)
+    if (can_merge(op)) merge_loads(op, end);
+  arena_free(&arena);
+}

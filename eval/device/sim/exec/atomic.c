@@ -1,0 +1,203 @@
+// Atomics, one lane after another.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/lanes/scalar.h"
+
+static uint64_t combine_floats(Atomic code, Type type, uint64_t old, uint64_t value) {
+  if (type == TYPE_F32 && code == ATOMIC_ADD) return float_bits(as_float(old) + as_float(value));
+  if (type == TYPE_F64 && code == ATOMIC_ADD) return double_bits(as_double(old) + as_double(value));
+  double a = number_to_double(old, type), b = number_to_double(value, type);
+  return number_from_double(code == ATOMIC_ADD   ? a + b
+                            : code == ATOMIC_MIN ? fmin(a, b)
+                                                 : fmax(a, b),
+                            type);
+}
+
+uint64_t atomic_combine(Atomic code, Type type, uint64_t old, uint64_t value, uint64_t swapped) {
+  if (type_is_float(type) && code <= ATOMIC_MAX) return combine_floats(code, type, old, value);
+  uint64_t sign = (uint64_t)type_infos[type].is_signed << (type_bits(type) - 1);
+  bool lower = (value ^ sign) < (old ^ sign);
+  switch (code) {
+  case ATOMIC_ADD: return old + value;
+  case ATOMIC_MIN: return lower ? value : old;
+  case ATOMIC_MAX: return lower ? old : value;
+  case ATOMIC_AND: return old & value;
+  case ATOMIC_OR: return old | value;
+  case ATOMIC_XOR: return old ^ value;
+  case ATOMIC_INC: return old >= value ? 0 : old + 1;
+  case ATOMIC_DEC: return !old || old > value ? value : old - 1;
+  case ATOMIC_EXCH: return value;
+  default: return old == value ? swapped : old;
+  }
+}
+
+static uint32_t flushed(uint32_t bits) {
+  return bits & 0x7F800000 ? bits : bits & 0x80000000;
+}
+
+// The L2 adds floats without subnormals.
+static uint64_t combine_in(const Region *region, Atomic code, Type type, uint64_t old,
+                           uint64_t value, uint64_t swapped) {
+  if (type == TYPE_F32 && code == ATOMIC_ADD && region->space == SPACE_GLOBAL)
+    return flushed(float_bits(as_float(flushed(old)) + as_float(flushed(value))));
+  return atomic_combine(code, type, old, value, swapped);
+}
+
+void atomic_reduce(const Request *request, Parcel *parcel, Atomic code, Type type) {
+  Request reading = *request;
+  Parcel found;
+  uint32_t size = type_bits(type) / 8;
+  reading.writes = false;
+  found.origin = (Origin){0};
+  request_read(&found, &reading, request->size);
+  if (found.origin.name && !parcel->origin.name) {
+    memset(parcel->garbage, 0, sizeof parcel->garbage);
+    parcel->origin = found.origin;
+  }
+  FOR_LANES (lane, request->mask)
+    for (uint32_t at = lane * request->size; at < (lane + 1) * request->size; at += size) {
+      uint64_t old = 0, value = 0;
+      memcpy(&old, found.bytes + at, size);
+      memcpy(&value, parcel->bytes + at, size);
+      value = combine_in(request->region, code, type, old, value, 0);
+      memcpy(parcel->bytes + at, &value, size);
+      for (uint32_t i = at; found.origin.name && i < at + size; i++)
+        parcel->garbage[i] |= found.garbage[i];
+    }
+}
+
+static uint64_t lane_of(const Row *rows, uint32_t lane, uint32_t size) {
+  if (size == 8) return rows[0].lane[lane] | (uint64_t)rows[1].lane[lane] << 32;
+  return size == 4 ? rows->lane[lane] : rows->lane[lane] & 0xFFFF;
+}
+
+static void set_lane(Row *rows, uint32_t lane, uint64_t value) {
+  rows[0].lane[lane] = (uint32_t)value;
+  rows[1].lane[lane] = (uint32_t)(value >> 32);
+}
+
+static uint64_t apply(const Request *request, uint64_t old, uint64_t value, uint64_t swapped) {
+  const Op *op = request->op;
+  if (op->size * 8 == type_bits(op->type))
+    return combine_in(request->region, op->code, op->type, old, value, swapped);
+  return atomic_combine(op->code, op->type, old & 0xFFFF, value & 0xFFFF, 0) |
+         atomic_combine(op->code, op->type, old >> 16, value >> 16, 0) << 16;
+}
+
+// True if it changed anything. `size` is the op's, and constant where this is inlined.
+__attribute__((always_inline)) static inline bool update_sized(Row *olds, const Request *request,
+                                                               uint32_t size) {
+  const Op *op = request->op;
+  const Row *values = row_of(request->warp, op->ins.items[1]),
+            *swaps = row_of(request->warp, op->ins.items[2]);
+  uint8_t *base = request->region->data + request->start;
+  const uint32_t *offsets = request->pattern->spacing.offsets.lane;
+  bool changed = false, adds = op->code == ATOMIC_ADD, whole = !type_is_float(op->type);
+  uint32_t flip = request->warp->launch->session->backward ? LANES - 1 : 0;
+  FOR_LANES (turn, flip ? (uint32_t)(reverse(request->mask) >> 32) : request->mask) {
+    uint32_t lane = turn ^ flip;
+    uint64_t old = 0, value = lane_of(values, lane, size);
+    memcpy(&old, base + offsets[lane], size);
+    uint64_t result =
+        adds && whole ? old + value : apply(request, old, value, lane_of(swaps, lane, size));
+    memcpy(base + offsets[lane], &result, size);
+    set_lane(olds, lane, old);
+    changed |= result != old;
+  }
+  return changed;
+}
+
+static bool update(Row *olds, const Request *request) {
+  uint32_t size = request->op->size;
+  return size == 4   ? update_sized(olds, request, 4)
+         : size == 8 ? update_sized(olds, request, 8)
+                     : update_sized(olds, request, 2);
+}
+
+// The garbage that each lane finds, and that it leaves. `and` and `or` mend the bits that they
+// force.
+static void follow_garbage(Row *olds, Parcel *left, const Request *request, Origin found) {
+  const Op *op = request->op;
+  const Region *region = request->region;
+  const Row *values = row_of(request->warp, op->ins.items[1]);
+  uint32_t bad_lanes = garbage_lanes(request->warp, op->ins.items[1]) |
+                       garbage_lanes(request->warp, op->ins.items[2]);
+  FOR_LANES (lane, request->mask) {
+    uint64_t old = 0, value = lane_of(values, lane, op->size);
+    for (uint32_t i = 0; found.name && i < op->size; i++)
+      old |= (uint64_t)(region->shadow[request_offset(request, lane) + i] ^ region->blank) << 8 * i;
+    uint64_t kept = op->code == ATOMIC_AND    ? value
+                    : op->code == ATOMIC_OR   ? ~value
+                    : op->code == ATOMIC_EXCH ? 0
+                                              : UINT64_MAX;
+    uint64_t result =
+        bad_lanes >> lane & 1 || (old && kept == UINT64_MAX) ? UINT64_MAX : old & kept;
+    memcpy(left->garbage + lane * op->size, &result, op->size);
+    set_lane(olds, lane, old);
+  }
+}
+
+static void run_atomic(const Request *request) {
+  Warp *warp = request->warp;
+  const Op *op = request->op;
+  Row olds[2] = {0}, garbage[2] = {0};
+  Parcel left;
+  Origin found = request_begin_read(request);
+  if (warp->launch->mode >= LAUNCH_STORES && request->region->space == SPACE_GLOBAL) return;
+  if (warp->launch->checked) race_write(request, NULL);
+  left.origin = found.name ? found : garbage_among(warp, op->ins.items + 1, 2, request->mask);
+  if (left.origin.name) follow_garbage(garbage, &left, request, found);
+  if (update(olds, request)) warp->launch->idle_polls = 0;
+  request_end_write(request, &left);
+  if (op->outs.count)
+    warp_write(warp, op->outs.items[0], olds, found.name ? garbage : NULL, found, request->mask);
+  if (op->polls)
+    warp_note_poll(warp, olds, request->start, request->mask,
+                   request->region->space == SPACE_GLOBAL);
+}
+
+// Swaps one lane's 16 bytes, which are two values, if they are as it expects. True if it did.
+static bool swap_wide(Row olds[2][2], const Request *request, uint32_t lane) {
+  const Op *op = request->op;
+  uint8_t *memory = request->region->data + request_offset(request, lane);
+  uint64_t old[2], given[2][2];
+  memcpy(old, memory, sizeof old);
+  for (size_t half = 0; half < 2; half++) {
+    set_lane(olds[half], lane, old[half]);
+    for (size_t i = 0; i < 2; i++)
+      given[i][half] = lane_of(row_of(request->warp, op->ins.items[1 + 2 * half + i]), lane, 8);
+  }
+  bool compares = op->code == ATOMIC_CAS;
+  if (compares && memcmp(old, given[0], sizeof old) != 0) return false;
+  memcpy(memory, given[compares], sizeof old);
+  return memcmp(old, memory, sizeof old) != 0;
+}
+
+// Garbage is not followed through these: the structures that they swap may have padding.
+static void run_wide_atomic(const Request *request) {
+  Warp *warp = request->warp;
+  const Op *op = request->op;
+  Row olds[2][2] = {0};
+  request_begin_read(request);
+  if (warp->launch->mode >= LAUNCH_STORES && request->region->space == SPACE_GLOBAL) return;
+  if (warp->launch->checked) race_write(request, NULL);
+  FOR_LANES (lane, request->mask)
+    if (swap_wide(olds, request, lane)) warp->launch->idle_polls = 0;
+  request_end_write(request, NULL);
+  for (uint32_t i = 0; i < op->outs.count; i++) {
+    warp_write(warp, op->outs.items[i], olds[i], NULL, (Origin){0}, request->mask);
+    if (op->polls)
+      warp_note_poll(warp, olds[i], request->start, request->mask,
+                     request->region->space == SPACE_GLOBAL);
+  }
+}
+
+bool execute_atomic(Warp *warp, const Op *op, uint32_t mask) {
+  for (Request request = {warp, op, mask, .writes = true}; request_next(&request);) {
+    if (request.region->space == SPACE_LOCAL)
+      return report(warp, op, first_lane(mask), VERDICT_FAULT, "uses an atomic on local memory");
+    op->size == 16 ? run_wide_atomic(&request) : run_atomic(&request);
+  }
+  return !warp->launch->stopped;
+}

@@ -1,0 +1,216 @@
+// A block's memory and registers, which the next block reuses, and the turns of its warps.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+Dim3 coordinates_of(uint64_t index, Dim3 size) {
+  if (index < size.x || !size.x) return (Dim3){index, 0, 0};
+  return (Dim3){index % size.x, index / size.x % size.y, index / size.x / size.y};
+}
+
+static uint32_t component(Dim3 vector, uint32_t axis) {
+  return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z;
+}
+
+// Of one that is the same in every block.
+static uint64_t fixed_value(const Warp *warp, const Value *value, uint32_t lane) {
+  const LaunchSetup *setup = &warp->launch->setup;
+  uint64_t bits = 0, which = value->bits;
+  if (value->kind == VALUE_CONSTANT) return value->bits;
+  if (value->kind == VALUE_PARAM)
+    return memcpy(&bits, setup->params + value->bits, value->size), bits;
+  switch (which) {
+  case SPECIAL_LANE: return lane;
+  case SPECIAL_WARP: return warp->index;
+  case SPECIAL_SMS: return warp->launch->session->gpu->model.chip.sm_count;
+  case SPECIAL_WORKSPACE: return setup->cooperative ? WORKSPACE_WINDOW : 0;
+  case SPECIAL_DYNAMIC_SHARED: return setup->shared_bytes;
+  case SPECIAL_HAS_CLUSTERS:
+    return setup->cluster.x || setup->code->entry->cluster[0] ? UINT32_MAX : 0;
+  default:
+    if (which >= SPECIAL_CLUSTER) return component(warp->launch->cluster, which % 3);
+    if (which < SPECIAL_THREADS)
+      return component(coordinates_of(thread_of(warp, lane), setup->block), which);
+    return component(which < SPECIAL_BLOCK ? setup->block : setup->grid, which % 3);
+  }
+}
+
+// A row is two of the host's cache lines, and should not straddle a third.
+static Row *new_rows(Arena *arena, size_t count) {
+  char *memory = arena_alloc(arena, count + 1, sizeof(Row));
+  return (Row *)(memory + (-(uintptr_t)memory & 63));
+}
+
+static void create_warp(Warp *warp, Block *block, uint32_t index) {
+  Launch *launch = block->launch;
+  const Code *code = launch->code;
+  *warp = (Warp){launch, block, index, .rows = new_rows(&launch->arena, code->row_count + 1)};
+  for (const Value *value = code->values.items; value < code->values.items + code->values.count;
+       value++)
+    for (uint32_t lane = 0; value->kind != VALUE_VARIABLE && lane < LANES; lane++) {
+      uint64_t bits = fixed_value(warp, value, lane);
+      warp->rows[value->row].lane[lane] = (uint32_t)bits;
+      if (value->rows == 2) warp->rows[value->row + 1].lane[lane] = (uint32_t)(bits >> 32);
+    }
+  size_t size = (size_t)LANES * ((code->local_bytes + 15) & ~15U);
+  warp->local = (Region){.space = SPACE_LOCAL,
+                         .access = ACCESS_SCRATCH,
+                         .size = size,
+                         .blank = 0xFF,
+                         .data = NEW(&launch->arena, uint8_t, size),
+                         .shadow = launch->checked ? NEW(&launch->arena, uint8_t, size) : NULL};
+}
+
+static void create_shared(Block *block) {
+  Launch *launch = block->launch;
+  const Code *code = launch->code;
+  block->shared_data = NEW(&launch->arena, uint8_t, launch->shared_size);
+  block->shared_shadow = NEW(&launch->arena, uint8_t, launch->shared_size);
+  block->shared = NEW(&launch->arena, Region, code->shared.count);
+  for (size_t i = 0; i < code->shared.count; i++) {
+    const SharedVariable *variable = &code->shared.items[i];
+    block->shared[i] =
+        (Region){.name = variable->name,
+                 .space = SPACE_SHARED,
+                 .access = ACCESS_SCRATCH,
+                 .rank = block->rank,
+                 .address = variable->offset,
+                 .size = i + 1 < code->shared.count ? variable->size : launch->setup.shared_bytes,
+                 .data = block->shared_data + variable->offset,
+                 .shadow = block->shared_shadow + variable->offset,
+                 .blank = i ? 0xFF : 0,
+                 .grain = code->shared_grain};
+  }
+}
+
+Block *block_create(Launch *launch) {
+  Cluster *cluster = NEW(&launch->arena, Cluster, 1);
+  cluster->blocks = NEW(&launch->arena, Block, launch->cluster_size);
+  arena_adopt(&launch->arena, &cluster->arena);
+  for (uint32_t rank = 0; rank < launch->cluster_size; rank++) {
+    Block *block = &cluster->blocks[rank];
+    block->launch = launch;
+    block->cluster = cluster;
+    block->rank = rank;
+    block->warps = NEW(&launch->arena, Warp, launch->warp_count);
+    for (uint32_t i = 0; i < launch->warp_count; i++) create_warp(&block->warps[i], block, i);
+    create_shared(block);
+  }
+  return cluster->blocks;
+}
+
+static void start_warp(Warp *warp) {
+  const Launch *launch = warp->launch;
+  uint32_t threads = launch->threads - warp->index * LANES;
+  warp->alive = threads >= LANES ? ALL_LANES : (1U << threads) - 1;
+  warp->paths[0] = (Path){.mask = warp->alive};
+  warp->path_count = 1;
+  warp->depth = warp->progress = warp->rounds = warp->poll = warp->last_poll = 0;
+  warp->last_store = NULL;
+  warp->copies.count = warp->lasting_reads.count = warp->cluster_arrivals = 0;
+  warp->clock.peers = warp->fenced.peers = NULL;
+  if (warp->local.size) memset(warp->local.data, launch->session->poison, warp->local.size);
+  if (launch->checked) garbage_start(warp);
+}
+
+static void set_block_values(Block *block, uint64_t index) {
+  const Launch *launch = block->launch;
+  Dim3 place = coordinates_of(index, launch->setup.grid);
+  for (size_t i = 0; i < launch->block_values.count; i++) {
+    const Value *value = &launch->code->values.items[launch->block_values.items[i]];
+    uint32_t number = value->bits == SPECIAL_SM ? index % launch->session->gpu->model.chip.sm_count
+                      : value->bits == SPECIAL_RANK ? block->rank
+                                                    : component(place, value->bits - SPECIAL_BLOCK);
+    Row row;
+    for (size_t lane = 0; lane < LANES; lane++) row.lane[lane] = number;
+    for (uint32_t j = 0; j < launch->warp_count; j++) block->warps[j].rows[value->row] = row;
+  }
+}
+
+static void start_block(Block *block, uint64_t index, BlockReport *report) {
+  Launch *launch = block->launch;
+  block->index = index;
+  block->serial = ++launch->session->gpu->serial;
+  block->position = (double)index / (double)grid_size(launch->setup.grid);
+  block->report = report;
+  block->visits = NULL;
+  block->living = ALL_LANES >> (MAX_WARPS - launch->warp_count);
+  block->output_stores = block->depth = block->mbarriers.count = 0;
+  block->parting_store = NULL;
+  memset(block->first_lines, 0, sizeof block->first_lines);
+  FOR_LANES (number, block->used_barriers) block->barriers[number] = (Barrier){0};
+  block->used_barriers = 0;
+  if (launch->code->uses_shared) {
+    memset(block->shared_data, 0, SHARED_RESERVED);
+    memset(block->shared_data + SHARED_RESERVED, launch->session->poison,
+           launch->shared_size - SHARED_RESERVED);
+    memset(block->shared_shadow, 0, launch->shared_size);
+    for (size_t i = 0; i < launch->code->shared.count; i++) {
+      block->shared[i].origin = (Origin){0};
+      block->shared[i].clean = 0;
+    }
+  }
+  for (uint32_t i = 0; i < launch->warp_count; i++) start_warp(&block->warps[i]);
+  set_block_values(block, index);
+  if (launch->checked) order_start(block);
+}
+
+void block_start(Block *first, uint64_t index, BlockReport *report) {
+  Cluster *cluster = first->cluster;
+  if (first->launch->cluster_size > 1) arena_free(&cluster->arena);
+  cluster->arriving = cluster->completed = (Clock){0};
+  if (!report) report = &first->own_report;
+  *report = (BlockReport){.index = index, .lowest = UINT64_MAX};
+  FOR_BLOCKS (block, cluster)
+    start_block(block, cluster_block_index(block->launch, index, block->rank), report);
+  FOR_BLOCKS (block, cluster) block->shared_floor = first->floor;
+}
+
+static bool can_run(const Warp *warp) {
+  for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+    if (path->state <= PATH_RESTING) return true;
+  return false;
+}
+
+static void end_block(Block *block) {
+  Launch *launch = block->launch;
+  uint64_t deepest = 0;
+  copies_arrive(block, 0, 0);
+  for (uint32_t i = 0; i < launch->warp_count; i++) deepest = MAX(deepest, block->warps[i].depth);
+  launch->total_depth += block->depth + deepest;
+  launch->greatest_depth = MAX(launch->greatest_depth, block->depth + deepest);
+  launch->idle_polls = 0;
+}
+
+// Gives each warp a turn. False if none could take it.
+static bool run_round(Block *block) {
+  bool ran = block->waits_for_others = false;
+  FOR_LANES (index, block->living) {
+    if (block->launch->stopped || !can_run(&block->warps[index])) continue;
+    warp_run(&block->warps[index]);
+    ran = true;
+  }
+  return ran;
+}
+
+// A warp that waits on global memory may be waiting for its own block, which gets a few rounds.
+bool block_run(Block *first) {
+  enum { PATIENCE = 2 };
+  Launch *launch = first->launch;
+  Cluster *cluster = first->cluster;
+  uint64_t before = launch->session->executed;
+  for (int waits = 0; cluster_is_alive(cluster) && !launch->stopped && waits < PATIENCE;) {
+    bool ran = false, waiting = false;
+    FOR_BLOCKS (block, cluster) {
+      ran |= run_round(block);
+      waiting |= block->waits_for_others;
+    }
+    waits += waiting;
+    if (!ran)
+      FOR_BLOCKS (block, cluster) barrier_report_deadlock(block);
+  }
+  first->report->instructions += launch->session->executed - before;
+  if (cluster_is_alive(cluster) && !launch->stopped) return false;
+  FOR_BLOCKS (block, cluster) end_block(block);
+  return true;
+}

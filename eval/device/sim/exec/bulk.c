@@ -1,0 +1,181 @@
+// Bulk copies, plain and of a tensor's box. They move 16 bytes a lane, as if the warp made them.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+enum { UNIT = 16, MAX_BOX = 256, MAX_TARGETS = 16 };
+
+_Static_assert(sizeof(TensorMap) <= TENSOR_MAP_BYTES, "a map is passed as it is");
+
+typedef struct {
+  Warp *warp;
+  const Op *op;
+  uint32_t lane, shared, units;
+  uint64_t global;
+  Receiver receivers[MAX_TARGETS]; // of a load
+  uint32_t receiver_count;
+  TensorMap map; // of rank 0 for a plain copy
+  int32_t corner[TENSOR_MAP_RANK];
+} Transfer;
+
+static uint32_t operand(const Transfer *transfer, uint32_t index) {
+  return row_of(transfer->warp, transfer->op->ins.items[index])->lane[transfer->lane];
+}
+
+// A kernel can point at any of its parameters, so nothing about a map is taken on trust.
+static bool read_map(Transfer *transfer) {
+  const Region *params = &transfer->warp->launch->params;
+  TensorMap *map = &transfer->map;
+  uint64_t offset = transfer->global - ((uint64_t)PARAM_WINDOW << 32);
+  if (!region_holds(params, offset, TENSOR_MAP_BYTES)) return false;
+  memcpy(map, params->data + offset, sizeof *map);
+  if (map->rank != transfer->op->ins.count - BULK_NUMBERS || (unsigned)map->dtype >= DTYPE_COUNT)
+    return false;
+  uint64_t bytes = dtype_info(map->dtype)->size;
+  for (size_t i = 0; i < map->rank; i++) {
+    if (map->box[i] - 1 >= MAX_BOX ||
+        (!i && (bytes * map->box[0] % UNIT || bytes * map->dims[0] % UNIT)))
+      return false;
+    transfer->corner[i] = (int32_t)operand(transfer, BULK_NUMBERS + i);
+    bytes *= map->box[i];
+  }
+  transfer->units = MIN(bytes / UNIT, MIB);
+  return map->swizzle >= 0 && map->swizzle <= 128;
+}
+
+// False if the unit lies outside the tensor.
+static bool global_address(uint64_t *out, const Transfer *transfer, uint32_t unit) {
+  const TensorMap *map = &transfer->map;
+  if (!map->rank) return *out = transfer->global + (uint64_t)unit * UNIT, true;
+  uint64_t stride = dtype_info(map->dtype)->size;
+  uint32_t rest = unit * (UNIT / (uint32_t)stride);
+  *out = map->address;
+  for (size_t i = 0; i < map->rank; rest /= map->box[i], stride *= map->dims[i++]) {
+    uint64_t coordinate = (uint64_t)((int64_t)transfer->corner[i] + rest % map->box[i]);
+    if (coordinate >= map->dims[i]) return false;
+    *out += coordinate * stride;
+  }
+  return true;
+}
+
+// A swizzle exchanges the units of each row of 128 bytes, by the row's number.
+static uint32_t shared_address(const Transfer *transfer, uint32_t unit) {
+  uint32_t address = transfer->shared + unit * UNIT, swizzle = transfer->map.swizzle;
+  return swizzle ? address ^ (address >> 3 & (swizzle - UNIT)) : address;
+}
+
+// The same place in a block of the cluster.
+static uint32_t address_in(uint32_t rank, const Warp *warp, uint32_t address) {
+  if (warp->launch->cluster_size == 1) return address;
+  return (address & ((1U << PEER_SHIFT) - 1)) | (rank + 1) << PEER_SHIFT;
+}
+
+static void load_units(const Transfer *transfer, Parcel *parcel, Request *far,
+                       const Request *near) {
+  while (request_next(far)) request_read(parcel, far, UNIT);
+  for (uint32_t i = 0; i < transfer->receiver_count; i++) {
+    const Receiver *receiver = &transfer->receivers[i];
+    Row addresses[2] = {*near->addresses};
+    FOR_LANES (lane, transfer->op->code & BULK_MULTICAST ? near->remaining : 0)
+      addresses->lane[lane] = address_in(receiver->block->rank, near->warp, addresses->lane[lane]);
+    Request request = *near;
+    for (request.addresses = addresses; request_next(&request);)
+      copy_write(&request, parcel, receiver->offset, receiver->phase);
+  }
+}
+
+// TYPE_NONE if the copy engine cannot reduce the tensor's.
+static Type element_type(const Transfer *transfer) {
+  static const Type types[DTYPE_COUNT] = {
+      [DTYPE_FLOAT32] = TYPE_F32, [DTYPE_FLOAT16] = TYPE_F16, [DTYPE_BFLOAT16] = TYPE_BF16,
+      [DTYPE_INT64] = TYPE_S64,   [DTYPE_INT32] = TYPE_S32,   [DTYPE_UINT32] = TYPE_U32};
+  return transfer->map.rank ? types[transfer->map.dtype] : transfer->op->type;
+}
+
+static void store_units(const Transfer *transfer, Parcel *parcel, Request *far, Request *near) {
+  const Op *op = transfer->op;
+  while (request_next(near)) request_read(parcel, near, UNIT);
+  while (request_next(far)) {
+    if (op->strong) atomic_reduce(far, parcel, op->code / BULK_ATOMIC, element_type(transfer));
+    request_write(far, parcel);
+  }
+}
+
+static void move_units(const Transfer *transfer, uint32_t first) {
+  Row near[2] = {0}, far[2] = {0};
+  uint32_t all = ALL_LANES >> (LANES - MIN(transfer->units - first, LANES)), inside = 0;
+  FOR_LANES (lane, all) {
+    uint64_t address = 0;
+    inside |= (uint32_t)global_address(&address, transfer, first + lane) << lane;
+    near->lane[lane] = shared_address(transfer, first + lane);
+    far[0].lane[lane] = (uint32_t)address;
+    far[1].lane[lane] = (uint32_t)(address >> 32);
+  }
+  const Op *op = transfer->op;
+  bool stores = op->code & BULK_STORES;
+  Request global = {transfer->warp, op, inside, stores, true, .addresses = far};
+  Request shared = {transfer->warp, op, stores ? inside : all, !stores, .addresses = near};
+  while (op->code & BULK_TRACES && request_next(&global)) request_trace(&global);
+  if (op->code & BULK_TRACES) return;
+  Parcel parcel;
+  parcel.origin = (Origin){0};
+  memset(parcel.bytes, 0, (size_t)LANES * UNIT);
+  if (stores)
+    store_units(transfer, &parcel, &global, &shared);
+  else
+    load_units(transfer, &parcel, &global, &shared);
+}
+
+static bool add_receiver(Transfer *transfer, uint32_t address) {
+  return mbarrier_find(&transfer->receivers[transfer->receiver_count++], transfer->warp,
+                       transfer->op, address, transfer->lane);
+}
+
+static bool find_receivers(Transfer *transfer) {
+  const Warp *warp = transfer->warp;
+  uint32_t address = operand(transfer, BULK_MBARRIER), targets = operand(transfer, BULK_TARGETS);
+  if (!(transfer->op->code & BULK_MULTICAST)) return add_receiver(transfer, address);
+  if (targets >> warp->launch->cluster_size)
+    return report(warp, transfer->op, transfer->lane, VERDICT_FAULT,
+                  "copies to the blocks of the mask %#x, but its cluster has only %u", targets,
+                  warp->launch->cluster_size);
+  FOR_LANES (rank, targets)
+    if (!add_receiver(transfer, address_in(rank, warp, address))) return false;
+  return true;
+}
+
+static bool prepare(Transfer *transfer) {
+  Warp *warp = transfer->warp;
+  const Op *op = transfer->op;
+  transfer->shared = operand(transfer, BULK_NEAR);
+  transfer->global = operand(transfer, BULK_FAR) |
+                     (uint64_t)row_of(warp, op->ins.items[BULK_FAR])[1].lane[transfer->lane] << 32;
+  transfer->units = operand(transfer, BULK_NUMBERS) / UNIT;
+  if (op->code & BULK_TENSOR && !read_map(transfer))
+    return report(warp, op, transfer->lane, VERDICT_UNSUPPORTED,
+                  "uses a tensor map that is no @tensor_map parameter");
+  if (op->code & BULK_TENSOR ? transfer->shared % 128 : operand(transfer, BULK_NUMBERS) % UNIT)
+    return report(warp, op, transfer->lane, VERDICT_FAULT, "makes a misaligned bulk copy: %s",
+                  op->code & BULK_TENSOR ? "a box starts at a multiple of 128 bytes"
+                                         : "its size must be a multiple of 16");
+  if (op->strong && !element_type(transfer))
+    return report(warp, op, transfer->lane, VERDICT_FAULT, "cannot reduce a tensor of %s in bulk",
+                  dtype_info(transfer->map.dtype)->name);
+  return op->code & (BULK_STORES | BULK_TRACES) || find_receivers(transfer);
+}
+
+bool execute_bulk(Warp *warp, const Op *op, uint32_t mask) {
+  for (uint32_t i = 0; i < op->ins.count; i++)
+    if (!garbage_forbid(warp, op, op->ins.items[i], mask, "an address")) return false;
+  FOR_LANES (lane, mask) {
+    Transfer transfer = {warp, op, .lane = lane};
+    if (!prepare(&transfer)) return false;
+    if (warp->launch->checked) order_warp(warp);
+    for (uint32_t first = 0; first < transfer.units && !warp->launch->stopped; first += LANES)
+      move_units(&transfer, first);
+    for (uint32_t i = 0; i < transfer.receiver_count; i++)
+      mbarrier_receive(warp, &transfer.receivers[i], transfer.units * UNIT);
+    warp->launch->session->executed += transfer.units / LANES;
+  }
+  return !warp->launch->stopped;
+}

@@ -1,0 +1,89 @@
+// Turns a launch's tallies into a usage for the time model.
+#include <math.h>
+
+#include "eval/device/sim/exec/state.h"
+
+static void count_op(Counters *counters, const Op *op, uint64_t runs, uint64_t threads) {
+  counters->warp_instructions += runs * op->instructions;
+  counters->thread_instructions += threads * op->instructions;
+  if (op->cost.counts & COUNTS_MULTIPLY_ADD) counters->multiply_adds += threads;
+  if (op->cost.counts & COUNTS_PACKED) counters->packed_ops += threads;
+  if (op->cost.counts & COUNTS_FAST_MATH) counters->fast_math_ops += threads;
+  if (op->kind == OP_MMA) counters->tensor_ops += threads;
+  if ((op->kind == OP_BARRIER && !op->hidden) ||
+      (op->kind == OP_MBARRIER && op->code == MBARRIER_ARRIVE))
+    counters->barriers += threads;
+  if (op->kind == OP_EXCHANGE && op->code != EXCHANGE_SYNC) counters->warp_exchanges += threads;
+}
+
+static void collect_ops(Usage *usage, Launch *launch, double weight) {
+  int64_t runs = 0, threads = 0;
+  size_t count = launch->code->ops.count;
+  for (size_t i = 0; i < count; i++) {
+    Passage *passage = &launch->passages[i];
+    Site *site = &launch->sites[i];
+    OpUse *use = &usage->ops[i];
+    runs += passage->runs;
+    threads += passage->threads;
+    count_op(&launch->counters, &launch->code->ops.items[i], runs, threads);
+    use->runs += weight * (double)runs;
+    use->threads += weight * (double)threads;
+    use->l1_clocks += weight * (double)site->l1_clocks;
+    use->shared_clocks += weight * (double)site->shared_clocks;
+    use->sectors += weight * (double)site->sectors;
+    use->l2_sectors += weight * (double)site->l2_sectors;
+    use->far_sectors += weight * (double)site->far_sectors;
+    passage->runs = passage->threads = 0;
+    *site = (Site){0};
+  }
+  launch->passages[count].runs = launch->passages[count].threads = 0;
+}
+
+static void collect_buffer(BufferUse *sum, Region *region, double weight) {
+  const BufferUse *use = &region->use;
+  *sum = (BufferUse){.buffer = region,
+                     .scratch = region->access == ACCESS_SCRATCH,
+                     .size = (double)region->size,
+                     .low = use->low,
+                     .high = use->high,
+                     .read = sum->read + weight * use->read,
+                     .reread = sum->reread + weight * use->reread,
+                     .written = sum->written + weight * use->written,
+                     .atomics = sum->atomics + weight * use->atomics,
+                     .drift = sum->drift + weight * use->drift,
+                     .blocks = sum->blocks + weight * use->blocks};
+  region->use = (BufferUse){.low = use->low, .high = use->high};
+}
+
+void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
+  const LaunchSetup *setup = &launch->setup;
+  if (!usage->code)
+    *usage = (Usage){.code = launch->code,
+                     .line = setup->line,
+                     .blocks = (double)grid_size(setup->grid),
+                     .warps = (int)launch->warp_count,
+                     .resident = launch->resident_per_sm,
+                     // ptxas spills what is least used: about a quarter as much as the rest.
+                     .spilled = setup->spill_bytes /
+                                (setup->spill_bytes + 4.0 * 4 * MAX(setup->registers, 1)) / 2,
+                     .ops = NEW(arena, OpUse, launch->code->ops.count)};
+  collect_ops(usage, launch, weight);
+  for (size_t i = 0; i < launch->touched.count; i++) {
+    if (i == usage->buffers.count) PUSH(arena, usage->buffers, (BufferUse){0});
+    collect_buffer(&usage->buffers.items[i], launch->touched.items[i], weight);
+  }
+  counters_add(&usage->counters, &launch->counters, weight);
+  usage->total_depth += weight * (double)launch->total_depth;
+  usage->greatest_depth = fmax(usage->greatest_depth, (double)launch->greatest_depth);
+  launch->counters = (Counters){0};
+  launch->total_depth = 0;
+}
+
+Usage usage_of_clearing(Arena *arena, const Region *region, int line) {
+  Usage usage = {.line = line};
+  double size = (double)region->size;
+  PUSH(arena, usage.buffers,
+       (BufferUse){region, region->access == ACCESS_SCRATCH, size, .high = size,
+                   .written = size / SECTOR});
+  return usage;
+}

@@ -1,0 +1,115 @@
+// Asynchronous copies, and the reads of `wgmma`. Data moves at once, but counts as written or read
+// only at the wait.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+enum { MAX_PENDING_COPIES = 4096 };
+
+// A lane that reads less than the whole fills the rest with zeros.
+static bool fetch(Parcel *parcel, Warp *warp, const Op *op, uint32_t mask) {
+  const Row *sizes = row_of(warp, op->ins.items[2]);
+  uint32_t whole = 0;
+  FOR_LANES (lane, mask) whole |= (uint32_t)(sizes->lane[lane] >= op->size) << lane;
+  if (whole != mask) memset(parcel->bytes, 0, LANES * op->size);
+  for (Request request = {warp, op, whole, .far = true}; request_next(&request);)
+    request_read(parcel, &request, op->size);
+  FOR_LANES (lane, mask & ~whole) {
+    Request request = {warp, op, 1U << lane, .far = true, .size = sizes->lane[lane]};
+    if (request.size && request_next(&request)) request_read(parcel, &request, op->size);
+  }
+  return !warp->launch->stopped;
+}
+
+void copy_write(const Request *request, const Parcel *parcel, uint32_t mbarrier, uint32_t phase) {
+  Warp *warp = request->warp;
+  request_write(request, parcel);
+  if (!warp->launch->checked) return;
+  if (warp->copies.count >= MAX_PENDING_COPIES) copies_complete(warp, ALL_LANES, -1);
+  PUSH(&warp->launch->arena, warp->copies,
+       (Copy){request->op, request->region, request->start, request->mask, request->pattern->extent,
+              request->pattern->spacing.offsets, warp->groups, mbarrier, phase, order_now(warp)});
+}
+
+bool execute_copy(Warp *warp, const Op *op, uint32_t mask) {
+  Parcel parcel;
+  parcel.origin = (Origin){0};
+  if (!garbage_forbid(warp, op, op->ins.items[2], mask, "an address") ||
+      !fetch(&parcel, warp, op, mask))
+    return false;
+  for (Request request = {warp, op, mask, .writes = true}; request_next(&request);)
+    copy_write(&request, &parcel, 0, 0);
+  return !warp->launch->stopped;
+}
+
+bool execute_commit(Warp *warp, const Op *op UNUSED, uint32_t mask) {
+  FOR_LANES (lane, mask) warp->groups.lane[lane]++;
+  return true;
+}
+
+void copies_complete(Warp *warp, uint32_t mask, int pending) {
+  size_t kept = 0;
+  for (size_t i = 0; i < warp->copies.count; i++) {
+    Copy *copy = &warp->copies.items[i];
+    uint32_t done = 0;
+    FOR_LANES (lane, copy->mbarrier ? 0 : copy->mask & mask)
+      done |= (uint32_t)((int)(warp->groups.lane[lane] - copy->groups.lane[lane]) > pending)
+              << lane;
+    if (done) race_complete_copy(warp, copy, done);
+    copy->mask &= ~done;
+    if (copy->mask) warp->copies.items[kept++] = *copy;
+  }
+  warp->copies.count = kept;
+}
+
+bool execute_wait(Warp *warp, const Op *op, uint32_t mask) {
+  copies_complete(warp, mask, (int)op->code);
+  return true;
+}
+
+static void complete_arrivals(Warp *warp, const Block *block, uint32_t mbarrier, uint32_t phase) {
+  size_t kept = 0;
+  for (size_t i = 0; i < warp->copies.count; i++) {
+    const Copy *copy = &warp->copies.items[i];
+    if (!mbarrier ||
+        (copy->mbarrier == mbarrier && copy->phase != phase && copy->region->rank == block->rank))
+      race_complete_copy(warp, copy, copy->mask);
+    else if (kept++ != i)
+      warp->copies.items[kept - 1] = *copy;
+  }
+  warp->copies.count = kept;
+}
+
+void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase) {
+  FOR_BLOCKS (sender, block->cluster)
+    for (Warp *warp = sender->warps; warp < sender->warps + block->launch->warp_count; warp++)
+      complete_arrivals(warp, block, mbarrier, phase);
+}
+
+bool read_lasts(const Request *request) {
+  Warp *warp = request->warp;
+  if (request->op->kind != OP_LOAD_MATRIX || request->ends || !request->pattern->kept ||
+      warp->lasting_reads.count >= MAX_PENDING_COPIES)
+    return false;
+  PUSH(&warp->launch->arena, warp->lasting_reads,
+       (LastingRead){request->op, request->region, request->pattern, request->start,
+                     warp->product_groups});
+  return true;
+}
+
+bool execute_products(Warp *warp, const Op *op, uint32_t mask) {
+  if (!(mask >> first_lane(warp->alive) & 1)) return true;
+  if (op->code == CLOSES_GROUP) return warp->product_groups++, true;
+  size_t kept = 0;
+  for (size_t i = 0; i < warp->lasting_reads.count; i++) {
+    LastingRead read = warp->lasting_reads.items[i];
+    if (warp->product_groups - read.group <= op->code)
+      warp->lasting_reads.items[kept++] = read;
+    else
+      race_read(&(Request){warp, read.op, .size = read.op->size, .region = read.region,
+                           .pattern = read.pattern, .start = read.start, .mask = read.pattern->mask,
+                           .ends = true});
+  }
+  warp->lasting_reads.count = kept;
+  return !warp->launch->stopped;
+}

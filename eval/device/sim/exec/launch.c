@@ -1,0 +1,219 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+void gpu_free(Gpu *gpu) {
+  pattern_pool_free(&gpu->patterns);
+  free(gpu->space.regions);
+  free(gpu->cache);
+}
+
+uint64_t grid_size(Dim3 grid) {
+  return (uint64_t)grid.x * grid.y * grid.z;
+}
+
+uint32_t code_shared_bytes(const Code *code) {
+  if (code->shared.count < 3) return 0;
+  const SharedVariable *last = &code->shared.items[code->shared.count - 2];
+  return last->offset + last->size - SHARED_RESERVED;
+}
+
+static int registers_of(const LaunchSetup *setup) {
+  // ptxas would have kept within what the block leaves for each thread.
+  int most = 65536 / (int)MAX((grid_size(setup->block) + 127) / 128 * 128, 256) / 8 * 8;
+  return setup->registers ? setup->registers : MIN(setup->code->registers, most);
+}
+
+static int resident_blocks(const Session *session, const LaunchSetup *setup) {
+  uint64_t shared = (uint64_t)code_shared_bytes(setup->code) + setup->shared_bytes;
+  return chip_occupancy(&session->gpu->model.chip, MIN(grid_size(setup->block), UINT32_MAX),
+                        registers_of(setup), MIN(shared, UINT32_MAX));
+}
+
+static bool is_allowed(Session *session, const LaunchSetup *setup) {
+  const PtxFunction *entry = setup->code->entry;
+  unsigned long long threads = grid_size(setup->block);
+  Place place = place_of(session->source_name, setup->line);
+  const uint32_t *required = entry->required_threads;
+  if (setup->code->refusal)
+    *session->finding = *setup->code->refusal;
+  else if (entry->max_threads && threads > entry->max_threads)
+    finding_set(session->finding, VERDICT_FAULT,
+                "%s: a block of %llu threads is more than the %u of the kernel's __launch_bounds__",
+                place.text, threads, entry->max_threads);
+  else if (required[0] && memcmp(required, &setup->block, sizeof setup->block) != 0)
+    finding_set(session->finding, VERDICT_FAULT, "%s: the kernel needs a block of dim3(%u, %u, %u)",
+                place.text, required[0], required[1], required[2]);
+  else if (!resident_blocks(session, setup))
+    finding_set(session->finding, VERDICT_FAULT,
+                "%s: a block of %llu threads with %d registers each and %u + %u bytes of shared "
+                "memory does not fit on an SM",
+                place.text, threads, registers_of(setup), code_shared_bytes(setup->code),
+                setup->shared_bytes);
+  return session->finding->verdict == VERDICT_OK && cluster_is_allowed(session, setup);
+}
+
+static void prepare_ops(Launch *launch) {
+  const Code *code = launch->code;
+  const Value *values = code->values.items;
+  launch->quick = NEW(&launch->arena, Quick, code->ops.count);
+  launch->sites = NEW(&launch->arena, Site, code->ops.count);
+  launch->passages = NEW(&launch->arena, Passage, code->ops.count + 1);
+  for (size_t i = 0; i < code->ops.count; i++) {
+    const Op *op = &code->ops.items[i];
+    const Ref *ins = op->ins.items;
+    launch->passages[i + 1].instructions_before =
+        launch->passages[i].instructions_before + op->instructions;
+    if (op->kind == OP_BRANCH && op->ins.count) launch->quick[i].a = values[ins[0]].row;
+    if (op->kind != OP_LANES) continue;
+    launch->quick[i] = (Quick){op->rounding ? NULL : launch->lanes->functions[op->code],
+                               values[op->outs.items[0]].row, values[ins[0]].row,
+                               values[ins[1]].row, values[ins[2]].row};
+  }
+  for (Ref i = 0; i < code->values.count; i++)
+    if (values[i].kind == VALUE_SPECIAL &&
+        (values[i].bits == SPECIAL_SM || values[i].bits == SPECIAL_RANK ||
+         values[i].bits - SPECIAL_BLOCK < 3))
+      PUSH(&launch->arena, launch->block_values, i);
+}
+
+// The L1 has what the resident blocks' shared memory leaves.
+static void size_caches(Launch *launch) {
+  const ChipModel *model = &launch->session->gpu->model;
+  double blocks = (double)grid_size(launch->setup.grid);
+  double on_one = fmin(launch->resident_per_sm, ceil(blocks / model->chip.sm_count));
+  double l1_bytes = model->design.l1_bytes - on_one * launch->shared_size;
+  launch->l1_reach = l1_bytes / SECTOR / (on_one * launch->warp_count);
+  double resident = fmin(blocks, (double)launch_capacity(launch) * launch->cluster_size);
+  launch->l2_reach = model->chip.l2_bytes / SECTOR / (resident * launch->warp_count);
+}
+
+Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode) {
+  if (!is_allowed(session, setup)) return NULL;
+  const Code *code = setup->code;
+  Launch *launch = must_allocate(malloc(sizeof *launch));
+  *launch = (Launch){.session = session,
+                     .lanes = session->gpu->lanes,
+                     .code = code,
+                     .setup = *setup,
+                     .mode = mode,
+                     .checked = session->checked && mode < LAUNCH_STORES,
+                     .timed = session->timed && mode < LAUNCH_STORES,
+                     .serial = ++session->gpu->serial,
+                     .threads = grid_size(setup->block),
+                     .warp_count = (grid_size(setup->block) + LANES - 1) / LANES,
+                     .shared_size =
+                         code->shared.items[code->shared.count - 1].offset + setup->shared_bytes,
+                     .cluster = cluster_shape(setup),
+                     .cluster_size = grid_size(cluster_shape(setup)),
+                     .resident_per_sm = resident_blocks(session, setup)};
+  launch->params = (Region){.space = SPACE_PARAM,
+                            .access = ACCESS_INPUT,
+                            .size = code->param_bytes,
+                            .data = arena_copy(&launch->arena, setup->params, code->param_bytes)};
+  launch->workspace = (Region){.name = "grid workspace",
+                               .access = ACCESS_SCRATCH,
+                               .address = (uint64_t)WORKSPACE_WINDOW << 32,
+                               .size = 8,
+                               .data = NEW(&launch->arena, uint8_t, 8)};
+  if (setup->cooperative) space_add(&session->gpu->space, &launch->workspace);
+  PUSH(&launch->arena, launch->segments, 0);
+  pattern_pool_empty(&session->gpu->patterns);
+  prepare_ops(launch);
+  size_caches(launch);
+  return launch;
+}
+
+void launch_close(Launch *launch) {
+  for (size_t i = 0; i < launch->touched.count; i++) race_forget(launch->touched.items[i]);
+  space_remove(&launch->session->gpu->space, &launch->workspace);
+  bits_destroy(&launch->workspace.wanted, &launch->workspace);
+  region_set_garbage(&launch->workspace, false);
+  arena_free(&launch->arena);
+  free(launch);
+}
+
+uint64_t launch_capacity(const Launch *launch) {
+  uint64_t blocks = (uint64_t)launch->resident_per_sm * launch->session->gpu->model.chip.sm_count;
+  return MAX(blocks / launch->cluster_size, 1);
+}
+
+bool launch_is_waiting(const Launch *launch) {
+  return launch->waiting.count;
+}
+
+// A block that followed a guess proves nothing by going wrong. It just ends there.
+static void excuse(Launch *launch, const Block *block) {
+  if (!launch->stopped || !block->report->steered) return;
+  *launch->session->finding = (Finding){0};
+  launch->stopped = false;
+}
+
+// True if the block has ended, and is spare again.
+static bool give_turn(Launch *launch, Block *block) {
+  if (!block_run(block)) return false;
+  bool whole = !cluster_is_alive(block->cluster);
+  excuse(launch, block);
+  if (whole) PUSH(&launch->arena, launch->spare, block);
+  return true;
+}
+
+static bool wait_until_fewer(Launch *launch, size_t count) {
+  while (launch->waiting.count >= count && !launch->stopped) {
+    size_t kept = 0;
+    for (size_t i = 0; i < launch->waiting.count; i++) {
+      Block *block = launch->waiting.items[i];
+      if (launch->stopped || !give_turn(launch, block)) launch->waiting.items[kept++] = block;
+    }
+    launch->waiting.count = kept;
+  }
+  return !launch->stopped;
+}
+
+// Only while no block is resident does nothing but the sites refer to a pattern.
+static void make_room_for_patterns(Launch *launch) {
+  PatternPool *pool = &launch->session->gpu->patterns;
+  if (launch->waiting.count || !pattern_pool_is_full(pool)) return;
+  pattern_pool_empty(pool);
+  for (size_t i = 0; i < launch->code->ops.count; i++)
+    launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;
+}
+
+bool launch_block(Launch *launch, uint64_t index, BlockReport *report) {
+  if (!wait_until_fewer(launch, launch_capacity(launch))) return false;
+  make_room_for_patterns(launch);
+  Block *block =
+      launch->spare.count ? launch->spare.items[--launch->spare.count] : block_create(launch);
+  block_start(block, index, report);
+  if (!give_turn(launch, block)) PUSH(&launch->arena, launch->waiting, block);
+  return !launch->stopped;
+}
+
+bool launch_finish(Launch *launch) {
+  return wait_until_fewer(launch, 1);
+}
+
+void launch_abandon(Launch *launch) {
+  launch->waiting.count = 0;
+}
+
+static bool keeps_pace(Launch *launch) {
+  Session *session = launch->session;
+  session->gave_up =
+      session->pace && (double)session->executed > session->pace * (double)session->paced_warps;
+  session->paced_warps += (uint64_t)launch->warp_count * launch->cluster_size;
+  return !session->gave_up;
+}
+
+// Kernels may count on an earlier block being resident, so only a grid that fits can run backward.
+bool launch_all(Launch *launch) {
+  enum { FEW_BLOCKS = 32 };
+  uint64_t count = setup_clusters(&launch->setup);
+  bool backward = launch->session->backward && count <= MIN(launch_capacity(launch), FEW_BLOCKS);
+  for (uint64_t index = 0; index < count; index++)
+    if (!keeps_pace(launch) || !launch_block(launch, backward ? count - 1 - index : index, NULL))
+      return false;
+  return launch_finish(launch);
+}

@@ -1,0 +1,246 @@
+// The tensor cores, and the loads and stores of their tiles.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/lanes/scalar.h"
+
+enum { TILE_BYTES = 128, MAX_ELEMENTS = 32 * 64, MAX_RESULTS = 16 };
+
+static void copy_tile(void *out, const Warp *warp, const void *tile, bool transposed) {
+  static const uint32_t lines[] = {0, 16, 32, 48, 64, 80, 96, 112};
+  warp->launch->lanes->load_tile(out, tile, lines, transposed);
+}
+
+static uint32_t addressing_lanes(const Warp *warp, uint32_t tiles) {
+  return warp->alive & (uint32_t)(((uint64_t)1 << 8 * tiles) - 1);
+}
+
+// The common case: one request for all the lines, and no garbage anywhere.
+static bool load_tiles_at_once(const Request *request) {
+  Warp *warp = request->warp;
+  const Op *op = request->op;
+  if (warp->garbage_count || lane_count(request->mask) != 8 * op->outs.count ||
+      (warp->launch->checked && garbage_find(request).name))
+    return false;
+  request_note_read(request);
+  for (size_t i = 0; i < op->outs.count; i++)
+    warp->launch->lanes->load_tile(out_row(warp, op, i), request->region->data + request->start,
+                                   &request->pattern->spacing.offsets.lane[8 * i], op->code);
+  return true;
+}
+
+static void load_tiles(Warp *warp, const Op *op) {
+  Parcel parcel;
+  parcel.origin = (Origin){0};
+  if (warp->alive != ALL_LANES) memset(parcel.bytes, 0, sizeof parcel.bytes);
+  for (Request request = {warp, op, .remaining = addressing_lanes(warp, op->outs.count)};
+       request_next(&request); request_read(&parcel, &request, op->size))
+    if (load_tiles_at_once(&request)) return;
+  for (size_t i = 0; i < op->outs.count && !warp->launch->stopped; i++) {
+    Row row, garbage;
+    copy_tile(&row, warp, parcel.bytes + i * TILE_BYTES, op->code);
+    if (parcel.origin.name) copy_tile(&garbage, warp, parcel.garbage + i * TILE_BYTES, op->code);
+    warp_write(warp, op->outs.items[i], &row, parcel.origin.name ? &garbage : NULL, parcel.origin,
+               warp->alive);
+  }
+}
+
+static void store_tiles(Warp *warp, const Op *op) {
+  uint32_t count = op->ins.count - 1;
+  Parcel parcel;
+  parcel.origin = garbage_among(warp, op->ins.items + 1, count, warp->alive);
+  for (size_t i = 0; i < count; i++) {
+    copy_tile(parcel.bytes + i * TILE_BYTES, warp, row_of(warp, op->ins.items[i + 1]), op->code);
+    if (parcel.origin.name)
+      copy_tile(parcel.garbage + i * TILE_BYTES, warp, shadow_of(warp, op->ins.items[i + 1]),
+                op->code);
+  }
+  for (Request request = {warp, op, addressing_lanes(warp, count), .writes = true};
+       request_next(&request);)
+    request_write(&request, &parcel);
+}
+
+// The registers of a fragment, and how its matrix lies in an array.
+typedef struct {
+  const Fragment *fragment;
+  const Ref *values;
+  uint32_t line_stride, place_stride;
+} Operand;
+
+static uint32_t index_of(const Operand *operand, Position position, uint32_t lane) {
+  return (position.line + lane / 4) * operand->line_stride +
+         (position.place + lane % 4 * operand->fragment->group) * operand->place_stride;
+}
+
+static uint32_t shift_of(const Fragment *fragment, uint32_t element) {
+  return element % fragment_packing(fragment) * type_bits(fragment->type);
+}
+
+static uint64_t bits_in(const Row *rows, const Fragment *fragment, uint32_t element,
+                        uint32_t lane) {
+  uint32_t bits = type_bits(fragment->type);
+  if (bits == 64) return rows[0].lane[lane] | (uint64_t)rows[1].lane[lane] << 32;
+  return rows->lane[lane] >> shift_of(fragment, element) & UINT32_MAX >> (32 - bits);
+}
+
+static Ref value_of(const Operand *operand, uint32_t element) {
+  return operand->values[element / fragment_packing(operand->fragment)];
+}
+
+// Every type but f64 and s32 fits a float. This widens each element of one register.
+static inline void widen(Row *out, const Warp *warp, const Fragment *fragment, const Row *row) {
+  static const Row tf32_bits = {{[0 ... LANES - 1] = 0xFFFFE000}};
+  const Lanes *lanes = warp->launch->lanes;
+  if (fragment->type == TYPE_F16 || fragment->type == TYPE_BF16) {
+    lanes->widen_pairs(out, row, fragment->type == TYPE_BF16);
+  } else if (fragment->type == TYPE_TF32) {
+    lanes->functions[LANE_AND](out, row, &tf32_bits, row);
+  } else {
+    uint32_t how = conversion(TYPE_F32, fragment->type, ROUND_NEAREST, false);
+    for (uint32_t element = 0; element < fragment_packing(fragment); element++)
+      for (uint32_t lane = 0; lane < LANES; lane++)
+        out[element].lane[lane] = number_convert(bits_in(row, fragment, element, lane), how);
+  }
+}
+
+static void unpack_doubles(double *matrix, const Warp *warp, const Operand *operand) {
+  const Fragment *fragment = operand->fragment;
+  for (uint32_t element = 0; element < fragment_elements(fragment); element++) {
+    const Row *rows = row_of(warp, value_of(operand, element));
+    Position position = fragment_find(fragment, element);
+    for (uint32_t lane = 0; lane < LANES; lane++)
+      matrix[index_of(operand, position, lane)] =
+          number_to_double(bits_in(rows, fragment, element, lane), fragment->type);
+  }
+}
+
+// Each of these leaves one element of the result in each row of `results`, or in two for f64.
+
+// The terms of a sum can come in any order, so A and B stay as their lanes have them.
+static void multiply_floats(Row *results, const Warp *warp, const Op *op) {
+  const Product *product = op->product;
+  const Lanes *lanes = warp->launch->lanes;
+  _Alignas(64) Row a[MAX_ELEMENTS / LANES], b[MAX_ELEMENTS / LANES];
+  const Row *addends[2 * MAX_RESULTS];
+  uint32_t tiles = product->a.lines / 8, depth = product->a.length / 4, next = 0;
+  for (uint32_t step = 0; step < depth; step += product->a.group)
+    for (uint32_t tile = 0; tile < tiles; tile++)
+      widen(&a[tile * depth + step], warp, &product->a, in_row(warp, op, next++));
+  for (uint32_t i = 0; i < fragment_elements(&product->b); i += product->b.group)
+    widen(&b[i], warp, &product->b, in_row(warp, op, next++));
+  for (size_t i = 0; next < op->ins.count; next++) {
+    if (product->c.type == TYPE_F32) {
+      addends[i++] = in_row(warp, op, next);
+      continue;
+    }
+    widen(&results[i], warp, &product->c, in_row(warp, op, next));
+    for (size_t end = i + 2; i < end; i++) addends[i] = &results[i];
+  }
+  for (size_t column = 0; column < product->b.lines / 8; column++)
+    lanes->multiply(results + 2 * column * tiles, addends + 2 * column * tiles, a,
+                    b + column * depth, tiles, depth);
+  for (size_t i = 0; product->d.type == TYPE_F16 && i < fragment_elements(&product->d); i++)
+    lanes->functions[LANE_F32_TO_F16](results + i, results + i, results, results);
+}
+
+// Sums of small integers are exact in doubles.
+static void multiply_doubles(Row *results, const Warp *warp, const Operand operands[4],
+                             bool saturates) {
+  double a[MAX_ELEMENTS] = {0}, b[MAX_ELEMENTS] = {0}, sums[MAX_ELEMENTS / 2] = {0};
+  const Fragment *d = operands[3].fragment;
+  uint32_t depth = operands[0].fragment->length, rows = d->type == TYPE_F64 ? 2 : 1;
+  unpack_doubles(a, warp, &operands[0]);
+  unpack_doubles(b, warp, &operands[1]);
+  unpack_doubles(sums, warp, &operands[2]);
+  for (uint32_t element = 0; element < fragment_elements(d); element++) {
+    Position position = fragment_find(d, element);
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+      uint32_t index = index_of(&operands[3], position, lane), row = index / d->length,
+               column = index % d->length;
+      double sum = sums[index];
+      for (uint32_t k = 0; k < depth; k++)
+        sum = fma(a[row * depth + k], b[k * d->length + column], sum);
+      uint64_t bits =
+          number_from_double(sum, d->type == TYPE_S32 && !saturates ? TYPE_S64 : d->type);
+      for (uint32_t i = 0; i < rows; i++)
+        results[element * rows + i].lane[lane] = (uint32_t)(bits >> 32 * i);
+    }
+  }
+}
+
+static bool is_garbage(const Warp *warp, const Operand *operand, uint32_t element, uint32_t lane) {
+  return bits_in(shadow_of(warp, value_of(operand, element)), operand->fragment, element, lane);
+}
+
+static uint32_t lines_with_garbage(const Warp *warp, const Operand *operand) {
+  uint32_t lines = 0;
+  for (uint32_t element = 0; element < fragment_elements(operand->fragment); element++)
+    FOR_LANES (lane, garbage_lanes(warp, value_of(operand, element)))
+      lines |= (uint32_t)is_garbage(warp, operand, element, lane)
+               << (fragment_find(operand->fragment, element).line + lane / 4);
+  return lines;
+}
+
+// Garbage in a row of A or a column of B spoils that row or column alone.
+static void find_garbage(Row *garbage, const Warp *warp, const Operand operands[4]) {
+  uint32_t rows = lines_with_garbage(warp, &operands[0]),
+           columns = lines_with_garbage(warp, &operands[1]);
+  bool wide = operands[3].fragment->type == TYPE_F64;
+  for (uint32_t element = 0; element < fragment_elements(operands[3].fragment); element++) {
+    Position position = fragment_find(operands[3].fragment, element);
+    for (uint32_t lane = 0; lane < LANES; lane++)
+      garbage[element << wide].lane[lane] = garbage[(element << wide) + wide].lane[lane] = truth(
+          (rows >> (position.line + lane / 4) | columns >> (position.place + lane % 4 * 2)) & 1 ||
+          is_garbage(warp, &operands[2], element, lane));
+  }
+}
+
+static void pair_up(Row *rows, const Warp *warp, uint32_t count) {
+  for (size_t i = 0; i < count; i++)
+    warp->launch->lanes->functions[LANE_PACK16](rows + i, rows + 2 * i, rows + 2 * i + 1, rows);
+}
+
+// The common case: sums of floats, and no garbage.
+static void multiply_at_once(Warp *warp, const Op *op) {
+  _Alignas(64) Row results[2 * MAX_RESULTS];
+  multiply_floats(results, warp, op);
+  for (uint32_t i = 0; i < op->outs.count; i++)
+    warp->launch->lanes->functions[LANE_MOVE](out_row(warp, op, i), &results[i], results, results);
+}
+
+static void multiply(Warp *warp, const Op *op) {
+  const Product *product = op->product;
+  const Ref *b = op->ins.items + fragment_registers(&product->a),
+            *c = b + fragment_registers(&product->b);
+  uint32_t width = product->d.length;
+  const Operand operands[4] = {{&product->a, op->ins.items, product->a.length, 1},
+                               {&product->b, b, 1, width},
+                               {&product->c, c, width, 1},
+                               {&product->d, op->outs.items, width, 1}};
+  _Alignas(64) Row results[2 * MAX_RESULTS], garbage[2 * MAX_RESULTS];
+  if (product->d.type == TYPE_F32 || product->d.type == TYPE_F16)
+    multiply_floats(results, warp, op);
+  else
+    multiply_doubles(results, warp, operands, product->saturates);
+  Origin origin = garbage_among(warp, op->ins.items, op->ins.count, warp->alive);
+  if (origin.name) find_garbage(garbage, warp, operands);
+  if (product->d.type == TYPE_F16) pair_up(results, warp, op->outs.count);
+  if (product->d.type == TYPE_F16 && origin.name) pair_up(garbage, warp, op->outs.count);
+  for (uint32_t i = 0, row = 0; i < op->outs.count; row += rows_in(warp, op->outs.items[i++]))
+    warp_write(warp, op->outs.items[i], results + row, origin.name ? garbage + row : NULL, origin,
+               warp->alive);
+}
+
+// The instruction is for the whole warp, so its lanes are in step around it.
+void matrix_run(Warp *warp, const Op *op) {
+  if (warp->launch->checked) order_warp(warp);
+  if (op->kind == OP_MMA && op->product->d.type == TYPE_F32 && !warp->garbage_count)
+    multiply_at_once(warp, op);
+  else if (op->kind == OP_MMA)
+    multiply(warp, op);
+  else if (op->kind == OP_LOAD_MATRIX)
+    load_tiles(warp, op);
+  else
+    store_tiles(warp, op);
+  if (warp->launch->checked) order_warp(warp);
+}

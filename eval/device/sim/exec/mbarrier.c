@@ -1,0 +1,126 @@
+// Barriers in shared memory, which count arrivals and the bytes of copies.
+#include <string.h>
+
+#include "eval/device/sim/check/check.h"
+
+// PTX leaves the layout of an mbarrier's eight bytes open.
+typedef struct {
+  int64_t bytes : 22;
+  uint64_t expected : 20, pending : 20, phase : 1, valid : 1;
+} MbarrierState;
+
+static MbarrierClock *clock_of(Block *block, uint32_t offset) {
+  for (size_t i = 0; i < block->mbarriers.count; i++)
+    if (block->mbarriers.items[i].offset == offset) return &block->mbarriers.items[i];
+  PUSH(&block->launch->arena, block->mbarriers, (MbarrierClock){.offset = offset});
+  return &block->mbarriers.items[block->mbarriers.count - 1];
+}
+
+// Returns the arrival's token.
+static uint32_t arrive(MbarrierState *state, MbarrierClock *clock, const Warp *warp, uint32_t count,
+                       int32_t bytes) {
+  uint32_t token = state->pending << 1 | state->phase;
+  warp->launch->idle_polls = 0;
+  state->bytes += bytes;
+  state->pending -= count;
+  if (state->pending || state->bytes) return token;
+  state->phase ^= 1;
+  state->pending = state->expected;
+  order_join(&clock->completed, &clock->arriving, warp->block);
+  return token;
+}
+
+bool mbarrier_find(Receiver *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane) {
+  Row addresses[2] = {0};
+  addresses->lane[lane] = address;
+  Request request = {warp, op, 1U << lane, .addresses = addresses, .size = sizeof(MbarrierState)};
+  if (!request_next(&request)) return false;
+  MbarrierState state;
+  memcpy(&state, request.region->data + request.start, sizeof state);
+  *out = (Receiver){home_of(warp, request.region), request.region->address + request.start,
+                    state.phase};
+  return (state.valid && !(warp->launch->checked && garbage_find(&request).name)) ||
+         report(warp, op, lane, VERDICT_FAULT, "uses an mbarrier that is not initialised");
+}
+
+void mbarrier_receive(Warp *warp, const Receiver *receiver, uint32_t bytes) {
+  MbarrierState state;
+  MbarrierClock *clock = clock_of(receiver->block, receiver->offset);
+  uint8_t *memory = receiver->block->shared_data + receiver->offset;
+  memcpy(&state, memory, sizeof state);
+  order_publish(&clock->arriving, warp);
+  arrive(&state, clock, warp, 0, -(int32_t)bytes);
+  memcpy(memory, &state, sizeof state);
+}
+
+// `ordered` says that an earlier lane has already dealt with this mbarrier's clock.
+static uint32_t step_mbarrier(MbarrierState *state, MbarrierClock *clock, const Request *request,
+                              uint32_t lane, bool ordered) {
+  Warp *warp = request->warp;
+  const Op *op = request->op;
+  uint32_t value = row_of(warp, op->ins.items[1])->lane[lane];
+  if (!state->valid || (op->code != MBARRIER_TEST && value > state->pending))
+    return report(warp, op, lane, VERDICT_FAULT, "%s",
+                  state->valid ? "arrives at an mbarrier more often than it expects"
+                               : "uses an mbarrier that is not initialised");
+  if (op->code == MBARRIER_TEST) {
+    bool passed = state->phase != (value & 1);
+    if (passed && !ordered) order_learn(warp, &clock->completed);
+    if (passed && !ordered) copies_arrive(warp->block, clock->offset, state->phase);
+    return passed ? UINT32_MAX : 0;
+  }
+  if (!ordered) order_publish(&clock->arriving, warp);
+  if (op->code == MBARRIER_DROP) state->expected -= value;
+  return arrive(state, clock, warp, value, (int32_t)row_of(warp, op->ins.items[2])->lane[lane]);
+}
+
+static void run_mbarrier(const Request *request) {
+  Warp *warp = request->warp;
+  const Op *op = request->op;
+  Row results[2] = {0};
+  if (op->code == MBARRIER_COPIES) copies_complete(warp, request->mask, -1);
+  if (warp->launch->checked) race_read(request);
+  bool initialised = !warp->launch->checked || !garbage_find(request).name;
+  FOR_LANES (lane, request->mask) {
+    uint64_t offset = request_offset(request, lane);
+    MbarrierState state = {0};
+    if (initialised) memcpy(&state, request->region->data + offset, sizeof state);
+    bool ordered = lane != first_lane(request->mask) && request->pattern->extent == sizeof state;
+    MbarrierClock *clock =
+        clock_of(home_of(warp, request->region), request->region->address + offset);
+    results->lane[lane] = step_mbarrier(&state, clock, request, lane, ordered);
+    memcpy(request->region->data + offset, &state, sizeof state);
+  }
+  if (op->outs.count)
+    warp_write(warp, op->outs.items[0], results, NULL, (Origin){0}, request->mask);
+  if (op->code == MBARRIER_TEST && warp->launch->lanes->nonzero(results) != request->mask)
+    warp_note_poll(warp, results, request->start, request->mask, false);
+}
+
+// It is a store like any other, which several threads may agree on.
+static void initialise(const Request *request) {
+  const Row *counts = row_of(request->warp, request->op->ins.items[1]);
+  Parcel parcel;
+  parcel.origin = (Origin){0};
+  FOR_LANES (lane, request->mask) {
+    MbarrierState state = {
+        .expected = counts->lane[lane], .pending = counts->lane[lane], .valid = 1};
+    memcpy(parcel.bytes + lane * sizeof state, &state, sizeof state);
+  }
+  request_write(request, &parcel);
+}
+
+bool execute_mbarrier(Warp *warp, const Op *op, uint32_t mask) {
+  for (Request request = {warp, op, mask, .writes = op->code == MBARRIER_INIT};
+       request_next(&request);) {
+    if (request.region->space != SPACE_SHARED)
+      return report(warp, op, first_lane(mask), VERDICT_FAULT,
+                    "uses an mbarrier that is not in shared memory");
+    if (home_of(warp, request.region) != warp->block &&
+        (op->code == MBARRIER_INIT || op->code == MBARRIER_TEST))
+      return report(warp, op, first_lane(request.mask), VERDICT_FAULT,
+                    "runs `%s` on another block's mbarrier, at which it can only arrive", op->name);
+    op->code == MBARRIER_INIT ? initialise(&request) : run_mbarrier(&request);
+  }
+  return !warp->launch->stopped;
+}

@@ -1,0 +1,123 @@
+#include "eval/device/sim/exec/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/rng.h"
+
+enum { CAPACITY = 2048, SLOTS = 4 * CAPACITY, BANKS = 32 };
+
+// The last pattern that had this slot.
+typedef struct Sighting {
+  uint16_t tag;
+  uint16_t number; // in the pool, from 1; or 0 if it was not kept
+} Sighting;
+
+static bool is_dense(const Row *offsets, uint32_t mask, uint32_t size) {
+  uint32_t off = ~mask;
+  for (uint32_t lane = 0; lane < LANES; lane++) off |= offsets->lane[lane] ^ lane * size;
+  return !off;
+}
+
+// With random addresses no branch could be foreseen, so the loop has none.
+static void find_spans(Pattern *pattern, const uint32_t *sorted, uint32_t count) {
+  uint32_t size = pattern->size, start = 0, last = 0, together = 1, crowd = 1, span = 0;
+  pattern->spans[0] = (Span){0, size};
+  for (uint32_t i = 1; i < count; last = sorted[i++]) {
+    uint32_t apart = sorted[i] > last + size;
+    together = (together & -(uint32_t)(sorted[i] == last)) + 1;
+    crowd = MAX(crowd, together);
+    start = MAX(start, sorted[i] & -apart);
+    span += apart;
+    pattern->spans[span] = (Span){start, sorted[i] + size - start};
+  }
+  pattern->extent = last + size;
+  pattern->crowd = crowd;
+  pattern->span_count = span + 1;
+}
+
+static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
+                     uint32_t size) {
+  uint32_t sorted[LANES];
+  pattern->spacing = *spacing;
+  pattern->mask = mask;
+  pattern->size = size;
+  pattern->dense = is_dense(&spacing->offsets, mask, size);
+  pattern->banks[0].key = pattern->banks[1].key = 0;
+  lanes->sort(sorted, &spacing->offsets, mask);
+  find_spans(pattern, sorted, lane_count(mask));
+}
+
+Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
+                      uint32_t size, bool keep) {
+  if (!pool->patterns) {
+    pool->patterns = must_allocate(malloc(CAPACITY * sizeof(Pattern)));
+    pool->sightings = must_allocate(calloc(SLOTS, sizeof(Sighting)));
+  }
+  uint64_t hash = rng_at((uint64_t)spacing->hash << 32 | mask, size);
+  Sighting *sighting = &pool->sightings[hash % SLOTS];
+  bool seen = sighting->tag == hash >> 48;
+  if (seen && sighting->number) {
+    Pattern *known = &pool->patterns[sighting->number - 1];
+    if (known->mask == mask && known->size == size &&
+        memcmp(&known->spacing.offsets, &spacing->offsets, sizeof(Row)) == 0)
+      return known;
+  }
+  bool kept = (keep || seen) && pool->count < CAPACITY;
+  Pattern *pattern = kept ? &pool->patterns[pool->count++] : &pool->spare;
+  *sighting = (Sighting){hash >> 48, kept ? pool->count : 0};
+  pool->used = true;
+  describe(pattern, lanes, spacing, mask, size);
+  pattern->kept = kept;
+  return pattern;
+}
+
+bool pattern_pool_is_full(const PatternPool *pool) {
+  return pool->count == CAPACITY;
+}
+
+void pattern_pool_empty(PatternPool *pool) {
+  if (pool->used) memset(pool->sightings, 0, SLOTS * sizeof(Sighting));
+  pool->count = 0;
+  pool->used = false;
+}
+
+void pattern_pool_free(PatternPool *pool) {
+  free(pool->patterns);
+  free(pool->sightings);
+}
+
+// The most different units that these lanes want from one bank, or one group of banks.
+static uint32_t deepest_bank(const Pattern *pattern, uint32_t mask, uint32_t unit, uint32_t skew) {
+  uint32_t wanted[BANKS][LANES], deepest = 0, banks = 0;
+  uint8_t depths[BANKS] = {0};
+  FOR_LANES (lane, mask)
+    banks |= 1U << ((pattern->spacing.offsets.lane[lane] + skew) & -unit) / 4 % BANKS;
+  if (lane_count(banks) == lane_count(mask)) return 1;
+  FOR_LANES (lane, mask) {
+    uint32_t index = (pattern->spacing.offsets.lane[lane] + skew) >> __builtin_ctz(unit);
+    uint32_t bank = index * (unit / 4) % BANKS, at = 0;
+    while (at < depths[bank] && wanted[bank][at] != index) at++;
+    if (at == depths[bank]) wanted[bank][depths[bank]++] = index;
+    deepest = MAX(deepest, depths[bank]);
+  }
+  return deepest;
+}
+
+// A request of 8 or 16 bytes a lane is served by halves or quarters of the warp, and only lanes of
+// the same part can conflict. Two parts that want the same data share a pass.
+Banks pattern_banks(Pattern *pattern, uint32_t width, uint32_t skew) {
+  Banks *banks = &pattern->banks[width != pattern->size];
+  uint8_t key = width * 4 + skew;
+  if (banks->key == key) return *banks;
+  uint32_t unit = MAX(width, 4), part = LANES * 4 / unit, parts = 0, conflicts = 0;
+  for (uint32_t first = 0; first < LANES; first += part) {
+    uint32_t mask = pattern->mask & ALL_LANES >> (LANES - part) << first;
+    parts += mask != 0;
+    if (mask) conflicts += deepest_bank(pattern, mask, unit, skew) - 1;
+  }
+  uint32_t passes = parts + conflicts;
+  if (parts > 1 && !conflicts)
+    passes = MIN(passes, MAX(deepest_bank(pattern, pattern->mask, unit, skew), parts / 2));
+  return *banks = (Banks){key, conflicts, passes};
+}

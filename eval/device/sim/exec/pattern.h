@@ -1,0 +1,48 @@
+// pattern.h: the shape of a warp's request. An op mostly repeats its shape at other addresses, so
+// what follows from it is worked out once.
+#pragma once
+
+#include "base/arena.h"
+#include "eval/device/sim/lanes/lanes.h"
+
+typedef struct {
+  uint32_t offset, size;
+} Span;
+
+// How shared memory would serve a request.
+typedef struct {
+  uint8_t key; // for which width and alignment; 0 if it is not known yet
+  uint8_t conflicts, passes;
+} Banks;
+
+typedef struct {
+  Spacing spacing;
+  uint32_t mask, size;
+  uint32_t extent; // from the first byte to past the last
+  uint32_t crowd;  // the most lanes at one address
+  bool dense;      // all lanes take part, each right after the one before
+  bool kept;       // it stays as it is until the pool is emptied
+  Banks banks[2];
+  uint32_t span_count;
+  Span spans[LANES]; // the bytes that it touches, in order
+} Pattern;
+
+// A zeroed one is empty.
+typedef struct {
+  Pattern *patterns, spare;
+  struct Sighting *sightings;
+  size_t count;
+  bool used;
+} PatternPool;
+
+// A pattern is kept once it is seen again, or at once if `keep` says so, while there is room. Any
+// other lasts until the next call.
+Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
+                      uint32_t size, bool keep);
+
+bool pattern_pool_is_full(const PatternPool *pool);
+void pattern_pool_empty(PatternPool *pool);
+void pattern_pool_free(PatternPool *pool);
+
+// If each lane took `width` bytes, from an address whose low two bits are `skew`.
+Banks pattern_banks(Pattern *pattern, uint32_t width, uint32_t skew);

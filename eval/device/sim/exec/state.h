@@ -1,0 +1,315 @@
+// state.h: warps and blocks while they run, and the parts of the interpreter.
+#pragma once
+
+#include "eval/device/sim/exec/launch.h"
+
+enum { MAX_WARPS = 32, SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
+
+typedef struct Block Block;
+
+// What a warp knows to have happened. Times are those of check/check.h.
+typedef struct {
+  uint32_t warps[MAX_WARPS]; // all that each warp of its block did before this time
+  uint32_t acquired;         // all that any block had released by this time
+  // In a cluster, `warps` for each of its blocks, or NULL. Only a warp's own clock then uses both.
+  Row *peers;
+} Clock;
+
+typedef enum {
+  PATH_READY,
+  PATH_RESTING, // it has polled in vain, and lets the others run
+  PATH_AT_BARRIER,
+  PATH_GATHERING, // at an op that needs other lanes too
+} PathState;
+
+// Lanes that are at the same op.
+typedef struct {
+  uint32_t pc, mask;
+  PathState state;
+  uint32_t barrier;
+} Path;
+
+// An asynchronous copy that its threads have not yet waited for.
+typedef struct {
+  const Op *op;
+  Region *region;
+  uint64_t start;
+  uint32_t mask, extent;
+  Row offsets, groups;
+  uint32_t mbarrier, phase, time; // of a bulk copy; the mbarrier is in the region's block
+} Copy;
+
+// A read of shared memory by a `wgmma`, which lasts until its group is waited for.
+typedef struct {
+  const Op *op;
+  Region *region;
+  Pattern *pattern;
+  uint32_t start, group;
+} LastingRead;
+
+typedef struct {
+  Launch *launch;
+  Block *block;
+  uint32_t index, alive;
+  Row *rows;
+  Path paths[LANES]; // but the one that is running
+  uint32_t path_count;
+  uint32_t progress; // the sectors that it has asked for
+  Region local;
+  uint64_t depth; // instructions since the last barrier
+
+  // The bits of `rows` that are garbage, and for each value's first row where they came from.
+  Row *shadows;
+  Origin *origins;
+  uint32_t garbage_count; // of the origins that are set
+
+  uint32_t time;       // of its current segment, or 0 until it needs one
+  Clock clock, fenced; // now, and at its last fence
+  bool has_fenced, has_lane_clocks;
+  Row *lane_clocks; // for each lane, the time before which it knows what each other lane did
+
+  uint64_t poll, last_poll; // hashes of what it polled in this round of a loop, and in the last
+  bool polled_global;
+  uint64_t rounds, loop_state;
+
+  const Op *last_store; // since the last barrier
+  uint32_t last_store_mask;
+
+  uint32_t cluster_arrivals; // its lanes that the cluster's barrier has counted
+
+  VEC(LastingRead) lasting_reads;
+  uint32_t product_groups; // committed
+
+  VEC(Copy) copies;
+  Row groups; // committed, for each lane
+} Warp;
+
+typedef struct {
+  const Op *op; // of the first to arrive, or NULL
+  uint32_t first_thread;
+  uint32_t warps_expected;               // 0 for all
+  uint32_t arrived[MAX_WARPS], complete; // lanes; and the warps that have all theirs here
+  uint32_t votes, voters;
+  Clock clock; // what those that have arrived knew
+} Barrier;
+
+typedef struct {
+  uint32_t offset;
+  Clock arriving, completed;
+} MbarrierClock;
+
+// A read of shared memory that is stamped only if a write comes near it before the next barrier.
+typedef struct {
+  Region *region;
+  const Pattern *pattern;
+  uint32_t start;
+  Stamp stamp;
+} LoggedRead;
+
+// A warp's last use of the shared memory of another block.
+typedef struct {
+  const Op *op;
+  uint32_t time, lane;
+} Visit;
+
+// Blocks that start and end together. Without clusters, each block has one to itself.
+typedef struct {
+  Arena arena; // until it starts again
+  Block *blocks;
+  Clock arriving, completed; // at its barrier
+} Cluster;
+
+struct Block {
+  Launch *launch;
+  Cluster *cluster;
+  uint32_t rank;
+  uint64_t index; // in the grid
+  uint64_t serial;
+  uint32_t ordinal; // in the launch
+  double position;  // in the grid, from 0 to 1
+  BlockReport *report, own_report;
+  uint64_t output_stores, depth;
+  uint64_t first_lines[ANCHORS]; // that it used of each buffer, from 1; see traffic.c
+  Warp *warps;
+  uint32_t living; // warps
+  bool waits_for_others;
+
+  Region *shared; // one for each of the code's variables
+  uint8_t *shared_data, *shared_shadow;
+
+  Barrier barriers[BARRIERS];
+  uint32_t used_barriers;
+  const Op *parting_store; // the last by a thread that has exited since the last barrier
+  uint32_t parting_thread;
+
+  uint32_t floor;             // all that it did before this time, it knows
+  uint32_t shared_floor;      // and so do all that can reach its shared memory
+  Visit *visits;              // to it, by each warp of each block of the cluster; or NULL
+  uint32_t fenced[MAX_WARPS]; // what each warp did before this time, the whole GPU can see
+  Clock signals[SIGNALS];     // what strong writes have published, by a hash of the address
+  bool has_signals;
+  VEC(MbarrierClock) mbarriers;
+  VEC(LoggedRead) log;
+};
+
+// What a block has made known to others: each warp's accesses before these times.
+typedef struct {
+  uint32_t done[MAX_WARPS], fenced[MAX_WARPS];
+} Released;
+
+typedef struct {
+  uint64_t index;
+  Released *released;
+} BlockRecord;
+
+// An op as the innermost loop wants it. One that is not a plain lane function has none.
+typedef struct {
+  LaneFunction *function;
+  uint32_t out, a, b, c;
+} Quick;
+
+// Runs and threads are kept as differences from the op before, so a straight run costs two updates.
+typedef struct {
+  int64_t runs, threads;
+  uint64_t instructions_before;
+} Passage;
+
+typedef struct {
+  Pattern *patterns[2]; // the last that it had, at each of its addresses
+  Region *region;
+  uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
+} Site;
+
+struct Launch {
+  Arena arena;
+  Session *session;
+  const Lanes *lanes;
+  const Code *code;
+  LaunchSetup setup;
+  LaunchMode mode;
+  bool checked, timed;
+  uint64_t serial;
+  uint32_t threads, warp_count, shared_size;
+  Dim3 cluster;
+  uint32_t cluster_size;
+  int resident_per_sm;
+  Region params, workspace;
+  Quick *quick;
+  VEC(Ref) block_values; // the special registers that differ between blocks
+
+  VEC(Block *) waiting;
+  VEC(Block *) spare;
+  bool stopped;
+  uint64_t idle_polls; // since anything changed that a poll could see
+
+  VEC(BlockRecord) blocks;
+  VEC(uint32_t) segments; // for each time, its block's ordinal × MAX_WARPS + its warp
+  VEC(Region *) touched;
+
+  Passage *passages;
+  Site *sites;
+  Counters counters;
+  uint64_t total_depth, greatest_depth;
+  int64_t l1_reach, l2_reach; // the sectors that a warp can ask for before the cache forgets one
+};
+
+static inline Row *row_of(const Warp *warp, Ref value) {
+  return &warp->rows[warp->launch->code->values.items[value].row];
+}
+
+static inline Row *out_row(const Warp *warp, const Op *op, uint32_t index) {
+  return &warp->rows[op->rows[index]];
+}
+
+static inline Row *in_row(const Warp *warp, const Op *op, uint32_t index) {
+  return out_row(warp, op, op->outs.count + index);
+}
+
+static inline uint32_t rows_in(const Warp *warp, Ref value) {
+  return warp->launch->code->values.items[value].rows;
+}
+
+static inline Site *site_of(const Launch *launch, const Op *op) {
+  return &launch->sites[op - launch->code->ops.items];
+}
+
+static inline uint32_t first_lane(uint32_t mask) {
+  return __builtin_ctz(mask);
+}
+
+static inline uint32_t thread_of(const Warp *warp, uint32_t lane) {
+  return warp->index * LANES + lane;
+}
+
+// The block that a region is shared memory of; for other memory, the warp's own.
+static inline Block *home_of(const Warp *warp, const Region *region) {
+  return region->space == SPACE_SHARED ? &warp->block->cluster->blocks[region->rank] : warp->block;
+}
+
+#define FOR_BLOCKS(block, cluster)                                                                 \
+  for (Block * (block) = (cluster)->blocks,                                                        \
+               *past_##block = (block) + (block)->launch->cluster_size;                            \
+       (block) < past_##block; (block)++)
+
+// block.c: the first block of a cluster stands for all of them.
+Block *block_create(Launch *launch);
+void block_start(Block *first, uint64_t index, BlockReport *report);
+bool block_run(Block *first); // true once it has ended
+Dim3 coordinates_of(uint64_t index, Dim3 size);
+
+// cluster.c
+Dim3 cluster_shape(const LaunchSetup *setup);
+bool cluster_is_allowed(Session *session, const LaunchSetup *setup);
+bool cluster_is_alive(const Cluster *cluster);
+
+// cluster.c: the index in the grid of a block of the `index`th cluster.
+uint64_t cluster_block_index(const Launch *launch, uint64_t index, uint32_t rank);
+
+// cluster.c: some of the warp's lanes have exited.
+void cluster_note_exit(Warp *warp);
+
+// warp.c
+void warp_run(Warp *warp);
+void warp_add_path(Warp *warp, Path path);
+void warp_note_poll(Warp *warp, const Row *seen, uint64_t where, uint32_t mask, bool global);
+
+// Gives the lanes of `mask` a value, and with `garbage`, which may be NULL, its shadow.
+void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Origin origin,
+                uint32_t mask);
+void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask);
+
+// Each runs an op in the lanes of `mask`. False if they cannot go on yet, or the launch stopped.
+typedef bool Execute(Warp *warp, const Op *op, uint32_t mask);
+Execute execute_load, execute_store, execute_touch, execute_atomic, execute_barrier, execute_exit,
+    execute_exchange, execute_bulk, execute_copy, execute_commit, execute_wait, execute_mbarrier,
+    execute_matrix, execute_cluster_barrier, execute_products;
+
+// exchange.c: lets gathering paths go on if together they have all the lanes that they need.
+bool exchange_gather(Warp *warp);
+
+// matrix.c: runs an op that needs the whole warp, which is there.
+void matrix_run(Warp *warp, const Op *op);
+
+// barrier.c: reports why a block in which nothing can run has not ended.
+void barrier_report_deadlock(Block *block);
+
+// copy.c: completes the copies of these lanes but for their last `pending` groups; -1 for all.
+void copies_complete(Warp *warp, uint32_t mask, int pending);
+
+// An mbarrier, by its offset in its block's shared memory, and the phase that it was in.
+typedef struct {
+  Block *block;
+  uint32_t offset, phase;
+} Receiver;
+
+// mbarrier.c: finds the one at a shared address.
+bool mbarrier_find(Receiver *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane);
+
+// mbarrier.c: tells it that bytes have arrived.
+void mbarrier_receive(Warp *warp, const Receiver *receiver, uint32_t bytes);
+
+// copy.c: completes the bulk copies of an mbarrier's earlier phase; with none, every copy.
+void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase);
+
+// atomic.c
+uint64_t atomic_combine(Atomic code, Type type, uint64_t old, uint64_t value, uint64_t swapped);

@@ -1,0 +1,216 @@
+// The interpreter. Of a warp's paths, the one at the lowest op runs, until it meets another.
+#include <fenv.h>
+
+#include "base/rng.h"
+#include "eval/device/sim/check/check.h"
+
+// After this many polls in which nothing changed, nothing ever will.
+enum { DEADLOCK_POLLS = 1 << 18, FAIR_ROUNDS = 256, WATCH_PERIOD = 1 << 12 };
+
+void warp_add_path(Warp *warp, Path path) {
+  warp->paths[warp->path_count++] = path;
+}
+
+void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Origin origin,
+                uint32_t mask) {
+  Row *out = row_of(warp, value);
+  const Lanes *lanes = warp->launch->lanes;
+  uint32_t count = rows_in(warp, value);
+  if (mask == warp->alive)
+    lanes->functions[count == 2 ? LANE_MOVE64 : LANE_MOVE](out, rows, rows, rows);
+  else
+    for (uint32_t i = 0; i < count; i++) lanes->blend(out + i, rows + i, mask);
+  if (garbage || warp->garbage_count) garbage_write(warp, value, garbage, origin, mask);
+}
+
+void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask) {
+  Row rows[2];
+  for (size_t lane = 0; lane < LANES; lane++) {
+    rows[0].lane[lane] = (uint32_t)bits;
+    rows[1].lane[lane] = (uint32_t)(bits >> 32);
+  }
+  warp_write(warp, value, rows, NULL, (Origin){0}, mask);
+}
+
+void warp_note_poll(Warp *warp, const Row *seen, uint64_t where, uint32_t mask, bool global) {
+  uint64_t hash = warp->poll + where;
+  FOR_LANES (lane, mask) hash = (hash + seen->lane[lane]) * RNG_STRIDE + lane;
+  warp->poll = rng_at(hash, 0) | 1;
+  warp->polled_global |= global;
+}
+
+static bool execute_lanes(Warp *warp, const Op *op, uint32_t mask) {
+  static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};
+  const Quick *quick = &warp->launch->quick[op - warp->launch->code->ops.items];
+  const Lanes *lanes = warp->launch->lanes;
+  Row *rows = warp->rows, result[2], *out = mask == warp->alive ? rows + quick->out : result;
+  if (warp->garbage_count) garbage_spread(warp, op, quick, mask);
+  if (op->rounding) fesetround(modes[op->rounding]);
+  lanes->functions[op->code](out, rows + quick->a, rows + quick->b, rows + quick->c);
+  if (op->rounding) fesetround(FE_TONEAREST);
+  for (uint32_t i = 0; out == result && i < lane_infos[op->code].out_rows; i++)
+    lanes->blend(rows + quick->out + i, result + i, mask);
+  return true;
+}
+
+static bool execute_simple(Warp *warp, const Op *op, uint32_t mask) {
+  if (op->kind == OP_TRAP) return report(warp, op, first_lane(mask), op->code, "%s", op->name);
+  if (op->kind == OP_FENCE && warp->launch->checked) order_fence(warp, op->block_scope);
+  if (op->kind == OP_CLOCK)
+    warp_write_all(warp, op->outs.items[0], warp->launch->session->executed, mask);
+  if (op->kind == OP_ACTIVE_MASK) warp_write_all(warp, op->outs.items[0], mask, mask);
+  return true;
+}
+
+static Execute *const executors[OP_KIND_COUNT] = {
+    [OP_LANES] = execute_lanes,        [OP_NONE] = execute_simple,
+    [OP_EXIT] = execute_exit,          [OP_TRAP] = execute_simple,
+    [OP_CLOCK] = execute_simple,       [OP_ACTIVE_MASK] = execute_simple,
+    [OP_LOAD] = execute_load,          [OP_STORE] = execute_store,
+    [OP_ATOMIC] = execute_atomic,      [OP_TOUCH] = execute_touch,
+    [OP_FENCE] = execute_simple,       [OP_BARRIER] = execute_barrier,
+    [OP_EXCHANGE] = execute_exchange,  [OP_COPY] = execute_copy,
+    [OP_BULK] = execute_bulk,          [OP_COMMIT] = execute_commit,
+    [OP_WAIT] = execute_wait,          [OP_MBARRIER] = execute_mbarrier,
+    [OP_LOAD_MATRIX] = execute_matrix, [OP_STORE_MATRIX] = execute_matrix,
+    [OP_MMA] = execute_matrix,         [OP_PRODUCTS] = execute_products};
+
+// Ops `first` to `end - 1` have run.
+static void count_passage(Warp *warp, uint32_t first, uint32_t end, uint32_t mask) {
+  Launch *launch = warp->launch;
+  Passage *from = &launch->passages[first], *to = &launch->passages[end];
+  uint64_t instructions = to->instructions_before - from->instructions_before;
+  int64_t threads = mask == ALL_LANES ? LANES : lane_count(mask);
+  from->runs++, to->runs--;
+  from->threads += threads, to->threads -= threads;
+  warp->depth += instructions;
+  launch->session->executed += instructions;
+}
+
+// Runs up to `stop` or to a branch, and returns true; or until the lanes cannot go on.
+static bool run_straight(Warp *warp, uint32_t *pc, uint32_t mask, uint32_t stop) {
+  const Op *ops = warp->launch->code->ops.items;
+  const Quick *first = warp->launch->quick, *quick = first + *pc;
+  Row *rows = warp->rows;
+  for (;; quick++) {
+    if (mask == warp->alive && !warp->garbage_count)
+      for (; quick->function; quick++)
+        quick->function(rows + quick->out, rows + quick->a, rows + quick->b, rows + quick->c);
+    *pc = quick - first;
+    const Op *op = &ops[*pc];
+    if (*pc >= stop || op->kind == OP_BRANCH) return true;
+    if (!executors[op->kind](warp, op, mask)) return false;
+  }
+}
+
+// A hash of what the loop's course depends on, or 0 if that is more than its own registers.
+static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask) {
+  const Code *code = warp->launch->code;
+  uint32_t end = branch - code->ops.items;
+  uint64_t hash = rng_at(end, mask);
+  for (const Op *op = &code->ops.items[branch->target]; op < branch; op++) {
+    bool pure = op->kind == OP_LANES || op->kind == OP_BRANCH || op->kind == OP_NONE;
+    if (op->steers && !pure) return 0;
+    for (uint32_t i = 0; op->steers && i < op->outs.count; i++) {
+      const Value *value = &code->values.items[op->outs.items[i]];
+      for (uint32_t row = 0; value->last >= end && row < value->rows; row++)
+        FOR_LANES (lane, mask) hash = rng_at(hash, warp->rows[value->row + row].lane[lane]);
+    }
+  }
+  return hash;
+}
+
+// Now and then, compares two rounds of a loop.
+static bool watch_loop(Warp *warp, const Op *branch, uint32_t mask) {
+  if (warp->rounds % WATCH_PERIOD > 1 || warp->rounds < WATCH_PERIOD) return true;
+  uint64_t state = loop_state(warp, branch, mask), before = warp->loop_state;
+  warp->loop_state = state;
+  if (!state || state != before || warp->rounds % WATCH_PERIOD == 0) return true;
+  return report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
+                "is in an endless loop: nothing that its condition depends on changes");
+}
+
+// Whether the lanes should let others run, as they poll and what they see has not changed.
+static bool should_rest(Warp *warp, const Op *branch, uint32_t mask) {
+  bool idle = warp->poll == warp->last_poll;
+  warp->block->waits_for_others |= idle && warp->polled_global;
+  warp->last_poll = warp->poll;
+  warp->poll = warp->polled_global = 0;
+  if (idle && ++warp->launch->idle_polls > DEADLOCK_POLLS)
+    report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
+           "is in a deadlock: it waits in this loop for something that no running thread does");
+  return idle || warp->rounds % FAIR_ROUNDS == 0;
+}
+
+static bool within_limit(Warp *warp, const Op *op, uint32_t mask) {
+  const Session *session = warp->launch->session;
+  return session->executed <= session->limit ||
+         report(warp, op, first_lane(mask), VERDICT_TIMEOUT,
+                "is still running after %llu warp instructions in all: an endless loop, or far too "
+                "much work",
+                (unsigned long long)session->limit);
+}
+
+// False if the lanes that go round again are not to run now.
+static bool go_back(Warp *warp, const Op *branch, uint32_t mask) {
+  warp->rounds++;
+  if (!within_limit(warp, branch, mask) || !watch_loop(warp, branch, mask)) return false;
+  if (!warp->poll || !should_rest(warp, branch, mask)) return true;
+  warp_add_path(warp, (Path){branch->target, mask, .state = PATH_RESTING});
+  return false;
+}
+
+// True if the lanes all went the same way and can go on from `*pc`.
+static bool take_branch(Warp *warp, uint32_t *pc, uint32_t mask) {
+  const Op *op = &warp->launch->code->ops.items[*pc];
+  uint32_t taken = mask, next = *pc + 1;
+  if (op->ins.count) {
+    if (warp->garbage_count && !garbage_divert(warp, op, mask)) return false;
+    uint32_t set = warp->launch->lanes->nonzero(warp->rows + warp->launch->quick[*pc].a);
+    taken &= op->negated ? ~set : set;
+  }
+  bool goes = taken && (op->target >= next || go_back(warp, op, taken));
+  *pc = taken ? op->target : next;
+  if (!taken || taken == mask) return !taken || goes;
+  warp_add_path(warp, (Path){next, .mask = mask & ~taken});
+  if (goes) warp_add_path(warp, (Path){op->target, .mask = taken});
+  return false;
+}
+
+static void run_path(Warp *warp, uint32_t pc, uint32_t mask, uint32_t stop) {
+  while (pc < stop) {
+    uint32_t first = pc;
+    bool going = run_straight(warp, &pc, mask, stop);
+    count_passage(warp, first, pc + (pc < stop), mask);
+    if (!going || (pc < stop && !take_branch(warp, &pc, mask))) return;
+  }
+  warp_add_path(warp, (Path){pc, .mask = mask});
+}
+
+// Removes the lowest of the ready paths, with all that are at the same op, and runs them.
+static bool run_lowest_path(Warp *warp) {
+  uint32_t pc = UINT32_MAX, stop = UINT32_MAX, mask = 0;
+  for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+    if (path->state == PATH_READY) pc = MIN(pc, path->pc);
+  for (uint32_t i = warp->path_count; i-- > 0;) {
+    Path *path = &warp->paths[i];
+    if (path->state != PATH_READY) continue;
+    if (path->pc == pc) {
+      mask |= path->mask;
+      *path = warp->paths[--warp->path_count];
+    } else {
+      stop = MIN(stop, path->pc);
+    }
+  }
+  if (mask) run_path(warp, pc, mask, stop);
+  return mask;
+}
+
+void warp_run(Warp *warp) {
+  for (Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+    if (path->state == PATH_RESTING) path->state = PATH_READY;
+  while (!warp->launch->stopped && warp->path_count &&
+         (run_lowest_path(warp) || exchange_gather(warp)))
+    continue;
+  if (!warp->launch->stopped) within_limit(warp, warp->launch->code->ops.items, 1);
+}

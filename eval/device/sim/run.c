@@ -1,0 +1,199 @@
+#include "eval/device/sim/run.h"
+
+#include <math.h>
+#include <string.h>
+
+static LaunchSetup setup_of(Run *run, const Step *step) {
+  Module *module = run->request->module;
+  const Entry *entry = &module->binary->entries.items[step->entry];
+  const Code *code = program_code(module->program, module->functions[step->entry], CODE_WHOLE);
+  const void **params = NEW(&run->arena, const void *, entry->params.count);
+  for (size_t i = 0; i < entry->params.count; i++) {
+    uint8_t *bytes = NEW(&run->arena, uint8_t, TENSOR_MAP_BYTES);
+    if (step->maps && step->maps[i].rank)
+      memcpy(bytes, &step->maps[i], sizeof(TensorMap));
+    else
+      memcpy(bytes, &step->args[i], sizeof *step->args);
+    params[i] = bytes;
+  }
+  return (LaunchSetup){.code = code,
+                       .line = step->line,
+                       .grid = step->grid,
+                       .block = step->block,
+                       .cluster = step->cluster,
+                       .shared_bytes = step->shared_bytes,
+                       .params = program_params(&run->arena, module->program, code, params),
+                       .registers = entry->registers,
+                       .cooperative = step->cooperative,
+                       .spill_bytes = entry->spill_bytes};
+}
+
+// A run with a budget is likely to give up before it gets far into a large region.
+static bool uses_most(const RunRequest *request, const Region *region) {
+  uint64_t budget = request->warp_instruction_budget;
+  return (request->mode == RUN_CHECK || request->mode == RUN_TIME) &&
+         (!budget || region->size <= budget * LANES);
+}
+
+// The run has its own copy, as others may be going on beside it.
+static void add_variable(Run *run, uint32_t variable) {
+  const Program *program = run->request->module->program;
+  Region *region = arena_copy(&run->arena, &program->regions[variable], sizeof *region);
+  region->data = NULL;
+  program_restore(program, variable, region);
+  PUSH(&run->arena, run->regions, region);
+}
+
+// Nothing but the request's own memory has an address while it runs.
+static void begin(Run *run) {
+  const RunRequest *request = run->request;
+  for (const Binding *binding = request->bindings;
+       binding < request->bindings + request->binding_count; binding++) {
+    Region *region = region_of(binding->memory);
+    region->name = binding->name;
+    region->access = binding->access;
+    region->launch = region->last_block = 0;
+    region->element = dtype_info(binding->dtype)->size;
+    region->dense = uses_most(request, region);
+    if (region->dense) pages_expect_use(region->data, region->size);
+    PUSH(&run->arena, run->regions, region);
+  }
+  for (size_t i = 0; i < request->module->variables.count; i++)
+    add_variable(run, request->module->variables.items[i]);
+  for (size_t i = 0; i < run->regions.count; i++)
+    space_add(&run->session.gpu->space, run->regions.items[i]);
+  run->stage_count = request->step_count;
+  run->stages = NEW(&run->arena, Stage, request->step_count);
+  for (size_t i = 0; i < request->step_count; i++) {
+    run->stages[i].step = &request->steps[i];
+    if (request->steps[i].kind == STEP_LAUNCH)
+      run->stages[i].setup = setup_of(run, &request->steps[i]);
+  }
+}
+
+static void end(Run *run) {
+  for (size_t i = 0; i < run->regions.count; i++) {
+    Region *region = run->regions.items[i];
+    region_set_garbage(region, false);
+    bits_destroy(&region->covered, region);
+    bits_destroy(&region->wanted, region);
+    if (i >= run->request->binding_count) region_destroy(region);
+  }
+  gpu_free(&run->gpu);
+  arena_free(&run->arena);
+}
+
+// Gives outputs, scratch and variables what they hold when a run starts.
+static void reset(Run *run) {
+  const RunRequest *request = run->request;
+  for (size_t i = 0; i < request->binding_count; i++) {
+    Region *region = run->regions.items[i];
+    bool garbage = region->access == ACCESS_OUTPUT || region->access == ACCESS_SCRATCH;
+    if (garbage) region_fill(region, NULL, request->poison);
+    region_set_garbage(region, garbage);
+  }
+  for (size_t i = 0; i < request->module->variables.count; i++)
+    program_restore(request->module->program, request->module->variables.items[i],
+                    run->regions.items[request->binding_count + i]);
+  run->session.spill_count = 0;
+  run->session.incomplete = false;
+}
+
+static void clear(Run *run, Stage *stage) {
+  Region *region = run->regions.items[stage->step->binding];
+  region_fill(region, NULL, 0);
+  region_set_garbage(region, false);
+  stage->usage = usage_of_clearing(&run->arena, region, stage->step->line);
+}
+
+Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode) {
+  Module *module = run->request->module;
+  LaunchSetup setup = stage->setup;
+  if (mode >= LAUNCH_STORES && !setup.code->refusal)
+    setup.code = program_code(module->program, module->functions[stage->step->entry],
+                              mode == LAUNCH_STORES ? CODE_STORES : CODE_LOADS);
+  return launch_open(&run->session, &setup, mode);
+}
+
+void run_read_spot(const Run *run, SampledElement *spot) {
+  Region *region = run->regions.items[spot->binding];
+  uint64_t offset = spot->index * region->element;
+  spot->bits = 0;
+  spot->known = spot->index < region->size / region->element;
+  if (!spot->known) return;
+  region_touch(region, offset, region->element);
+  memcpy(&spot->bits, region->data + offset, region->element);
+}
+
+bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context) {
+  reset(run);
+  for (Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++) {
+    if (stage->step->kind == STEP_ZERO) {
+      clear(run, stage);
+      continue;
+    }
+    Launch *launch = run_launch(run, stage, mode);
+    bool done = launch && work(run, stage, launch, context);
+    if (launch) launch_close(launch);
+    if (!done || !run_is_sound(run)) return false;
+  }
+  return true;
+}
+
+static bool run_all_blocks(Run *run, Stage *stage, Launch *launch, void *context UNUSED) {
+  if (!launch_all(launch)) return false;
+  launch_collect(&stage->usage, &run->arena, launch, 1);
+  return true;
+}
+
+static void run_whole(Run *run) {
+  double warps = 0;
+  for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
+    warps +=
+        (double)grid_size(stage->setup.grid) * ceil((double)grid_size(stage->setup.block) / LANES);
+  run->session.pace = (double)run->request->warp_instruction_budget / fmax(warps, 1);
+  if (run_stages(run, LAUNCH_EXACT, run_all_blocks, NULL)) session_check_outputs(&run->session);
+}
+
+static SampledElements run_probe(Run *run, Arena *arena) {
+  SampledElements spots = {0};
+  for (size_t i = 0; i < run->request->spots.count; i++) {
+    const SampledElement *spot = &run->request->spots.items[i];
+    PUSH(arena, spots, (SampledElement){spot->binding, .index = spot->index});
+  }
+  uint64_t limit = run->request->warp_instruction_limit;
+  probe_plan(run, spots, limit);
+  if (run_is_sound(run)) probe_run(run, spots, limit);
+  return spots;
+}
+
+static void add_up(RunResult *out, Arena *arena, Run *run) {
+  Usage *usages = NEW(&run->arena, Usage, run->stage_count);
+  for (size_t i = 0; i < run->stage_count; i++) usages[i] = run->stages[i].usage;
+  if (run_is_sound(run) && run->session.timed)
+    model_run(out, arena, &run->gpu.model, usages, run->stage_count);
+  for (size_t i = 0; !run->session.timed && i < run->stage_count; i++)
+    counters_add(&out->counters, &usages[i].counters, 1);
+}
+
+void run_request(RunResult *out, Arena *arena, const ChipModel *model, const RunRequest *request) {
+  *out = (RunResult){0};
+  bool timed =
+      request->mode == RUN_TIME || (request->mode == RUN_SAMPLE && request->aim == SAMPLE_FOR_TIME);
+  Run run = {.request = request,
+             .gpu = {*model, .lanes = lanes_available(0)},
+             .session = {&run.gpu, request->module->program->name, &out->finding,
+                         .checked = !request->trusted, .backward = request->backward,
+                         .timed = timed, .poison = request->poison, .seed = request->seed,
+                         .limit = request->warp_instruction_limit}};
+  begin(&run);
+  if (request->mode == RUN_SAMPLE)
+    out->spots = run_sample(&run, arena);
+  else if (request->mode == RUN_PROBE)
+    out->spots = run_probe(&run, arena);
+  else
+    run_whole(&run);
+  out->gave_up = run.session.gave_up;
+  if (!out->gave_up) add_up(out, arena, &run);
+  end(&run);
+}

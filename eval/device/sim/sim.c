@@ -1,0 +1,181 @@
+#include "eval/device/sim/sim.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/device/sim/run.h"
+#include "eval/lang/cuda/compiler.h"
+
+// Each allocation has the middle of this much address space, so no 32-bit index finds another.
+#define ALLOCATION_SPACING ((uint64_t)1 << 40)
+
+typedef struct {
+  Device device;
+  ChipModel model;
+} Sim;
+
+// Each thread numbers its allocations, and starts again when it has none. So no address that a
+// kernel sees depends on what other threads do.
+static _Thread_local struct { uint64_t next, living; } allocations;
+
+static void sim_close(Device *device) {
+  free(device);
+}
+
+static void sim_unload(Device *device UNUSED, Module *module) {
+  program_free(module->program);
+}
+
+// The binary comes from a sandbox, so its entries need not match its PTX.
+static bool matches(const PtxModule *ptx, const PtxFunction *function, const Entry *entry) {
+  if (!function->entry || !function->defined || function->params.count != entry->params.count)
+    return false;
+  for (const PtxOperand *param = function->params.items;
+       param < function->params.items + function->params.count; param++)
+    if (param->kind != PTX_VARIABLE || ptx->variables.items[param->index].size > TENSOR_MAP_BYTES)
+      return false;
+  return true;
+}
+
+static bool find_entries(Module *module, Error *err) {
+  Program *program = module->program;
+  const PtxModule *ptx = &program->module;
+  bool *reached = NEW(&program->arena, bool, ptx->variables.count);
+  module->functions = NEW(&program->arena, uint32_t, module->binary->entries.count);
+  for (size_t i = 0; i < module->binary->entries.count; i++) {
+    const Entry *entry = &module->binary->entries.items[i];
+    int function = ptx_find_function(ptx, entry->symbol);
+    if (function < 0 || !matches(ptx, &ptx->functions.items[function], entry))
+      return FAIL(err, ERROR_INPUT, "the PTX has no entry `%s` that a directive can launch",
+                  entry->name);
+    module->functions[i] = function;
+    PtxIndices variables = ptx_reach(&program->arena, ptx, function).variables;
+    for (size_t j = 0; j < variables.count; j++) reached[variables.items[j]] = true;
+  }
+  for (uint32_t i = 0; i < ptx->variables.count; i++)
+    if (reached[i] && program->addresses[i]) PUSH(&program->arena, module->variables, i);
+  return true;
+}
+
+static bool sim_load(Module **out, Finding *finding, Device *device UNUSED, const Binary *binary,
+                     Error *err UNUSED) {
+  Error why;
+  Program *program =
+      program_create(binary->ptx, binary->name, COMPILED_NAME, PROGRAM_FIRST_ADDRESS, &why);
+  if (program) {
+    *out = NEW(&program->arena, Module, 1);
+    **out = (Module){binary, .program = program};
+    if (find_entries(*out, &why)) return true;
+    program_free(program);
+  }
+  *out = NULL;
+  finding_set(finding, VERDICT_UNSUPPORTED, "%s: the simulator cannot load it: %s", binary->name,
+              why.message);
+  return true;
+}
+
+static bool sim_occupancy(int *out, Device *device, Module *module, size_t entry, uint32_t threads,
+                          uint32_t shared_bytes, Error *err UNUSED) {
+  const Entry *facts = &module->binary->entries.items[entry];
+  uint64_t shared =
+      (uint64_t)program_shared_bytes(module->program, module->functions[entry]) + shared_bytes;
+  *out = chip_occupancy(&device->info.chip, threads, facts->registers, MIN(shared, UINT32_MAX));
+  return true;
+}
+
+static Allocation *sim_allocate(Device *device, size_t size, Error *err) {
+  if (!allocations.living) allocations.next = 0;
+  uint64_t address = MACHINE_FIRST_ADDRESS + (allocations.next++ % (1 << 22)) * ALLOCATION_SPACING;
+  SimAllocation made = {{address, size}, {.address = address, .size = size}};
+  if ((double)size > device->info.chip.memory_bytes || size > ALLOCATION_SPACING / 4 ||
+      !region_create(&made.region)) {
+    error_set(err, ERROR_ENVIRONMENT, "%s has not enough memory for %zu bytes", device->info.id,
+              size);
+    return NULL;
+  }
+  SimAllocation *allocation = must_allocate(malloc(sizeof made));
+  *allocation = made;
+  allocations.living++;
+  return &allocation->allocation;
+}
+
+static void sim_release(Device *device UNUSED, Allocation *memory) {
+  region_destroy(region_of(memory));
+  free(memory);
+  allocations.living--;
+}
+
+static bool sim_fill(Device *device UNUSED, Allocation *memory, const Fill *fill,
+                     Error *err UNUSED) {
+  region_fill(region_of(memory), fill, 0);
+  return true;
+}
+
+static uint8_t *view(Allocation *memory, size_t offset, size_t size, Error *err) {
+  Region *region = region_of(memory);
+  if (!region_holds(region, offset, size)) {
+    error_set(err, ERROR_ENVIRONMENT, "%zu bytes at %zu are outside an allocation of %zu", size,
+              offset, region->size);
+    return NULL;
+  }
+  if (size) region_touch(region, offset, size);
+  return region->data + offset;
+}
+
+static bool sim_write(Device *device UNUSED, Allocation *memory, size_t offset, Str bytes,
+                      Error *err) {
+  Region *region = region_of(memory);
+  if (!offset && bytes.size == region->size) region->pages_unready = 0;
+  uint8_t *data = view(memory, offset, bytes.size, err);
+  if (data && bytes.size) memcpy(data, bytes.data, bytes.size);
+  region->changed = true;
+  return data;
+}
+
+static bool sim_read(void *out, Device *device UNUSED, Allocation *memory, size_t offset,
+                     size_t size, Error *err) {
+  const uint8_t *data = view(memory, offset, size, err);
+  if (data && size) memcpy(out, data, size);
+  return data;
+}
+
+static bool sim_run(RunResult *out, Arena *arena, Device *device, const RunRequest *request,
+                    Error *err UNUSED) {
+  run_request(out, arena, &((Sim *)device)->model, request);
+  return true;
+}
+
+static Device *open_model(const ChipModel *model, const char *id) {
+  static const DeviceOps ops = {.close = sim_close,
+                                .load = sim_load,
+                                .unload = sim_unload,
+                                .occupancy = sim_occupancy,
+                                .allocate = sim_allocate,
+                                .release = sim_release,
+                                .fill = sim_fill,
+                                .write = sim_write,
+                                .read = sim_read,
+                                .run = sim_run};
+  Sim *sim = must_allocate(malloc(sizeof *sim));
+  *sim = (Sim){.device = {&ops, .info.chip = model->chip}, .model = *model};
+  snprintf(sim->device.info.id, sizeof sim->device.info.id, "sim:%s", id);
+  return &sim->device;
+}
+
+Device *sim_open(const char *chip, Error *err) {
+  ChipModel model;
+  return chip_model_named(&model, chip ? chip : "h100", err) ? open_model(&model, model.id) : NULL;
+}
+
+Device *sim_open_like(const Chip *chip) {
+  ChipModel model = chip_model_like(chip);
+  return open_model(&model, model.id);
+}
+
+bool sim_find_chip(Chip *out, const char *chip, Error *err) {
+  ChipModel model;
+  if (!chip_model_named(&model, chip ? chip : "h100", err)) return false;
+  *out = model.chip;
+  return true;
+}

@@ -1,2 +1,0 @@
-kernelite_library(eval_format eval resolv)
-kernelite_embed(eval_format bundled_problems ${PROJECT_SOURCE_DIR}/problems)

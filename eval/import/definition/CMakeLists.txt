@@ -1,2 +1,0 @@
-kernelite_library(eval_import_definition eval_format)
-kernelite_embed(eval_import_definition definition_glue ${CMAKE_CURRENT_SOURCE_DIR}/glue)

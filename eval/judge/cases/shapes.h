@@ -1,0 +1,36 @@
+// shapes.h: the shapes that the judge draws for itself.
+#pragma once
+
+#include "base/rng.h"
+#include "eval/judge/cases/input_spec.h"
+
+// A rough cost: the elements, and half of the flops.
+double workload_work(const Problem *problem, const Workload *workload);
+
+// Of the outputs, and of the inputs that are updated in place.
+double workload_judged_elements(const Problem *problem, const Workload *workload);
+
+// Completes the shape. False if it breaks a constraint, or a fill does not suit it.
+bool workload_is_valid(const Problem *problem, Workload *workload);
+
+// Makes the shape about half as large, in a way that `accept`, which may be NULL, agrees to. The
+// largest axis goes first, and keeps its alignment. False if there is no such way.
+bool workload_shrink(Workload *workload, const Problem *problem,
+                     bool (*accept)(void *context, const Workload *), void *context);
+
+// A valid shape near `wanted`, under the problem's own settings. False if none was found.
+bool workload_settle(Workload *out, const Problem *problem, const Shape *wanted, Rng *rng);
+
+Workload smallest_workload(const Problem *problem);
+
+// A random shape of at most about `work`: each axis as likely small as large, and aligned as not.
+bool random_workload(Workload *out, const Problem *problem, Rng *rng, double work);
+
+// A small shape with some of `values`, of which there is at least one, on some of its axes.
+bool workload_among(Workload *out, const Problem *problem, Integers values, Rng *rng);
+
+typedef VEC(InputSpec) InputSpecs;
+
+// What every kernel is checked on, the cheapest first: the smallest shape, odd ones, aligned ones,
+// ones next to a power of two, and each axis at its longest. Their seeds are left at 0.
+InputSpecs standard_draws(Arena *arena, const Problem *problem, uint64_t seed, bool on_gpu);

@@ -1,0 +1,43 @@
+// tolerance.h: when an element is right. docs/judge.md gives the rule and its reasons.
+//
+//   |got − want| ≤ rtol·(|want| + S) + step + D
+//
+// For a tensor that is updated in place, `want` and S are of the change, and an ulp is added.
+#pragma once
+
+#include "eval/problem/problem.h"
+
+// What one tensor should hold.
+typedef struct {
+  Array want;
+  Array before; // with no data unless the tensor is updated in place
+  Tolerance tolerance;
+  double scale;    // S
+  double *spread;  // D for each element; NULL for none
+  Moments moments; // of what is judged
+} Expected;
+
+// Whether D applies: not to indices, nor where the problem gives a tolerance of zero.
+bool tolerance_has_spread(Tolerance tolerance, Dtype dtype);
+bool expected_has_spread(const Expected *expected);
+
+// Of `want`, or of its change.
+Moments moments_of(const Expected *expected);
+
+// Raises each element's D to how far `other` is from `expected` there.
+void spread_widen(Expected *expected, Arena *arena, const Expected *other);
+
+// The rule's terms that are the same for every element: `rtol`, and `rtol·S + step`.
+void tolerance_terms(double *rtol, double *least, const Expected *expected);
+
+typedef struct {
+  uint64_t index;
+  double got, want, allowed;
+} Miss;
+
+// Finds the first wrong element from `miss->index` on. False if there is none.
+bool next_miss(Miss *miss, const Array *got, const Expected *expected);
+
+// Calls `visit` for every wrong element, and returns their number.
+uint64_t each_miss(const Array *got, const Expected *expected, void (*visit)(void *, const Miss *),
+                   void *context);

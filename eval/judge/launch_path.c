@@ -1,0 +1,58 @@
+#include "eval/judge/launch_path.h"
+
+Route route_at(Arena *arena, const Program *program, const Workload *workload) {
+  Scope scope;
+  Route route;
+  Error unused;
+  bool ok = workload_scope(&scope, arena, program->kernel->problem, workload, 0, &unused) &&
+            program_route(&route, arena, program, &scope, &unused);
+  return ok ? route : (Route){0};
+}
+
+static bool has_way(const LaunchPaths *ways, LaunchPath way) {
+  for (size_t i = 0; i < ways->count; i++)
+    if (ways->items[i].variant == way.variant && ways->items[i].line == way.line) return true;
+  return false;
+}
+
+bool launch_paths_add(LaunchPaths *ways, Arena *arena, const Program *program,
+                      const Workload *workload) {
+  Arena scratch = {0};
+  Route route = route_at(&scratch, program, workload);
+  size_t before = ways->count;
+  for (size_t i = 0; i <= route.steps.count; i++) {
+    // Line 0 stands for a run with no steps at all.
+    LaunchPath way = {route.variant, i < route.steps.count ? route.steps.items[i].line : 0};
+    if ((way.line || !route.steps.count) && !has_way(ways, way)) PUSH(arena, *ways, way);
+  }
+  arena_free(&scratch);
+  return ways->count > before;
+}
+
+bool launch_paths_equal(const LaunchPaths *a, const LaunchPaths *b) {
+  for (size_t i = 0; i < a->count; i++)
+    if (!has_way(b, a->items[i])) return false;
+  return a->count == b->count;
+}
+
+bool launch_paths_have_line(const LaunchPaths *ways, int line) {
+  for (size_t i = 0; i < ways->count; i++)
+    if (ways->items[i].line == line) return true;
+  return false;
+}
+
+Integers launch_paths_thresholds(Arena *arena, const Program *program) {
+  const Kernel *kernel = program->kernel;
+  const Loaded *variant = &program->variants.items[0];
+  Scope constants = kernel_constants(arena, kernel, &variant->tuning, &variant->device->info.chip);
+  Integers found = {0}, thresholds = {0};
+  for (size_t i = 0; i < kernel->directives.count; i++)
+    if (kernel->directives.items[i].condition)
+      expr_constants(&found, arena, kernel->directives.items[i].condition, &constants);
+  for (size_t i = 0; i < kernel->overrides.count; i++)
+    expr_constants(&found, arena, kernel->overrides.items[i].condition, &constants);
+  for (size_t i = 0; i < found.count; i++)
+    for (int step = -1; step <= 1 && found.items[i] > 1 && found.items[i] < INT64_MAX; step++)
+      PUSH(arena, thresholds, found.items[i] + step);
+  return thresholds;
+}

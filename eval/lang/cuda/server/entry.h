@@ -1,0 +1,11 @@
+// entry.h: what a compile tells of a __global__ function.
+#pragma once
+
+#include "eval/binary.h"
+#include "eval/lang/cuda/server/nvrtc.h"
+
+// Entry `index` of a unit that compiled. False if it is no __global__ function with a body.
+bool entry_read(Entry *out, Arena *arena, const NvrtcOutput *output, size_t index);
+
+// As C++ spells it; a symbol that is not mangled, as it is.
+const char *entry_demangle(Arena *arena, const char *symbol);

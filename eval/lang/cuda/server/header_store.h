@@ -1,0 +1,34 @@
+// header_store.h: the precompiled headers that the server keeps, each in a file in memory.
+#pragma once
+
+#include "eval/lang/cuda/server/unit.h"
+
+// A header with a large library takes up to 200 MiB, and any other under 20.
+enum { MAX_LARGE_HEADERS = 3, MAX_SMALL_HEADERS = 6 };
+
+typedef enum {
+  HEADER_UNMADE, // not worth its making yet, or it could not be made
+  HEADER_DUE,    // whoever gets it so is to make it
+  HEADER_BUILDING,
+  HEADER_READY
+} HeaderState;
+
+typedef struct {
+  HeaderState state;
+  Precompiled precompiled;
+  uint64_t uses, last_use;
+} Header;
+
+// Zeroed, it is empty.
+typedef struct {
+  Header large[MAX_LARGE_HEADERS], small[MAX_SMALL_HEADERS];
+  uint64_t uses;
+} HeaderStore;
+
+// Counts a use of the header for these, which may take the place of the one unused for longest.
+// NULL if every place is taken by one that is being built.
+Header *header_store_use(HeaderStore *store, Prelude prelude, int arch);
+
+// Around the making of one that is due.
+void header_begin(Header *header);
+void header_finish(Header *header, bool made);

@@ -1,0 +1,85 @@
+// kernel.h: a kernel file's directives. docs/kernel-format.md describes them.
+#pragma once
+
+#include "eval/problem/problem.h"
+
+enum { MAX_TUNABLES = 32, MAX_TUNABLE_VALUES = 256 };
+
+typedef struct {
+  const char *name;
+  VEC(int) values; // distinct; the first is the default
+  Str list;        // where the values stand in the source
+} Tunable;
+
+// A value for each tunable, in the kernel's order.
+typedef struct {
+  int values[MAX_TUNABLES];
+} Tuning;
+
+// `@use NAME = v, … if EXPR`: other values than the defaults, for the shapes where EXPR holds.
+typedef struct {
+  Tuning tuning;
+  const Expr *condition;
+  Str line; // where it stands in the source
+} Override;
+
+typedef enum { DIRECTIVE_LAUNCH, DIRECTIVE_ZERO, DIRECTIVE_FOR, DIRECTIVE_END } DirectiveKind;
+
+// A directive that does something when the kernel runs.
+typedef struct {
+  DirectiveKind kind;
+  int line;
+  Str name; // in the source: the function with its template arguments, the buffer or the counter
+  const Expr *condition;                         // may be NULL
+  const Expr *grid[3], *block[3], *shared_bytes; // NULL where left out
+  Exprs args;
+  const Expr *cluster[3]; // NULL where left out
+  bool cooperative;
+  const Expr *count; // of a @for
+  size_t end;        // the index of its @end
+} Directive;
+
+// `@tensor_map`. The dimensions run from the outermost, like a tensor's shape.
+typedef struct {
+  Str name;
+  const Expr *buffer, *swizzle; // the second may be NULL
+  Exprs dims, box;
+} MapDirective;
+
+typedef struct {
+  Source source;
+  const Problem *problem;
+  VEC(Tunable) tunables;
+  Exprs requirements;
+  VEC(Override) overrides; // the first that holds counts
+  VEC(Tensor) scratch;
+  VEC(MapDirective) maps;
+  VEC(Directive) directives;
+} Kernel;
+
+// Reads the directives and checks their names against the problem. The kernel borrows both.
+// The error's message is that of the verdict `malformed`.
+const Kernel *kernel_parse(Arena *arena, Source source, const Problem *problem, Error *err);
+
+Tuning kernel_defaults(const Kernel *kernel);
+
+bool tuning_equal(const Kernel *kernel, const Tuning *a, const Tuning *b);
+
+// Add `arch` and `sm_count`, and the tunables, to a scope.
+void chip_scope(Arena *arena, Scope *scope, const Chip *chip);
+void tuning_scope(Arena *arena, Scope *scope, const Kernel *kernel, const Tuning *tuning);
+
+// All that is known at compile time: those, and the fixed axes.
+Scope kernel_constants(Arena *arena, const Kernel *kernel, const Tuning *tuning, const Chip *chip);
+
+// Whether every @require holds. The first says which does not.
+bool kernel_check_tuning(const Kernel *kernel, const Tuning *tuning, const Chip *chip, Error *err);
+bool kernel_allows(const Kernel *kernel, const Tuning *tuning, const Chip *chip);
+
+// The source, with `tuning` as its defaults and no @use. Every line keeps its number.
+const char *kernel_retune(Arena *arena, const Kernel *kernel, const Tuning *tuning);
+
+// The source, tuned for each workload: `tunings` has one for each. The first gives the defaults,
+// and a @use at the end of the file sends each shape that is nearer to another workload to that
+// workload's.
+const char *kernel_dispatch(Arena *arena, const Kernel *kernel, const Tuning *tunings);

@@ -1,0 +1,361 @@
+// Parses directives in four passes, so that their order does not matter to their names: the
+// tunables, the scratch buffers, the tensor maps, then the rest.
+#include <string.h>
+
+#include "eval/plan/directive_lines.h"
+#include "eval/plan/kernel.h"
+#include "eval/problem/scan.h"
+#include "eval/problem/shape.h"
+
+enum {
+  MAX_DIRECTIVES = 1024,
+  MAX_ARGUMENTS = 256,
+  MAX_LOOP_DEPTH = 8,
+  MAX_OVERRIDES = MAX_WORKLOADS
+};
+
+typedef struct {
+  Arena *arena;
+  Kernel *kernel;
+  Scope constants;   // what is known at compile time
+  Scope names;       // all that a directive may use
+  VEC(size_t) loops; // the open ones, by their index among the directives
+  const DirectiveLine *line;
+  const char *at;
+  Error *err;
+} Parser;
+
+#define REJECT(p, at, ...) FAIL_AT((p)->err, (p)->kernel->source, at, __VA_ARGS__)
+
+static bool expect(Parser *p, const char *token, const char *form) {
+  return scan_token(&p->at, token) || REJECT(p, p->at, "expected `%s`, as in `%s`", token, form);
+}
+
+static bool parse_over(const Expr **out, Parser *p, const Scope *scope, const char *what) {
+  bool in_launch = str_is(p->line->word, "launch");
+  *out = expr_parse(p->arena, p->kernel->source, &p->at, in_launch, p->err);
+  const char *subject = text_format(p->arena, "@%.*s", STR_ARG(p->line->word));
+  return *out && expr_check_names(*out, scope, subject, what, p->err);
+}
+
+static bool parse_expr(const Expr **out, Parser *p) {
+  return parse_over(out, p, &p->names,
+                    "axis, scalar, tunable or buffer; directives cannot see the code's constants");
+}
+
+// list = [expr ("," expr)*] close
+static bool parse_list(Exprs *out, Parser *p, const char *close, size_t limit, const char *form) {
+  if (scan_token(&p->at, close)) return true;
+  do {
+    const Expr *expr;
+    if (out->count == limit) return REJECT(p, p->at, "this list has more than %zu items", limit);
+    if (!parse_expr(&expr, p)) return false;
+    PUSH(p->arena, *out, expr);
+  } while (scan_token(&p->at, ","));
+  return expect(p, close, form);
+}
+
+static bool parse_condition(const Expr **out, Parser *p) {
+  scan_token(&p->at, ";");
+  return !scan_word(&p->at, "if") || parse_expr(out, p);
+}
+
+static bool parse_new_name(Str *out, Parser *p, const char *form) {
+  *out = scan_name(&p->at);
+  if (!out->size) return REJECT(p, p->at, "expected a name, as in `%s`", form);
+  bool taken = scope_find(&p->names, *out) || str_is(*out, "occupancy");
+  return !taken || REJECT(p, out->data, "the name `%.*s` is already in use", STR_ARG(*out));
+}
+
+static bool parse_int(int *out, Parser *p) {
+  const Expr *expr;
+  int64_t value;
+  if (!parse_over(&expr, p, &(Scope){0}, "whole number") ||
+      !expr_integer(&value, expr, &(Scope){0}, p->err))
+    return false;
+  *out = (int)value;
+  return *out == value || FAIL_EXPR(p->err, expr, "a tunable is an int, and this does not fit one");
+}
+
+// "@tune" name "=" int ("," int)*
+static bool parse_tune(Parser *p) {
+  static const char form[] = "@tune BLOCK = 256, 128";
+  Str name;
+  if (!parse_new_name(&name, p, form) || !expect(p, "=", form)) return false;
+  if (p->kernel->tunables.count == MAX_TUNABLES)
+    return REJECT(p, name.data, "a kernel may have at most %d tunables", MAX_TUNABLES);
+  Tunable tunable = {.name = str_copy(p->arena, name), .list.data = scan_blanks(&p->at)};
+  do {
+    int value;
+    if (tunable.values.count == MAX_TUNABLE_VALUES)
+      return REJECT(p, p->at, "a tunable may have at most %d values", MAX_TUNABLE_VALUES);
+    if (!parse_int(&value, p)) return false;
+    size_t i = 0;
+    while (i < tunable.values.count && tunable.values.items[i] != value) i++;
+    if (i == tunable.values.count) PUSH(p->arena, tunable.values, value);
+  } while (scan_token(&p->at, ","));
+  tunable.list = str_trim(str_between(tunable.list.data, p->at));
+  PUSH(p->arena, p->kernel->tunables, tunable);
+  scope_set(p->arena, &p->names, tunable.name, value_integer(0));
+  scope_set(p->arena, &p->constants, tunable.name, value_integer(0));
+  return true;
+}
+
+// "@scratch" name dtype ("[" list "]")+
+static bool parse_scratch(Parser *p) {
+  static const char form[] = "@scratch sums float32[rows]";
+  Str name;
+  if (!parse_new_name(&name, p, form)) return false;
+  Tensor tensor = {.name = str_copy(p->arena, name), .access = ACCESS_SCRATCH};
+  Str dtype = str_trim((Str){p->at, strcspn(p->at, "[\n")});
+  if (!dtype_parse(&tensor.dtype, dtype))
+    return REJECT(p, dtype.data, "`%.*s` is no dtype%s", STR_ARG(dtype),
+                  dtype_hint(p->arena, dtype));
+  p->at = dtype.data + dtype.size;
+  if (!expect(p, "[", form)) return false;
+  do {
+    if (!parse_list(&tensor.shape, p, "]", MAX_RANK, form)) return false;
+  } while (scan_token(&p->at, "["));
+  PUSH(p->arena, p->kernel->scratch, tensor);
+  scope_set(p->arena, &p->names, tensor.name, (Value){VALUE_BUFFER, .integer = ACCESS_SCRATCH});
+  return true;
+}
+
+// "@tensor_map" name "=" buffer "[" list "]" "box" "[" list "]" ["swizzle" expr]
+static bool parse_tensor_map(Parser *p) {
+  static const char form[] = "@tensor_map a_map = a[m, k] box[128, 64] swizzle 128";
+  MapDirective map = {0};
+  if (!parse_new_name(&map.name, p, form) || !expect(p, "=", form) || !parse_expr(&map.buffer, p) ||
+      !expect(p, "[", form) || !parse_list(&map.dims, p, "]", TENSOR_MAP_RANK, form) ||
+      !expect(p, "box", form) || !expect(p, "[", form) ||
+      !parse_list(&map.box, p, "]", TENSOR_MAP_RANK, form))
+    return false;
+  if (!map.dims.count || map.box.count != map.dims.count)
+    return REJECT(p, p->at - 1, "the box needs a size for each dimension, as in `%s`", form);
+  if (scan_word(&p->at, "swizzle") && !parse_expr(&map.swizzle, p)) return false;
+  PUSH(p->arena, p->kernel->maps, map);
+  scope_set(p->arena, &p->names, str_copy(p->arena, map.name),
+            (Value){VALUE_BUFFER, .integer = ACCESS_INPUT});
+  return true;
+}
+
+// "@require" expr
+static bool parse_require(Parser *p) {
+  const Expr *expr;
+  if (!parse_over(&expr, p, &p->constants,
+                  "tunable or fixed axis; a kernel must be right on every shape, so choose among "
+                  "launches with `if`"))
+    return false;
+  PUSH(p->arena, p->kernel->requirements, expr);
+  return true;
+}
+
+// "@use" name "=" int ("," name "=" int)* "if" expr
+static bool parse_use(Parser *p) {
+  static const char form[] = "@use BLOCK = 128 if cols <= 512";
+  Kernel *kernel = p->kernel;
+  if (kernel->overrides.count == MAX_OVERRIDES)
+    return REJECT(p, p->at, "a kernel may have at most %d @use lines", MAX_OVERRIDES);
+  Override override = {.tuning = kernel_defaults(kernel), .line = p->line->line};
+  do {
+    Str name = scan_name(&p->at);
+    size_t i = 0;
+    while (i < kernel->tunables.count && !str_is(name, kernel->tunables.items[i].name)) i++;
+    if (i == kernel->tunables.count)
+      return REJECT(p, name.data, "expected the name of a tunable, as in `%s`", form);
+    if (!expect(p, "=", form) || !parse_int(&override.tuning.values[i], p)) return false;
+  } while (scan_token(&p->at, ","));
+  Scope axes = shape_scope(p->arena, kernel->problem, &(Shape){0});
+  if (!expect(p, "if", form) || !parse_over(&override.condition, p, &axes, "axis")) return false;
+  PUSH(p->arena, kernel->overrides, override);
+  return true;
+}
+
+static const char launch_form[] = "@launch name<<<grid, block>>>(x, y, n)";
+
+// Template arguments are compiled, so they cannot depend on the shape.
+static bool check_template_arguments(Parser *p, Str function) {
+  const char *end = function.data + function.size;
+  for (const char *at = memchr(function.data, '<', function.size); at && at < end;) {
+    Str name = scan_name(&at);
+    at += name.size ? 0 : MAX(strspn(at, "0123456789abcdefxul"), 1);
+    if (name.size && scope_find(&p->names, name) && !scope_find(&p->constants, name))
+      return REJECT(p, name.data,
+                    "`%.*s` is not known at compile time; a template argument is a type, a number, "
+                    "a tunable or a fixed axis",
+                    STR_ARG(name));
+  }
+  return true;
+}
+
+// function = name ("::" name)* ["<" anything ">"], up to "<<<"
+static bool parse_function(Str *out, Parser *p) {
+  const char *begin = scan_blanks(&p->at);
+  do {
+    if (!scan_name(&p->at).size)
+      return REJECT(p, p->at, "expected a function's name, as in `%s`", launch_form);
+  } while (scan_token(&p->at, "::"));
+  const char *chevrons = memmem(p->at, strcspn(p->at, "\n"), "<<<", 3);
+  *out = str_trim(str_between(begin, chevrons ? chevrons : begin));
+  if (chevrons && *p->at == '<' && out->data[out->size - 1] == '>') p->at = chevrons;
+  return expect(p, "<<<", launch_form) && check_template_arguments(p, *out);
+}
+
+// dimensions = expr | "dim3" "(" expr ["," expr ["," expr]] ")"
+static bool parse_dimensions(const Expr *out[3], Parser *p) {
+  static const char form[] = "dim3(x, y, z)";
+  if (!scan_word(&p->at, "dim3")) return parse_expr(&out[0], p);
+  Exprs list = {0};
+  if (!expect(p, "(", form) || !parse_list(&list, p, ")", 3, form)) return false;
+  for (size_t i = 0; i < list.count; i++) out[i] = list.items[i];
+  return list.count || REJECT(p, p->at - 1, "dim3 needs at least one size");
+}
+
+// manner = ["cluster" "(" list ")"] ["cooperative"]
+static bool parse_manner(Directive *launch, Parser *p) {
+  static const char form[] = "cluster(2, 1, 1)";
+  Exprs sizes = {0};
+  if (scan_word(&p->at, "cluster")) {
+    if (!expect(p, "(", form) || !parse_list(&sizes, p, ")", 3, form)) return false;
+    if (!sizes.count) return REJECT(p, p->at - 1, "a cluster needs a size, as in `%s`", form);
+  }
+  for (size_t i = 0; i < sizes.count; i++) launch->cluster[i] = sizes.items[i];
+  launch->cooperative = scan_word(&p->at, "cooperative");
+  return true;
+}
+
+// "@launch" function "<<<" dimensions "," dimensions ["," expr] ">>>" "(" list ")" manner
+//     ["if" expr]
+static bool parse_launch(Parser *p) {
+  Directive launch = {.kind = DIRECTIVE_LAUNCH, .line = p->line->number};
+  if (!parse_function(&launch.name, p)) return false;
+  scope_set(p->arena, &p->names, "occupancy", value_integer(0));
+  if (!parse_dimensions(launch.grid, p)) return false;
+  p->names.count--;
+  if (!expect(p, ",", launch_form) || !parse_dimensions(launch.block, p)) return false;
+  if (scan_token(&p->at, ",") && !parse_expr(&launch.shared_bytes, p)) return false;
+  if (!expect(p, ">>>", launch_form) || !expect(p, "(", launch_form) ||
+      !parse_list(&launch.args, p, ")", MAX_ARGUMENTS, launch_form) || !parse_manner(&launch, p) ||
+      !parse_condition(&launch.condition, p))
+    return false;
+  PUSH(p->arena, p->kernel->directives, launch);
+  return true;
+}
+
+// "@zero" name ["if" expr]
+static bool parse_zero(Parser *p) {
+  Directive zero = {.kind = DIRECTIVE_ZERO, .line = p->line->number, .name = scan_name(&p->at)};
+  const Value *value = scope_find(&p->names, zero.name);
+  if (!value || value->kind != VALUE_BUFFER || value->integer == ACCESS_INPUT)
+    return REJECT(p, zero.name.data, "@zero names `%.*s`, which is no output or scratch buffer%s",
+                  STR_ARG(zero.name), value ? "" : scope_suggest(p->arena, &p->names, zero.name));
+  if (!parse_condition(&zero.condition, p)) return false;
+  PUSH(p->arena, p->kernel->directives, zero);
+  return true;
+}
+
+// "@for" name "<" expr
+static bool parse_for(Parser *p) {
+  static const char form[] = "@for pass < log2(n)";
+  Directive loop = {.kind = DIRECTIVE_FOR, .line = p->line->number};
+  if (p->loops.count == MAX_LOOP_DEPTH)
+    return REJECT(p, p->line->word.data, "loops may nest at most %d deep", MAX_LOOP_DEPTH);
+  if (!parse_new_name(&loop.name, p, form) || !expect(p, "<", form) || !parse_expr(&loop.count, p))
+    return false;
+  scope_set(p->arena, &p->names, str_copy(p->arena, loop.name), value_integer(0));
+  PUSH(p->arena, p->loops, p->kernel->directives.count);
+  PUSH(p->arena, p->kernel->directives, loop);
+  return true;
+}
+
+// "@end"
+static bool parse_end(Parser *p) {
+  if (!p->loops.count) return REJECT(p, p->line->word.data, "this @end has no @for");
+  Kernel *kernel = p->kernel;
+  kernel->directives.items[p->loops.items[--p->loops.count]].end = kernel->directives.count;
+  PUSH(p->arena, kernel->directives, (Directive){.kind = DIRECTIVE_END, .line = p->line->number});
+  p->names.count--;
+  return true;
+}
+
+enum { PASSES = 4 };
+
+static const struct {
+  const char *word;
+  int pass;
+  bool (*parse)(Parser *);
+} forms[] = {
+    {"tune", 0, parse_tune},
+    {"scratch", 1, parse_scratch},
+    {"tensor_map", 2, parse_tensor_map},
+    {"require", 3, parse_require},
+    {"use", 3, parse_use},
+    {"launch", 3, parse_launch},
+    {"zero", 3, parse_zero},
+    {"for", 3, parse_for},
+    {"end", 3, parse_end},
+};
+
+static bool expect_line_end(Parser *p) {
+  scan_token(&p->at, ";");
+  return !*scan_blanks(&p->at) || *p->at == '\n' || text_starts_with(p->at, "//") ||
+         REJECT(p, p->at, "expected the end of the line; a comment starts with `//`");
+}
+
+static bool parse_line(Parser *p, const DirectiveLine *line, int pass) {
+  p->line = line;
+  p->at = line->rest;
+  const char *words[COUNT(forms)];
+  for (size_t i = 0; i < COUNT(forms); i++) {
+    words[i] = forms[i].word;
+    if (str_is(line->word, words[i]))
+      return forms[i].pass != pass || (forms[i].parse(p) && expect_line_end(p));
+  }
+  const char *guess = did_you_mean(p->arena, line->word, words, COUNT(words));
+  return REJECT(
+      p, line->word.data, "`@%.*s` is no directive%s", STR_ARG(line->word),
+      *guess ? guess
+             : "; use @launch, @tune, @require, @use, @scratch, @tensor_map, @zero, @for or @end");
+}
+
+// Here a buffer's value is its Access.
+static void declare_problem(Parser *p, const Problem *problem) {
+  p->constants = shape_fixed_scope(p->arena, problem);
+  p->names = shape_scope(p->arena, problem, &(Shape){0});
+  chip_scope(p->arena, &p->constants, &(Chip){0});
+  chip_scope(p->arena, &p->names, &(Chip){0});
+  for (size_t i = 0; i < problem->scalars.count; i++)
+    scope_set(p->arena, &p->names, problem->scalars.items[i], value_integer(0));
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    scope_set(p->arena, &p->names, tensor->name, (Value){VALUE_BUFFER, .integer = tensor->access});
+  }
+}
+
+static bool parse_file(Parser *p) {
+  Kernel *kernel = p->kernel;
+  const char *name = kernel->source.name;
+  if (strlen(kernel->source.text) > KERNEL_MAX_BYTES)
+    return FAIL(p->err, ERROR_INPUT, "%s is larger than the limit of 1 MiB", name);
+  DirectiveLines lines = directive_lines(p->arena, kernel->source.text);
+  if (lines.count > MAX_DIRECTIVES)
+    return FAIL(p->err, ERROR_INPUT, "%s has more than %d directives", name, MAX_DIRECTIVES);
+  for (int pass = 0; pass < PASSES; pass++)
+    for (size_t i = 0; i < lines.count; i++)
+      if (!parse_line(p, &lines.items[i], pass)) return false;
+  if (p->loops.count)
+    return REJECT(p, kernel->directives.items[p->loops.items[0]].name.data,
+                  "this @for has no @end");
+  for (size_t i = 0; i < kernel->directives.count; i++)
+    if (kernel->directives.items[i].kind == DIRECTIVE_LAUNCH) return true;
+  return FAIL(p->err, ERROR_INPUT, "%s has no @launch; add a comment line such as `// %s`", name,
+              launch_form);
+}
+
+const Kernel *kernel_parse(Arena *arena, Source source, const Problem *problem, Error *err) {
+  Kernel *kernel = NEW(arena, Kernel, 1);
+  *kernel = (Kernel){.source = source, .problem = problem};
+  Parser parser = {.arena = arena, .kernel = kernel, .err = err};
+  declare_problem(&parser, problem);
+  return parse_file(&parser) ? kernel : NULL;
+}

@@ -1,0 +1,67 @@
+// Pulls orders from the broker, one at a time and only for a free slot, so that none waits behind
+// a long job while another worker is idle.
+#include "eval/pool/nats/worker_state.h"
+
+enum { STATUS_EXPIRED = 408 };
+
+static double lease(const Worker *worker) {
+  return BEATS_PER_LEASE * worker->info.beat;
+}
+
+// The broker waits a beat longer than a client, which then has no doubt whose the order is.
+static bool prepare(Worker *worker, Intake *intake, Error *err) {
+  intake->prepared =
+      streams_prepare(worker->link, err) &&
+      streams_prepare_lane(worker->link, intake->lane, lease(worker) + worker->info.beat, err);
+  return intake->prepared;
+}
+
+bool intake_open(Worker *worker, Error *err) {
+  for (int python = 0; python <= worker->info.python; python++) {
+    Intake intake = {.lane = kind_lane(&worker->info.device, python)};
+    intake.topic = text_format(&worker->arena, "pull.%s", intake.lane.name);
+    intake.reply = link_subject(&worker->arena, worker->info.id, intake.topic);
+    if (!prepare(worker, &intake, err)) return false;
+    PUSH(&worker->arena, worker->intakes, intake);
+  }
+  return true;
+}
+
+static void advance(Worker *worker, Intake *intake) {
+  double now = link_clock(worker->link);
+  if (intake->pulling && now >= intake->due) intake->pulling = intake->prepared = false;
+  if (intake->pulling || now < intake->due || !link_is_up(worker->link)) return;
+  Error err;
+  if (!intake->prepared && !prepare(worker, intake, &err)) {
+    if (err.kind != ERROR_INTERRUPTED) queue_tell(&worker->config->queue, "%s", err.message);
+    intake->due = now + lease(worker);
+  } else if (tickets_have_room(worker)) {
+    streams_pull(worker->link, intake->lane, lease(worker), intake->reply);
+    intake->pulling = true;
+    intake->due = now + 2 * lease(worker);
+  }
+}
+
+// The lanes take turns at being first, since only the first order to come may find a slot.
+void intake_advance(Worker *worker) {
+  size_t count = worker->intakes.count;
+  for (size_t i = 0; i < count; i++)
+    advance(worker, &worker->intakes.items[(i + worker->numbers) % count]);
+}
+
+void intake_take(Worker *worker, const Letter *letter) {
+  for (size_t i = 0; i < worker->intakes.count; i++) {
+    Intake *intake = &worker->intakes.items[i];
+    bool noted = text_equal(letter->topic, intake->topic);
+    bool served = streams_order_is_of(letter, intake->lane);
+    if (!noted && !served && letter->kind != LETTER_RECONNECTED) continue;
+    bool refused = noted && letter->status != STATUS_EXPIRED;
+    intake->pulling = false;
+    intake->prepared &= !refused && letter->kind != LETTER_RECONNECTED;
+    intake->due = refused ? link_clock(worker->link) + LINK_TICK : 0;
+    if (served && tickets_have_room(worker))
+      ticket_begin(worker, letter);
+    else if (served)
+      link_send(worker->link, letter->reply, NULL, str_of(ORDER_DECLINED));
+  }
+}

@@ -1,0 +1,34 @@
+// streams.h: what the broker keeps. Jobs wait in a work queue in its memory, and blobs lie on its
+// disk. Either may be lost at any time: a client has its own copy of both, and sends them again.
+#pragma once
+
+#include "eval/pool/nats/kind.h"
+#include "eval/pool/nats/link.h"
+
+// Makes the two streams, unless they are there.
+bool streams_prepare(Link *link, Error *err);
+
+// Queues an order's message, unless it is queued already. The broker's receipt goes to `reply`.
+void streams_offer(Link *link, Lane lane, uint64_t number, Str message, const char *reply);
+
+// False if the receipt is a refusal.
+bool streams_check_receipt(Str receipt, Error *err);
+
+// Makes the lane's consumer, which all of its workers share. An order whose worker is silent for
+// `patience` seconds goes to another.
+bool streams_prepare_lane(Link *link, Lane lane, double patience, Error *err);
+
+// Asks for one order of the lane. It comes as a letter with no topic, whose `reply` takes the
+// words below; or after `seconds` a status comes to `reply`.
+void streams_pull(Link *link, Lane lane, double seconds, const char *reply);
+bool streams_order_is_of(const Letter *letter, Lane lane);
+
+#define ORDER_TAKEN "+ACK"
+#define ORDER_IN_HAND "+WPI"
+#define ORDER_DECLINED "-NAK"
+
+BlobName blob_name(Str bytes);
+bool blob_put(Link *link, BlobName name, Str bytes, Error *err);
+
+// Fails unless the store has just the bytes of that name. They have a NUL after them.
+bool blob_get(Str *out, Arena *arena, Link *link, BlobName name, Error *err);

@@ -1,4 +1,0 @@
-pkg_check_modules(NATS REQUIRED IMPORTED_TARGET GLOBAL libnats>=3.4)
-find_package(Threads REQUIRED)
-kernelite_library(eval_pool_queue eval_pool PkgConfig::NATS Threads::Threads)
-target_compile_definitions(eval_pool_queue PRIVATE KERNELITE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,2 @@
+kernelite_library(eval_problem_import_definition eval_problem)
+kernelite_embed(eval_problem_import_definition definition_glue ${CMAKE_CURRENT_SOURCE_DIR}/glue)

@@ -1,0 +1,74 @@
+"""Ranks a whole model's operators and chains by their time, for eval/problem/import/parts.c."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from typing import Any
+
+from . import convert, nested, times
+from .chains import Chain, chains
+from .definition import Json
+from .part import Part
+from .subject import Subject
+from .times import Times
+from .trace import Trace
+
+NAMED_STEPS = 4
+
+
+def _times(subject: Subject, found: Trace, request: Json) -> tuple[Times, bool]:
+    """And whether they are measured, which takes a PyTorch that can use and profile the GPU."""
+    gpu = request.get("gpu")
+    if gpu and times.open_gpu(gpu) and (taken := times.measured(subject, found, gpu)):
+        return taken, True
+    return times.modelled(found, request["chip"], request["launch_us"]), False
+
+
+def _by_time(rows: list[Json]) -> list[Json]:
+    return sorted(rows, key=lambda row: -row["time_us"])
+
+
+def _operators(taken: Times) -> list[Json]:
+    named = defaultdict(list)
+    for call, time in taken.items():
+        named[call.name].append(time)
+    return _by_time([{"name": n, "calls": len(t), "time_us": sum(t)} for n, t in named.items()])
+
+
+def _part(subject: Subject, found: Trace, same: list[Chain], request: Json) -> Json:
+    first = same[0]
+    steps = [call.name for call in first if call.ops]
+    line = first[0].line
+    summary = f"A part of the model in {os.path.basename(subject.script.name)}, from line {line}."
+    return {
+        "name": "_".join(steps[:NAMED_STEPS]),
+        "steps": ", ".join(steps),
+        "shape": str(list(nested.tensors(first[-1].result)[0].shape)),
+        "line": line,
+        "calls": len(same),
+        "source": Part(found, first).source(summary, request["templates"]),
+    }
+
+
+def rank(request: Json) -> dict[str, Any]:
+    """Of the file that convert.open_file has opened."""
+    subject, found = convert.opened
+    taken, is_measured = _times(subject, found, request)
+    alike: dict[str, list[Chain]] = defaultdict(list)
+    for chain in chains(found):
+        alike[Part(found, chain).source("", request["templates"])].append(chain)
+    if not alike:
+        line = subject.script.line_of("Model")
+        raise subject.script.refusal(line, "forward computes nothing that a kernel could")
+    parts = [
+        _part(subject, found, same, request)
+        | {"time_us": sum(taken.get(call, 0) for chain in same for call in chain)}
+        for same in alike.values()
+    ]
+    return {
+        "measured": is_measured,
+        "time_us": sum(taken.values()),
+        "operators": _operators(taken),
+        "parts": _by_time(parts)[: request["top"]],
+    }

@@ -1,0 +1,78 @@
+#include "eval/problem/import/pytorch.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+
+// Of CPU time. The user's code runs once in the first, and some hundred times in the second.
+enum { SECONDS_TO_OPEN = 20, SECONDS_TO_WORK = 600 };
+
+extern const EmbeddedFile import_modules[], import_templates[];
+
+Python *pytorch_start(Arena *arena, PythonConfig config, Error *err) {
+  PUSH(arena, config.preload,
+       "torch._dynamo"); // which the meta device would import in each session
+  Python *python = python_open(arena, &config, err);
+  return python && python_start(python, err) ? python : NULL;
+}
+
+static void add_sources(cJSON *request, Source file) {
+  cJSON_AddStringToObject(request, "name", file.name);
+  cJSON_AddStringToObject(request, "text", file.text);
+  cJSON *templates = cJSON_AddObjectToObject(request, "templates");
+  for (const EmbeddedFile *each = import_templates; each->path; each++)
+    cJSON_AddStringToObject(templates, each->path, each->text);
+}
+
+const cJSON *pytorch_ask(Arena *arena, Python *python, Source file, const char *function,
+                         cJSON *request, Error *err) {
+  add_sources(request, file);
+  PythonCall open = {"importer.convert.open_file", request, file, SECONDS_TO_OPEN},
+             work = {function, request, file, SECONDS_TO_WORK};
+  Arena own = {0};
+  PythonSession *session = python_session(&own, python_door(python), import_modules);
+  const cJSON *reply = python_start(python, err) && python_call(&own, session, &open, err)
+                           ? python_call(arena, session, &work, err)
+                           : NULL;
+  arena_free(&own);
+  return reply;
+}
+
+static bool need_python(Importer *importer, Error *err) {
+  if (importer->python) return true;
+  importer->python_arena = NEW(importer->arena, Arena, 1);
+  arena_adopt(importer->arena, importer->python_arena);
+  PythonConfig config = {importer->config.python, .unconfined = importer->config.unconfined};
+  importer->python = pytorch_start(importer->python_arena, config, err);
+  return importer->python != NULL;
+}
+
+bool pytorch_convert(ProblemFiles *out, Importer *importer, Source file, Error *err) {
+  // The reply comes from a sandbox, so it does not get to name the files.
+  static const char *const names[] = {"problem.json", "reference.py", "inputs.py"};
+  if (!need_python(importer, err)) return false;
+  cJSON *request = json_new_object(importer->arena);
+  cJSON_AddBoolToObject(request, "exact", importer->config.exact);
+  cJSON_AddBoolToObject(request, "backward", importer->config.backward);
+  const cJSON *reply = pytorch_ask(importer->arena, importer->python, file,
+                                   "importer.convert.convert", request, err);
+  for (size_t i = 0; i < COUNT(names); i++) {
+    const char *text = json_string(reply, names[i], NULL);
+    if (text) PUSH(importer->arena, out->files, (Source){names[i], text});
+  }
+  return reply != NULL;
+}
+
+static bool recognises(const char *path) {
+  const char *extension = strrchr(path, '.');
+  return extension && strcasecmp(extension, ".py") == 0 &&
+         !text_equal(path_name(path), "__init__.py") && !folder_exists(path);
+}
+
+static bool convert(ProblemFiles *out, Importer *importer, const char *path, Error *err) {
+  const char *text = file_read_text(importer->arena, path, PYTORCH_MAX_BYTES, err);
+  return text && pytorch_convert(out, importer, (Source){path, text}, err);
+}
+
+const ImportFormat pytorch_format = {recognises, convert, .takes_options = true};

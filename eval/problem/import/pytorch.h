@@ -1,0 +1,21 @@
+// pytorch.h: a PyTorch module in KernelBench's form, as a problem. The work is done by
+// python/importer/, in the user's Python and a process of its own for each file.
+#pragma once
+
+#include "eval/problem/import/format.h"
+
+// Half of what a reference.py may be, which leaves room for the glue.
+#define PYTORCH_MAX_BYTES (512 * KIB)
+
+extern const ImportFormat pytorch_format;
+
+// The same as the format's `convert`, for a text that need be in no file.
+bool pytorch_convert(ProblemFiles *out, Importer *importer, Source file, Error *err);
+
+// Opens `file` in a new session, and returns what `function` makes of it, in the arena. `request`
+// gets the file and the templates added.
+const cJSON *pytorch_ask(Arena *arena, Python *python, Source file, const char *function,
+                         cJSON *request, Error *err);
+
+// A Python for importing, started. It ends with the arena.
+Python *pytorch_start(Arena *arena, PythonConfig config, Error *err);

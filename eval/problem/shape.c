@@ -1,0 +1,207 @@
+#include "eval/problem/shape.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/rng.h"
+
+bool axis_is_free(const Axis *axis) {
+  return axis->kind != AXIS_DERIVED;
+}
+
+int64_t axis_at_most(const Axis *axis, int64_t wanted) {
+  if (wanted <= axis->min) return axis->min;
+  if (axis->kind == AXIS_RANGE) return MIN(wanted - wanted % axis->multiple_of, axis->max);
+  size_t i = axis->values.count - 1;
+  while (axis->values.items[i] > wanted) i--;
+  return axis->values.items[i];
+}
+
+bool axis_allows(const Axis *axis, int64_t value) {
+  return axis_at_most(axis, value) == value;
+}
+
+static Scope scope_of(Arena *arena, const Problem *problem, const Shape *shape, bool only_fixed) {
+  Scope scope = {0};
+  for (size_t i = 0; i < problem->axes.count; i++)
+    if (!only_fixed || problem->axes.items[i].fixed)
+      scope_set(arena, &scope, problem->axes.items[i].name, value_integer(shape->axes[i]));
+  return scope;
+}
+
+Scope shape_scope(Arena *arena, const Problem *problem, const Shape *shape) {
+  return scope_of(arena, problem, shape, false);
+}
+
+Scope shape_fixed_scope(Arena *arena, const Problem *problem) {
+  return scope_of(arena, problem, &problem->workloads.items[0].shape, true);
+}
+
+static bool evaluate_sizes(int64_t *out, const Exprs *exprs, const char *name, const Scope *scope,
+                           Error *err) {
+  for (size_t i = 0; i < exprs->count; i++) {
+    if (!expr_integer(&out[i], exprs->items[i], scope, err)) return false;
+    if (out[i] < 0)
+      return FAIL_EXPR(err, exprs->items[i], "`%s` gets a size of %" PRId64, name, out[i]);
+  }
+  return true;
+}
+
+bool tensor_layout(Layout *out, const Tensor *tensor, const Scope *scope, Error *err) {
+  *out = (Layout){.rank = tensor->shape.count};
+  if (!evaluate_sizes(out->dims, &tensor->shape, tensor->name, scope, err) ||
+      !evaluate_sizes(out->strides, &tensor->strides, tensor->name, scope, err))
+    return false;
+  return layout_finish(out, tensor->strides.count > 0) ||
+         FAIL_EXPR(err, tensor->shape.items[0], "`%s` has more than 2^40 elements", tensor->name);
+}
+
+static bool complete(Shape *shape, const Problem *problem, Scope scope, Error *err) {
+  for (size_t i = 0; i < problem->derived.count; i++) {
+    size_t axis = problem->derived.items[i];
+    if (!expr_integer(&shape->axes[axis], problem->axes.items[axis].expr, &scope, err))
+      return false;
+    scope.items[axis].value = value_integer(shape->axes[axis]);
+  }
+  for (size_t i = 0; i < problem->constraints.count; i++) {
+    const Expr *constraint = problem->constraints.items[i];
+    bool holds;
+    if (!expr_holds(&holds, constraint, &scope, err)) return false;
+    if (!holds) return FAIL_EXPR(err, constraint, "this constraint does not hold");
+  }
+  Layout layout;
+  for (size_t i = 0; i < problem->tensors.count; i++)
+    if (!tensor_layout(&layout, &problem->tensors.items[i], &scope, err)) return false;
+  return true;
+}
+
+bool shape_complete(Shape *shape, const Problem *problem, Error *err) {
+  Arena arena = {0};
+  bool ok = complete(shape, problem, shape_scope(&arena, problem, shape), err);
+  arena_free(&arena);
+  return ok;
+}
+
+bool shape_equal(const Problem *problem, const Shape *a, const Shape *b) {
+  return memcmp(a->axes, b->axes, problem->axes.count * sizeof a->axes[0]) == 0;
+}
+
+NamedValues shape_free_axes(Arena *arena, const Problem *problem, const Shape *shape) {
+  NamedValues axes = {0};
+  for (size_t i = 0; i < problem->axes.count; i++)
+    if (axis_is_free(&problem->axes.items[i]))
+      PUSH(arena, axes, (NamedValue){problem->axes.items[i].name, shape->axes[i]});
+  return axes;
+}
+
+const char *shape_spell(Arena *arena, const Problem *problem, const Shape *shape) {
+  NamedValues axes = shape_free_axes(arena, problem, shape);
+  Buffer out = {.arena = arena};
+  for (size_t i = 0; i < axes.count; i++)
+    buffer_printf(&out, "%s%s = %" PRId64, i ? ", " : "", axes.items[i].name, axes.items[i].value);
+  return axes.count ? buffer_text(&out) : "the problem's only shape";
+}
+
+static double tensor_bytes(const Problem *problem, const Shape *shape, int inout_weight) {
+  Arena arena = {0};
+  Scope scope = shape_scope(&arena, problem, shape);
+  double bytes = 0;
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    Layout layout;
+    Error unused; // the shape is complete
+    tensor_layout(&layout, tensor, &scope, &unused);
+    bytes += (double)(MIN(layout.count, layout.span) * dtype_info(tensor->dtype)->size) *
+             (tensor->access == ACCESS_INOUT ? inout_weight : 1);
+  }
+  arena_free(&arena);
+  return bytes;
+}
+
+double shape_bytes(const Problem *problem, const Shape *shape) {
+  return tensor_bytes(problem, shape, 1);
+}
+
+bool fill_resolve(Fill *out, const FillSpec *spec, Dtype dtype, const Scope *scope, Error *err) {
+  double first = 0, second = 1;
+  if (spec->first && !expr_real(&first, spec->first, scope, err)) return false;
+  if (spec->second && !expr_real(&second, spec->second, scope, err)) return false;
+  bool uniform = spec->distribution == FILL_UNIFORM;
+  if (uniform && !dtype_is_float(dtype)) first = ceil(first), second = ceil(second);
+  *out = (Fill){dtype, spec->distribution, first, uniform ? second - first : second, .seed = 0};
+  const Expr *blamed = spec->second ? spec->second : spec->first;
+  if (uniform && out->scale <= 0)
+    return FAIL_EXPR(err, blamed,
+                     "`high` is excluded, so it must be above `low`, but they are %g and %g",
+                     second, first);
+  const DtypeInfo *info = dtype_info(dtype);
+  if (uniform && (first < info->lowest || second - 1 > info->highest))
+    return FAIL_EXPR(err, blamed, "%s cannot hold numbers from %g to %g", info->name, first,
+                     second);
+  return out->scale >= 0 || FAIL_EXPR(err, blamed, "`std` is negative");
+}
+
+// A drawn scalar is a float32, so that kernels that take it as a float and as a double agree.
+static bool scalar_value(Value *out, const ScalarSpec *spec, const Scope *scope, uint64_t seed,
+                         Error *err) {
+  if (spec->value) return expr_evaluate(out, spec->value, scope, err);
+  Fill fill;
+  if (!fill_resolve(&fill, &spec->fill, DTYPE_FLOAT32, scope, err)) return false;
+  fill.seed = seed;
+  float drawn;
+  fill_generate(&drawn, &fill, 0, 1);
+  *out = value_real(drawn);
+  return true;
+}
+
+bool workload_scope(Scope *out, Arena *arena, const Problem *problem, const Workload *workload,
+                    uint64_t seed, Error *err) {
+  *out = shape_scope(arena, problem, &workload->shape);
+  for (size_t i = 0; i < problem->scalars.count; i++) {
+    Value value;
+    if (!scalar_value(&value, &workload->settings.scalars[i], out, rng_at(seed, i), err))
+      return false;
+    scope_set(arena, out, problem->scalars.items[i], value);
+  }
+  return true;
+}
+
+static bool evaluate_cost(double *out, const Expr *expr, const Scope *scope, Error *err) {
+  if (!expr) return true;
+  return expr_real(out, expr, scope, err) &&
+         (*out >= 0 || FAIL_EXPR(err, expr, "this is negative"));
+}
+
+bool workload_cost(double *flops, double *bytes, const Problem *problem, const Workload *workload,
+                   Error *err) {
+  *flops = 0;
+  *bytes = tensor_bytes(problem, &workload->shape, 2);
+  Arena arena = {0};
+  Scope scope;
+  bool ok = workload_scope(&scope, &arena, problem, workload, 0, err) &&
+            evaluate_cost(flops, problem->flops, &scope, err) &&
+            evaluate_cost(bytes, problem->bytes, &scope, err);
+  arena_free(&arena);
+  return ok;
+}
+
+double problem_peak_flops(const Problem *problem, const Chip *chip) {
+  double of_floats = 0, of_integers = 0;
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    double *peak = dtype_is_float(tensor->dtype) ? &of_floats : &of_integers;
+    if (tensor->access != ACCESS_OUTPUT) *peak = fmax(*peak, chip->peak_flops[tensor->dtype]);
+  }
+  return of_floats > 0     ? of_floats
+         : of_integers > 0 ? of_integers
+                           : chip->peak_flops[DTYPE_FLOAT32];
+}
+
+bool workload_sol_us(double *out, const Problem *problem, const Workload *workload,
+                     const Chip *chip, Error *err) {
+  double flops, bytes;
+  if (!workload_cost(&flops, &bytes, problem, workload, err)) return false;
+  *out = 1e6 * fmax(bytes / chip->bandwidth, flops / problem_peak_flops(problem, chip));
+  return true;
+}

@@ -1,0 +1,109 @@
+#include "eval/python/installation.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/spawn.h"
+#include "base/unicode.h"
+
+// What starts the line that host/locate.py prints, among whatever else a Python says as it starts.
+#define MARK "\nkernelite:"
+
+enum { OUTPUT_LIMIT = 16 * MIB, QUOTED_BYTES = 1000 };
+
+static const char *in_folder(Arena *arena, const char *environment) {
+  return path_join(arena, environment, "bin/python");
+}
+
+static const char *on_path(Arena *arena, const char *command) {
+  const char *path = getenv("PATH");
+  for (Str folder, rest = str_of(path ? path : ""); str_split(&folder, &rest, ':');) {
+    const char *program = path_join(arena, folder.size ? str_copy(arena, folder) : ".", command);
+    if (access(program, X_OK) == 0 && !folder_exists(program)) return program;
+  }
+  return NULL;
+}
+
+static const char *find_named(Arena *arena, const char *name, Error *err) {
+  const char *program = strchr(name, '/') ? name : on_path(arena, name);
+  if ((!program || program == name) && folder_exists(name)) program = in_folder(arena, name);
+  if (program && access(program, X_OK) == 0) return program;
+  error_set(err, ERROR_ENVIRONMENT,
+            "--python %s is neither a program nor a virtual environment; to make one:\n"
+            "  python3 -m venv .venv && .venv/bin/pip install torch",
+            name);
+  return NULL;
+}
+
+// An environment that is activated is first on PATH. Some tools only set the variable.
+static const char *find_active(Arena *arena, Error *err) {
+  const char *environment = getenv("VIRTUAL_ENV");
+  if (environment && *environment && file_exists(in_folder(arena, environment)))
+    return in_folder(arena, environment);
+  const char *program = on_path(arena, "python3");
+  if (!program) program = on_path(arena, "python");
+  if (!program)
+    error_set(err, ERROR_ENVIRONMENT,
+              "a .py file needs Python with PyTorch, and there is no python3 on PATH. On Debian or "
+              "Ubuntu:\n  sudo apt install python3-venv && python3 -m venv .venv && "
+              ".venv/bin/pip install torch\nthen add --python .venv");
+  return program;
+}
+
+// Gives what it prints on both streams.
+static const char *run(Arena *arena, const char *const *argv, Error *err) {
+  int output = memfd_create("python", MFD_CLOEXEC);
+  if (output < 0) return error_set_errno(err, "cannot run %s", argv[0]), NULL;
+  pid_t pid;
+  bool ran = spawn_program(&pid, argv, (SpawnConfig){.input = -1, .output = output}, err);
+  if (ran) spawn_wait(pid);
+  const char *path = text_format(arena, "/proc/self/fd/%d", output);
+  const char *text =
+      ran && interrupt_check(err) ? file_read_text(arena, path, OUTPUT_LIMIT, err) : NULL;
+  close(output);
+  return text;
+}
+
+static const cJSON *ask(Arena *arena, const char *program, Texts folders, bool thorough,
+                        Error *err) {
+  const char *const first[] = {program, "-c", embedded_text(python_host, "locate.py"),
+                               thorough ? "thorough" : "quick"};
+  Texts argv = {0};
+  for (size_t i = 0; i < COUNT(first); i++) PUSH(arena, argv, first[i]);
+  for (size_t i = 0; i < folders.count; i++) PUSH(arena, argv, folders.items[i]);
+  PUSH(arena, argv, NULL);
+  const char *output = run(arena, argv.items, err);
+  if (!output) return NULL;
+  const char *mark = strstr(output, MARK);
+  if (mark) {
+    const char *line = mark + strlen(MARK);
+    return json_parse(arena, (Source){program, str_copy(arena, (Str){line, strcspn(line, "\n")})},
+                      err);
+  }
+  const char *words = unicode_printable(arena, str_copy(arena, str_trim(str_of(output))));
+  error_set(err, ERROR_ENVIRONMENT, "%s does not work as Python 3.9 or later%s%s", program,
+            *words ? ": " : "", unicode_truncate(arena, words, QUOTED_BYTES));
+  return NULL;
+}
+
+bool installation_find(Installation *out, Arena *arena, const PythonConfig *config, bool thorough,
+                       Error *err) {
+  const char *program =
+      config->program ? find_named(arena, config->program, err) : find_active(arena, err);
+  const cJSON *answer = program ? ask(arena, program, config->folders, thorough, err) : NULL;
+  if (!answer) return false;
+  const char *lack = json_string(answer, "lack", NULL);
+  *out =
+      (Installation){json_string(answer, "program", program), json_texts(arena, answer, "files"),
+                     json_texts(arena, answer, "listed"), json_texts(arena, answer, "environment")};
+  return !lack || FAIL(err, ERROR_ENVIRONMENT, "%s", lack);
+}
+
+void modules_to_json(cJSON *object, const EmbeddedFile *modules) {
+  for (const EmbeddedFile *file = modules; file && file->path; file++)
+    cJSON_AddStringToObject(object, file->path, file->text);
+}

@@ -1,0 +1,22 @@
+// installation.h: where the user's Python is, and which files it needs.
+#pragma once
+
+#include "eval/python/python.h"
+
+typedef struct {
+  const char *program; // absolute, and no shim
+  Texts files;         // to read and execute
+  Texts listed;        // folders of the user's, of which only the modules are among `files`
+  Texts environment;   // as in a SandboxPolicy
+} Installation;
+
+// Asks the Python itself, outside the sandbox. With `thorough` it imports PyTorch, to learn of
+// libraries that lie elsewhere, as they do with Spack.
+bool installation_find(Installation *out, Arena *arena, const PythonConfig *config, bool thorough,
+                       Error *err);
+
+// The files of host/.
+extern const EmbeddedFile python_host[];
+
+// Each file's text under its path.
+void modules_to_json(cJSON *object, const EmbeddedFile *modules);

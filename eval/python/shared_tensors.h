@@ -1,0 +1,50 @@
+// shared_tensors.h: a problem's .py file, and its tensors in the memory that is shared with Python.
+// The functions that work on a sheet are in judge/.
+#pragma once
+
+#include "eval/problem/shape.h"
+#include "eval/python/python.h"
+
+// A runner's Python.
+typedef struct {
+  PythonSession *session;
+  Device *device;   // PyTorch runs there if it is a GPU, and otherwise on the CPU
+  char no_gpu[256]; // why it runs on the CPU all the same, or ""
+} Interpreter;
+
+// `door` is from python_door. Nothing goes through it until a script runs.
+Interpreter *interpreter_open(Arena *arena, int door, Device *device);
+
+// Calls a function of judge/, while the GPU is its alone. `conditions`, which may be NULL, is as in
+// DeviceOps.
+const cJSON *interpreter_call(RunResult *conditions, Arena *arena, Interpreter *interpreter,
+                              const PythonCall *call, Error *err);
+
+typedef struct {
+  Interpreter *interpreter;
+  Source file;
+  const char *role;       // "reference", "baseline", "inputs" or "check"
+  const Problem *problem; // it has the axes and the scalars,
+  const Problem *view;    // and this the tensors, as the file sees them
+  const cJSON *cuts;      // of a reference, as eval/judge/windows.h finds them; NULL until then
+} Script;
+
+typedef struct {
+  Arena *arena;
+  const Script *script;
+  Array *tensors; // one for each of the view's
+  cJSON *request; // more may be added
+} SharedTensors;
+
+// The layout of each of the view's tensors.
+bool script_layouts(Array **out, Arena *arena, const Script *script, const Scope *scope,
+                    Error *err);
+
+// Gives `tensors`, which the sheet borrows, zeroed data until the arena is freed. Those larger than
+// `largest` bytes get none. One sheet is open at a time.
+bool shared_tensors_open(SharedTensors *out, Arena *arena, const Script *script, const Scope *scope,
+                         Array *tensors, size_t largest, Error *err);
+
+// The result of `function` of judge/. `seconds` is as in a PythonCall.
+const cJSON *shared_tensors_call(SharedTensors *sheet, const char *function, double seconds,
+                                 Error *err);

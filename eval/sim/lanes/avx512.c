@@ -1,3 +1,0 @@
-#define LANES_SYMBOL lanes_avx512
-#define LANES_NAME "avx512"
-#include "eval/sim/lanes/body.h"

@@ -1,3 +1,0 @@
-#define LANES_SYMBOL lanes_portable
-#define LANES_NAME "portable"
-#include "eval/sim/lanes/body.h"

@@ -1,1 +1,0 @@
-kernelite_library(search_history search_llm search_store eval_format)

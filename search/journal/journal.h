@@ -1,0 +1,70 @@
+// journal.h: the events of a run. Each function appends one to the store and folds it into the
+// history, by the code that replays it later. docs/search.md lists the events.
+//
+// Nothing is on disk until store_flush.
+#pragma once
+
+#include "search/journal/memory.h"
+#include "search/journal/notes.h"
+
+// A history of the store's events so far, which takes over the store. A new run has no problem.
+History *journal_replay(Store *store, const char *folder, Error *err);
+
+void journal_start(History *history, const Problem *problem, const DeviceInfo *device,
+                   uint64_t seed);
+
+// Writes nothing if they are as before. The same holds for the next two.
+void journal_settings(History *history, const SearchConfig *config);
+void journal_stop(History *history, StopReason reason);
+
+// Guidance from outside the run. That of the templates, the `base`, retires all before it.
+void journal_guidance(History *history, const char *text, bool base);
+
+// A kernel that no reply brought. `parent` is for ORIGIN_TUNE.
+const Candidate *journal_kernel(History *history, Origin origin, const char *author,
+                                const char *source, const Candidate *parent);
+
+// What a reply was asked for.
+typedef struct {
+  Origin origin;
+  const Candidate *parents[2];
+  int island, plan, guidance;
+} Lineage;
+
+typedef struct {
+  const char *model;
+  const char *system, *prompt, *text;
+  int trim;
+  Usage usage;
+  double dollars;
+  bool priced;
+
+  const Lineage *lineage; // NULL if the reply makes no candidate
+  const char *source;     // NULL if it holds no kernel,
+  const char *failure;    // for this reason
+  Notes notes;
+  const char *guidance; // its revision of the guidance, whole; may be NULL
+
+  const Candidate *reviewed; // NULL unless it is a review, whose objection is in `notes`
+} ReplyEvent;
+
+void journal_reply(History *history, const ReplyEvent *reply);
+
+// What a request cost that brought no reply.
+void journal_charge(History *history, const char *model, Usage usage, double dollars);
+
+// An evaluation on the way to a verdict, which takes the candidate to `stage`.
+void journal_stage(History *history, const Candidate *candidate, Stage stage,
+                   const Evaluation *evaluation);
+
+// The rival's new evaluation, from beside `contender`, which reaches STAGE_COMPARED.
+void journal_retime(History *history, const Candidate *rival, const Evaluation *evaluation,
+                    const Candidate *contender);
+
+// The verdict, and the candidate's commit. `same_as` may be NULL.
+bool journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
+                     const Candidate *same_as, bool tunable, Error *err);
+
+void journal_trial(History *history, const Candidate *tuned, uint64_t job,
+                   const Evaluation *evaluation);
+void journal_tuned(History *history, const Candidate *tuned);

@@ -1,0 +1,161 @@
+// Tunes the accepted kernels one at a time. Every result goes into the journal, and a tuner that
+// starts again after a stop is fed from there until it has caught up.
+#include "base/hash.h"
+#include "search/journal/streams.h"
+#include "search/loop/run_parts.h"
+#include "search/tuner.h"
+
+// A kernel that is far behind its own kind gets this share of the trials.
+static const double PROMISING = 0.9;
+enum { LAGGARD_DIVISOR = 4, LEAST_TRIALS = 8 };
+
+typedef struct TuningJob {
+  Arena arena;
+  const Candidate *candidate;
+  Tuner *tuner;
+  const Trial *next; // handed out by the tuner, and waiting for a runner
+} TuningJob;
+
+typedef struct {
+  Errand errand;
+  const Trial *trial;
+} TrialErrand;
+
+static uint64_t job_hash(const Trial *trial) {
+  return rng_at(hash_u64(str_of(trial->source)), trial->kind);
+}
+
+// If the judge itself fails, the tuner goes on without that combination, and nothing is recorded.
+static void on_result(Waiter *waiter, const JobResult *result) {
+  TrialErrand *errand = (TrialErrand *)waiter;
+  Run *run = errand->errand.run;
+  TuningJob *job = run->tuning;
+  if (run_job_done(run, result)) {
+    journal_trial(run->history, job->candidate, job_hash(errand->trial), &result->evaluation);
+    tuner_record(job->tuner, errand->trial, &result->evaluation);
+  } else {
+    Evaluation passed_over = evaluation_begin("", &run->history->device);
+    passed_over.verdict = VERDICT_UNSUPPORTED;
+    tuner_record(job->tuner, errand->trial, &passed_over);
+    if (!run->failed)
+      run_notice(run, "tuning candidate %d skips a combination: %s", job->candidate->id,
+                 result->error.message);
+  }
+  errand_end(&errand->errand);
+}
+
+// The one that was begun, or else the fastest.
+static const Candidate *next_to_tune(const Memory *memory) {
+  if (candidates_contain(&memory->untuned, memory->tuning)) return memory->tuning;
+  const Candidate *fastest = NULL;
+  for (size_t i = 0; i < memory->untuned.count; i++) {
+    const Candidate *candidate = memory->untuned.items[i];
+    if (!fastest || candidate_fitness(candidate) > candidate_fitness(fastest) ||
+        (candidate_fitness(candidate) == candidate_fitness(fastest) && candidate->id < fastest->id))
+      fastest = candidate;
+  }
+  return fastest;
+}
+
+static int trials_for(const Run *run, const Candidate *candidate) {
+  const Candidate *elite = run->history->archive.elites[cell_index(candidate->outcome.cell)];
+  int trials = run->config.trials;
+  if (!candidate->by_model || !elite ||
+      candidate_fitness(candidate) >= PROMISING * candidate_fitness(elite))
+    return trials;
+  return MIN(trials, MAX(trials / LAGGARD_DIVISOR, LEAST_TRIALS));
+}
+
+static bool begin_tuning(Run *run, const Candidate *candidate, Error *err) {
+  const History *history = run->history;
+  Arena own = {0};
+  TuningJob *job = run->tuning = NEW(&own, TuningJob, 1);
+  *job = (TuningJob){.arena = own, .candidate = candidate};
+  Evaluation original;
+  const char *source = history_source(&job->arena, history, candidate, err);
+  if (!source || !history_evaluation(&original, &job->arena, history, candidate, err)) return false;
+  const Kernel *kernel =
+      kernel_parse(&job->arena, (Source){KERNEL_NAME, source}, run->problem, err);
+  if (!kernel) return false;
+  job->tuner =
+      tuner_open(&job->arena, kernel, &original, &history->device.chip, trials_for(run, candidate),
+                 seed_for(history->seed, SEED_TUNE, candidate->id));
+  return true;
+}
+
+static const TrialRecord *find_record(const Run *run, const Trial *trial) {
+  const Memory *memory = run->history->memory;
+  uint64_t hash = job_hash(trial);
+  for (size_t i = 0; memory->tuning == run->tuning->candidate && i < memory->trials.count; i++)
+    if (memory->trials.items[i].job == hash) return &memory->trials.items[i];
+  return NULL;
+}
+
+static bool start_trials(Run *run, Error *err) {
+  TuningJob *job = run->tuning;
+  for (; job->next || (job->next = tuner_next(job->tuner)); job->next = NULL) {
+    const TrialRecord *record = find_record(run, job->next);
+    if (record) {
+      Evaluation evaluation;
+      if (!history_read_evaluation(&evaluation, &job->arena, run->history, record->evaluation, err))
+        return false;
+      tuner_record(job->tuner, job->next, &evaluation);
+      continue;
+    }
+    if (!run_has_free_runner(run)) break;
+    TrialErrand *errand =
+        errand_begin(run, ERRAND_TRIAL, sizeof *errand, (Waiter){.on_result = on_result});
+    errand->trial = job->next;
+    Job trial = {job->next->kind, .kernel.text = job->next->source,
+                 .seed = seed_for(run->history->seed, SEED_JUDGE, 0)};
+    run_submit(&errand->errand, trial, job->candidate, false);
+  }
+  return true;
+}
+
+static void finish_tuning(Run *run) {
+  const Candidate *tuned = run->tuning->candidate;
+  TuneResult result = tuner_result(run->tuning->tuner);
+  journal_tuned(run->history, tuned);
+  if (result.improved && candidate_works(tuned))
+    judge_take(run, journal_kernel(run->history, ORIGIN_TUNE, tuned->author, result.source, tuned),
+               &result.best);
+  tune_cancel(run);
+}
+
+// A serial run does one thing at a time, so that the order of its events is always the same.
+static bool may_begin(const Run *run) {
+  if (!config_uses(&run->config, MECHANISM_TUNING) || judge_waiting_starters(run)) return false;
+  return !run_is_serial(run) || (!run->errands[ERRAND_ASK] && !judge_waiting(run));
+}
+
+void tune_advance(Run *run) {
+  Error err;
+  const Candidate *next =
+      !run->tuning && may_begin(run) ? next_to_tune(run->history->memory) : NULL;
+  if (!run->tuning && !next) return;
+  if ((next && !begin_tuning(run, next, &err)) || !start_trials(run, &err)) {
+    run_fail(run, &err);
+    tune_cancel(run);
+  } else if (tuner_finished(run->tuning->tuner)) {
+    finish_tuning(run);
+  }
+}
+
+void tune_cancel(Run *run) {
+  for (Errand *errand; (errand = run->errands[ERRAND_TRIAL]); run->jobs_out--) {
+    run->services->ops->cancel(run->services, &errand->waiter);
+    errand_end(errand);
+  }
+  if (!run->tuning) return;
+  Arena arena = run->tuning->arena;
+  run->tuning = NULL;
+  arena_free(&arena);
+}
+
+void tune_status(RunStatus *status, const Run *run) {
+  if (!run->tuning || !run->tuning->tuner) return;
+  status->tuning = run->tuning->candidate;
+  status->trials_done = tuner_done(run->tuning->tuner);
+  status->trials = tuner_total(run->tuning->tuner);
+}

@@ -1,2 +1,0 @@
-kernelite_tests(eval_compile eval_compile_server NEEDS kernelite-compiler)
-set_tests_properties(eval_compile_limits_test PROPERTIES LABELS slow)

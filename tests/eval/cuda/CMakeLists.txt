@@ -1,7 +1,0 @@
-kernelite_tests(eval_device_shared eval_judge NEEDS kernelite-compiler)
-
-add_test(NAME eval_cuda_headers
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers
-                 ${CMAKE_C_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/toolkits
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(eval_cuda_headers PROPERTIES LABELS slow)

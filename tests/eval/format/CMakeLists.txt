@@ -1,1 +1,0 @@
-kernelite_tests(eval_format)

@@ -1,4 +1,0 @@
-kernelite_tests(eval_import)
-kernelite_torch_test(eval_import_python python -B -m pytest -q -p no:cacheprovider
-                     ${CMAKE_CURRENT_SOURCE_DIR}/python)
-add_subdirectory(definition)

@@ -1,1 +1,0 @@
-kernelite_tests(eval_import eval_judge search_batch)

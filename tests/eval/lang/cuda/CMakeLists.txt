@@ -1,0 +1,2 @@
+kernelite_tests(eval_lang_cuda eval_lang_cuda_server NEEDS kernelite-compiler)
+set_tests_properties(eval_lang_cuda_limits_test PROPERTIES LABELS slow)

@@ -1,0 +1,1 @@
+kernelite_tests(eval_pool_nats queue_cluster)

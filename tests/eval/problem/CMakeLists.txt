@@ -1,0 +1,1 @@
+kernelite_tests(eval_plan)

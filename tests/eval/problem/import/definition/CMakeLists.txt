@@ -1,0 +1,1 @@
+kernelite_tests(eval_problem_import eval_judge search_batch)

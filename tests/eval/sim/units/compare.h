@@ -1,9 +1,0 @@
-// compare.h: two vector units against each other. It needs no library, so it can run on a bare
-// emulated machine.
-#pragma once
-
-#include "eval/sim/lanes/lanes.h"
-
-// The name of the first function in which they differ, on edge values and seeded random ones; or
-// NULL. Every NaN counts as the same.
-const char *units_differ(const Lanes *first, const Lanes *second);
