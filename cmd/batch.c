@@ -9,31 +9,40 @@
 #include "cmd/terminal/batch_progress.h"
 #include "cmd/terminal/print.h"
 
-static bool check_options(const Args *args, Error *err) {
-  if (!args->out) return FAIL(err, ERROR_INPUT, "`batch` needs --out DIR, the folder for its runs");
-  if (!args->kernels) return true;
-  if (args->models.count || args->seeds)
+typedef struct {
+  SearchArgs search;
+  const char *out, *kernels, *shard;
+  bool seeds;
+  int parallel, total_budget;
+  double total_cost, total_time;
+} BatchArgs;
+
+static bool check_options(const BatchArgs *own, Error *err) {
+  if (!own->out) return FAIL(err, ERROR_INPUT, "`batch` needs --out DIR, the folder for its runs");
+  if (!own->kernels) return true;
+  if (own->search.models.count || own->seeds)
     return FAIL(err, ERROR_INPUT,
                 "--kernels judges finished kernels, so it takes no --model and no --seeds");
-  return folder_exists(args->kernels) ||
-         FAIL(err, ERROR_INPUT, "--kernels needs a folder, and %s is none", args->kernels);
+  return folder_exists(own->kernels) ||
+         FAIL(err, ERROR_INPUT, "--kernels needs a folder, and %s is none", own->kernels);
 }
 
 static bool configure(BatchConfig *out, Invocation *invocation, Error *err) {
-  Args *args = &invocation->args;
-  args->search.folder = args->out;
-  args->search.withhold_seeds = args->models.count > 0 && !args->seeds;
-  if (!check_options(args, err) || !search_setup(invocation, err)) return false;
+  BatchArgs *own = invocation->own;
+  CommonArgs *args = &invocation->args;
+  own->search.config.folder = own->out;
+  own->search.config.withhold_seeds = own->search.models.count > 0 && !own->seeds;
+  if (!check_options(own, err) || !search_setup(invocation, err)) return false;
   *out = (BatchConfig){
-      .folder = args->out,
-      .search = args->search,
-      .kernels = args->kernels,
-      .parallel = args->parallel,
-      .total_budget = args_given(args, "total-budget") ? args->total_budget : INT64_MAX,
-      .total_cost = args_given(args, "total-cost") ? args->total_cost : INFINITY,
-      .total_time = args_given(args, "total-time") ? args->total_time : INFINITY,
+      .folder = own->out,
+      .search = own->search.config,
+      .kernels = own->kernels,
+      .parallel = own->parallel,
+      .total_budget = args_given(args, "total-budget") ? own->total_budget : INT64_MAX,
+      .total_cost = args_given(args, "total-cost") ? own->total_cost : INFINITY,
+      .total_time = args_given(args, "total-time") ? own->total_time : INFINITY,
   };
-  return !args->shard || shard_parse(&out->shard, args->shard, err);
+  return !own->shard || shard_parse(&out->shard, own->shard, err);
 }
 
 static void print_leaderboard(Console *out, const Document *document, const char *path) {
@@ -48,12 +57,13 @@ static void print_leaderboard(Console *out, const Document *document, const char
 }
 
 static bool conclude(Invocation *invocation, Error *err) {
+  BatchArgs *own = invocation->own;
   Contestants contestants;
-  if (!contestants_load(&contestants, invocation->arena, (Texts){&invocation->args.out, 1, 1}, err))
+  if (!contestants_load(&contestants, invocation->arena, (Texts){&own->out, 1, 1}, err))
     return false;
   Document document =
       leaderboard_report(invocation->arena, boards_make(invocation->arena, contestants));
-  const char *path = path_join(invocation->arena, invocation->args.out, LEADERBOARD_FILE);
+  const char *path = path_join(invocation->arena, own->out, LEADERBOARD_FILE);
   if (!document_save(&document, "html", path, err)) return false;
   console_print(&invocation->log, PLAIN, "\n");
   console_flush_quietly(&invocation->log);
@@ -93,6 +103,7 @@ static void tell_shard(Console *log, const Batch *batch) {
 }
 
 static bool run(Invocation *invocation, Error *err) {
+  const BatchArgs *own = invocation->own;
   BatchConfig config;
   SetMembers members;
   if (!configure(&config, invocation, err) || !invocation_gather_sets(&members, invocation, err))
@@ -103,8 +114,7 @@ static bool run(Invocation *invocation, Error *err) {
                             batch_progress_observer(&invocation->log), err);
   if (!batch) return false;
   if (config.shard.count) tell_shard(&invocation->log, batch);
-  if (invocation->args.models.count == 0 && !config.kernels)
-    search_explain_no_model(&invocation->log);
+  if (own->search.models.count == 0 && !config.kernels) search_explain_no_model(&invocation->log);
   if (batch_run(batch, err))
     return conclude(invocation, err) && judge_outcome(invocation, batch, err);
   Error ignored;
@@ -114,23 +124,23 @@ static bool run(Invocation *invocation, Error *err) {
 }
 
 static const Option options[] = {
-    {"out", "DIR", OPTION_TEXT, INTO(out),
+    {"out", "DIR", OPTION_TEXT, OWN(BatchArgs, out),
      .help = "The batch's folder, which it needs. A batch that is there is resumed."},
-    {"seeds", NULL, OPTION_FLAG, INTO(seeds),
+    {"seeds", NULL, OPTION_FLAG, OWN(BatchArgs, seeds),
      .help = "Show the model the problems' seeds, which are otherwise withheld from it."},
-    {"kernels", "DIR", OPTION_TEXT, INTO(kernels),
+    {"kernels", "DIR", OPTION_TEXT, OWN(BatchArgs, kernels),
      .help = "Do not search: judge kernels written elsewhere, as DIR/PROBLEM.cu or "
              "DIR/PROBLEM/*.cu."},
-    {"shard", "I/N", OPTION_TEXT, INTO(shard),
+    {"shard", "I/N", OPTION_TEXT, OWN(BatchArgs, shard),
      .help = "Run only part I of N, counted from 1, with its share of --total-budget and "
              "--total-cost. Shards may share one --out, and `report` reads them as one entry."},
-    {"parallel", "N", OPTION_INTEGER, INTO(parallel), .min = 1, .max = 64,
+    {"parallel", "N", OPTION_INTEGER, OWN(BatchArgs, parallel), .min = 1, .max = 64,
      .help = "How many problems run at once."},
-    {"total-budget", "N", OPTION_INTEGER, INTO(total_budget), .min = 1, .max = 1e9,
+    {"total-budget", "N", OPTION_INTEGER, OWN(BatchArgs, total_budget), .min = 1, .max = 1e9,
      .help = "The most model replies for all the problems together."},
-    {"total-cost", "USD", OPTION_NUMBER, INTO(total_cost), .min = 0, .max = 1e9,
+    {"total-cost", "USD", OPTION_NUMBER, OWN(BatchArgs, total_cost), .min = 0, .max = 1e9,
      .help = "The most dollars for all the problems together."},
-    {"total-time", "TIME", OPTION_DURATION, INTO(total_time),
+    {"total-time", "TIME", OPTION_DURATION, OWN(BatchArgs, total_time),
      .help = "Stop the whole batch after so long."},
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Print the leaderboard as JSON."},
     {0},
@@ -157,5 +167,7 @@ const Command batch_command = {
                  {"batch core --kernels mine --out runs/c", "Score kernels written elsewhere."},
                  {"batch all --model openai/gpt-5 --shard 2/8 --out runs/d",
                   "Do one eighth of the work."}},
+    .own_size = sizeof(BatchArgs),
+    .set_defaults = search_set_defaults,
     .run = run,
 };

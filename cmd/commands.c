@@ -51,8 +51,7 @@ static bool point_to_help(Error *err, const char *command) {
 static bool run_command(Invocation *invocation, const char *name, char *const *words, Error *err) {
   const Command *command = command_find(invocation->arena, name, err);
   if (!command) return point_to_help(err, "");
-  if (!command_parse(&invocation->args, invocation->arena, command, words, err))
-    return point_to_help(err, name);
+  if (!command_parse(invocation, command, words, err)) return point_to_help(err, name);
   if (!invocation->args.help) return command->run(invocation, err);
   help_print_command(&invocation->out, command);
   return true;
@@ -83,8 +82,8 @@ static void print_error(Console *log, const Error *err) {
 
 int command_main(char *const *words) {
   Arena arena = {0};
-  Invocation invocation = {&arena, .args.search = config_defaults(),
-                           .out = console_open(STDOUT_FILENO), .log = console_open(STDERR_FILENO)};
+  Invocation invocation = {&arena, .out = console_open(STDOUT_FILENO),
+                           .log = console_open(STDERR_FILENO)};
   Error err;
   bool ok = dispatch(&invocation, words, &err) && console_flush(&invocation.out, &err);
   console_flush_quietly(&invocation.log);

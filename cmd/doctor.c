@@ -21,51 +21,51 @@ typedef struct {
   Invocation *invocation;
   cJSON *checks;
   int failures;
-} Visit;
+} Checkup;
 
-static void tell(Visit *visit, const char *part, Status status, const char *detail) {
+static void tell(Checkup *checkup, const char *part, Status status, const char *detail) {
   static const char *const names[] = {"ok", "warning", "failed"};
   static const Style styles[] = {GREEN, YELLOW, RED};
-  visit->failures += status == STATUS_FAILED;
-  cJSON *check = json_append_object(visit->checks);
+  checkup->failures += status == STATUS_FAILED;
+  cJSON *check = json_append_object(checkup->checks);
   cJSON_AddStringToObject(check, "part", part);
   cJSON_AddStringToObject(check, "status", names[status]);
   cJSON_AddStringToObject(check, "detail", detail);
-  if (visit->invocation->args.json) return;
-  Console *out = &visit->invocation->out;
+  if (checkup->invocation->args.json) return;
+  Console *out = &checkup->invocation->out;
   console_print(out, styles[status], "%-*s", STATUS_WIDTH, names[status]);
   console_print(out, BOLD, "%-*s", PART_WIDTH, part);
   console_wrap(out, PLAIN, detail, STATUS_WIDTH + PART_WIDTH);
   console_flush_quietly(out);
 }
 
-static bool check_toolkit(Visit *visit) {
-  Arena *arena = visit->invocation->arena;
+static bool check_toolkit(Checkup *checkup) {
+  Arena *arena = checkup->invocation->arena;
   Toolkit toolkit;
   Error err;
   bool found = toolkit_find(&toolkit, arena, &err);
-  tell(visit, "toolkit", found ? STATUS_OK : STATUS_FAILED,
+  tell(checkup, "toolkit", found ? STATUS_OK : STATUS_FAILED,
        found ? text_format(arena, "CUDA %d in %s", toolkit.major, toolkit.root) : err.message);
   const char *passed_over = toolkit_passed_over(arena);
-  if (passed_over) tell(visit, "toolkit", STATUS_WARNING, passed_over);
+  if (passed_over) tell(checkup, "toolkit", STATUS_WARNING, passed_over);
   return found;
 }
 
-static void check_sandbox(Visit *visit) {
-  Texts missing = sandbox_missing_layers(visit->invocation->arena);
+static void check_sandbox(Checkup *checkup) {
+  Texts missing = sandbox_missing_layers(checkup->invocation->arena);
   for (size_t i = 0; i < missing.count; i++)
-    tell(visit, "sandbox", STATUS_WARNING, missing.items[i]);
-  if (!missing.count) tell(visit, "sandbox", STATUS_OK, "Landlock, seccomp and namespaces");
+    tell(checkup, "sandbox", STATUS_WARNING, missing.items[i]);
+  if (!missing.count) tell(checkup, "sandbox", STATUS_OK, "Landlock, seccomp and namespaces");
 }
 
-static void describe_device(Visit *visit, const Pool *pool, const char *device) {
+static void describe_device(Checkup *checkup, const Pool *pool, const char *device) {
   const DeviceInfo *info = pool_device(pool);
   const Chip *chip = &info->chip;
-  if (!info->measured && text_equal(device, "auto") && !visit->invocation->args.queue.url)
-    tell(visit, "gpu", STATUS_WARNING, pool_notices(pool).items[0]);
-  tell(visit, "device", STATUS_OK,
-       text_format(visit->invocation->arena, "%s, %s: sm_%d, %d SMs, %.0f GiB, %.0f GB/s", info->id,
-                   chip->name, chip->arch, chip->sm_count, chip->memory_bytes / GIB,
+  if (!info->measured && text_equal(device, "auto") && !checkup->invocation->args.queue.url)
+    tell(checkup, "gpu", STATUS_WARNING, pool_notices(pool).items[0]);
+  tell(checkup, "device", STATUS_OK,
+       text_format(checkup->invocation->arena, "%s, %s: sm_%d, %d SMs, %.0f GiB, %.0f GB/s",
+                   info->id, chip->name, chip->arch, chip->sm_count, chip->memory_bytes / GIB,
                    chip->bandwidth / 1e9));
 }
 
@@ -83,40 +83,40 @@ static bool judge_trial(JobResult *out, Arena *arena, Pool *pool, Error *err) {
          FAIL(err, ERROR_ENVIRONMENT, "a right kernel was rejected: %s", out->evaluation.message);
 }
 
-static void describe_instruments(Visit *visit, const Evaluation *evaluation) {
-  Arena *arena = visit->invocation->arena;
+static void describe_instruments(Checkup *checkup, const Evaluation *evaluation) {
+  Arena *arena = checkup->invocation->arena;
   const Sampling *sampling = &evaluation->workloads.items[0].sampling;
   if (sampling->clock_mhz == 0)
-    tell(visit, "nvml", STATUS_WARNING,
+    tell(checkup, "nvml", STATUS_WARNING,
          "throttling and other users of the GPU go unseen; check that nvidia-smi lists this GPU "
          "and that libnvidia-ml.so.1 is installed");
   else if (2 * sampling->disturbed >= sampling->samples && evaluation->warnings.count)
-    tell(visit, "nvml", STATUS_WARNING, evaluation->warnings.items[0]);
+    tell(checkup, "nvml", STATUS_WARNING, evaluation->warnings.items[0]);
   else
-    tell(visit, "nvml", STATUS_OK,
+    tell(checkup, "nvml", STATUS_OK,
          text_format(arena, "undisturbed, at %.0f MHz", sampling->clock_mhz));
   if (evaluation->no_profile)
-    tell(visit, "counters", STATUS_WARNING,
+    tell(checkup, "counters", STATUS_WARNING,
          text_format(arena, "the GPU's cannot be read: %s", evaluation->no_profile));
   else
-    tell(visit, "counters", STATUS_OK, "CUPTI reads the GPU's");
+    tell(checkup, "counters", STATUS_OK, "CUPTI reads the GPU's");
 }
 
-static void check_device(Visit *visit, const char *device) {
-  Arena *arena = visit->invocation->arena;
+static void check_device(Checkup *checkup, const char *device) {
+  Arena *arena = checkup->invocation->arena;
   Error err;
   JobResult result;
-  Pool *pool = invocation_try_pool(visit->invocation, device, &err);
-  if (!pool) return tell(visit, "device", STATUS_FAILED, err.message);
-  describe_device(visit, pool, device);
+  Pool *pool = invocation_try_pool(checkup->invocation, device, &err);
+  if (!pool) return tell(checkup, "device", STATUS_FAILED, err.message);
+  describe_device(checkup, pool, device);
   bool judged = judge_trial(&result, arena, pool, &err);
   pool_close(pool);
-  if (!judged) return tell(visit, "judge", STATUS_FAILED, err.message);
-  tell(visit, "judge", STATUS_OK,
+  if (!judged) return tell(checkup, "judge", STATUS_FAILED, err.message);
+  tell(checkup, "judge", STATUS_OK,
        text_format(arena, "compiled, checked and timed a small kernel: %s %s",
                    unit_format(arena, UNIT_MICROSECONDS, result.evaluation.time_us),
                    evaluation_timing(&result.evaluation)));
-  if (result.evaluation.measured) describe_instruments(visit, &result.evaluation);
+  if (result.evaluation.measured) describe_instruments(checkup, &result.evaluation);
 }
 
 static Table table_of_workers(Arena *arena, WorkerInfos workers) {
@@ -139,27 +139,27 @@ static Table table_of_workers(Arena *arena, WorkerInfos workers) {
 }
 
 // This machine needs no toolkit and no sandbox then. Unless one is named, each kind is tried.
-static void check_queue(Visit *visit, cJSON *json, const char *device) {
-  Invocation *invocation = visit->invocation;
+static void check_queue(Checkup *checkup, cJSON *json, const char *device) {
+  Invocation *invocation = checkup->invocation;
   Arena *arena = invocation->arena;
   WorkerInfos workers;
   Error err;
   bool found = queue_list_workers(&workers, arena, invocation_queue(invocation), &err);
   Table table = table_of_workers(arena, workers);
   cJSON_AddItemReferenceToObject(json, "workers", table_to_json(&table));
-  if (!found) return tell(visit, "queue", STATUS_FAILED, err.message);
-  tell(visit, "queue", STATUS_OK, unit_plural(arena, workers.count, "worker", "workers"));
+  if (!found) return tell(checkup, "queue", STATUS_FAILED, err.message);
+  tell(checkup, "queue", STATUS_OK, unit_plural(arena, workers.count, "worker", "workers"));
   if (!invocation->args.json) print_table(&invocation->out, &table, STATUS_WIDTH + PART_WIDTH);
   const char *strangers = kinds_passed_over(arena, workers);
-  if (strangers) tell(visit, "queue", STATUS_WARNING, strangers);
+  if (strangers) tell(checkup, "queue", STATUS_WARNING, strangers);
   Texts kinds = kinds_names(arena, kinds_on_offer(arena, workers));
-  if (!kinds.count || !text_equal(device, "auto")) return check_device(visit, device);
-  for (size_t i = 0; i < kinds.count; i++) check_device(visit, kinds.items[i]);
+  if (!kinds.count || !text_equal(device, "auto")) return check_device(checkup, device);
+  for (size_t i = 0; i < kinds.count; i++) check_device(checkup, kinds.items[i]);
 }
 
-static void check_machine(Visit *visit, const char *device) {
-  check_sandbox(visit);
-  if (check_toolkit(visit)) check_device(visit, device);
+static void check_machine(Checkup *checkup, const char *device) {
+  check_sandbox(checkup);
+  if (check_toolkit(checkup)) check_device(checkup, device);
 }
 
 static bool ask(Invocation *invocation, const Model *model, Error *err) {
@@ -180,32 +180,34 @@ static bool ask(Invocation *invocation, const Model *model, Error *err) {
          (reply.outcome == LLM_REPLIED || FAIL(err, reply.error.kind, "%s", reply.error.message));
 }
 
-static void check_model(Visit *visit, const Model *model) {
+static void check_model(Checkup *checkup, const Model *model) {
   Error err;
-  if (!ask(visit->invocation, model, &err)) return tell(visit, "model", STATUS_FAILED, err.message);
-  tell(visit, "model", STATUS_OK,
-       text_format(visit->invocation->arena, "%s answers at %s", model->name, model->server));
+  if (!ask(checkup->invocation, model, &err))
+    return tell(checkup, "model", STATUS_FAILED, err.message);
+  tell(checkup, "model", STATUS_OK,
+       text_format(checkup->invocation->arena, "%s answers at %s", model->name, model->server));
 }
 
 static bool run(Invocation *invocation, Error *err) {
-  invocation->args.dry_run = true; // a missing key is a finding here, not an error
+  SearchArgs *own = invocation->own;
+  own->keys_optional = true; // a missing key is a finding here, not an error
   if (!search_setup(invocation, err) || !interrupt_catch(err)) return false;
   cJSON *json = json_new_object(invocation->arena);
-  Visit visit = {invocation, cJSON_AddArrayToObject(json, "checks"), 0};
+  Checkup checkup = {invocation, cJSON_AddArrayToObject(json, "checks"), 0};
   const char *device = invocation->args.pool.device ? invocation->args.pool.device : "auto";
   if (invocation->args.queue.url)
-    check_queue(&visit, json, device);
+    check_queue(&checkup, json, device);
   else
-    check_machine(&visit, device);
-  const SearchConfig *search = &invocation->args.search;
-  for (size_t i = 0; i < search->model_count; i++) check_model(&visit, &search->models[i]);
-  if (search->reviewer) check_model(&visit, search->reviewer);
+    check_machine(&checkup, device);
+  const SearchConfig *search = &own->config;
+  for (size_t i = 0; i < search->model_count; i++) check_model(&checkup, &search->models[i]);
+  if (search->reviewer) check_model(&checkup, search->reviewer);
   if (!interrupt_check(err) ||
       (invocation->args.json && !invocation_print_json(invocation, json, err)))
     return false;
-  return !visit.failures ||
+  return !checkup.failures ||
          FAIL(err, ERROR_ENVIRONMENT, "%s failed",
-              unit_plural(invocation->arena, (size_t)visit.failures, "check", "checks"));
+              unit_plural(invocation->arena, (size_t)checkup.failures, "check", "checks"));
 }
 
 static const Option options[] = {
@@ -224,5 +226,7 @@ const Command doctor_command = {
     .examples = {{"doctor", "See what works here."},
                  {"doctor --device cuda --model openai/gpt-5", "Insist on a GPU, and try a key."},
                  {"doctor --queue nats://broker:4222", "List the workers."}},
+    .own_size = sizeof(SearchArgs),
+    .set_defaults = search_set_defaults,
     .run = run,
 };

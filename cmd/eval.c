@@ -8,6 +8,11 @@
 #include "eval/plan/kernel.h"
 
 typedef struct {
+  const char *dump;
+  bool serve;
+} EvalArgs;
+
+typedef struct {
   Source source;
   const char *title; // the file's name, and with several devices this one's
   Pool *pool;
@@ -45,10 +50,11 @@ static Submissions spread(Arena *arena, Submissions kernels, Pools pools) {
 // With several kernels each gets a folder of its own, numbered because their names may be the same.
 static const char *dump_folder(Invocation *invocation, Submissions all,
                                const Submission *submission) {
-  if (all.count == 1) return invocation->args.dump;
+  const EvalArgs *own = invocation->own;
+  if (all.count == 1) return own->dump;
   const char *name = text_format(invocation->arena, "%td-%s", submission - all.items + 1,
                                  path_name(submission->source.name));
-  return path_join(invocation->arena, invocation->args.dump, name);
+  return path_join(invocation->arena, own->dump, name);
 }
 
 static bool save_tensors(Arena *arena, const char *folder, Attachments files, Error *err) {
@@ -62,13 +68,14 @@ static bool save_tensors(Arena *arena, const char *folder, Attachments files, Er
 }
 
 static bool collect_one(Invocation *invocation, Pools pools, Submissions all, Error *err) {
+  const EvalArgs *own = invocation->own;
   JobResult result;
   if (!pools_wait(&result, invocation->arena, pools, err)) return false;
   if (result.failed) return FAIL(err, result.error.kind, "%s", result.error.message);
   Submission *submission = result.tag;
   submission->judged = true;
   submission->evaluation = result.evaluation;
-  if (!invocation->args.dump || result.dump.count == 0) return true;
+  if (!own->dump || result.dump.count == 0) return true;
   submission->dumped = dump_folder(invocation, all, submission);
   return save_tensors(invocation->arena, submission->dumped, result.dump, err);
 }
@@ -114,11 +121,14 @@ static bool depends_on_seed(Submissions all) {
 }
 
 static bool run(Invocation *invocation, Error *err) {
-  if (invocation->args.serve) return rewards_serve(invocation, err);
+  const EvalArgs *own = invocation->own;
+  if (own->serve && (invocation->args.operands.count > 1 || own->dump))
+    return FAIL(err, ERROR_INPUT, "--serve reads its kernels from stdin, and takes no --dump");
+  if (own->serve) return rewards_serve(invocation, err);
   Job job = {.kind = JOB_JUDGE,
              .problem = invocation_load_problem(invocation, err),
              .seed = invocation_seed(invocation),
-             .dump = invocation->args.dump != NULL};
+             .dump = own->dump != NULL};
   Submissions kernels = {0};
   Pools pools;
   if (!job.problem || !read_kernels(&kernels, invocation, err) ||
@@ -140,9 +150,9 @@ static const Option options[] = {
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Print one line of JSON for each kernel."},
     {"seed", "S", OPTION_SEED, INTO(seed),
      .help = "Picks the shapes and the inputs; random by default."},
-    {"dump", "DIR", OPTION_TEXT, INTO(dump),
+    {"dump", "DIR", OPTION_TEXT, OWN(EvalArgs, dump),
      .help = "Save the tensors of a round that was wrong, as .npy files."},
-    {"serve", NULL, OPTION_FLAG, INTO(serve),
+    {"serve", NULL, OPTION_FLAG, OWN(EvalArgs, serve),
      .help = "Stay, and answer each line of JSON on stdin with a verdict and a reward. A request "
              "has an id, a problem (by default PROBLEM) and a source, a path or a model's reply."},
     {0},
@@ -164,5 +174,6 @@ const Command eval_command = {
                  {"eval ./my-problem a.cu b.cu --json", "Judge two kernels, for a script."},
                  {"eval softmax mine.cu --dump tensors", "Keep the evidence if it is wrong."},
                  {"eval --serve", "Be the reward function of a training loop."}},
+    .own_size = sizeof(EvalArgs),
     .run = run,
 };

@@ -13,9 +13,12 @@
 #include "search/trajectory.h"
 
 typedef struct {
+  const char *to, *out, *steps;
+} ExportArgs;
+
+typedef struct {
   const char *name;
-  const Form *form;                                // of a kernel,
-  bool (*run)(Invocation *invocation, Error *err); // or else all that the target does
+  const Form *form; // NULL for trajectories, which hold no kernel
 } Target;
 
 static const Target targets[] = {
@@ -23,7 +26,7 @@ static const Target targets[] = {
     {"torch", .form = &torch_form},
     {"kernelbench", .form = &kernelbench_form},
     {"sol", .form = &sol_form},
-    {"trajectories", .run = export_trajectories},
+    {"trajectories", .form = NULL},
 };
 
 // In the order of `targets`.
@@ -122,10 +125,11 @@ static Destination destination_of(Arena *arena, const Form *form, const char *ou
 }
 
 static bool export_kernels(Invocation *invocation, const Target *target, Error *err) {
-  if (invocation->args.steps) return FAIL(err, ERROR_INPUT, "--steps goes with --to trajectories");
+  const ExportArgs *own = invocation->own;
+  if (own->steps) return FAIL(err, ERROR_INPUT, "--steps goes with --to trajectories");
   Texts operands = invocation->args.operands;
   const char *folder = operands.items[0], *id = operands.count > 1 ? operands.items[1] : "best";
-  const char *out = invocation->args.out;
+  const char *out = own->out;
   if (!out)
     out =
         path_join(invocation->arena, folder, path_join(invocation->arena, "export", target->name));
@@ -138,10 +142,12 @@ static bool export_kernels(Invocation *invocation, const Target *target, Error *
 }
 
 static bool export(Invocation *invocation, Error *err) {
+  const ExportArgs *own = invocation->own;
   Texts names = {0};
   for (const Target *target = targets; target < targets + COUNT(targets); target++) {
-    if (invocation->args.to && text_equal(invocation->args.to, target->name))
-      return target->form ? export_kernels(invocation, target, err) : target->run(invocation, err);
+    if (own->to && text_equal(own->to, target->name))
+      return target->form ? export_kernels(invocation, target, err)
+                          : export_trajectories(invocation, own->out, own->steps, err);
     PUSH(invocation->arena, names, target->name);
   }
   return FAIL(err, ERROR_INPUT, "export needs --to, with one of %s",
@@ -149,10 +155,11 @@ static bool export(Invocation *invocation, Error *err) {
 }
 
 static const Option options[] = {
-    {"to", "TARGET", OPTION_TEXT, INTO(to), .choices = target_names, .help = "What to write."},
-    {"out", "PATH", OPTION_TEXT, INTO(out),
+    {"to", "TARGET", OPTION_TEXT, OWN(ExportArgs, to), .choices = target_names,
+     .help = "What to write."},
+    {"out", "PATH", OPTION_TEXT, OWN(ExportArgs, out),
      .help = "A folder, or the main file's name; by default DIR/export/TARGET."},
-    {"steps", "WHICH", OPTION_TEXT, INTO(steps), .choices = steps_names,
+    {"steps", "WHICH", OPTION_TEXT, OWN(ExportArgs, steps), .choices = steps_names,
      .help = "For trajectories: every reply, which is the default; those that improved on their "
              "kernel; or pairs of a better and a worse one."},
     {0},
@@ -173,5 +180,6 @@ const Command export_command = {
                  {"export runs/l2 --to kernelbench", "A ModelNew file for each problem."},
                  {"export runs/l2 --to trajectories --steps pairs",
                   "Preference pairs, as JSON Lines."}},
+    .own_size = sizeof(ExportArgs),
     .run = export,
 };

@@ -6,6 +6,11 @@
 #include "eval/problem/import/save.h"
 
 typedef struct {
+  const char *out;
+  int top;
+} ImportArgs;
+
+typedef struct {
   Invocation *invocation;
   cJSON *json, *listed; // what --json prints, and its problems
   size_t count, failed;
@@ -58,9 +63,10 @@ static void print_paragraphs(Console *out, const char *text) {
 
 static bool import_one(Tally *tally, Error *err) {
   Invocation *invocation = tally->invocation;
+  const ImportArgs *own = invocation->own;
   const Problem *problem = invocation_load_problem(invocation, err);
   if (!problem) return false;
-  const char *folder = invocation->args.out ? invocation->args.out : problem->name;
+  const char *folder = own->out ? own->out : problem->name;
   if (!problem_save(problem, folder, err) ||
       !save_member(tally, (SetMember){problem->name, .problem = problem}, folder, err))
     return false;
@@ -70,7 +76,8 @@ static bool import_one(Tally *tally, Error *err) {
 
 static bool import_many(Tally *tally, Error *err) {
   Invocation *invocation = tally->invocation;
-  const char *out = invocation->args.out;
+  const ImportArgs *own = invocation->own;
+  const char *out = own->out;
   SetMembers members;
   if (!out)
     return FAIL(err, ERROR_INPUT, "several problems need --out DIR, the folder for them all");
@@ -112,38 +119,40 @@ static bool find_device(DeviceInfo *out, Invocation *invocation, Error *err) {
 
 static bool import_parts(Tally *tally, Error *err) {
   Invocation *invocation = tally->invocation;
-  const Args *args = &invocation->args;
+  const ImportArgs *own = invocation->own;
+  const CommonArgs *args = &invocation->args;
   const char *path = args->operands.items[0];
   if (args->operands.count > 1) return FAIL(err, ERROR_INPUT, "--top takes one model at a time");
   Importer importer = invocation_importer(invocation, invocation->arena);
   DeviceInfo device;
   Ranking ranking;
   if (!find_device(&device, invocation, err) ||
-      !parts_rank(&ranking, &importer, path, args->top, &device, err))
+      !parts_rank(&ranking, &importer, path, own->top, &device, err))
     return false;
   ranking_to_json(tally->json, invocation->arena, &ranking, &device);
   if (!args->json) ranking_print(&invocation->out, &ranking, &device);
-  const char *out = args->out
-                        ? args->out
+  const char *out = own->out
+                        ? own->out
                         : text_format(invocation->arena, "%s_parts", import_name(&importer, path));
   return console_flush(&invocation->out, err) && save_parts(tally, &importer, &ranking, out, err) &&
          conclude(tally, "batch", out, err);
 }
 
 static bool run(Invocation *invocation, Error *err) {
+  const ImportArgs *own = invocation->own;
   Tally tally = {invocation, .json = json_new_object(invocation->arena)};
   tally.listed = cJSON_AddArrayToObject(tally.json, "problems");
   const char *first = invocation->args.operands.items[0];
-  if (invocation->args.top) return import_parts(&tally, err);
+  if (own->top) return import_parts(&tally, err);
   bool is_one =
       invocation->args.operands.count == 1 && (import_recognises(first) || !folder_exists(first));
   return (is_one ? import_one : import_many)(&tally, err);
 }
 
 static const Option options[] = {
-    {"out", "DIR", OPTION_TEXT, INTO(out),
+    {"out", "DIR", OPTION_TEXT, OWN(ImportArgs, out),
      .help = "The problem's folder, by default its name; or, for several, the folder of them all."},
-    {"top", "N", OPTION_INTEGER, INTO(top), .min = 1, .max = 1000,
+    {"top", "N", OPTION_INTEGER, OWN(ImportArgs, top), .min = 1, .max = 1000,
      .help = "Rank a whole model's operators by their time, and write a problem for each of its N "
              "costliest parts."},
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Print one line of JSON."},
@@ -163,5 +172,6 @@ const Command import_command = {
                  {"import layer.py --backward", "Make the problem of a layer's gradients."},
                  {"import model.py --top 5",
                   "Find the five parts of a model most worth a kernel."}},
+    .own_size = sizeof(ImportArgs),
     .run = run,
 };

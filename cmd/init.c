@@ -7,9 +7,14 @@
 #include "cmd/terminal/print.h"
 #include "eval/plan/kernel.h"
 
+typedef struct {
+  const char *from;
+} InitArgs;
+
 static const char *choose_folder(Invocation *invocation, Error *err) {
+  const InitArgs *own = invocation->own;
   if (invocation->args.operands.count) return invocation->args.operands.items[0];
-  const char *name = invocation->args.from ? path_name(invocation->args.from) : "";
+  const char *name = own->from ? path_name(own->from) : "";
   size_t stem = strcspn(name, ".");
   if (stem) return str_copy(invocation->arena, (Str){name, stem});
   error_set(err, ERROR_INPUT, "`init` needs a NAME for the problem's folder, or --from KERNEL.cu");
@@ -17,7 +22,8 @@ static const char *choose_folder(Invocation *invocation, Error *err) {
 }
 
 static bool choose_files(Sources *out, Invocation *invocation, Error *err) {
-  const char *path = invocation->args.from;
+  const InitArgs *own = invocation->own;
+  const char *path = own->from;
   *out = scaffold_starter(invocation->arena);
   if (!path) return true;
   const char *text = file_read_text(invocation->arena, path, KERNEL_MAX_BYTES, err);
@@ -36,10 +42,11 @@ static bool check_free(Arena *arena, const char *folder, Sources files, Error *e
 }
 
 static void print_next_steps(Invocation *invocation, const char *folder) {
+  const InitArgs *own = invocation->own;
   Arena *arena = invocation->arena;
   console_print(&invocation->out, PLAIN, "\n");
   console_wrap(&invocation->out, PLAIN,
-               invocation->args.from
+               own->from
                    ? "The shapes and scalars in problem.json are guesses, and so is a @launch line "
                      "that reference.cu did not have. Correct them, and then:"
                    : "It runs as it is. Make problem.json, the reference and the seed your own, "
@@ -69,7 +76,7 @@ static bool init(Invocation *invocation, Error *err) {
 }
 
 static const Option options[] = {
-    {"from", "FILE", OPTION_TEXT, INTO(from),
+    {"from", "FILE", OPTION_TEXT, OWN(InitArgs, from),
      .help = "Make this kernel the reference, and draft problem.json from its signature."},
     {0},
 };
@@ -84,5 +91,6 @@ const Command init_command = {
     .groups = {{"Options", options}},
     .examples = {{"init my-problem", "Start from an example."},
                  {"init --from gelu.cu", "Make the problem gelu from a kernel that you have."}},
+    .own_size = sizeof(InitArgs),
     .run = init,
 };

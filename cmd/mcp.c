@@ -13,53 +13,49 @@
 enum { TRIALS_SHOWN = 8 };
 
 // An agent may be writing the problem too.
-static const Problem *load_problem(const ToolCall *invocation, const cJSON *arguments, Error *err) {
-  return shelf_latest(invocation->context, invocation->arena, json_string(arguments, "problem", ""),
-                      err);
+static const Problem *load_problem(const ToolCall *call, const cJSON *arguments, Error *err) {
+  return shelf_latest(call->context, call->arena, json_string(arguments, "problem", ""), err);
 }
 
 static void add_table(cJSON *object, const char *key, Table table) {
   cJSON_AddItemReferenceToObject(object, key, table_to_json(&table));
 }
 
-static bool list_problems(ToolCall *invocation, const cJSON *arguments, Error *err) {
+static bool list_problems(ToolCall *call, const cJSON *arguments, Error *err) {
   const char *set = json_string(arguments, "set", "");
   SetMembers members;
   Table table;
-  if (!shelf_gather(&members, invocation->context, invocation->arena, *set ? set : SET_OF_ALL,
-                    err) ||
-      !problems_tabulate(&table, invocation->arena, members, false, err))
+  if (!shelf_gather(&members, call->context, call->arena, *set ? set : SET_OF_ALL, err) ||
+      !problems_tabulate(&table, call->arena, members, false, err))
     return false;
-  cJSON *object = json_new_object(invocation->arena);
+  cJSON *object = json_new_object(call->arena);
   add_table(object, "problems", table);
   cJSON *row = json_get(object, "problems")->child;
   for (size_t i = 0; row; i++, row = row->next)
     cJSON_AddStringToObject(row, "problem", members.items[i].problem->folder);
-  tool_answer(invocation, object);
+  tool_answer(call, object);
   return true;
 }
 
-static bool read_problem(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  Setup setup = stdio_server_setup(invocation->stdio, load_problem(invocation, arguments, err));
-  if (setup.problem)
-    tool_answer_text(invocation, feedback_render(invocation->arena, &setup, "mcp/problem.md"));
+static bool read_problem(ToolCall *call, const cJSON *arguments, Error *err) {
+  Setup setup = stdio_server_setup(call->stdio, load_problem(call, arguments, err));
+  if (setup.problem) tool_answer_text(call, feedback_render(call->arena, &setup, "mcp/problem.md"));
   return setup.problem != NULL;
 }
 
 // A call that has a kernel judged.
 typedef struct {
   Waiter waiter;
-  ToolCall *invocation;
+  ToolCall *call;
   Job job;
 } Errand;
 
-static Errand *begin_errand(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  Errand *errand = NEW(invocation->arena, Errand, 1);
-  errand->invocation = invocation;
-  errand->job = (Job){JOB_JUDGE, load_problem(invocation, arguments, err),
-                      .seed = stdio_server_next_seed(invocation->stdio)};
-  bool ok =
-      errand->job.problem && fields_kernel(&errand->job.kernel, invocation->arena, arguments, err);
+static Errand *begin_errand(ToolCall *call, const cJSON *arguments, Error *err) {
+  Errand *errand = NEW(call->arena, Errand, 1);
+  errand->call = call;
+  errand->job = (Job){JOB_JUDGE, load_problem(call, arguments, err),
+                      .seed = stdio_server_next_seed(call->stdio)};
+  bool ok = errand->job.problem && fields_kernel(&errand->job.kernel, call->arena, arguments, err);
   return ok ? errand : NULL;
 }
 
@@ -76,17 +72,17 @@ static void drop_details(cJSON *evaluation) {
 
 static void answer_with_feedback(const Errand *errand, cJSON *object, const Evaluation *evaluation,
                                  const char *source) {
-  ToolCall *invocation = errand->invocation;
-  Setup setup = stdio_server_setup(invocation->stdio, errand->job.problem);
+  ToolCall *call = errand->call;
+  Setup setup = stdio_server_setup(call->stdio, errand->job.problem);
   cJSON_DeleteItemFromObjectCaseSensitive(object, "message"); // the feedback quotes it
   cJSON_AddStringToObject(object, "feedback",
-                          feedback_verdict(invocation->arena, &setup, evaluation, source, NULL));
-  tool_answer(invocation, object);
+                          feedback_verdict(call->arena, &setup, evaluation, source, NULL));
+  tool_answer(call, object);
 }
 
 static bool describe(cJSON *object, const Errand *errand, const Evaluation *evaluation,
                      Error *err) {
-  const Chip *chip = &stdio_server_services(errand->invocation->stdio)->device.chip;
+  const Chip *chip = &stdio_server_services(errand->call->stdio)->device.chip;
   if (errand->job.profile)
     return profile_to_json(object, errand->job.problem, evaluation, chip, err);
   evaluation_to_json(object, evaluation);
@@ -96,51 +92,51 @@ static bool describe(cJSON *object, const Errand *errand, const Evaluation *eval
 
 static void on_judged(Waiter *waiter, const JobResult *result) {
   const Errand *errand = (Errand *)waiter;
-  cJSON *object = json_new_object(errand->invocation->arena);
+  cJSON *object = json_new_object(errand->call->arena);
   Error error = result->error;
   if (!result->failed && describe(object, errand, &result->evaluation, &error))
     answer_with_feedback(errand, object, &result->evaluation, errand->job.kernel.text);
   else
-    tool_fail(errand->invocation, &error);
+    tool_fail(errand->call, &error);
 }
 
 static void cancel_job(void *object) {
   Errand *errand = object;
-  Services *services = stdio_server_services(errand->invocation->stdio);
+  Services *services = stdio_server_services(errand->call->stdio);
   services->ops->cancel(services, &errand->waiter);
 }
 
-static bool submit(ToolCall *invocation, const cJSON *arguments, bool profile, Error *err) {
-  Errand *errand = begin_errand(invocation, arguments, err);
+static bool submit(ToolCall *call, const cJSON *arguments, bool profile, Error *err) {
+  Errand *errand = begin_errand(call, arguments, err);
   if (!errand) return false;
   errand->waiter.on_result = on_judged;
   errand->job.profile = profile;
-  Services *services = stdio_server_services(invocation->stdio);
+  Services *services = stdio_server_services(call->stdio);
   services->ops->judge(services, &errand->job, false, &errand->waiter);
-  arena_defer(invocation->arena, cancel_job, errand);
+  arena_defer(call->arena, cancel_job, errand);
   return true;
 }
 
-static bool judge_kernel(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  return submit(invocation, arguments, false, err);
+static bool judge_kernel(ToolCall *call, const cJSON *arguments, Error *err) {
+  return submit(call, arguments, false, err);
 }
 
-static bool profile_kernel(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  return submit(invocation, arguments, true, err);
+static bool profile_kernel(ToolCall *call, const cJSON *arguments, Error *err) {
+  return submit(call, arguments, true, err);
 }
 
-static void on_trial(void *invocation, int done, int trials) {
-  tool_progress(invocation, done, trials);
+static void on_trial(void *call, int done, int trials) {
+  tool_progress(call, done, trials);
 }
 
 static void on_tuned(void *context, TuneResult *result, const Error *error) {
   const Errand *errand = context;
   if (!result) {
-    tool_fail(errand->invocation, error);
+    tool_fail(errand->call, error);
     return;
   }
-  cJSON *object = json_new_object(errand->invocation->arena);
-  tune_to_json(object, errand->invocation->arena, result, TRIALS_SHOWN);
+  cJSON *object = json_new_object(errand->call->arena);
+  tune_to_json(object, errand->call->arena, result, TRIALS_SHOWN);
   drop_details(object);
   drop_details(cJSON_GetObjectItemCaseSensitive(object, "original"));
   answer_with_feedback(errand, object, &result->best, result->source);
@@ -150,15 +146,15 @@ static void cancel_tuning(void *session) {
   tune_session_cancel(session);
 }
 
-static bool begin_tuning(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  Errand *errand = begin_errand(invocation, arguments, err);
+static bool begin_tuning(ToolCall *call, const cJSON *arguments, Error *err) {
+  Errand *errand = begin_errand(call, arguments, err);
   if (!errand) return false;
   const Job *job = &errand->job;
   TuneConfig config = {(int)json_integer(arguments, "trials", DEFAULT_TRIALS), job->seed, on_trial,
-                       invocation};
-  arena_defer(invocation->arena, cancel_tuning,
-              tune_session_begin(invocation->arena, &config, job->problem, job->kernel,
-                                 stdio_server_services(invocation->stdio), on_tuned, errand));
+                       call};
+  arena_defer(call->arena, cancel_tuning,
+              tune_session_begin(call->arena, &config, job->problem, job->kernel,
+                                 stdio_server_services(call->stdio), on_tuned, errand));
   return true;
 }
 
@@ -183,13 +179,13 @@ static bool describe_candidate(cJSON *object, Arena *arena, const History *histo
   return true;
 }
 
-static bool read_run(ToolCall *invocation, const cJSON *arguments, Error *err) {
-  const History *history = show_open_run(invocation->arena, json_string(arguments, "run", ""), err);
+static bool read_run(ToolCall *call, const cJSON *arguments, Error *err) {
+  const History *history = show_open_run(call->arena, json_string(arguments, "run", ""), err);
   const cJSON *id = fields_get(arguments, "candidate");
-  cJSON *object = json_new_object(invocation->arena);
-  bool ok = history && (id ? describe_candidate(object, invocation->arena, history, id, err)
-                           : describe_run(object, invocation->arena, history, err));
-  if (ok) tool_answer(invocation, object);
+  cJSON *object = json_new_object(call->arena);
+  bool ok = history && (id ? describe_candidate(object, call->arena, history, id, err)
+                           : describe_run(object, call->arena, history, err));
+  if (ok) tool_answer(call, object);
   return ok;
 }
 

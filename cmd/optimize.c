@@ -8,6 +8,12 @@
 #include "cmd/terminal/progress.h"
 #include "search/loop/dry_run.h"
 
+typedef struct {
+  SearchArgs search;
+  const char *out;
+  bool dry_run;
+} OptimizeArgs;
+
 static bool print_dry_run_json(Invocation *invocation, const DryRun *dry, Error *err) {
   cJSON *object = json_new_object(invocation->arena);
   cJSON_AddStringToObject(object, "system", dry->system);
@@ -21,26 +27,27 @@ static bool print_dry_run_json(Invocation *invocation, const DryRun *dry, Error 
 }
 
 static void print_likely_cost(Invocation *invocation, const DryRun *dry) {
+  const OptimizeArgs *own = invocation->own;
   Arena *arena = invocation->arena;
   console_print(&invocation->out, PLAIN, "%s, each of about %s tokens in and %s out.\n",
                 unit_plural(arena, (size_t)dry->replies, "request", "requests"),
                 unit_format(arena, UNIT_COUNT, (double)dry->prompt_tokens),
                 unit_format(arena, UNIT_COUNT, (double)dry->reply_tokens));
-  if (dry->priced && invocation->args.models.count)
+  if (dry->priced && own->search.models.count)
     console_print(&invocation->out, PLAIN,
                   "Likely cost: %s; %s if every reply is as long as allowed.\n",
                   unit_format(arena, UNIT_DOLLARS, dry->dollars),
                   unit_format(arena, UNIT_DOLLARS, dry->most_dollars));
   else
     console_print(&invocation->out, PLAIN, "The cost is unknown without %s.\n",
-                  invocation->args.models.count ? "--price" : "--model");
+                  own->search.models.count ? "--price" : "--model");
 }
 
 static bool rehearse(Invocation *invocation, const Problem *problem, Services *services,
                      Error *err) {
+  const OptimizeArgs *own = invocation->own;
   DryRun dry;
-  if (!dry_run(&dry, invocation->arena, &invocation->args.search, problem, services, err))
-    return false;
+  if (!dry_run(&dry, invocation->arena, &own->search.config, problem, services, err)) return false;
   if (invocation->args.json) return print_dry_run_json(invocation, &dry, err);
   console_print(&invocation->out, BOLD, "===== system prompt =====\n");
   console_print(&invocation->out, PLAIN, "%s\n", dry.system);
@@ -52,6 +59,7 @@ static bool rehearse(Invocation *invocation, const Problem *problem, Services *s
 }
 
 static void print_opening(Invocation *invocation, const History *history) {
+  const OptimizeArgs *own = invocation->own;
   if (history->judged.count)
     console_print(&invocation->log, PLAIN, "Resuming %s, after %s.\n", history->folder,
                   unit_plural(invocation->arena, history->judged.count, "kernel", "kernels"));
@@ -59,7 +67,7 @@ static void print_opening(Invocation *invocation, const History *history) {
     console_print(&invocation->log, PLAIN, "Optimizing %s on %s, in %s.\n", history->problem->name,
                   history->device.id, history->folder);
   console_flush_quietly(&invocation->log);
-  if (invocation->args.models.count == 0) search_explain_no_model(&invocation->log);
+  if (own->search.models.count == 0) search_explain_no_model(&invocation->log);
 }
 
 static bool conclude(Invocation *invocation, const History *history, Error *err) {
@@ -78,8 +86,9 @@ static bool conclude_early(Invocation *invocation, const History *history, Error
 }
 
 static bool search(Invocation *invocation, const Problem *problem, Services *services, Error *err) {
-  Run *run = run_open(&invocation->args.search, problem, services,
-                      progress_observer(&invocation->log), err);
+  const OptimizeArgs *own = invocation->own;
+  Run *run =
+      run_open(&own->search.config, problem, services, progress_observer(&invocation->log), err);
   if (!run) return false;
   const History *history = run_history(run);
   print_opening(invocation, history);
@@ -90,25 +99,27 @@ static bool search(Invocation *invocation, const Problem *problem, Services *ser
 }
 
 static bool optimize(Invocation *invocation, Error *err) {
-  Args *args = &invocation->args;
+  OptimizeArgs *own = invocation->own;
   const Problem *problem = invocation_load_problem(invocation, err);
   if (!problem) return false;
-  args->search.folder = args->out ? args->out : path_join(invocation->arena, "runs", problem->name);
+  own->search.config.folder =
+      own->out ? own->out : path_join(invocation->arena, "runs", problem->name);
+  own->search.keys_optional = own->dry_run;
   Services *services =
       search_setup(invocation, err) ? invocation_open_services(invocation, err) : NULL;
   if (!services) return false;
-  return (args->dry_run ? rehearse : search)(invocation, problem, services, err);
+  return (own->dry_run ? rehearse : search)(invocation, problem, services, err);
 }
 
 static const Option options[] = {
-    {"out", "DIR", OPTION_TEXT, INTO(out),
+    {"out", "DIR", OPTION_TEXT, OWN(OptimizeArgs, out),
      .help = "The run's folder; by default, runs/PROBLEM. A run that is there is resumed."},
-    {"from", "FILE", OPTION_TEXTS, INTO(search.from),
+    {"from", "FILE", OPTION_TEXTS, OWN(OptimizeArgs, search.config.from),
      .help = "Also start from this kernel, or from the elites of this earlier run, which are "
              "judged again on this device. It may be given many times."},
-    {"no-seeds", NULL, OPTION_FLAG, INTO(search.withhold_seeds),
+    {"no-seeds", NULL, OPTION_FLAG, OWN(OptimizeArgs, search.config.withhold_seeds),
      .help = "Start from the baseline, not from the problem's seeds."},
-    {"dry-run", NULL, OPTION_FLAG, INTO(dry_run),
+    {"dry-run", NULL, OPTION_FLAG, OWN(OptimizeArgs, dry_run),
      .help = "Print the first prompt and the likely cost, and ask no model."},
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Print the result as JSON, as `show` does."},
     {0},
@@ -136,5 +147,7 @@ const Command optimize_command = {
                   "Search with a model on this machine."},
                  {"optimize sgemm --from runs/sgemm --device cuda --out runs/sgemm-gpu",
                   "Finish on a GPU what the simulator began."}},
+    .own_size = sizeof(OptimizeArgs),
+    .set_defaults = search_set_defaults,
     .run = optimize,
 };

@@ -4,14 +4,18 @@
 #include "cmd/report/run_report.h"
 #include "search/store/store.h"
 
+typedef struct {
+  const char *out, *format, *table;
+} ReportArgs;
+
 // HTML is of no use on a terminal, and Markdown reads well there and in a pipe.
 static const char *choose_format(Invocation *invocation) {
-  if (invocation->args.format) return invocation->args.format;
+  const ReportArgs *own = invocation->own;
+  if (own->format) return own->format;
   if (invocation->args.json) return "json";
-  if (!invocation->args.out) return "md";
+  if (!own->out) return "md";
   for (const char *const *format = document_formats; *format; format++)
-    if (text_ends_with(invocation->args.out, text_format(invocation->arena, ".%s", *format)))
-      return *format;
+    if (text_ends_with(own->out, text_format(invocation->arena, ".%s", *format))) return *format;
   return "html";
 }
 
@@ -28,13 +32,14 @@ static bool make_document(Document *out, Invocation *invocation, Error *err) {
 }
 
 static bool report(Invocation *invocation, Error *err) {
-  const char *format = choose_format(invocation), *path = invocation->args.out;
-  if (invocation->args.table && !text_equal(format, "csv"))
+  const ReportArgs *own = invocation->own;
+  const char *format = choose_format(invocation), *path = own->out;
+  if (own->table && !text_equal(format, "csv"))
     return FAIL(err, ERROR_INPUT,
                 "--table goes with --format csv; the other formats have them all");
   Document document;
   if (!make_document(&document, invocation, err)) return false;
-  if (invocation->args.table) document.csv_table = invocation->args.table;
+  if (own->table) document.csv_table = own->table;
   if (!path) return invocation_print_document(invocation, &document, format, err);
   if (!invocation_prepare_output(invocation, path, err) ||
       !document_save(&document, format, path, err))
@@ -44,11 +49,11 @@ static bool report(Invocation *invocation, Error *err) {
 }
 
 static const Option options[] = {
-    {"out", "FILE", OPTION_TEXT, INTO(out), .help = "Write it here, not to stdout."},
-    {"format", "FORMAT", OPTION_TEXT, INTO(format), .choices = document_formats,
+    {"out", "FILE", OPTION_TEXT, OWN(ReportArgs, out), .help = "Write it here, not to stdout."},
+    {"format", "FORMAT", OPTION_TEXT, OWN(ReportArgs, format), .choices = document_formats,
      .help = "By default, the extension of --out, or md on stdout."},
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Short for --format json."},
-    {"table", "NAME", OPTION_TEXT, INTO(table),
+    {"table", "NAME", OPTION_TEXT, OWN(ReportArgs, table),
      .help = "Which table CSV gives, by its key in the JSON; by default `results` of a leaderboard "
              "and `history` of a run."},
     {0},
@@ -65,5 +70,6 @@ const Command report_command = {
     .examples = {{"report runs/softmax --out softmax.html", "One run, as a page."},
                  {"report runs/a runs/b --out leaderboard.html", "Compare two batches."},
                  {"report runs/a runs/b --format csv", "A row for each entry and problem."}},
+    .own_size = sizeof(ReportArgs),
     .run = report,
 };

@@ -10,6 +10,10 @@
 #include "cmd/terminal/print.h"
 #include "search/batch/manifest.h"
 
+typedef struct {
+  const char *part;
+} ShowArgs;
+
 enum { LATEST_SHOWN = 10 };
 
 // In the order of `part_names`.
@@ -94,14 +98,14 @@ static bool print_readable(Invocation *invocation, const History *history,
 
 static bool show_candidate(Invocation *invocation, const History *history, const char *id,
                            Error *err) {
+  const ShowArgs *own = invocation->own;
   const char *parts[PART_COUNT];
   const Candidate *candidate = show_find_candidate(history, id, err);
   if (!candidate || !read_parts(parts, invocation->arena, history, candidate, err)) return false;
   if (invocation->args.json) return print_json(invocation, history, candidate, parts, err);
-  if (!invocation->args.part) return print_readable(invocation, history, candidate, parts, err);
+  if (!own->part) return print_readable(invocation, history, candidate, parts, err);
   for (size_t i = 0; i < PART_COUNT; i++)
-    if (text_equal(invocation->args.part, part_names[i]))
-      print_indented(&invocation->out, PLAIN, parts[i], 0);
+    if (text_equal(own->part, part_names[i])) print_indented(&invocation->out, PLAIN, parts[i], 0);
   return true;
 }
 
@@ -113,8 +117,9 @@ const History *show_open_run(Arena *arena, const char *folder, Error *err) {
 }
 
 static bool show(Invocation *invocation, Error *err) {
+  const ShowArgs *own = invocation->own;
   Texts operands = invocation->args.operands;
-  if (invocation->args.part && (operands.count < 2 || invocation->args.json))
+  if (own->part && (operands.count < 2 || invocation->args.json))
     return FAIL(err, ERROR_INPUT, "--part needs an ID, and does not go with --json");
   const History *history = show_open_run(invocation->arena, operands.items[0], err);
   if (!history) return false;
@@ -124,7 +129,7 @@ static bool show(Invocation *invocation, Error *err) {
 
 static const Option options[] = {
     {"json", NULL, OPTION_FLAG, INTO(json), .help = "Print one line of JSON."},
-    {"part", "PART", OPTION_TEXT, INTO(part), .choices = part_names,
+    {"part", "PART", OPTION_TEXT, OWN(ShowArgs, part), .choices = part_names,
      .help = "Print only this text of the candidate."},
     {0},
 };
@@ -140,5 +145,6 @@ const Command show_command = {
     .examples = {{"show runs/softmax", "See where the run stands."},
                  {"show runs/softmax 12", "See why candidate 12 got its verdict."},
                  {"show runs/softmax 12 --part prompt", "See what the model was asked."}},
+    .own_size = sizeof(ShowArgs),
     .run = show,
 };

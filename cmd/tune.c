@@ -11,6 +11,11 @@
 #include "cmd/terminal/progress.h"
 #include "eval/plan/kernel.h"
 
+typedef struct {
+  const char *out;
+  int trials; // 0 for the default
+} TuneArgs;
+
 enum { TRIALS_SHOWN = 12, BAR_WIDTH = 20 };
 
 static void show_progress(void *log, int done, int trials) {
@@ -99,34 +104,36 @@ static void print_choice(Invocation *invocation, const TuneResult *result) {
 }
 
 static void print_readable(Invocation *invocation, const char *name, TuneResult *result) {
+  const TuneArgs *own = invocation->own;
   print_trials(invocation, result);
   print_evaluation(&invocation->out, name, &result->best);
   if (result->best.verdict != VERDICT_OK) return;
   console_print(&invocation->out, PLAIN, "\n");
   print_choice(invocation, result);
-  if (invocation->args.out)
-    console_print(&invocation->out, PLAIN, "The tuned kernel is in %s\n", invocation->args.out);
+  if (own->out)
+    console_print(&invocation->out, PLAIN, "The tuned kernel is in %s\n", own->out);
   else if (result->improved)
     console_print(&invocation->out, PLAIN,
                   "--out FILE saves the kernel with these as its defaults.\n");
 }
 
 static bool tune(Invocation *invocation, Error *err) {
-  const Args *args = &invocation->args;
+  const TuneArgs *own = invocation->own;
+  const CommonArgs *args = &invocation->args;
   const Problem *problem = invocation_load_problem(invocation, err);
   Source kernel = {args->operands.items[1], NULL};
   if (problem) kernel.text = file_read_text(invocation->arena, kernel.name, KERNEL_MAX_BYTES, err);
-  bool ready = kernel.text && (!args->out || invocation_prepare_output(invocation, args->out, err));
+  bool ready = kernel.text && (!own->out || invocation_prepare_output(invocation, own->out, err));
   Services *services = ready ? invocation_open_services(invocation, err) : NULL;
-  TuneConfig config = {args->search.trials, invocation_seed(invocation), show_progress,
-                       &invocation->log};
+  TuneConfig config = {own->trials ? own->trials : DEFAULT_TRIALS, invocation_seed(invocation),
+                       show_progress, &invocation->log};
   TuneResult result;
   if (!services ||
       !tune_kernel(&result, invocation->arena, &config, problem, kernel, services, err))
     return false;
   console_flush_quietly(&invocation->log);
   invocation->rejected = result.best.verdict != VERDICT_OK;
-  if (args->out && !invocation->rejected && !file_write(args->out, str_of(result.source), err))
+  if (own->out && !invocation->rejected && !file_write(own->out, str_of(result.source), err))
     return false;
   if (args->json) return print_json(invocation, &result, err);
   print_readable(invocation, kernel.name, &result);
@@ -134,9 +141,9 @@ static bool tune(Invocation *invocation, Error *err) {
 }
 
 static const Option options[] = {
-    {"out", "FILE", OPTION_TEXT, INTO(out),
+    {"out", "FILE", OPTION_TEXT, OWN(TuneArgs, out),
      .help = "Save the kernel, with the best values as its defaults."},
-    {"trials", "N", OPTION_INTEGER, INTO(search.trials), .min = 1, .max = 1e6,
+    {"trials", "N", OPTION_INTEGER, OWN(TuneArgs, trials), .min = 1, .max = 1e6,
      .help = "The most combinations to try. If there are no more, all are tried."},
     {"seed", "S", OPTION_SEED, INTO(seed),
      .help = "Picks the trials, the shapes and the inputs; random by default."},
@@ -154,5 +161,6 @@ const Command tune_command = {
     .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
     .examples = {{"tune softmax mine.cu", "See which values are fastest."},
                  {"tune softmax mine.cu --out tuned.cu", "Keep them."}},
+    .own_size = sizeof(TuneArgs),
     .run = tune,
 };

@@ -20,13 +20,14 @@ static bool check_python(const PoolConfig *pool, Error *err) {
 }
 
 static bool run(Invocation *invocation, Error *err) {
-  const Args *args = &invocation->args;
-  WorkerConfig config = {.queue = {args->queue.url, args->queue.wait, log_line, &invocation->log},
-                         .pool = args->pool,
-                         .open_pool = pool_open,
-                         .name = args->worker.name,
-                         .beat = args->worker.beat > 0 ? args->worker.beat : DEFAULT_BEAT,
-                         .allow_python = args->worker.allow_python};
+  const CommonArgs *args = &invocation->args;
+  WorkerConfig config = *(WorkerConfig *)invocation->own;
+  config.queue = args->queue;
+  config.queue.notice = log_line;
+  config.queue.context = &invocation->log;
+  config.pool = args->pool;
+  config.open_pool = pool_open;
+  if (!args_given(args, "heartbeat")) config.beat = DEFAULT_BEAT;
   config.pool.all_gpus = true;
   if (!config.queue.url)
     return FAIL(err, ERROR_INPUT, "`worker` needs --queue, such as --queue nats://broker:4222");
@@ -46,11 +47,11 @@ static const Option options[] = {
     {"queue-wait", "TIME", OPTION_DURATION, INTO(queue.wait),
      .help = "How long to wait for a broker that is not there at the start. One that is lost later "
              "is always waited for."},
-    {"allow-python", NULL, OPTION_FLAG, INTO(worker.allow_python),
+    {"allow-python", NULL, OPTION_FLAG, OWN(WorkerConfig, allow_python),
      .help = "Also take problems that have .py files, and run that Python in the sandbox."},
-    {"name", "NAME", OPTION_TEXT, INTO(worker.name),
+    {"name", "NAME", OPTION_TEXT, OWN(WorkerConfig, name),
      .help = "What clients call this worker; by default, the host's name."},
-    {"heartbeat", "TIME", OPTION_DURATION, INTO(worker.beat),
+    {"heartbeat", "TIME", OPTION_DURATION, OWN(WorkerConfig, beat),
      .help = "How often it says that it lives; 2s by default. After five missed, its jobs go to "
              "other workers."},
     {0},
@@ -66,5 +67,6 @@ const Command worker_command = {
     .examples = {{"worker --queue nats://broker:4222", "Serve every GPU of this machine."},
                  {"worker --queue nats://127.0.0.1:4222 --device sim:a100",
                   "Try a queue without a GPU."}},
+    .own_size = sizeof(WorkerConfig),
     .run = run,
 };

@@ -19,7 +19,8 @@ typedef struct {
   const char *name;  // without its dashes
   const char *value; // what help calls it, where "DIR", "FILE" and "PATH" complete as paths
   OptionKind kind;
-  size_t offset; // in Args
+  bool own; // the value goes into the command's own struct, not into CommonArgs
+  size_t offset;
   const char *help;
   double min, max;
   const char *const *choices; // if not NULL, the only values allowed; they end with NULL
@@ -27,7 +28,8 @@ typedef struct {
 } Option;
 
 // For an Option: where its value goes.
-#define INTO(field) .offset = offsetof(Args, field)
+#define INTO(field) .offset = offsetof(CommonArgs, field)
+#define OWN(Type, field) .own = true, .offset = offsetof(Type, field)
 
 typedef struct {
   const char *title;
@@ -50,6 +52,8 @@ typedef struct {
   const char *description;
   OptionGroup groups[MAX_GROUPS + 1];
   Example examples[MAX_EXAMPLES + 1];
+  size_t own_size;                 // of the struct that its OWN options go into
+  void (*set_defaults)(void *own); // NULL leaves that struct zeroed
   bool (*run)(Invocation *invocation, Error *err);
 } Command;
 
@@ -60,4 +64,4 @@ extern const Option device_options[], worker_device_options[];
 extern const Option import_options[];
 
 // Reads what follows the command's name. With --help, operands may be missing.
-bool command_parse(Args *out, Arena *arena, const Command *command, char *const *words, Error *err);
+bool command_parse(Invocation *out, const Command *command, char *const *words, Error *err);

@@ -4,6 +4,10 @@
 #include "base/rng.h"
 #include "base/unicode.h"
 
+bool args_given(const CommonArgs *args, const char *option) {
+  return texts_contain(args->given, option);
+}
+
 static void close_services(void *services) {
   services_close(services);
 }

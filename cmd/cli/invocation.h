@@ -6,52 +6,31 @@
 #include "eval/pool/nats/queue.h"
 #include "eval/problem/import/import.h"
 #include "search/batch/sets.h"
-#include "search/journal/config.h"
 #include "search/services.h"
 
-// What a command line can say. Options write here.
+// The options that many commands share. Each command keeps the rest in a struct of its own.
 typedef struct {
   Texts operands;
   Texts given; // the names of the options that were given
-  bool help;
-  bool json, dry_run, serve;
+  bool help, json;
   uint64_t seed;
-  const char *out, *dump, *part, *from;
-  const char *format, *table, *to;
   ImportConfig import;
-  int top;
   PoolConfig pool;
   QueueConfig queue;
-  struct {
-    const char *name;
-    double beat;
-    bool allow_python;
-  } worker;
-  // The search. search_setup.h makes a whole SearchConfig of these.
-  SearchConfig search;
-  Texts models, base_urls, prices, without;
-  const char *reviewer;
-  ModelConfig model;
-  // A batch.
-  bool seeds;
-  const char *kernels, *shard;
-  int parallel, total_budget;
-  double total_cost, total_time;
-  // Training data.
-  const char *steps;
-} Args;
+} CommonArgs;
 
-bool args_given(const Args *args, const char *option);
+bool args_given(const CommonArgs *args, const char *option);
 
 // One execution of a command.
 typedef struct {
   Arena *arena;
-  Args args;
+  CommonArgs args;
+  void *own;        // the command's own options
   Console out, log; // results, and progress
   bool rejected;    // exit status 1: a kernel was rejected, or none was found
 } Invocation;
 
-// An importer with the options of the call.
+// An importer with the options of the command line.
 Importer invocation_importer(Invocation *invocation, Arena *arena);
 
 // The problem that the first operand names, in any format.
@@ -60,22 +39,22 @@ const Problem *invocation_load_problem(Invocation *invocation, Error *err);
 // The problems of the sets that the operands name.
 bool invocation_gather_sets(SetMembers *out, Invocation *invocation, Error *err);
 
-// The pool of the device options, with its notices told. It is closed with the call's arena.
+// The pool of the device options, with its notices told. It is closed with the invocation's arena.
 Pool *invocation_open_pool(Invocation *invocation, Error *err);
 
-// The same for each device of a list: "sim:a100,sim:h100", or with a queue "all".
+// Opens a pool for each device of a list: "sim:a100,sim:h100", or with a queue "all".
 bool invocation_open_pools(Pools *out, Invocation *invocation, Error *err);
 
-// One for the caller to close, whose notices are not told.
+// Opens a pool that the caller closes, and whose notices are not told.
 Pool *invocation_try_pool(Invocation *invocation, const char *device, Error *err);
 
 // The queue's options, with the log for its notices.
 const QueueConfig *invocation_queue(Invocation *invocation);
 
-// Puts a line in the log of the Call.
+// Puts a line in the log of the Invocation that is its context.
 NoticeFunction invocation_tell;
 
-// The same pool as the search sees it, with a client for the models. Its notices go to the log.
+// Opens the pool as the search sees it, with a client for the models. Its notices go to the log.
 Services *invocation_open_services(Invocation *invocation, Error *err);
 
 // The value of --seed, or else a random one.

@@ -3,26 +3,26 @@
 enum { MOST_REPLIES = 10000000 };
 
 const Option model_options[] = {
-    {"model", "MODEL", OPTION_TEXTS, INTO(models),
+    {"model", "MODEL", OPTION_TEXTS, OWN(SearchArgs, models),
      .help = "Who writes the kernels: openai/NAME, anthropic/NAME, gemini/NAME, openrouter/NAME, "
              "ollama/NAME, or any name with --base-url. Give several, and the budget goes to "
              "those that gain the most for their cost."},
-    {"base-url", "URL", OPTION_TEXTS, INTO(base_urls),
+    {"base-url", "URL", OPTION_TEXTS, OWN(SearchArgs, base_urls),
      .help = "An OpenAI-compatible server, or an Anthropic one for anthropic/NAME. Give one for "
              "all models, or one for each."},
-    {"price", "IN,OUT", OPTION_TEXTS, INTO(prices),
+    {"price", "IN,OUT", OPTION_TEXTS, OWN(SearchArgs, prices),
      .help = "Dollars for a million tokens, as INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. Give one "
              "for all models, or one for each."},
-    {"review", "MODEL", OPTION_TEXT, INTO(reviewer),
+    {"review", "MODEL", OPTION_TEXT, OWN(SearchArgs, reviewer),
      .help = "A second model that reads each new champion and may veto it. For --base-url and "
              "--price it counts as the last model."},
-    {"effort", "LEVEL", OPTION_TEXT, INTO(model.effort),
+    {"effort", "LEVEL", OPTION_TEXT, OWN(SearchArgs, model.effort),
      .help = "How long a reasoning model thinks, such as low, medium or high."},
-    {"max-tokens", "N", OPTION_INTEGER, INTO(model.max_tokens), .min = 1, .max = 1e7,
+    {"max-tokens", "N", OPTION_INTEGER, OWN(SearchArgs, model.max_tokens), .min = 1, .max = 1e7,
      .help = "The most tokens of one reply, reasoning included."},
-    {"temperature", "T", OPTION_NUMBER, INTO(search.temperature), .min = 0.01, .max = 2,
+    {"temperature", "T", OPTION_NUMBER, OWN(SearchArgs, config.temperature), .min = 0.01, .max = 2,
      .help = "The sampling temperature; by default, the server's."},
-    {"model-timeout", "TIME", OPTION_DURATION, INTO(model.timeout),
+    {"model-timeout", "TIME", OPTION_DURATION, OWN(SearchArgs, model.timeout),
      .help = "Send a request again after so long a silence."},
     {0},
 };
@@ -32,17 +32,17 @@ static const char *default_budget(Arena *arena) {
 }
 
 const Option limit_options[] = {
-    {"budget", "N", OPTION_INTEGER, INTO(search.budget), .min = 0, .max = MOST_REPLIES,
+    {"budget", "N", OPTION_INTEGER, OWN(SearchArgs, config.budget), .min = 0, .max = MOST_REPLIES,
      .help = "The run's total of model replies; raise it to go on with a finished run.",
      .more_help = default_budget},
-    {"max-cost", "USD", OPTION_NUMBER, INTO(search.max_cost), .min = 0, .max = 1e9,
+    {"max-cost", "USD", OPTION_NUMBER, OWN(SearchArgs, config.max_cost), .min = 0, .max = 1e9,
      .help = "The most dollars that the run spends in all, requests in flight included."},
-    {"max-time", "TIME", OPTION_DURATION, INTO(search.max_time),
+    {"max-time", "TIME", OPTION_DURATION, OWN(SearchArgs, config.max_time),
      .help = "Stop after so long, such as 90s, 15m or 2h."},
-    {"target-speedup", "X", OPTION_NUMBER, INTO(search.target_speedup), .min = 0.01, .max = 1e9,
-     .help = "Stop once a kernel is so many times as fast as the baseline."},
-    {"target-sol", "SHARE", OPTION_NUMBER, INTO(search.target_sol), .min = 0.01, .max = 1,
-     .help = "Stop once a kernel reaches this share of the speed of light, such as 0.9."},
+    {"target-speedup", "X", OPTION_NUMBER, OWN(SearchArgs, config.target_speedup), .min = 0.01,
+     .max = 1e9, .help = "Stop once a kernel is so many times as fast as the baseline."},
+    {"target-sol", "SHARE", OPTION_NUMBER, OWN(SearchArgs, config.target_sol), .min = 0.01,
+     .max = 1, .help = "Stop once a kernel reaches this share of the speed of light, such as 0.9."},
     {0},
 };
 
@@ -54,29 +54,33 @@ static const char *mechanism_names(Arena *arena) {
 }
 
 const Option search_options[] = {
-    {"hint", "TEXT", OPTION_TEXTS, INTO(search.hints),
+    {"hint", "TEXT", OPTION_TEXTS, OWN(SearchArgs, config.hints),
      .help = "Advice for the model, put in every prompt. It may be given many times."},
-    {"prompts", "DIR", OPTION_TEXT, INTO(search.prompts),
+    {"prompts", "DIR", OPTION_TEXT, OWN(SearchArgs, config.prompts),
      .help = "A folder whose files replace the built-in prompts, such as an earlier run's "
              "prompts/."},
-    {"seed", "S", OPTION_SEED, INTO(search.seed),
+    {"seed", "S", OPTION_SEED, OWN(SearchArgs, config.seed),
      .help = "The seed of every random choice; random by default."},
-    {"jobs", "N", OPTION_INTEGER, INTO(search.jobs), .min = 1, .max = MAX_JOBS,
+    {"jobs", "N", OPTION_INTEGER, OWN(SearchArgs, config.jobs), .min = 1, .max = MAX_JOBS,
      .help = "The most requests to models at once. With 1, a run repeats exactly."},
-    {"trials", "N", OPTION_INTEGER, INTO(search.trials), .min = 1, .max = 1e6,
+    {"trials", "N", OPTION_INTEGER, OWN(SearchArgs, config.trials), .min = 1, .max = 1e6,
      .help = "The most combinations of tunables to try for one kernel."},
-    {"samples", "N", OPTION_INTEGER, INTO(search.samples), .min = 1, .max = MOST_REPLIES,
+    {"samples", "N", OPTION_INTEGER, OWN(SearchArgs, config.samples), .min = 1, .max = MOST_REPLIES,
      .help = "Do not search: ask for N independent kernels, as benchmark papers do for pass@k."},
-    {"without", "LIST", OPTION_TEXTS, INTO(without),
+    {"without", "LIST", OPTION_TEXTS, OWN(SearchArgs, without),
      .help = "Switch off parts of the search, such as plans,islands.",
      .more_help = mechanism_names},
     {0},
 };
 
-static bool check_combinations(const Args *args, Error *err) {
+void search_set_defaults(void *own) {
+  ((SearchArgs *)own)->config = config_defaults();
+}
+
+static bool check_combinations(const CommonArgs *args, Error *err) {
   static const char *const need_a_model[] = {"base-url", "price"};
   for (size_t i = 0; i < COUNT(need_a_model); i++)
-    if (args->models.count == 0 && args_given(args, need_a_model[i]))
+    if (!args_given(args, "model") && args_given(args, need_a_model[i]))
       return FAIL(err, ERROR_INPUT, "--%s needs a --model", need_a_model[i]);
   if (args_given(args, "samples") && args_given(args, "budget"))
     return FAIL(err, ERROR_INPUT, "--samples takes the place of --budget; give one of them");
@@ -95,7 +99,7 @@ static bool value_for_model(const char **out, Texts values, const char *option, 
 }
 
 static bool resolve_models(Invocation *invocation, Error *err) {
-  Args *args = &invocation->args;
+  SearchArgs *args = invocation->own;
   size_t writers = args->models.count, count = writers + (args->reviewer != NULL);
   Model *models = NEW(invocation->arena, Model, count);
   for (size_t i = 0; i < count; i++) {
@@ -104,12 +108,12 @@ static bool resolve_models(Invocation *invocation, Error *err) {
     if (!value_for_model(&config.base_url, args->base_urls, "base-url", i, count, err) ||
         !value_for_model(&config.price, args->prices, "price", i, count, err) ||
         !model_resolve(&models[i], invocation->arena, &config, err) ||
-        (args_given(args, "total-cost") && !model_check_price(&models[i], err)))
+        (args_given(&invocation->args, "total-cost") && !model_check_price(&models[i], err)))
       return false;
   }
-  args->search.models = models;
-  args->search.model_count = writers;
-  args->search.reviewer = args->reviewer ? &models[writers] : NULL;
+  args->config.models = models;
+  args->config.model_count = writers;
+  args->config.reviewer = args->reviewer ? &models[writers] : NULL;
   return true;
 }
 
@@ -120,12 +124,13 @@ static bool check_keys(const SearchConfig *config, Error *err) {
 }
 
 bool search_setup(Invocation *invocation, Error *err) {
-  Args *args = &invocation->args;
-  args->search.seed_given = args_given(args, "seed");
+  SearchArgs *args = invocation->own;
+  args->config.seed_given = args_given(&invocation->args, "seed");
   for (size_t i = 0; i < args->without.count; i++)
-    if (!config_switch_off(&args->search, args->without.items[i], err)) return false;
-  return check_combinations(args, err) && resolve_models(invocation, err) &&
-         config_check(&args->search, err) && (args->dry_run || check_keys(&args->search, err));
+    if (!config_switch_off(&args->config, args->without.items[i], err)) return false;
+  return check_combinations(&invocation->args, err) && resolve_models(invocation, err) &&
+         config_check(&args->config, err) &&
+         (args->keys_optional || check_keys(&args->config, err));
 }
 
 void search_explain_no_model(Console *log) {

@@ -2,11 +2,22 @@
 #pragma once
 
 #include "cmd/cli/command.h"
+#include "search/journal/config.h"
+
+// A command that takes the options below begins its own struct with this one.
+typedef struct {
+  SearchConfig config; // whole only after search_setup
+  Texts models, base_urls, prices, without;
+  const char *reviewer;
+  ModelConfig model;
+  bool keys_optional; // no model will be asked, or a missing key is reported in another way
+} SearchArgs;
+
+void search_set_defaults(void *own);
 
 extern const Option model_options[], limit_options[], search_options[];
 
-// Completes the call's `args.search`, with its models resolved and, but for a dry run, their keys
-// checked. It contacts nobody.
+// Completes `config`, with its models resolved and their keys checked. It contacts nobody.
 bool search_setup(Invocation *invocation, Error *err);
 
 // Tells a user who gave no model what will happen, and how to add one.

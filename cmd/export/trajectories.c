@@ -60,8 +60,7 @@ static bool may_replace(const char *path) {
                   text_starts_with(start, "{\"prompt\":[{\"role\":\"system\","));
 }
 
-static const char *choose_path(Invocation *invocation, Steps steps) {
-  const char *out = invocation->args.out;
+static const char *choose_path(Invocation *invocation, const char *out, Steps steps) {
   if (out && !folder_exists(out) && *path_name(out)) return out;
   if (!out)
     out = path_join(invocation->arena, invocation->args.operands.items[0], "export/trajectories");
@@ -69,9 +68,9 @@ static const char *choose_path(Invocation *invocation, Steps steps) {
                    text_format(invocation->arena, "%s.jsonl", steps_names[steps]));
 }
 
-static Steps chosen_steps(const Args *args) {
-  for (Steps steps = 0; args->steps && steps < STEPS_COUNT; steps++)
-    if (text_equal(args->steps, steps_names[steps])) return steps;
+static Steps chosen_steps(const char *name) {
+  for (Steps steps = 0; name && steps < STEPS_COUNT; steps++)
+    if (text_equal(name, steps_names[steps])) return steps;
   return STEPS_ALL;
 }
 
@@ -84,7 +83,7 @@ static bool open_output(Output *output, Invocation *invocation, const char *path
          (output->draft = draft_begin(invocation->arena, path, err));
 }
 
-bool export_trajectories(Invocation *invocation, Error *err) {
+bool export_trajectories(Invocation *invocation, const char *out, const char *steps, Error *err) {
   static const char *const wants[STEPS_COUNT] = {
       [STEPS_ALL] = "no model's reply was judged",
       [STEPS_IMPROVED] = "no model's reply did better than the kernel that it started from",
@@ -93,8 +92,8 @@ bool export_trajectories(Invocation *invocation, Error *err) {
   Texts operands = invocation->args.operands, runs = {0};
   if (operands.count > 1)
     return FAIL(err, ERROR_INPUT, "trajectories are of a whole run, so they take no ID");
-  Output output = {.steps = chosen_steps(&invocation->args)};
-  const char *path = choose_path(invocation, output.steps);
+  Output output = {.steps = chosen_steps(steps)};
+  const char *path = choose_path(invocation, out, output.steps);
   if (!find_runs(&runs, invocation->arena, operands.items[0], err) ||
       !open_output(&output, invocation, path, err))
     return false;

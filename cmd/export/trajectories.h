@@ -3,4 +3,5 @@
 
 #include "cmd/cli/invocation.h"
 
-bool export_trajectories(Invocation *invocation, Error *err);
+// `out` and `steps` are the options of those names, or NULL.
+bool export_trajectories(Invocation *invocation, const char *out, const char *steps, Error *err);

@@ -127,57 +127,55 @@ static void list_tools(const Query *query) {
   answer_for_keeps(query, result);
 }
 
-static void end_call(ToolCall *invocation, const char *text, const cJSON *object, bool failed) {
-  cJSON *result = json_new_object(invocation->arena);
+static void end_call(ToolCall *call, const char *text, const cJSON *object, bool failed) {
+  cJSON *result = json_new_object(call->arena);
   cJSON *block = json_append_object(cJSON_AddArrayToObject(result, "content"));
   cJSON_AddStringToObject(block, "type", "text");
   cJSON_AddStringToObject(block, "text", text);
-  if (object && invocation->revision->structured)
+  if (object && call->revision->structured)
     cJSON_AddItemToObject(result, "structuredContent", cJSON_Duplicate(object, true));
   cJSON_AddBoolToObject(result, "isError", failed);
-  answer(invocation->request, invocation->revision, result);
+  answer(call->request, call->revision, result);
 }
 
-void tool_answer(ToolCall *invocation, const cJSON *object) {
-  end_call(invocation, json_print(invocation->arena, object), object, false);
+void tool_answer(ToolCall *call, const cJSON *object) {
+  end_call(call, json_print(call->arena, object), object, false);
 }
 
-void tool_answer_text(ToolCall *invocation, const char *text) {
-  end_call(invocation, text, NULL, false);
+void tool_answer_text(ToolCall *call, const char *text) {
+  end_call(call, text, NULL, false);
 }
 
-void tool_fail(ToolCall *invocation, const Error *error) {
-  cJSON *facts = json_new_object(invocation->arena);
+void tool_fail(ToolCall *call, const Error *error) {
+  cJSON *facts = json_new_object(call->arena);
   cJSON_AddStringToObject(facts, "message", error->message);
   cJSON_AddBoolToObject(facts, "environment", error->kind != ERROR_INPUT);
-  const Templates *templates = stdio_server_templates(invocation->stdio);
-  end_call(invocation, templates_render(invocation->arena, templates, "mcp/failure.md", facts),
-           NULL, true);
+  const Templates *templates = stdio_server_templates(call->stdio);
+  end_call(call, templates_render(call->arena, templates, "mcp/failure.md", facts), NULL, true);
 }
 
-void tool_progress(ToolCall *invocation, int done, int total) {
-  if (!invocation->progress_token || done <= invocation->progress) return;
-  invocation->progress = done;
-  cJSON *params = json_new_object(invocation->arena);
-  cJSON_AddItemToObject(params, "progressToken",
-                        cJSON_Duplicate(invocation->progress_token, false));
+void tool_progress(ToolCall *call, int done, int total) {
+  if (!call->progress_token || done <= call->progress) return;
+  call->progress = done;
+  cJSON *params = json_new_object(call->arena);
+  cJSON_AddItemToObject(params, "progressToken", cJSON_Duplicate(call->progress_token, false));
   cJSON_AddNumberToObject(params, "progress", done);
   cJSON_AddNumberToObject(params, "total", total);
-  rpc_notify(invocation->request->rpc, "notifications/progress", params);
+  rpc_notify(call->request->rpc, "notifications/progress", params);
 }
 
 static ToolCall *new_call(const Query *query) {
   Arena *arena = &query->request->arena;
-  ToolCall *invocation = NEW(arena, ToolCall, 1);
-  *invocation = (ToolCall){arena, query->server->rpc.stdio, query->server->context, query->request,
-                           .revision = query->revision};
+  ToolCall *call = NEW(arena, ToolCall, 1);
+  *call = (ToolCall){arena, query->server->rpc.stdio, query->server->context, query->request,
+                     .revision = query->revision};
   const cJSON *token = json_get(json_get(query->params, "_meta"), "progressToken");
   if (cJSON_IsString(token) || cJSON_IsNumber(token)) {
     cJSON *copy = cJSON_Duplicate(token, false);
     cJSON_AddItemToObject(json_new_object(arena), "token", copy);
-    invocation->progress_token = copy;
+    call->progress_token = copy;
   }
-  return invocation;
+  return call;
 }
 
 static const cJSON *find_schema(const Server *server, const char *name) {
@@ -203,11 +201,11 @@ static void call_tool(const Query *query) {
   } else if (arguments && !cJSON_IsObject(arguments)) {
     rpc_refuse(query->request, RPC_INVALID_PARAMS, "`arguments` must be an object", NULL);
   } else {
-    ToolCall *invocation = new_call(query);
+    ToolCall *call = new_call(query);
     Error error;
     if (!fields_check(query->arena, arguments, find_schema(query->server, name), &error) ||
-        !tool->begin(invocation, arguments, &error))
-      tool_fail(invocation, &error);
+        !tool->begin(call, arguments, &error))
+      tool_fail(call, &error);
   }
 }
 

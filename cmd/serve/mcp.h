@@ -23,16 +23,16 @@ typedef struct {
 typedef struct {
   const char *name;
   // Ends the call, now or later, unless it fails. The arguments last only until it returns.
-  bool (*begin)(ToolCall *invocation, const cJSON *arguments, Error *err);
+  bool (*begin)(ToolCall *call, const cJSON *arguments, Error *err);
 } Tool;
 
 bool mcp_serve(Arena *arena, StdioServer *stdio, const Tool *tools, void *context, Error *err);
 
-void tool_answer(ToolCall *invocation, const cJSON *object);
-void tool_answer_text(ToolCall *invocation, const char *text);
+void tool_answer(ToolCall *call, const cJSON *object);
+void tool_answer_text(ToolCall *call, const char *text);
 
 // The model reads the message, and may call again.
-void tool_fail(ToolCall *invocation, const Error *error);
+void tool_fail(ToolCall *call, const Error *error);
 
 // Tells a client that asked for it.
-void tool_progress(ToolCall *invocation, int done, int total);
+void tool_progress(ToolCall *call, int done, int total);

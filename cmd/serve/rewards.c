@@ -140,8 +140,6 @@ static void take_line(void *server, Arena *scratch, const Line *line) {
 
 bool rewards_serve(Invocation *invocation, Error *err) {
   Texts operands = invocation->args.operands;
-  if (operands.count > 1 || invocation->args.dump)
-    return FAIL(err, ERROR_INPUT, "--serve reads its kernels from stdin, and takes no --dump");
   Source schema = {"request.json", embedded_text(serve_schemas, "request.json")};
   Server server = {invocation, .shelf = shelf_open(invocation),
                    .schema = json_parse(invocation->arena, schema, err)};

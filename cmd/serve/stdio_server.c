@@ -124,7 +124,7 @@ static void close_stdio(void *object) {
   lines_close_writer(&stdio->writer);
 }
 
-StdioServer *stdio_server_new(Arena *arena, DeskConfig config) {
+StdioServer *stdio_server_new(Arena *arena, StdioConfig config) {
   static const ServiceOps ops = {.judge = add_order, .cancel = cancel_order, .wait = take_turn};
   StdioServer *stdio = NEW(arena, StdioServer, 1);
   stdio->services = (Services){&ops, *pool_device(config.pool), pool_capacity(config.pool)};
@@ -143,7 +143,7 @@ StdioServer *stdio_server_open(Invocation *invocation, Error *err) {
   if (!templates) return NULL;
   const uint64_t *seed = args_given(&invocation->args, "seed") ? &invocation->args.seed : NULL;
   return stdio_server_new(invocation->arena,
-                          (DeskConfig){pool, templates, seed, STDIN_FILENO, STDOUT_FILENO});
+                          (StdioConfig){pool, templates, seed, STDIN_FILENO, STDOUT_FILENO});
 }
 
 Services *stdio_server_services(StdioServer *stdio) {

@@ -19,10 +19,10 @@ typedef struct {
   const Templates *templates;
   const uint64_t *seed; // NULL for secret ones
   int in, out;          // what stands for stdin and stdout
-} DeskConfig;
+} StdioConfig;
 
 // The desk lives in the arena, and borrows all that the config points to.
-StdioServer *stdio_server_new(Arena *arena, DeskConfig config);
+StdioServer *stdio_server_new(Arena *arena, StdioConfig config);
 
 // One on the real streams, with the pool and the seed of the call's options.
 StdioServer *stdio_server_open(Invocation *invocation, Error *err);

@@ -1,23 +1,28 @@
 #include <string.h>
 
+#include "cmd/cli/search_setup.h"
 #include "cmd/commands.h"
 #include "tests/cmd/program.h"
 
-static Args args;
+static CommonArgs args;
+static const SearchArgs *search;
 
 static bool parse(const char *name, const char *const *words) {
   const Command *command = command_find(test_arena, name, &test_error);
-  args = (Args){0};
-  return command && command_parse(&args, test_arena, command, (char *const *)words, &test_error);
+  Invocation invocation = {.arena = test_arena};
+  bool ok = command && command_parse(&invocation, command, (char *const *)words, &test_error);
+  args = invocation.args;
+  search = invocation.own;
+  return ok;
 }
 
 #define OPTIMIZE(...) parse("optimize", WORDS("softmax", __VA_ARGS__))
 
 TEST(a_value_follows_a_space_or_an_equals_sign) {
-  assert_ok(OPTIMIZE("--budget", "12", "--out=a=b", "--hint=--fast", "--hint", "-O3"));
-  assert_int_equal(args.search.budget, 12);
-  assert_string_equal(args.out, "a=b");
-  assert_string_equal(texts_join(test_arena, args.search.hints, "|"), "--fast|-O3");
+  assert_ok(OPTIMIZE("--budget", "12", "--prompts=a=b", "--hint=--fast", "--hint", "-O3"));
+  assert_int_equal(search->config.budget, 12);
+  assert_string_equal(search->config.prompts, "a=b");
+  assert_string_equal(texts_join(test_arena, search->config.hints, "|"), "--fast|-O3");
   assert_true(args_given(&args, "budget"));
   assert_false(args_given(&args, "seed"));
 }
@@ -35,7 +40,7 @@ TEST(durations_take_units) {
   } cases[] = {{"90", 90}, {"90s", 90}, {"1.5m", 90}, {"2h", 7200}, {"1h30m", 5400}, {"1d", 86400}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     assert_ok(OPTIMIZE("--max-time", cases[i].text));
-    assert_near(args.search.max_time, cases[i].seconds, 0);
+    assert_near(search->config.max_time, cases[i].seconds, 0);
   }
   static const char *const bad[] = {"0", "-1s", "1h30", "h", "5ms", "inf", "1e999", "2 h"};
   for (size_t i = 0; i < COUNT(bad); i++)
@@ -47,7 +52,7 @@ TEST(numbers_are_plain_and_in_range) {
   for (size_t i = 0; i < COUNT(bad); i++)
     assert_fails(OPTIMIZE("--jobs", bad[i]), "--jobs takes a whole number from 1 to 64");
   assert_ok(OPTIMIZE("--seed", "18446744073709551615"));
-  assert_true(args.search.seed == UINT64_MAX);
+  assert_true(search->config.seed == UINT64_MAX);
   assert_fails(OPTIMIZE("--seed", "18446744073709551616"), "whole number");
   assert_fails(OPTIMIZE("--seed", "-1"), "whole number");
 }

@@ -118,8 +118,8 @@ static bool run(Arena *arena, Str input) {
   Error err;
   if (!templates) templates = templates_load(&lasting, NULL, &err);
   SlowPool pool = {.base = {&ops, .device.id = "sim:t4", .capacity = 1}};
-  DeskConfig config = {&pool.base, templates, .in = stream_of(input),
-                       .out = memfd_create("out", 0)};
+  StdioConfig config = {&pool.base, templates, .in = stream_of(input),
+                        .out = memfd_create("out", 0)};
   PROMISE(mcp_serve(arena, stdio_server_new(arena, config), tools, NULL, &err));
   bool answered = check_output(arena, config.out);
   close(config.in);

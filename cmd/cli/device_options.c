@@ -64,7 +64,7 @@ const QueueConfig *invocation_queue(Invocation *invocation) {
 }
 
 static bool check_options(const Invocation *invocation, Error *err) {
-  const Args *args = &invocation->args;
+  const CommonArgs *args = &invocation->args;
   if (!args->queue.url)
     return !args_given(args, "queue-wait") || FAIL(err, ERROR_INPUT, "--queue-wait needs --queue");
   return !args_given(args, "lock-clocks") ||

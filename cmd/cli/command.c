@@ -1,4 +1,5 @@
-// A command line to Args.
+#include "cmd/cli/command.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -6,14 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/cli/command.h"
-
 typedef struct {
-  Args *args;
+  CommonArgs *args;
+  void *own;
   Arena *arena;
   const Command *command;
   Error *err;
-} Parser;
+} OptionParser;
 
 // Plain decimals only: strtod alone also takes "nan", "0x10" and leading spaces.
 static bool read_number(double *out, const char **cursor) {
@@ -62,8 +62,8 @@ static bool is_choice(const Option *option, const char *text) {
   return !option->choices;
 }
 
-static bool store(Parser *parser, const Option *option, const char *text) {
-  void *field = (char *)parser->args + option->offset;
+static bool store(OptionParser *parser, const Option *option, const char *text) {
+  void *field = (char *)(option->own ? parser->own : parser->args) + option->offset;
   double number;
   switch (option->kind) {
   case OPTION_FLAG: *(bool *)field = true; return true;
@@ -93,7 +93,7 @@ static const char *what_it_takes(Arena *arena, const Option *option) {
   return buffer_text(&list);
 }
 
-static const Option *find_option(Parser *parser, Str word) {
+static const Option *find_option(OptionParser *parser, Str word) {
   Texts known = {0};
   for (const OptionGroup *group = parser->command->groups; group->options; group++) {
     for (const Option *option = group->options; option->name; option++) {
@@ -108,7 +108,7 @@ static const Option *find_option(Parser *parser, Str word) {
 }
 
 // option = "--" name | "--" name "=" value | "--" name value
-static bool parse_option(Parser *parser, char *const **cursor) {
+static bool parse_option(OptionParser *parser, char *const **cursor) {
   const char *word = **cursor, *equals = strchrnul(word, '='), *next = (*cursor)[1];
   const Option *option = find_option(parser, str_between(word, equals));
   if (!option) return false;
@@ -127,7 +127,7 @@ static bool parse_option(Parser *parser, char *const **cursor) {
               what_it_takes(parser->arena, option), value);
 }
 
-static bool check_operands(Parser *parser) {
+static bool check_operands(OptionParser *parser) {
   const Command *command = parser->command;
   Texts given = parser->args->operands;
   bool needed = !command->instead || !args_given(parser->args, command->instead);
@@ -148,23 +148,20 @@ static bool asks_for_help(char *const *words) {
   return false;
 }
 
-bool command_parse(Args *out, Arena *arena, const Command *command, char *const *words,
-                   Error *err) {
-  Parser parser = {out, arena, command, err};
-  out->help = asks_for_help(words);
-  if (out->help) return true;
+bool command_parse(Invocation *out, const Command *command, char *const *words, Error *err) {
+  out->own = arena_alloc(out->arena, 1, command->own_size);
+  if (command->set_defaults) command->set_defaults(out->own);
+  OptionParser parser = {&out->args, out->own, out->arena, command, err};
+  out->args.help = asks_for_help(words);
+  if (out->args.help) return true;
   for (bool options_ended = false; *words; words++) {
     if (!**words) return FAIL(err, ERROR_INPUT, "`%s` was given an empty argument", command->name);
     if (options_ended || **words != '-')
-      PUSH(arena, out->operands, *words);
+      PUSH(out->arena, out->args.operands, *words);
     else if (text_equal(*words, "--"))
       options_ended = true;
     else if (!parse_option(&parser, &words))
       return false;
   }
   return check_operands(&parser);
-}
-
-bool args_given(const Args *args, const char *option) {
-  return texts_contain(args->given, option);
 }
