@@ -41,7 +41,8 @@ bool file_read(Str *out, Arena *arena, const char *path, size_t limit, Error *er
 
 char *file_read_text(Arena *arena, const char *path, size_t limit, Error *err) {
   Str bytes = {0};
-  return file_read(&bytes, arena, path, limit, err) ? unicode_decode_file(arena, bytes) : NULL;
+  return file_read(&bytes, arena, path, limit, err) ? unicode_decode(arena, path, bytes, err)
+                                                    : NULL;
 }
 
 bool file_write(const char *path, Str content, Error *err) {

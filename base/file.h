@@ -7,7 +7,7 @@
 // A file that is missing, unreadable or larger than `limit` bytes is an input error.
 bool file_read(Str *out, Arena *arena, const char *path, size_t limit, Error *err);
 
-// The same, decoded by unicode_decode_file.
+// Reads a file as file_read does, and decodes it with unicode_decode.
 char *file_read_text(Arena *arena, const char *path, size_t limit, Error *err);
 
 // Replaces the file in one step: a reader, or a crash, sees all of the old or all of the new.

@@ -40,7 +40,7 @@ void json_add_u64(cJSON *object, const char *key, uint64_t value) {
   cJSON_AddStringToObject(object, key, text);
 }
 
-static void spell_number(char text[NUMBER_ROOM], const cJSON *json) {
+static void format_number(char text[NUMBER_ROOM], const cJSON *json) {
   if (json_is_integer(json)) {
     snprintf(text, NUMBER_ROOM, "%s%" PRId64, signbit(json->valuedouble) ? "-" : "",
              (int64_t)fabs(json->valuedouble));
@@ -53,18 +53,18 @@ static void spell_number(char text[NUMBER_ROOM], const cJSON *json) {
 }
 
 // cJSON takes a number that is nearly equal for equal, so it is handed each one as text.
-static void spell_numbers(cJSON *json) {
-  for (cJSON *child = json->child; child; child = child->next) spell_numbers(child);
+static void format_numbers(cJSON *json) {
+  for (cJSON *child = json->child; child; child = child->next) format_numbers(child);
   if (!cJSON_IsNumber(json) || !isfinite(json->valuedouble)) return;
   char *text = must_allocate(cJSON_malloc(NUMBER_ROOM));
-  spell_number(text, json);
+  format_number(text, json);
   json->type = (json->type & ~cJSON_Number) | cJSON_Raw;
   json->valuestring = text;
 }
 
 char *json_print(Arena *arena, const cJSON *json) {
   cJSON *copy = must_allocate(cJSON_Duplicate(json, true));
-  spell_numbers(copy);
+  format_numbers(copy);
   char *printed = must_allocate(cJSON_PrintUnformatted(copy));
   char *text = unicode_repair(arena, str_of(printed));
   cJSON_free(printed);

@@ -18,7 +18,7 @@ static void quote_line(Buffer *out, Source source, const char *at) {
   const char *begin = at, *end = at;
   while (begin > source.text && begin[-1] != '\n' && at - begin < CONTEXT_BYTES) begin--;
   while (*end && *end != '\n' && end - at < CONTEXT_BYTES) end++;
-  buffer_printf(out, "\n  %s\n  ", unicode_repair(out->arena, str_between(begin, end)));
+  buffer_printf(out, "\n  %.*s\n  ", STR_ARG(str_between(begin, end)));
   for (Str before = str_between(begin, at); before.size;)
     buffer_putc(out, unicode_next(&before) == '\t' ? '\t' : ' ');
   buffer_putc(out, '^');

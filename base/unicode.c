@@ -1,131 +1,96 @@
 #include "base/unicode.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <uniconv.h>
+#include <unistr.h>
 
-enum { REPLACEMENT = 0xFFFD, BYTE_ORDER_MARK = 0xFEFF };
+// libunistring hands "UTF8" to iconv, which can replace stray bytes; for "UTF-8" it only fails.
+#define UTF8 "UTF8"
 
-static bool is_surrogate(uint32_t c) {
-  return c >= 0xD800 && c <= 0xDFFF;
+// The copy has a NUL after it. NULL data means that this system's iconv lacks the encoding.
+static Str convert(Arena *arena, const char *encoding, Str bytes) {
+  size_t size = 0;
+  uint8_t *text = u8_conv_from_encoding(encoding, iconveh_question_mark, bytes.data, bytes.size,
+                                        NULL, NULL, &size);
+  Str copy = {text ? arena_copy(arena, text, size) : NULL, size};
+  free(text);
+  return copy;
 }
 
-static bool is_continuation(char byte) {
-  return (byte & 0xC0) == 0x80;
+char *unicode_decode(Arena *arena, const char *name, Str bytes, Error *err) {
+  Str mark = {bytes.data, MIN(bytes.size, 2)};
+  const char *encoding = str_is(mark, "\xFF\xFE") || str_is(mark, "\xFE\xFF") ? "UTF-16" : UTF8;
+  Str text = bytes.size ? convert(arena, encoding, bytes) : str_of("");
+  if (!text.data)
+    error_set_errno(err, "cannot read %s as %s", name, encoding);
+  else if (strlen(text.data) < text.size)
+    error_set(err, ERROR_INPUT,
+              "%s holds a NUL, so it is likely UTF-16 with no byte order mark; save it as UTF-8",
+              name);
+  else
+    return unicode_normalize(arena, text.data);
+  return NULL;
 }
 
-static uint32_t advance(Str *rest, size_t size, uint32_t c) {
+char *unicode_repair(Arena *arena, Str bytes) {
+  return bytes.size ? must_allocate((char *)convert(arena, UTF8, bytes).data)
+                    : text_copy(arena, "");
+}
+
+char *unicode_normalize(Arena *arena, const char *text) {
+  while (text_starts_with(text, "\uFEFF")) text += strlen("\uFEFF");
+  char *copy = text_copy(arena, text), *out = copy;
+  for (const char *in = text; *in; in++)
+    if (in[0] != '\r' || in[1] != '\n') *out++ = *in == '\r' ? '\n' : *in;
+  *out = '\0';
+  return copy;
+}
+
+bool unicode_check_name(const char *path, Error *err) {
+  return !u8_check((const uint8_t *)path, strlen(path)) ||
+         FAIL(err, ERROR_INPUT, "the name %s is not UTF-8; rename it", path);
+}
+
+uint32_t unicode_next(Str *rest) {
+  ucs4_t c;
+  size_t size = (size_t)u8_mbtouc(&c, (const uint8_t *)rest->data, rest->size);
   *rest = (Str){rest->data + size, rest->size - size};
   return c;
 }
 
-uint32_t unicode_next(Str *rest) {
-  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  uint8_t lead = (uint8_t)rest->data[0];
-  if (lead < 0x80) return advance(rest, 1, lead ? lead : REPLACEMENT);
-  size_t size = lead >= 0xF8 ? 0 : lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0;
-  if (size == 0 || size > rest->size) return advance(rest, 1, REPLACEMENT);
-  uint32_t c = lead & (0x7Fu >> size);
-  for (size_t i = 1; i < size; i++) {
-    if (!is_continuation(rest->data[i])) return advance(rest, 1, REPLACEMENT);
-    c = c << 6 | (rest->data[i] & 0x3F);
-  }
-  bool valid = c >= smallest[size] && c <= 0x10FFFF && !is_surrogate(c);
-  return valid ? advance(rest, size, c) : advance(rest, 1, REPLACEMENT);
-}
-
-static void put(Buffer *out, uint32_t c) {
-  static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-  int extra = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-  buffer_putc(out, (char)(leads[extra] | c >> 6 * extra));
-  while (extra--) buffer_putc(out, (char)(0x80 | (c >> 6 * extra & 0x3F)));
-}
-
-// Eight bytes at a time, while each is ASCII and not NUL. The last byte is always left.
-static void skip_plain(Str *rest) {
-  const uint64_t ones = 0x0101010101010101;
-  for (uint64_t word; rest->size > sizeof word; advance(rest, sizeof word, 0)) {
-    memcpy(&word, rest->data, sizeof word);
-    if ((word | (word - ones)) & ones << 7) return;
-  }
-}
-
-char *unicode_repair(Arena *arena, Str bytes) {
+static char *replace(Arena *arena, const char *text, bool (*unwanted)(uint32_t), char substitute) {
   Buffer out = {.arena = arena};
-  const char *clean = bytes.data; // the start of what needs no repair and is not yet copied
-  while (bytes.size) {
-    skip_plain(&bytes);
-    const char *here = bytes.data;
-    if (unicode_next(&bytes) != REPLACEMENT) continue;
-    buffer_append(&out, str_between(clean, here));
-    put(&out, REPLACEMENT);
-    clean = bytes.data;
+  for (Str rest = str_of(text); rest.size;) {
+    const char *start = rest.data;
+    if (unwanted(unicode_next(&rest)))
+      buffer_putc(&out, substitute);
+    else
+      buffer_append(&out, str_between(start, rest.data));
   }
-  buffer_append(&out, str_between(clean, bytes.data));
   return buffer_text(&out);
 }
 
-static uint32_t utf16_unit(const char *at, bool big_endian) {
-  return (uint32_t)(uint8_t)at[!big_endian] << 8 | (uint8_t)at[big_endian];
-}
-
-static Str utf16_decode(Arena *arena, Str bytes, bool big_endian) {
-  Buffer out = {.arena = arena};
-  for (size_t i = 0; i + 2 <= bytes.size; i += 2) {
-    uint32_t c = utf16_unit(bytes.data + i, big_endian);
-    uint32_t low = i + 4 <= bytes.size ? utf16_unit(bytes.data + i + 2, big_endian) : 0;
-    if (c >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
-      c = 0x10000 + ((c & 0x3FF) << 10 | (low & 0x3FF));
-      i += 2;
-    }
-    put(&out, is_surrogate(c) ? REPLACEMENT : c);
-  }
-  return buffer_str(&out);
-}
-
-// Without a mark, UTF-16 shows in the zero half of a first ASCII character.
-static bool is_utf16(Str bytes, bool big_endian) {
-  if (bytes.size < 2) return false;
-  uint32_t first = utf16_unit(bytes.data, big_endian);
-  return first == BYTE_ORDER_MARK || (first > 0 && first < 0x80);
-}
-
-char *unicode_decode_file(Arena *arena, Str bytes) {
-  if (is_utf16(bytes, false) || is_utf16(bytes, true))
-    bytes = utf16_decode(arena, bytes, is_utf16(bytes, true));
-  char *text = unicode_repair(arena, bytes);
-  while (text_starts_with(text, "\xEF\xBB\xBF")) text += 3;
-  char *out = text;
-  for (const char *in = text; *in; in++)
-    if (in[0] != '\r' || in[1] != '\n') *out++ = *in == '\r' ? '\n' : *in;
-  *out = '\0';
-  return text;
+static bool is_no_break_space(uint32_t c) {
+  return c == 0xA0 || c == 0x202F;
 }
 
 char *unicode_plain_spaces(Arena *arena, const char *text) {
-  Buffer out = {.arena = arena};
-  for (Str rest = str_of(text); rest.size;) {
-    uint32_t c = unicode_next(&rest);
-    put(&out, c == 0xA0 || c == 0x202F ? ' ' : c);
-  }
-  return buffer_text(&out);
+  return replace(arena, text, is_no_break_space, ' ');
 }
 
-static bool is_printable(uint32_t c) {
+static bool is_unprintable(uint32_t c) {
   bool control = (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0);
   bool reorders = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
-  return !control && !reorders;
+  return control || reorders || c == 0xFFFD;
 }
 
 char *unicode_printable(Arena *arena, const char *text) {
-  Buffer out = {.arena = arena};
-  for (Str rest = str_of(text); rest.size;) {
-    uint32_t c = unicode_next(&rest);
-    put(&out, is_printable(c) ? c : '?');
-  }
-  return buffer_text(&out);
+  return replace(arena, text, is_unprintable, '?');
 }
 
 const char *unicode_truncate(Arena *arena, const char *text, size_t size) {
   if (strnlen(text, size + 1) <= size) return text;
-  while (size && is_continuation(text[size])) size--;
+  while (size && (text[size] & 0xC0) == 0x80) size--;
   return text_format(arena, "%.*s…", (int)size, text);
 }

@@ -223,7 +223,7 @@ static const char *output_tail(Arena *arena, int output) {
   ssize_t size = end > 0 ? pread(output, bytes, (size_t)(end - begin), begin) : 0;
   Str tail = {bytes, (size_t)MAX(size, 0)}, cut_line;
   if (begin > 0 && memchr(tail.data, '\n', tail.size / 2)) str_split(&cut_line, &tail, '\n');
-  const char *text = unicode_printable(arena, unicode_repair(arena, str_trim(tail)));
+  const char *text = unicode_printable(arena, str_copy(arena, str_trim(tail)));
   return unicode_truncate(arena, text, TAIL_BYTES);
 }
 

@@ -88,7 +88,7 @@ bool fields_kernel(Source *out, Arena *arena, const cJSON *object, Error *err) {
   if (!key) return false;
   const char *value = json_string(object, key, "");
   *out = text_equal(key, "source")
-             ? (Source){UNNAMED_KERNEL, unicode_decode_file(arena, str_of(value))}
+             ? (Source){UNNAMED_KERNEL, unicode_normalize(arena, value)}
              : (Source){text_copy(arena, value), read_plain_file(arena, value, err)};
   return out->text != NULL;
 }

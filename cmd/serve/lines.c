@@ -9,36 +9,14 @@
 
 #include "base/unicode.h"
 
-// Only the brace of an object proves UTF-16: a first line of garbage must not spoil the rest.
-static void detect_encoding(LineReader *reader) {
-  static const struct {
-    Str start;
-    bool big_endian;
-  } signs[] = {{{"\xFF\xFE{\0", 4}, false},
-               {{"{\0", 2}, false},
-               {{"\xFE\xFF\0{", 4}, true},
-               {{"\0{", 2}, true}};
-  reader->width = 1;
-  for (size_t i = 0; i < COUNT(signs); i++) {
-    Str start = {reader->chunk, MIN(reader->end, signs[i].start.size)};
-    if (str_equal(start, signs[i].start))
-      reader->width = 2, reader->big_endian = signs[i].big_endian;
-  }
-}
-
 bool lines_read(LineReader *reader, Error *err) {
   ssize_t size = read(reader->fd, reader->chunk, sizeof reader->chunk);
   if (size < 0) return errno == EAGAIN || errno == EINTR || FAIL_ERRNO(err, "cannot read stdin");
   reader->at = 0;
   reader->end = (size_t)size;
   reader->ended = size == 0;
-  if (!reader->width) detect_encoding(reader);
-  return true;
-}
 
-static bool last_unit_is(const LineReader *reader, char c) {
-  if (reader->width == 1) return reader->last[1] == c;
-  return reader->last[reader->big_endian] == c && !reader->last[!reader->big_endian];
+  return true;
 }
 
 static void start_line(LineReader *reader) {
@@ -49,15 +27,12 @@ static void start_line(LineReader *reader) {
 
 // True if the byte ends a line.
 static bool take_byte(LineReader *reader, char byte) {
-  reader->last[0] = reader->last[1];
-  reader->last[1] = byte;
+  bool second_half = byte == '\n' && reader->after_return;
+  reader->after_return = byte == '\r';
+  if (second_half) return false;
   reader->line.arena = &reader->arena;
   if (++reader->line_size <= LINE_MAX_BYTES) buffer_putc(&reader->line, byte);
-  if (reader->line_size % reader->width) return false;
-  bool is_feed = last_unit_is(reader, '\n'), ended_before = is_feed && reader->after_return;
-  reader->after_return = last_unit_is(reader, '\r');
-  if (ended_before) start_line(reader);
-  return !ended_before && (is_feed || reader->after_return);
+  return byte == '\n' || byte == '\r';
 }
 
 // False if the line is blank.
@@ -68,14 +43,15 @@ static bool end_line(Line *out, Arena *arena, LineReader *reader) {
               out->number, LINE_MAX_BYTES / MIB);
     return true;
   }
-  out->text = unicode_decode_file(arena, buffer_str(&reader->line));
+  const char *name = text_format(arena, "line %" PRId64, out->number);
+  const char *text = unicode_decode(arena, name, buffer_str(&reader->line), &out->error);
+  if (!text) return true;
+  out->text = text;
   if (!str_trim(str_of(out->text)).size) return false;
   Error error;
   out->json = json_parse(arena, (Source){"", out->text}, &error);
   // The parser counts the lines of this one text.
-  if (!out->json)
-    error_set(&out->error, ERROR_INPUT, "line %" PRId64 ":%s", out->number,
-              strchr(error.message, ' '));
+  if (!out->json) error_set(&out->error, ERROR_INPUT, "%s:%s", name, strchr(error.message, ' '));
   return true;
 }
 

@@ -12,17 +12,14 @@ typedef struct {
   Error error;       // as this says
 } Line;
 
-// Start one as `{.fd = fd}`. It takes any line ending, and UTF-16 if the stream starts as that.
+// Start one as `{.fd = fd}`. It takes UTF-8, with any line ending.
 typedef struct {
   int fd;
   bool ended; // the stream has; there may still be a line to take
 
   char chunk[64 * KIB];
-  size_t at, end; // what is left of the chunk
-  size_t width;   // the bytes of a code unit; 0 until the stream has begun
-  bool big_endian;
-  char last[2];      // the latest bytes
-  bool after_return; // the code unit before them was CR
+  size_t at, end;    // what is left of the chunk
+  bool after_return; // the last byte was CR
   int64_t lines;     // that have ended
   size_t line_size;  // of the next one so far,
   Buffer line;       // of which this holds no more than the limit

@@ -84,7 +84,7 @@ static void submit(Request *request) {
 // A reply with no kernel in it is the model's failure, as it is in a search.
 static void take_reply(Request *request, Arena *scratch, const cJSON *json) {
   const char *parent = json_string(json, "parent", NULL);
-  if (parent) parent = unicode_decode_file(scratch, str_of(parent));
+  if (parent) parent = unicode_normalize(scratch, parent);
   ReplyKernel kernel = reply_kernel(scratch, json_string(json, "reply", ""), false, parent);
   if (kernel.source) {
     request->job.kernel = (Source){UNNAMED_KERNEL, text_copy(&request->arena, kernel.source)};

@@ -53,18 +53,14 @@ static bool gather_role(Problem *problem, Arena *arena, const char *role, Error 
 
 static bool gather_seeds(Problem *problem, Arena *arena, Error *err) {
   const char *folder = path_join(arena, problem->folder, "seeds");
-  Texts names = {0}, labels = {0};
+  Texts names = {0};
+  int count = 0;
   if (folder_exists(folder) && !folder_list(&names, arena, folder, err)) return false;
   for (size_t i = 0; i < names.count; i++) {
     if (!text_ends_with(names.items[i], ".cu")) continue;
-    if (labels.count == MAX_SEEDS)
+    if (count++ == MAX_SEEDS)
       return FAIL(err, ERROR_INPUT, "%s holds more than %d seeds", folder, MAX_SEEDS);
-    const char *label = unicode_repair(arena, str_of(names.items[i])); // as JSON will hold it
-    if (texts_contain(labels, label))
-      return FAIL(err, ERROR_INPUT,
-                  "%s holds two seeds that read as %s, since their names are not UTF-8: rename one",
-                  folder, label);
-    PUSH(arena, labels, label);
+    if (!unicode_check_name(names.items[i], err)) return error_prefix(err, "%s: ", folder), false;
     if (!gather_file(problem, arena, path_join(arena, "seeds", names.items[i]), err)) return false;
   }
   return true;
@@ -76,6 +72,7 @@ static bool gather_folder(Problem *problem, Arena *arena, const char *folder, Er
   if (!absolute) return FAIL_ERRNO(err, "cannot open %s", folder);
   arena_defer(arena, free, absolute);
   problem->name = path_name(absolute);
+  if (!unicode_check_name(problem->name, err)) return false;
   problem->folder = text_copy(arena, folder);
   if (!gather_file(problem, arena, "problem.json", err)) return false;
   for (size_t i = 0; i < COUNT(roles); i++)

@@ -101,7 +101,7 @@ static const char *cause_of_death(Arena *arena, const char *words, const PythonC
 static void explain_death(Error *err, Arena *arena, int last_words, const PythonCall *call) {
   char bytes[LAST_WORDS_BYTES];
   ssize_t size = pread(last_words, bytes, sizeof bytes, 0);
-  const char *words = unicode_printable(arena, unicode_repair(arena, (Str){bytes, MAX(size, 0)}));
+  const char *words = unicode_printable(arena, str_copy(arena, (Str){bytes, MAX(size, 0)}));
   const char *cause = cause_of_death(arena, words, call);
   Source file = call->file;
   const char *start = file.text ? frame_in(arena, file.name) : NULL;

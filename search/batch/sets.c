@@ -26,8 +26,7 @@ static bool is_same(const SetMember *a, const SetMember *b) {
 }
 
 static bool add_member(SetMembers *members, Arena *arena, SetMember member, Error *err) {
-  // A run's folder is found by the name in the manifest, which holds only UTF-8.
-  member.name = unicode_repair(arena, str_of(member.name));
+  if (!unicode_check_name(member.name, err)) return false;
   for (size_t i = 0; i < members->count; i++) {
     if (!text_equal(members->items[i].name, member.name)) continue;
     return is_same(&members->items[i], &member) ||

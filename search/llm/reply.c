@@ -50,7 +50,7 @@ static const char *drop_tagged(Arena *arena, const char *text, const char *open,
 }
 
 const char *reply_answer(Arena *arena, const char *text) {
-  text = unicode_decode_file(arena, str_of(text));
+  text = unicode_normalize(arena, text);
   for (size_t i = 0; i < COUNT(reasoning_tags); i++)
     text = drop_tagged(arena, text, reasoning_tags[i].open, reasoning_tags[i].close);
   return str_copy(arena, str_trim(str_of(text)));

@@ -5,14 +5,16 @@
 #include "base/unicode.h"
 #include "tests/support/test.h"
 
-#define DECODED(bytes) unicode_decode_file(test_arena, (Str){bytes, sizeof(bytes) - 1})
+#define DECODED(bytes)                                                                             \
+  unicode_decode(test_arena, "k.cu", (Str){bytes, sizeof(bytes) - 1}, &test_error)
 
 TEST(decodes_files_as_editors_save_them) {
   assert_string_equal(DECODED("\xEF\xBB\xBFx\r\ny\rz\n"), "x\ny\nz\n");
   assert_string_equal(DECODED("\xFF\xFEx\0\xE9\0\r\0\n\0\x3D\xD8\x00\xDE"), "xé\n😀");
   assert_string_equal(DECODED("\xFE\xFF\0x\0\xE9"), "xé");
-  assert_string_equal(DECODED("x\0y\0"), "xy");
-  assert_string_equal(DECODED("caf\xE9 \xC0\x80"), "caf\uFFFD \uFFFD\uFFFD");
+  assert_fails(DECODED("x\0y\0"), "k.cu holds a NUL, so it is likely UTF-16");
+  assert_string_equal(DECODED("caf\xE9 \xC0\x80 x"), "caf? ?? x");
+  assert_string_equal(DECODED("\xFF\xFE"), "");
   assert_string_equal(DECODED(""), "");
 }
 
@@ -59,16 +61,6 @@ TEST(a_list_of_texts_keeps_each_once) {
   texts_add_once(&texts, test_arena, "b");
   texts_add_once(&texts, test_arena, "a");
   assert_string_equal(texts_join(test_arena, texts, ", "), "a, b");
-}
-
-TEST(repairs_a_byte_wherever_it_stands_in_plain_text) {
-  enum { SIZE = 26 };
-  for (int at = 0; at < SIZE; at++)
-    for (int bad = 0; bad <= 0x80; bad += 0x80) {
-      char *text = text_format(test_arena, "%*s%c%*s", at, "", bad, SIZE - 1 - at, "");
-      assert_string_equal(unicode_repair(test_arena, (Str){text, SIZE}),
-                          text_format(test_arena, "%*s\uFFFD%*s", at, "", SIZE - 1 - at, ""));
-    }
 }
 
 TEST(formats_a_text_of_any_length) {

@@ -110,26 +110,19 @@ TEST(a_failure_of_the_machine_may_be_tried_again) {
   assert_true(json_is_true(answer, "retry"));
 }
 
-static Str as_utf16(const char *ascii, bool big_endian) {
-  Buffer out = {.arena = test_arena};
-  buffer_puts(&out, big_endian ? "\xFE\xFF" : "\xFF\xFE");
-  for (; *ascii; ascii++)
-    buffer_append(&out, (Str){big_endian ? (char[]){0, *ascii} : (char[]){*ascii, 0}, 2});
-  return buffer_str(&out);
-}
-
 TEST(requests_are_read_as_people_save_them) {
   const char *lines = test_json("{'id':[1],'prompt':true}\r\n \r\n{'id':2,'reply':''}");
-  const Str forms[] = {str_of(text_format(test_arena, "\xEF\xBB\xBF%s", lines)),
-                       as_utf16(lines, false), as_utf16(lines, true)};
-  for (size_t i = 0; i < COUNT(forms); i++) {
-    const cJSON *first = serve(forms[i])->child, *prompt = json_get(first, "prompt");
-    assert_string_equal(json_print(test_arena, json_get(first, "id")), "[1]");
-    assert_contains(json_string(row_with(prompt, "role", "system"), "content", ""), "2 * x[i] + 1");
-    assert_contains(json_string(row_with(prompt, "role", "user"), "content", ""), "from scratch");
-    assert_int_equal(json_integer(first->next, "line", 0), 3);
-    assert_null(first->next->next);
-  }
+  const cJSON *first = serve(str_of(text_format(test_arena, "\xEF\xBB\xBF%s", lines)))->child,
+              *prompt = json_get(first, "prompt");
+  assert_string_equal(json_print(test_arena, json_get(first, "id")), "[1]");
+  assert_contains(json_string(row_with(prompt, "role", "system"), "content", ""), "2 * x[i] + 1");
+  assert_contains(json_string(row_with(prompt, "role", "user"), "content", ""), "from scratch");
+  assert_int_equal(json_integer(first->next, "line", 0), 3);
+  assert_null(first->next->next);
+}
+
+TEST(a_line_of_utf16_is_refused_with_the_cause) {
+  assert_contains(json_string(serve((Str){"{\0}\0", 4})->child, "error", ""), "likely UTF-16");
 }
 
 // Both pipes fill many times over.

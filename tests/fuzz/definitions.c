@@ -36,7 +36,8 @@ static bool names_files(const Definition *definition) {
 
 static const Problem *convert(Arena *arena, Str input) {
   Definition definition = {arena, .path = "definition.json"};
-  Source source = {definition.path, unicode_decode_file(arena, str_of(input.data))};
+  Source source = {definition.path,
+                   unicode_normalize(arena, unicode_repair(arena, str_of(input.data)))};
   ProblemFiles made = {0};
   Error err;
   if (!definition_open(&definition.reader, arena, source, &err) || !definition_read(&definition))

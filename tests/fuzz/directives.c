@@ -89,7 +89,7 @@ static void retune(Arena *arena, const Kernel *kernel) {
 }
 
 static bool run(Arena *arena, Str input) {
-  Source source = {"k.cu", unicode_decode_file(arena, input)};
+  Source source = {"k.cu", unicode_normalize(arena, unicode_repair(arena, input))};
   Signature signature;
   Error err;
   signature_read(&signature, arena, source, &err);

@@ -50,7 +50,7 @@ static void use(Arena *arena, const Problem *problem) {
 
 static bool run(Arena *arena, Str input) {
   Problem problem = {.name = "p", .folder = "p"};
-  const char *text = unicode_decode_file(arena, str_of(input.data));
+  const char *text = unicode_normalize(arena, unicode_repair(arena, str_of(input.data)));
   Error err;
   read_json(arena, text);
   PUSH(arena, problem.files, (Source){"problem.json", text});

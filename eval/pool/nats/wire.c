@@ -38,7 +38,7 @@ static void read_label(char *out, size_t size, const cJSON *json, const char *ke
   Arena arena = {0};
   const char *text = json_string(json, key, "");
   Str line = {text, strcspn(text, "\n")};
-  const char *shown = unicode_printable(&arena, unicode_repair(&arena, line));
+  const char *shown = unicode_printable(&arena, str_copy(&arena, line));
   snprintf(out, size, "%s", unicode_truncate(&arena, shown, size - sizeof "…"));
   arena_free(&arena);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/unicode.h"
 #include "eval/problem/import/definition/definition.h"
 #include "eval/problem/import/pytorch.h"
 
@@ -50,6 +51,7 @@ const Problem *import_problem(Importer *importer, const char *name, Error *err) 
     return NULL;
   }
   if (!format) return problem_load(arena, name, err);
+  if (!unicode_check_name(import_name(importer, name), err)) return NULL;
   tell(importer, name);
   ProblemFiles made = {0};
   if (!format->convert(&made, importer, name, err)) return NULL;

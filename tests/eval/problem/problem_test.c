@@ -138,12 +138,11 @@ TEST(the_digest_covers_the_baseline_but_not_the_seeds) {
   assert_string_not_equal(load_json(folder, full)->digest.hex, plain->digest.hex);
 }
 
-TEST(seeds_whose_names_are_not_utf8_must_still_differ) {
+TEST(a_name_that_is_not_utf8_is_refused) {
   const char *folder = test_folder();
+  assert_fails(load_json(path_join(test_arena, folder, "caf\xe9"), full), "not UTF-8; rename it");
   test_write(folder, "seeds/\xe9.cu", "// a");
-  assert_ok(load_json(folder, full));
-  test_write(folder, "seeds/\xe8.cu", "// b");
-  assert_fails(load_json(folder, full), "two seeds that read as \uFFFD.cu");
+  assert_fails(load_json(folder, full), "not UTF-8; rename it");
 }
 
 TEST(is_found_by_folder_file_or_bundled_name) {

@@ -46,13 +46,10 @@ TEST(names_that_cannot_work_are_refused) {
                "two different problems are named `transpose`");
 }
 
-TEST(a_name_that_is_not_utf8_is_as_the_manifest_will_hold_it) {
+TEST(a_name_that_is_not_utf8_is_refused) {
   const char *folder = test_folder();
   copy_of_transpose(folder, "caf\xe9", "");
-  assert_ok(gather(folder, NULL));
-  assert_string_equal(members.items[0].name, "caf\uFFFD");
-  copy_of_transpose(folder, "caf\xe8", "// changed\n");
-  assert_fails(gather(folder, NULL), "two different problems are named `caf\uFFFD`");
+  assert_fails(gather(folder, NULL), "not UTF-8; rename it");
 }
 
 TEST(a_manifest_reads_back_and_keeps_its_terms) {

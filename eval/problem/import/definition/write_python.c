@@ -90,7 +90,7 @@ static const char *shaping_statements(const Definition *d) {
 void definition_write_python(ProblemFiles *out, const Definition *definition) {
   Arena *arena = definition->arena;
   const cJSON *root = definition->reader.root;
-  const char *code = unicode_decode_file(arena, str_of(json_string(root, "reference", "")));
+  const char *code = unicode_normalize(arena, json_string(root, "reference", ""));
   if (!text_ends_with(code, "\n")) code = text_format(arena, "%s\n", code);
   PUSH(arena, out->files,
        (Source){"reference.py", text_format(arena, "%s%s", code, reference_glue(definition))});

@@ -142,7 +142,7 @@ TEST(headers_travel_without_what_lies_outside_their_folders) {
 }
 
 TEST(headers_keep_names_that_are_not_utf8) {
-  char lengthy[200] = {0}; // too long for a name if each byte became U+FFFD
+  char lengthy[200] = {0};
   memset(lengthy, 0xff, sizeof lengthy - 1);
   const char *folder = test_folder(), *names[] = {"\xe8.h", "\xe9.h", "\xe9/x.h", lengthy};
   for (size_t i = 0; i < COUNT(names); i++) test_write(folder, names[i], names[i]);
