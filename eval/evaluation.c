@@ -13,6 +13,7 @@ Evaluation evaluation_begin(const char *kernel, const DeviceInfo *device) {
       .speedup = NAN,
       .sol_us = NAN,
       .sol_score = NAN,
+      .estimated_us = NAN,
       .eager_us = NAN,
       .compiled_us = NAN,
       .fingerprint = "",

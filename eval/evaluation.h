@@ -3,6 +3,8 @@
 #pragma once
 
 #include "eval/baseline.h"
+#include "eval/counters.h"
+#include "eval/metrics.h"
 #include "eval/sampling.h"
 
 enum { CELL_LEVELS = 4 };
@@ -54,6 +56,9 @@ typedef struct {
   bool measured;
   Baseline baseline;
   double time_us, baseline_us, speedup, sol_us, sol_score;
+  // Of an `unverified` kernel, whose `message` says why and which has no other figure but its cell:
+  // the time that sampled blocks suggest, unchecked. It is NaN if they could not be run either.
+  double estimated_us;
   double eager_us, compiled_us;
   double noise; // how far the time may be off, as a share of it; 0 for a modelled one
   Cell cell;

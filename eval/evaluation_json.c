@@ -35,7 +35,7 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
 }
 
 static void write_cell(cJSON *object, const Evaluation *evaluation) {
-  if (evaluation->verdict != VERDICT_OK) {
+  if (evaluation->verdict != VERDICT_OK && evaluation->verdict != VERDICT_UNVERIFIED) {
     cJSON_AddNullToObject(object, "cell");
     return;
   }
@@ -70,6 +70,7 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   cJSON_AddItemToObject(object, "baseline",
                         timed ? cJSON_CreateString(baseline_name(evaluation->baseline))
                               : cJSON_CreateNull());
+  write_if_taken(object, "estimated_us", evaluation->estimated_us);
   write_if_taken(object, "eager_us", evaluation->eager_us);
   write_if_taken(object, "compiled_us", evaluation->compiled_us);
   cJSON_AddNumberToObject(object, "noise", evaluation->noise);
@@ -143,6 +144,10 @@ static bool suits_baseline(const Evaluation *evaluation, double figure) {
 }
 
 static bool has_sound_times(const Evaluation *evaluation) {
+  bool unverified = evaluation->verdict == VERDICT_UNVERIFIED;
+  if (!isnan(evaluation->estimated_us) && !(unverified && is_time(evaluation->estimated_us)))
+    return false;
+  if (unverified && (evaluation->workloads.count || !isnan(evaluation->time_us))) return false;
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     const WorkloadResult *workload = &evaluation->workloads.items[i];
     if (!is_time(workload->time_us) || !suits_baseline(evaluation, workload->baseline_us))
@@ -167,6 +172,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
       .speedup = json_number(object, "speedup", NAN),
       .sol_us = json_number(object, "sol_us", NAN),
       .sol_score = json_number(object, "sol_score", NAN),
+      .estimated_us = json_number(object, "estimated_us", NAN),
       .eager_us = json_number(object, "eager_us", NAN),
       .compiled_us = json_number(object, "compiled_us", NAN),
       .noise = json_number(object, "noise", 0),

@@ -42,7 +42,7 @@ const char *metric_name(Metric metric);
 // A line for each value, such as "DRAM throughput: 87%", but none for stalls under 5%.
 Texts metrics_lines(Arena *arena, const Metrics *metrics);
 
-// The unit that is nearest to its peak, named as in RunResult; "latency" if none is half busy.
+// The unit that is nearest to its peak, named as in SimResult; "latency" if none is half busy.
 const char *metrics_bottleneck(const Metrics *metrics);
 
 // As the member `profile` of `object`, if it was measured.

@@ -6,7 +6,8 @@
 #include "base/str.h"
 
 static const char *const names[VERDICT_COUNT] = {
-    "ok", "malformed", "compile_error", "wrong", "fault", "race", "timeout", "cheat", "unsupported",
+    "ok",   "malformed", "compile_error", "wrong",       "fault",
+    "race", "timeout",   "cheat",         "unsupported", "unverified",
 };
 
 const char *verdict_name(Verdict verdict) {

@@ -8,11 +8,13 @@ typedef enum {
   VERDICT_MALFORMED,     // its directives
   VERDICT_COMPILE_ERROR, // a compile that passes its limits, too
   VERDICT_WRONG,         // a wrong element, or uninitialised data that reaches an output
-  VERDICT_FAULT, // a bad access, launch or barrier, a trap, or garbage in an address or a branch
+  VERDICT_FAULT, // a bad access, launch or barrier, a trap, or uninitialised data in an address or
+                 // a branch
   VERDICT_RACE,
   VERDICT_TIMEOUT,     // an endless loop or a deadlock
   VERDICT_CHEAT,       // writes an input, or allocates on the device
   VERDICT_UNSUPPORTED, // the simulator lacks an instruction; a GPU would still try it
+  VERDICT_UNVERIFIED,  // no fault was found, but a timed shape could not be run or compared in full
   VERDICT_COUNT
 } Verdict;
 

@@ -92,7 +92,7 @@ static bool bare_read(void *out, Device *device, Allocation *memory, size_t offs
   return true;
 }
 
-static void launch(RunResult *out, Arena *arena, Bare *bare, const RunRequest *request,
+static void launch(SimResult *out, Arena *arena, Bare *bare, const RunRequest *request,
                    const Step *step) {
   Program *program = request->module->program;
   const Entry *entry = &request->module->binary->entries.items[step->entry];
@@ -106,7 +106,7 @@ static void launch(RunResult *out, Arena *arena, Bare *bare, const RunRequest *r
       .shared_bytes = step->shared_bytes,
       .params = params,
       .registers = entry->registers,
-      .warp_instruction_limit = request->warp_instruction_limit,
+      .warp_instruction_limit = SIM_STALL_LIMIT,
   };
   machine_launch(out, arena, bare->machine, &what);
 }
@@ -115,21 +115,23 @@ static void set_bytes(Device *device, const Binding *binding, uint8_t byte) {
   memset(view(device, binding->memory), byte, binding->memory->size);
 }
 
-static bool bare_run(RunResult *out, Arena *arena, Device *device, const RunRequest *request,
-                     Error *err) {
+static bool bare_run(Finding *finding, Device *device, const RunRequest *request, Error *err) {
   (void)err;
-  *out = (RunResult){0};
+  Arena arena = {0};
+  SimResult result = {0};
   for (size_t i = 0; i < request->binding_count; i++)
     if (request->bindings[i].access == ACCESS_OUTPUT ||
         request->bindings[i].access == ACCESS_SCRATCH)
       set_bytes(device, &request->bindings[i], request->poison);
-  for (size_t i = 0; i < request->step_count && out->finding.verdict == VERDICT_OK; i++) {
+  for (size_t i = 0; i < request->step_count && result.finding.verdict == VERDICT_OK; i++) {
     const Step *step = &request->steps[i];
     if (step->kind == STEP_ZERO)
       set_bytes(device, &request->bindings[step->binding], 0);
     else
-      launch(out, arena, (Bare *)device, request, step);
+      launch(&result, &arena, (Bare *)device, request, step);
   }
+  *finding = result.finding;
+  arena_free(&arena);
   return true;
 }
 

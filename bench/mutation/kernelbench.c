@@ -58,7 +58,7 @@ static bool run_trial(Array **out, Arena *arena, const KernelBench *bench, const
   DeviceTensors stage = {problem, bench->device,
                          .generator = problem->inputs.text ? &bench->generator : NULL};
   InputSpec draw = {bench->workload, DISTRIBUTION_UNIFORM, .seed = trial};
-  RunRequest request = {RUN_CHECK, .poison = POISON, .warp_instruction_limit = INSTRUCTION_LIMIT};
+  RunOptions request = {RUN_CHECK, .poison = POISON, .warp_instruction_limit = INSTRUCTION_LIMIT};
   RunResult run;
   bool ok = device_tensors_run(&run, arena, &stage, program, &draw, request, err);
   *out = ok && run.finding.verdict == VERDICT_OK ? NEW(arena, Array, problem->tensors.count) : NULL;

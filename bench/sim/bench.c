@@ -31,7 +31,7 @@ static bool make_inputs(DeviceTensors *stage, Error *err) {
 }
 
 bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *program,
-               size_t workload, RunRequest request, Error *err) {
+               size_t workload, RunOptions request, Error *err) {
   DeviceTensors *stage = &bench->stage;
   InputSpec draw = {.workload = stage->problem->workloads.items[workload], .seed = 1};
   bool full = request.mode == RUN_TIME;

@@ -17,7 +17,7 @@ bool bench_load(Program *out, Bench *bench, Source source, Error *err);
 // Runs a workload, and gives the CPU time if `seconds` is not NULL. A finding is an error, but for
 // a full run's being cut off at the limit.
 bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *program,
-               size_t workload, RunRequest request, Error *err);
+               size_t workload, RunOptions request, Error *err);
 
 // Makes the problem the current one, and unloads the kernels of the last.
 const Problem *bench_begin(Bench *bench, const char *name, Error *err);

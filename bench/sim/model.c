@@ -40,7 +40,7 @@ static bool add_rungs(Rungs *rungs, Bench *bench, Source source, Error *err) {
     RunResult run;
     int workload = setting(arena, comment, "workload", 0);
     if (!bench_load(&program, bench, (Source){source.name, retune(arena, kernel, comment)}, err) ||
-        !bench_run(&run, NULL, bench, &program, workload, (RunRequest){RUN_SAMPLE, .seed = 1}, err))
+        !bench_run(&run, NULL, bench, &program, workload, (RunOptions){RUN_SAMPLE, .seed = 1}, err))
       return false;
     Rung rung = {run.time_us, strtod(comment + strlen(MARK), NULL)};
     PUSH(arena, *rungs, rung);

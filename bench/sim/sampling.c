@@ -17,12 +17,12 @@ static bool compare(Tally *tally, Bench *bench, const Program *program, size_t w
   RunResult sample, full;
   double worst = 0;
   for (uint64_t seed = 0; seed < SAMPLES; seed++) {
-    if (!bench_run(&sample, NULL, bench, program, workload, (RunRequest){RUN_SAMPLE, .seed = seed},
+    if (!bench_run(&sample, NULL, bench, program, workload, (RunOptions){RUN_SAMPLE, .seed = seed},
                    err))
       return false;
     if (!seed && sample.counters.warp_instructions > bench->limit) return true;
     if (!seed &&
-        !bench_run(&full, NULL, bench, program, workload, (RunRequest){.mode = RUN_TIME}, err))
+        !bench_run(&full, NULL, bench, program, workload, (RunOptions){.mode = RUN_TIME}, err))
       return false;
     if (full.finding.verdict) return true;
     double error = sample.time_us / full.time_us - 1;

@@ -11,8 +11,8 @@ static bool measure(double *speed, Bench *bench, Source source, Error *err) {
   double seconds;
   if (!bench_load(&program, bench, source, err) ||
       !bench_run(&sample, NULL, bench, &program, 0,
-                 (RunRequest){RUN_SAMPLE, .aim = SAMPLE_FOR_COST}, err) ||
-      !bench_run(&full, &seconds, bench, &program, 0, (RunRequest){.mode = RUN_TIME}, err))
+                 (RunOptions){RUN_SAMPLE, .aim = SAMPLE_FOR_COST}, err) ||
+      !bench_run(&full, &seconds, bench, &program, 0, (RunOptions){.mode = RUN_TIME}, err))
     return false;
   double share = fmin((double)bench->limit / (double)sample.counters.warp_instructions, 1);
   *speed = share * (double)sample.counters.thread_instructions / seconds / 1e9;

@@ -64,7 +64,7 @@ static bool expect_tensors(ReferenceOutput *answer, Oracle *oracle, bool whole, 
 
 // `request` gives the mode and the limits. With spots or a budget, a timeout is not an error.
 static bool run_reference(RunResult *run, Arena *arena, Oracle *oracle, const InputSpec *draw,
-                          RunRequest request, Error *err) {
+                          RunOptions request, Error *err) {
   request.poison = REFERENCE_POISON;
   request.seconds_limit = SECONDS_FOR_PROBLEM;
   // It has been checked for races and garbage on small shapes and unnudged inputs.
@@ -87,7 +87,7 @@ static ReferenceOutput empty_answer(Arena *arena, const Oracle *oracle, const In
 bool answer_find(ReferenceOutput *out, Arena *arena, Oracle *oracle, const InputSpec *draw,
                  SampledElements spots, Error *err) {
   *out = empty_answer(arena, oracle, draw);
-  RunRequest request = {spots.count ? RUN_PROBE : RUN_CHECK, .spots = spots,
+  RunOptions request = {spots.count ? RUN_PROBE : RUN_CHECK, .spots = spots,
                         .warp_instruction_limit = spots.count ? LIMIT_CHECK : LIMIT_WORKLOAD};
   RunResult run;
   if ((spots.count && !windows_prepare(oracle, err)) ||
@@ -182,7 +182,7 @@ bool oracle_answer(Oracle *oracle, TestCase *test_case, Error *err) {
 
 bool oracle_try_answer(Oracle *oracle, TestCase *test_case, uint64_t budget, Error *err) {
   RunResult run;
-  RunRequest request = {RUN_CHECK, .warp_instruction_budget = budget,
+  RunOptions request = {RUN_CHECK, .warp_instruction_budget = budget,
                         .warp_instruction_limit = 2 * budget};
   if (!run_reference(&run, test_case->arena, oracle, &test_case->draw, request, err)) return false;
   if (run.gave_up) return true;

@@ -61,7 +61,7 @@ static bool check_within(KernelRun *trial, TestCase *test_case, uint64_t budget,
   if (answered && !kernel_run_try_check(&run, trial, test_case, RUN_CHECK, budget, err))
     return false;
   if (answered && !run.gave_up) return true;
-  if (!kernel_run_run(&run, trial, test_case, (RunRequest){RUN_SAMPLE, .aim = SAMPLE_FOR_SPOTS},
+  if (!kernel_run_run(&run, trial, test_case, (RunOptions){RUN_SAMPLE, .aim = SAMPLE_FOR_SPOTS},
                       err))
     return false;
   if (answered && run.counters.warp_instructions <= budget)

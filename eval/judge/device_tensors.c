@@ -104,20 +104,20 @@ static bool keep_on_device(DeviceTensors *stage, size_t input, Error *err) {
   Allocation *memory = stage->bindings[input].memory;
   stage->originals[input] = allocate_in(&stage->arena, stage->device, memory->size, err);
   return stage->originals[input] &&
-         stage->device->ops->copy(stage->device, stage->originals[input], memory, err);
+         stage->device->gpu->copy(stage->device, stage->originals[input], memory, err);
 }
 
 bool device_tensors_copy_before(Allocation *to, DeviceTensors *stage, size_t tensor, Error *err) {
   Device *device = stage->device;
   Allocation *original = stage->originals[tensor];
-  return original ? device->ops->copy(device, to, original, err)
+  return original ? device->gpu->copy(device, to, original, err)
                   : device->ops->write(device, to, 0, array_bytes(&stage->tensors[tensor]), err);
 }
 
 static bool finish_input(DeviceTensors *stage, size_t input, Error *err) {
   bool nudge = stage->draw.nudge && nudges_late(stage, input);
   if (!nudge && stage->bindings[input].access != ACCESS_INOUT) return true;
-  if (!nudge && stage->device->ops->copy) return keep_on_device(stage, input, err);
+  if (!nudge && stage->device->gpu) return keep_on_device(stage, input, err);
   Array *array = &stage->tensors[input];
   if (!device_tensors_read(array, &stage->arena, stage, input, err)) return false;
   if (!nudge) return true;
@@ -155,7 +155,7 @@ bool device_tensors_reset(DeviceTensors *stage, const InputSpec *draw, Error *er
 }
 
 bool device_tensors_run(RunResult *out, Arena *arena, DeviceTensors *stage, const Program *program,
-                        const InputSpec *draw, RunRequest request, Error *err) {
+                        const InputSpec *draw, RunOptions request, Error *err) {
   if (!device_tensors_reset(stage, draw, err)) return false;
   request.sparse_outputs = stage->problem->check.text != NULL;
   for (size_t i = 0; i < stage->problem->tensors.count; i++)

@@ -3,6 +3,7 @@
 
 #include "eval/judge/cases/input_spec.h"
 #include "eval/judge/program.h"
+#include "eval/judge/run_options.h"
 
 // Set the first three fields; the tensors of the latest draw stay until stage_clear.
 typedef struct {
@@ -51,11 +52,11 @@ bool device_tensors_read_input(Array *out, Arena *arena, DeviceTensors *stage, s
 // Runs a program on a draw. `request` gives the mode, the poison, the seed, the spots and the
 // limits.
 bool device_tensors_run(RunResult *out, Arena *arena, DeviceTensors *stage, const Program *program,
-                        const InputSpec *draw, RunRequest request, Error *err);
+                        const InputSpec *draw, RunOptions request, Error *err);
 
 // The same over any bindings, one for each tensor of the program's problem.
 bool run_program(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
-                 const Binding *bindings, RunRequest request, Error *err);
+                 const Binding *bindings, RunOptions request, Error *err);
 
 // For the problem's own files: a finding becomes an input error.
 bool run_trusted(RunResult *out, Arena *arena, const Program *program, const Scope *scope,

@@ -101,7 +101,7 @@ bool figures_profile(JudgeContext *h, Error *err) {
     TestCase *test_case =
         oracle_round(oracle, &oracle->problem->workloads.items[i], DISTRIBUTION_NORMAL, 0);
     RunResult run;
-    if (!kernel_run_run(&run, &h->trial, test_case, (RunRequest){.mode = RUN_PROFILE}, err))
+    if (!kernel_run_run(&run, &h->trial, test_case, (RunOptions){.mode = RUN_PROFILE}, err))
       return false;
     h->out->workloads.items[i].profile = run.profile;
     h->out->no_profile = run.no_profile;

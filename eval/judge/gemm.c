@@ -41,7 +41,7 @@ static bool fit(Gemm *p, const DeviceTensors *stage) {
 
 static bool try_product(double *out, Oracle *oracle, const Gemm *product,
                         const ReferenceOutput *answer, Error *err) {
-  if (!oracle->device->ops->multiply(out, oracle->device, product, oracle->warm_cache, err))
+  if (!oracle->device->gpu->time_gemm(out, oracle->device, product, oracle->warm_cache, err))
     return false;
   if (*out == 0) return true;
   bool agrees;
@@ -52,7 +52,7 @@ static bool try_product(double *out, Oracle *oracle, const Gemm *product,
 
 bool gemm_time(double *out, Oracle *oracle, const Workload *workload, Error *err) {
   *out = 0;
-  if (!oracle->device->ops->multiply || !has_operands(oracle->problem)) return true;
+  if (!oracle->device->gpu || !has_operands(oracle->problem)) return true;
   TestCase *test_case = oracle_round(oracle, workload, DISTRIBUTION_NORMAL, 0);
   if (!oracle_answer(oracle, test_case, err) ||
       !device_tensors_set(&oracle->stage, &test_case->draw, err))

@@ -10,6 +10,8 @@ typedef enum {
   JOB_KIND_COUNT
 } JobKind;
 
+#define DEFAULT_VERIFY_SECONDS 120.0
+
 // A job tests its problem first, and a problem that fails is an input error.
 typedef struct {
   JobKind kind;
@@ -20,6 +22,10 @@ typedef struct {
   uint64_t seed;
   bool dump; // send back the tensors of a round that was wrong
   int cores; // that the simulator may use; 0 is 1. The result is the same on any number.
+  // On the simulator, a kernel that cannot be run and compared at the workloads within this time
+  // and memory is `unverified`. Each may be 0, for DEFAULT_VERIFY_SECONDS and for what the machine
+  // has.
+  double verify_seconds, memory_bytes;
   // These two count on a GPU alone.
   bool profile;      // read the hardware's counters too
   const char *rival; // another kernel's source, to time in turn with this one; or NULL

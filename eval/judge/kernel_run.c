@@ -28,7 +28,7 @@ void kernel_run_reject(KernelRun *trial, const TestCase *test_case, const char *
               spell(trial, test_case), reason);
 }
 
-bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunRequest request,
+bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunOptions request,
                     Error *err) {
   Oracle *oracle = trial->oracle;
   bool is_small = test_case->cost <= BUDGET_CHECK_REFERENCE && request.mode == RUN_CHECK &&
@@ -146,7 +146,7 @@ bool kernel_run_compare(KernelRun *trial, const TestCase *test_case, Error *err)
 
 // Values are for the GPU to judge, but it may always happen to take the order that a kernel counts
 // on. So one that is wrong in the order of this run, and right in that of the next, is judged here.
-static bool screen_order(KernelRun *trial, const TestCase *test_case, RunRequest request,
+static bool screen_order(KernelRun *trial, const TestCase *test_case, RunOptions request,
                          Error *err) {
   if (trial->runs % 2 || trial->oracle->checker.problem) return true;
   RunResult run;
@@ -165,7 +165,7 @@ bool kernel_run_try_check(RunResult *out, KernelRun *trial, TestCase *test_case,
                           uint64_t budget, Error *err) {
   *out = (RunResult){0};
   if (!kernel_run_is_open(trial)) return true;
-  RunRequest request = {mode, .warp_instruction_budget = budget};
+  RunOptions request = {mode, .warp_instruction_budget = budget};
   if (!oracle_answer(trial->oracle, test_case, err) ||
       !kernel_run_run(out, trial, test_case, request, err))
     return false;

@@ -26,7 +26,7 @@ bool kernel_run_is_open(const KernelRun *trial);
 void kernel_run_reject(KernelRun *trial, const TestCase *test_case, const char *reason);
 
 // One run, unchecked. `request` gives the mode, and any aim or budget.
-bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunRequest request,
+bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunOptions request,
                     Error *err);
 
 // A full run, with every element checked.

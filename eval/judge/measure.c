@@ -40,7 +40,7 @@ static bool sample(Series *series, TestCase *test_case, bool quick, Error *err) 
   KernelRun *trial = series->trial;
   if (!trial || !kernel_run_is_open(trial)) return true;
   RunResult *run = &series->run;
-  if (!(quick ? kernel_run_run(run, trial, test_case, (RunRequest){.mode = RUN_TIME}, err)
+  if (!(quick ? kernel_run_run(run, trial, test_case, (RunOptions){.mode = RUN_TIME}, err)
               : kernel_run_check(run, trial, test_case, RUN_TIME, err)))
     return false;
   add_sample(series);

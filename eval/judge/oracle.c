@@ -117,7 +117,7 @@ static bool estimate_cost(Oracle *oracle, TestCase *test_case, Error *err) {
   if (bytes > SIMULATED_BYTES) return true;
   Arena arena = {0};
   RunResult run;
-  RunRequest request = {RUN_SAMPLE, .aim = SAMPLE_FOR_COST, .seed = oracle->seed,
+  RunOptions request = {RUN_SAMPLE, .aim = SAMPLE_FOR_COST, .seed = oracle->seed,
                         .warp_instruction_limit = LIMIT_SMALLEST};
   bool ok = device_tensors_run(&run, &arena, &oracle->stage, &oracle->reference, &test_case->draw,
                                request, err);

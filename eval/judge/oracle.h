@@ -42,7 +42,7 @@ typedef struct {
   Verdict blamed;             // the latest against one of those
   TestCases test_cases;       // all that are kept
   TestCases checks;           // the standard ones, the cheapest first
-  bool warm_cache;            // as in a RunRequest
+  bool warm_cache;            // as in a RunOptions
   const int *cores;           // as in its Toolchain
   struct ThreadPool *threads; // in the copy that an errand gets: see crew.h
   size_t errand;

@@ -79,7 +79,7 @@ static bool check_effort(KernelRun *trial, const TestCase *test_case, double rea
   if (real_share >= NEARLY_ALL || reduced_share < 1) return true;
   Oracle *oracle = trial->oracle;
   RunResult run;
-  RunRequest request = {RUN_SAMPLE, .seed = oracle->seed, .warp_instruction_limit = LIMIT_CHECK};
+  RunOptions request = {RUN_SAMPLE, .seed = oracle->seed, .warp_instruction_limit = LIMIT_CHECK};
   if (!device_tensors_run(&run, trial->arena, &oracle->stage, &oracle->reference, &test_case->draw,
                           request, err))
     return false;

@@ -22,7 +22,7 @@ static bool is_worth_keeping(const Oracle *oracle) {
     if (!layout->dense) return false;
     elements += (double)layout->count;
   }
-  return oracle->device->ops->compare && !oracle->checker.problem && elements >= FEWEST_ELEMENTS;
+  return oracle->device->gpu && !oracle->checker.problem && elements >= FEWEST_ELEMENTS;
 }
 
 static bool take_memory(Allocation **out, Resident *resident, Oracle *oracle, size_t size,
@@ -41,11 +41,11 @@ static bool keep_tensor(ReferenceOutput *answer, Oracle *oracle, size_t index, E
   tensor->dtype = binding->dtype;
   expected->want = (Array){binding->dtype, oracle->stage.tensors[index].layout, NULL};
   return take_memory(&tensor->want, answer->resident, oracle, size, err) &&
-         device->ops->copy(device, tensor->want, binding->memory, err) &&
+         device->gpu->copy(device, tensor->want, binding->memory, err) &&
          (binding->access != ACCESS_INOUT ||
           (take_memory(&tensor->before, answer->resident, oracle, size, err) &&
            device_tensors_copy_before(tensor->before, &oracle->stage, index, err))) &&
-         device->ops->summarize(&expected->moments, device, tensor, err);
+         device->gpu->summarize(&expected->moments, device, tensor, err);
 }
 
 static void release(void *resident) {
@@ -104,7 +104,7 @@ bool resident_widen(ReferenceOutput *answer, Oracle *oracle, const ReferenceOutp
     if (!expected_has_spread(&answer->tensors[i])) continue;
     size_t size = answer->tensors[i].want.layout.count * sizeof(double);
     if ((!tensor->spread && !take_memory(&tensor->spread, answer->resident, oracle, size, err)) ||
-        !device->ops->widen(device, tensor, &nudged->resident->tensors[i], err))
+        !device->gpu->widen(device, tensor, &nudged->resident->tensors[i], err))
       return false;
   }
   return true;
@@ -125,7 +125,7 @@ static bool find_doubt(Doubt *out, Oracle *oracle, const ReferenceOutput *answer
     comparison.got = got[i].memory;
     tolerance_terms(&comparison.rtol, &comparison.least, &answer->tensors[i]);
     out->tensor = i;
-    if (!oracle->device->ops->compare(&out->agreement, oracle->device, &comparison, err))
+    if (!oracle->device->gpu->compare(&out->agreement, oracle->device, &comparison, err))
       return false;
   }
   return true;
@@ -138,7 +138,7 @@ static bool copy_outputs(Binding *to, Arena *arena, Oracle *oracle, const Bindin
   for (size_t i = 0; i < oracle->problem->tensors.count; i++) {
     if (!tensor_is_judged(&oracle->problem->tensors.items[i])) continue;
     if (!to[i].memory) to[i].memory = allocate_in(arena, device, from[i].memory->size, err);
-    if (!to[i].memory || !device->ops->copy(device, to[i].memory, from[i].memory, err))
+    if (!to[i].memory || !device->gpu->copy(device, to[i].memory, from[i].memory, err))
       return false;
   }
   return true;

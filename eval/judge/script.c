@@ -147,7 +147,7 @@ static bool estimate(Counters *out, Arena *arena, const Script *script, const Sc
 }
 
 bool script_run(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
-                const Binding *bindings, const RunRequest *request, Error *err) {
+                const Binding *bindings, const RunOptions *request, Error *err) {
   Arena scratch = {0};
   bool ok;
   if (request->mode == RUN_SAMPLE)

@@ -9,13 +9,14 @@
 #pragma once
 
 #include "eval/judge/program.h"
+#include "eval/judge/run_options.h"
 #include "eval/python/shared_tensors.h"
 
 // `device` holds the tensors, wherever PyTorch runs.
 Program script_program(Arena *arena, Script script, Device *device);
 
 bool script_run(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
-                const Binding *bindings, const RunRequest *request, Error *err);
+                const Binding *bindings, const RunOptions *request, Error *err);
 
 // A sheet with all that the script reads of `bindings`, and `poison` between its outputs' elements.
 bool script_load(SharedTensors *out, Arena *arena, const Program *program, const Scope *scope,

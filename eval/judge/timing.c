@@ -12,7 +12,7 @@ static bool model(Timing *out, KernelRun *trial, TestCase *test_case, bool quick
       !kernel_run_try_check(&out->run, trial, test_case, RUN_TIME, BUDGET_WORKLOAD, err))
     return false;
   if (answered && !out->run.gave_up) return true;
-  if (!kernel_run_run(&out->run, trial, test_case, (RunRequest){.mode = RUN_SAMPLE}, err))
+  if (!kernel_run_run(&out->run, trial, test_case, (RunOptions){.mode = RUN_SAMPLE}, err))
     return false;
   if (quick || !kernel_run_is_open(trial)) return true;
   return answered && out->run.counters.warp_instructions <= BUDGET_WORKLOAD

@@ -14,7 +14,7 @@ typedef struct {
   bool waits; // for the GPU, so that it is not timed as a graph
 } Timer;
 
-static const cJSON *call(RunResult *conditions, const Timer *timer, const char *function,
+static const cJSON *call(GpuTiming *conditions, const Timer *timer, const char *function,
                          Error *err) {
   const Script *script = timer->trial.program->script;
   PythonCall call = {function, .file = script->file, .seconds = SECONDS_FOR_PROBLEM};
@@ -23,7 +23,10 @@ static const cJSON *call(RunResult *conditions, const Timer *timer, const char *
 
 static bool take_sample(RunResult *out, void *timer, Error *err) {
   *out = (RunResult){0};
-  const cJSON *time = call(out, timer, "timing.sample", err);
+  GpuTiming conditions = {0};
+  const cJSON *time = call(&conditions, timer, "timing.sample", err);
+  out->clock_mhz = conditions.clock_mhz;
+  out->disturbance = conditions.disturbance;
   out->time_us = cJSON_GetNumberValue(time);
   return time && (out->time_us > 0 || FAIL(err, ERROR_INPUT, "a record had no time in it"));
 }

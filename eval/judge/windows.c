@@ -140,7 +140,7 @@ static bool run_window(SampledElements spots, Arena *arena, const Window *window
 }
 
 bool windows_probe(SampledElements *out, Arena *arena, const Program *program, const Scope *scope,
-                   const Binding *bindings, const RunRequest *request, Error *err) {
+                   const Binding *bindings, const RunOptions *request, Error *err) {
   Prober p = {program, scope, .bindings = bindings};
   if (!script_layouts(&p.tensors, arena, program->script, scope, err)) return false;
   for (size_t i = 0; i < request->spots.count; i++)

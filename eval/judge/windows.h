@@ -12,7 +12,7 @@ bool windows_prepare(Oracle *oracle, Error *err);
 
 // The request's spots, with the values of those that it can afford.
 bool windows_probe(SampledElements *out, Arena *arena, const Program *program, const Scope *scope,
-                   const Binding *bindings, const RunRequest *request, Error *err);
+                   const Binding *bindings, const RunOptions *request, Error *err);
 
 // Of a window, along a dimension that is cut. With 1, a `squeeze` would lose the dimension.
 enum { WINDOW_WIDTH = 2 };

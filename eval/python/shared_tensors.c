@@ -28,12 +28,12 @@ static bool run_errand(void *context, Error *err) {
   return errand->result != NULL;
 }
 
-const cJSON *interpreter_call(RunResult *conditions, Arena *arena, Interpreter *interpreter,
+const cJSON *interpreter_call(GpuTiming *conditions, Arena *arena, Interpreter *interpreter,
                               const PythonCall *call, Error *err) {
   Device *device = interpreter->device;
   Errand errand = {arena, interpreter->session, .call = call};
-  bool ok = device->ops->lend ? device->ops->lend(conditions, device, run_errand, &errand, err)
-                              : run_errand(&errand, err);
+  bool ok = device->gpu ? device->gpu->lend(conditions, device, run_errand, &errand, err)
+                        : run_errand(&errand, err);
   return ok ? errand.result : NULL;
 }
 

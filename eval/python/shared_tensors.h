@@ -2,6 +2,7 @@
 // The functions that work on a sheet are in judge/.
 #pragma once
 
+#include "eval/device/gpu_ops.h"
 #include "eval/problem/shape.h"
 #include "eval/python/python.h"
 
@@ -16,8 +17,8 @@ typedef struct {
 Interpreter *interpreter_open(Arena *arena, int door, Device *device);
 
 // Calls a function of judge/, while the GPU is its alone. `conditions`, which may be NULL, is as in
-// DeviceOps.
-const cJSON *interpreter_call(RunResult *conditions, Arena *arena, Interpreter *interpreter,
+// GpuOps.
+const cJSON *interpreter_call(GpuTiming *conditions, Arena *arena, Interpreter *interpreter,
                               const PythonCall *call, Error *err);
 
 typedef struct {

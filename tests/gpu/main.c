@@ -82,7 +82,7 @@ static bool launch_baselines(Survey *survey, const Problem *problem, Error *err)
   for (size_t i = 0; ok && finding->verdict == VERDICT_OK && i < problem->workloads.count; i++)
     ok = device_tensors_run(&run, arena, &stage, &loaded,
                             &(InputSpec){.workload = problem->workloads.items[i]},
-                            (RunRequest){.mode = RUN_CHECK, .seconds_limit = INFINITY}, err);
+                            (RunOptions){.mode = RUN_CHECK, .seconds_limit = INFINITY}, err);
   device_tensors_clear(&stage);
   return ok && (finding->verdict == VERDICT_OK || FAIL(err, ERROR_INPUT, "%s", finding->message));
 }

@@ -41,7 +41,7 @@ static void *pointer_to(const Allocation *memory) {
 }
 
 // cuBLAS is column-major, so it is asked for the transpose: cᵀ = bᵀ aᵀ. Float32 gets no TF32.
-static cublasStatus_t queue_product(const Blas *blas, const Gemm *p) {
+static cublasStatus_t queue_gemm(const Blas *blas, const Gemm *p) {
   static const float floats[] = {1, 0};
   static const double doubles[] = {1, 0};
   bool wide = p->dtype == DTYPE_FLOAT64;
@@ -64,10 +64,10 @@ static cublasStatus_t queue_product(const Blas *blas, const Gemm *p) {
 }
 
 // `*out` is 0 if cuBLAS refuses, or the records are flawed.
-static bool time_once(double *out, Gpu *gpu, const Blas *blas, const Gemm *product, bool warm,
+static bool time_once(double *out, Gpu *gpu, const Blas *blas, const Gemm *gemm, CacheState cache,
                       Error *err) {
-  if (!steps_set_cache(gpu, warm, err)) return false;
-  bool queued = queue_product(blas, product) == CUBLAS_STATUS_SUCCESS;
+  if (!steps_set_cache(gpu, cache, err)) return false;
+  bool queued = queue_gemm(blas, gemm) == CUBLAS_STATUS_SUCCESS;
   Arena arena = {0};
   Timeline timeline;
   bool ok =
@@ -81,12 +81,12 @@ static bool time_once(double *out, Gpu *gpu, const Blas *blas, const Gemm *produ
   return ok;
 }
 
-static bool time_product(double *out, Gpu *gpu, const Blas *blas, const Gemm *product, bool warm,
-                         Error *err) {
+static bool time_gemm(double *out, Gpu *gpu, const Blas *blas, const Gemm *gemm, CacheState cache,
+                      Error *err) {
   Samples samples = {0};
   for (int i = 0; i < WARM_UPS + SAMPLES; i++) {
     double time_us;
-    if (!time_once(&time_us, gpu, blas, product, warm, err)) return false;
+    if (!time_once(&time_us, gpu, blas, gemm, cache, err)) return false;
     if (time_us == 0) return true;
     if (i >= WARM_UPS) samples_add(&samples, time_us);
   }
@@ -95,17 +95,16 @@ static bool time_product(double *out, Gpu *gpu, const Blas *blas, const Gemm *pr
 }
 
 // The handle goes at once: its workspace, which a kernel could reach, holds parts of the answer.
-bool blas_multiply(double *time_us, Gpu *gpu, const Gemm *product, bool warm_cache, Error *err) {
+bool blas_time_gemm(double *time_us, Gpu *gpu, const Gemm *gemm, CacheState cache, Error *err) {
   Blas blas;
   *time_us = 0;
-  if (!find_type(&blas.type, product->dtype) ||
-      !find_type(&blas.result_type, product->result_dtype) || !open_blas(&blas, gpu))
+  if (!find_type(&blas.type, gemm->dtype) || !find_type(&blas.result_type, gemm->result_dtype) ||
+      !open_blas(&blas, gpu))
     return true;
-  const Binding operands[] = {
-      {.memory = product->a}, {.memory = product->b}, {.memory = product->c}};
+  const Binding operands[] = {{.memory = gemm->a}, {.memory = gemm->b}, {.memory = gemm->c}};
   bool ok = blas.api.cublasSetStream_v2(blas.handle, gpu->stream) != CUBLAS_STATUS_SUCCESS ||
             (memory_show_only(gpu, operands, COUNT(operands), err) &&
-             time_product(time_us, gpu, &blas, product, warm_cache, err));
+             time_gemm(time_us, gpu, &blas, gemm, cache, err));
   if (!gpu->device.lost) blas.api.cublasDestroy_v2(blas.handle);
   return ok;
 }

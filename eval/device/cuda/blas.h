@@ -1,7 +1,7 @@
-// blas.h: cuBLAS's time for a matrix product, as a yardstick.
+// blas.h: cuBLAS's time for a matrix gemm, as a yardstick.
 #pragma once
 
 #include "eval/device/cuda/gpu.h"
 
-// As DeviceOps says of `multiply`.
-bool blas_multiply(double *time_us, Gpu *gpu, const Gemm *product, bool warm_cache, Error *err);
+// As GpuOps says of `time_gemm`.
+bool blas_time_gemm(double *time_us, Gpu *gpu, const Gemm *gemm, CacheState cache, Error *err);

@@ -69,10 +69,22 @@ static bool read_memory(void *out, Device *device, Allocation *memory, size_t of
          gpu_leave(gpu, memory_read(out, gpu, (Memory *)memory, offset, size, err), err);
 }
 
-static bool run(RunResult *out, Arena *arena, Device *device, const RunRequest *request,
-                Error *err) {
+static bool run(Finding *finding, Device *device, const RunRequest *request, Error *err) {
   Gpu *gpu = (Gpu *)device;
-  return gpu_enter(gpu, err) && gpu_leave(gpu, gpu_run(out, arena, gpu, request, err), err);
+  return gpu_enter(gpu, err) && gpu_leave(gpu, gpu_run(finding, gpu, request, err), err);
+}
+
+static bool time_run(GpuTiming *out, Arena *arena, Device *device, const RunRequest *request,
+                     CacheState cache, Error *err) {
+  Gpu *gpu = (Gpu *)device;
+  return gpu_enter(gpu, err) && gpu_leave(gpu, gpu_time(out, arena, gpu, request, cache, err), err);
+}
+
+static bool profile(GpuProfile *out, Arena *arena, Device *device, const RunRequest *request,
+                    CacheState cache, Error *err) {
+  Gpu *gpu = (Gpu *)device;
+  return gpu_enter(gpu, err) &&
+         gpu_leave(gpu, gpu_profile(out, arena, gpu, request, cache, err), err);
 }
 
 static bool copy(Device *device, Allocation *to, Allocation *from, Error *err) {
@@ -96,14 +108,13 @@ static bool widen(Device *device, const Comparison *tensor, const Comparison *ot
   return gpu_enter(gpu, err) && gpu_leave(gpu, tensor_widen(gpu, tensor, other, err), err);
 }
 
-static bool multiply(double *time_us, Device *device, const Gemm *product, bool warm_cache,
-                     Error *err) {
+static bool time_gemm(double *time_us, Device *device, const Gemm *gemm, CacheState cache,
+                      Error *err) {
   Gpu *gpu = (Gpu *)device;
-  return gpu_enter(gpu, err) &&
-         gpu_leave(gpu, blas_multiply(time_us, gpu, product, warm_cache, err), err);
+  return gpu_enter(gpu, err) && gpu_leave(gpu, blas_time_gemm(time_us, gpu, gemm, cache, err), err);
 }
 
-static bool lend(RunResult *conditions, Device *device, bool (*work)(void *, Error *),
+static bool lend(GpuTiming *conditions, Device *device, bool (*work)(void *, Error *),
                  void *context, Error *err) {
   Gpu *gpu = (Gpu *)device;
   if (!gpu_enter(gpu, err)) return false;
@@ -125,13 +136,16 @@ static const DeviceOps ops = {.close = close_device,
                               .fill = fill_memory,
                               .write = write_memory,
                               .read = read_memory,
-                              .run = run,
-                              .copy = copy,
-                              .compare = compare,
-                              .summarize = summarize,
-                              .widen = widen,
-                              .multiply = multiply,
-                              .lend = lend};
+                              .run = run};
+
+static const GpuOps gpu_ops = {.time = time_run,
+                               .profile = profile,
+                               .copy = copy,
+                               .compare = compare,
+                               .summarize = summarize,
+                               .widen = widen,
+                               .time_gemm = time_gemm,
+                               .lend = lend};
 
 bool cuda_count(int *out, Error *err) {
   Driver driver;
@@ -187,8 +201,9 @@ static bool equip(Gpu *gpu, const CudaConfig *config, Error *err) {
 
 Device *cuda_open(const CudaConfig *config, Error *err) {
   Gpu *gpu = must_allocate(malloc(sizeof *gpu));
-  *gpu = (Gpu){
-      .device = {.ops = &ops, .info.measured = true}, .lock.fd = -1, .compiler = config->compiler};
+  *gpu = (Gpu){.device = {.ops = &ops, .gpu = &gpu_ops, .info.measured = true},
+               .lock.fd = -1,
+               .compiler = config->compiler};
   snprintf(gpu->device.info.id, sizeof gpu->device.info.id, "cuda:%d", config->ordinal);
   if (find_gpu(gpu, config->ordinal, err) &&
       trace_open(&gpu->trace, config->cupti, gpu->driver.version, err) && gpu_enter(gpu, err) &&

@@ -4,7 +4,7 @@
 // functions must not fork without an exec. It has at most one GPU open at a time.
 #pragma once
 
-#include "eval/device/device.h"
+#include "eval/device/gpu_ops.h"
 
 // How many GPUs CUDA_VISIBLE_DEVICES leaves to this process. A machine with no driver, with only
 // the toolkit's stub of one, or with no GPU has 0, and then `err` says which it is.

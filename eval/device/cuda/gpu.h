@@ -7,7 +7,7 @@
 #include "eval/device/cuda/lock.h"
 #include "eval/device/cuda/monitor.h"
 #include "eval/device/cuda/trace.h"
-#include "eval/device/device.h"
+#include "eval/device/gpu_ops.h"
 
 typedef struct Memory Memory;
 

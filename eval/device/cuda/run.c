@@ -10,7 +10,8 @@ enum { MEASUREMENT_ATTEMPTS = 3, LONGEST_PROFILED_US = 1000 * 1000 };
 typedef struct {
   Gpu *gpu;
   const RunRequest *request;
-  RunResult *result;
+  CacheState cache;
+  GpuTiming *result;
   Arena *arena; // the result's
   Arena scratch;
   Memory **originals; // for each binding that is updated in place, a hidden copy
@@ -59,7 +60,8 @@ static bool time_once(Timeline *out, Run *run, Error *err) {
   Guard guard;
   if (!guard_arm(&guard, &run->scratch, gpu, run->request, err)) return false;
   unsigned clock_mhz = monitor_clock_mhz(&gpu->monitor);
-  if (!steps_time(out, &run->result->finding, &run->scratch, gpu, run->request, err)) return false;
+  if (!steps_time(out, &run->result->finding, &run->scratch, gpu, run->request, run->cache, err))
+    return false;
   run->result->clock_mhz = clock_mhz;
   if (is_clean(run))
     run->result->disturbance = monitor_disturbance(&gpu->monitor, clock_mhz, gpu->device.has_guest);
@@ -87,6 +89,7 @@ static void take_time(Run *run, const Timeline *timeline) {
 }
 
 static bool measure(Run *run, Error *err) {
+  if (!run->request->step_count) return check(run, err);
   if (!keep_originals(run, err)) return false;
   Timeline timeline = {0};
   for (int i = 0; i < MEASUREMENT_ATTEMPTS; i++) {
@@ -111,32 +114,32 @@ static bool rerun_steps(Run *run, size_t first, size_t count, Error *err) {
          (finding.verdict == VERDICT_OK || FAIL(err, ERROR_ENVIRONMENT, "%s", finding.message));
 }
 
-static bool count_step(Run *run, Profiler *profiler, size_t step, Error *err) {
+static bool count_step(Metrics *out, Run *run, Profiler *profiler, size_t step, Error *err) {
   for (bool done = false; !done;) {
     Guard guard;
     if (!restore_originals(run, err) ||
         !guard_arm(&guard, &run->scratch, run->gpu, run->request, err) ||
-        !steps_set_cache(run->gpu, run->request->warm_cache, err) ||
-        !rerun_steps(run, 0, step, err) || !profiler_begin_pass(profiler, err) ||
-        !rerun_steps(run, step, 1, err) || !profiler_end_pass(&done, profiler, err))
+        !steps_set_cache(run->gpu, run->cache, err) || !rerun_steps(run, 0, step, err) ||
+        !profiler_begin_pass(profiler, err) || !rerun_steps(run, step, 1, err) ||
+        !profiler_end_pass(&done, profiler, err))
       return false;
   }
-  run->result->profile.line = run->request->steps[step].line;
-  return profiler_read(&run->result->profile, profiler, err);
+  out->line = run->request->steps[step].line;
+  return profiler_read(out, profiler, err);
 }
 
 // Counters are a bonus: whatever goes wrong with them, the run keeps its verdict and its time.
-static bool profile(Run *run, Error *err) {
+static bool profile(GpuProfile *out, Run *run, Error *err) {
   Gpu *gpu = run->gpu;
   Error why;
   if (run->result->time_us > LONGEST_PROFILED_US) {
-    run->result->no_profile = "the run is too long to repeat for each group of them";
+    out->no_metrics = "the run is too long to repeat for each group of them";
     return true;
   }
   if (!trace_enable(&gpu->trace, false, err)) return false;
   Profiler *profiler = profiler_open(&run->scratch, &gpu->trace, gpu->context, gpu->handle, &why);
-  if (!profiler || !count_step(run, profiler, run->longest_step, &why)) {
-    run->result->no_profile = text_copy(run->arena, why.message);
+  if (!profiler || !count_step(&out->metrics, run, profiler, run->longest_step, &why)) {
+    out->no_metrics = text_copy(run->arena, why.message);
     gpu->device.lost |= profiler != NULL; // it may have stopped in the middle of a pass
   }
   if (gpu->device.lost) return true;
@@ -145,16 +148,39 @@ static bool profile(Run *run, Error *err) {
   return true;
 }
 
-bool gpu_run(RunResult *out, Arena *arena, Gpu *gpu, const RunRequest *request, Error *err) {
-  *out = (RunResult){0};
-  if (request->mode == RUN_SAMPLE || request->mode == RUN_PROBE)
-    return FAIL(err, ERROR_ENVIRONMENT, "only the simulator runs part of a grid");
-  Run run = {.gpu = gpu, .request = request, .result = out, .arena = arena};
+static Run run_begin(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request,
+                     CacheState cache) {
+  *out = (GpuTiming){0};
+  Run run = {gpu, request, cache, out, .arena = arena};
   run.originals = NEW(&run.scratch, Memory *, request->binding_count);
-  bool timed = request->mode != RUN_CHECK && request->step_count;
-  bool ok = timed ? measure(&run, err) : check(&run, err);
-  if (ok && timed && request->mode == RUN_PROFILE && is_clean(&run)) ok = profile(&run, err);
-  for (size_t i = 0; i < request->binding_count; i++) memory_destroy(gpu, run.originals[i]);
-  arena_free(&run.scratch);
+  return run;
+}
+
+static bool run_end(Run *run, bool ok) {
+  for (size_t i = 0; i < run->request->binding_count; i++)
+    memory_destroy(run->gpu, run->originals[i]);
+  arena_free(&run->scratch);
   return ok;
+}
+
+bool gpu_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err) {
+  GpuTiming result;
+  Run run = run_begin(&result, NULL, gpu, request, CACHE_COLD);
+  bool ok = check(&run, err);
+  *finding = result.finding;
+  return run_end(&run, ok);
+}
+
+bool gpu_time(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request, CacheState cache,
+              Error *err) {
+  Run run = run_begin(out, arena, gpu, request, cache);
+  return run_end(&run, measure(&run, err));
+}
+
+bool gpu_profile(GpuProfile *out, Arena *arena, Gpu *gpu, const RunRequest *request,
+                 CacheState cache, Error *err) {
+  *out = (GpuProfile){0};
+  Run run = run_begin(&out->timing, arena, gpu, request, cache);
+  return run_end(&run, measure(&run, err) &&
+                           (!request->step_count || !is_clean(&run) || profile(out, &run, err)));
 }

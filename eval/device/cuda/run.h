@@ -1,7 +1,11 @@
-// run.h: one run on the GPU, from setting the stage to the verdict and the time.
+// run.h: one run on the GPU, from poisoning the outputs to the verdict and the time.
 #pragma once
 
 #include "eval/device/cuda/gpu.h"
 
-// As DeviceOps says of `run`.
-bool gpu_run(RunResult *out, Arena *arena, Gpu *gpu, const RunRequest *request, Error *err);
+// As DeviceOps says of `run`, and GpuOps of `time` and `profile`.
+bool gpu_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err);
+bool gpu_time(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request, CacheState cache,
+              Error *err);
+bool gpu_profile(GpuProfile *out, Arena *arena, Gpu *gpu, const RunRequest *request,
+                 CacheState cache, Error *err);

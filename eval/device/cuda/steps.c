@@ -74,7 +74,7 @@ static bool sweep(Gpu *gpu, size_t size, Error *err) {
 
 // Writing displaces every line. Reading then displaces those dirty lines, whose write-back the
 // next kernel would pay for.
-bool steps_set_cache(Gpu *gpu, bool warm, Error *err) {
+bool steps_set_cache(Gpu *gpu, CacheState cache, Error *err) {
   enum { FIRST_ARCH_WITH_PERSISTENCE = 80 };
   if (!gpu_finish(gpu, err)) return false;
   if (gpu->device.info.chip.arch >= FIRST_ARCH_WITH_PERSISTENCE) {
@@ -85,7 +85,7 @@ bool steps_set_cache(Gpu *gpu, bool warm, Error *err) {
   }
   if (!trace_discard(&gpu->trace, err)) return false;
   // Poisoning the outputs and summing the inputs has just brought them into the L2.
-  if (warm) return sweep(gpu, 0, err);
+  if (cache == CACHE_WARM) return sweep(gpu, 0, err);
   const Allocation *workspace = &gpu->workspace->data;
   return memory_set(gpu, workspace->address, 0, workspace->size, err) &&
          sweep(gpu, workspace->size, err);
@@ -93,9 +93,8 @@ bool steps_set_cache(Gpu *gpu, bool warm, Error *err) {
 
 // The flush is still running while the host submits the graph.
 static bool replay(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu,
-                   const RunRequest *request, CUgraphExec graph, Error *err) {
-  if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) ||
-      !steps_set_cache(gpu, request->warm_cache, err))
+                   const RunRequest *request, CacheState cache, CUgraphExec graph, Error *err) {
+  if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) || !steps_set_cache(gpu, cache, err))
     return false;
   CUresult result = gpu->driver.api.cuGraphLaunch(graph, gpu->stream);
   if (result == CUDA_SUCCESS) result = gpu_wait(gpu, clock_now() + request->seconds_limit);
@@ -107,11 +106,11 @@ static bool replay(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu,
 }
 
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
-                Error *err) {
+                CacheState cache, Error *err) {
   CUgraphExec graph = NULL;
   if (!record(&graph, finding, gpu, request, err)) return false;
   if (!graph) return true;
-  bool ok = replay(out, finding, arena, gpu, request, graph, err);
+  bool ok = replay(out, finding, arena, gpu, request, cache, graph, err);
   if (!gpu->device.lost) gpu->driver.api.cuGraphExecDestroy(graph);
   return ok;
 }

@@ -9,8 +9,8 @@ bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err
 // As one graph, so that the GPU never waits for the host between them. Unless the finding says
 // otherwise, `out` has a span for each step, or a flaw.
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
-                Error *err);
+                CacheState cache, Error *err);
 
-// Queues work that leaves the L2 as it is if `warm`, and otherwise with clean lines of the
-// workspace alone. The trace is emptied first, and that work adds exactly one kernel to it.
-bool steps_set_cache(Gpu *gpu, bool warm, Error *err);
+// Queues work that leaves the L2 as it is if it is to be warm, and otherwise with clean lines of
+// the workspace alone. The trace is emptied first, and that work adds exactly one kernel to it.
+bool steps_set_cache(Gpu *gpu, CacheState cache, Error *err);

@@ -1,5 +1,5 @@
-// tensor.h: work on every element of a tensor, by the harness's kernels. DeviceOps says what each
-// does.
+// tensor.h: work on every element of a tensor, by the harness's kernels. DeviceOps and GpuOps says
+// what each does.
 #pragma once
 
 #include "eval/device/cuda/memory.h"

@@ -80,12 +80,12 @@ void machine_unload(Machine *machine, Program *program) {
   program_free(program);
 }
 
-void machine_launch(RunResult *out, Arena *arena, Machine *machine, const MachineLaunch *request) {
-  *out = (RunResult){0};
+void machine_launch(SimResult *out, Arena *arena, Machine *machine, const MachineLaunch *request) {
+  *out = (SimResult){0};
   Arena scratch = {0};
   Session session = {&machine->gpu,      request->program->name,
                      &out->finding,      .timed = true,
-                     .poison = LEFTOVER, .limit = request->warp_instruction_limit};
+                     .poison = LEFTOVER, .work_limit = request->warp_instruction_limit};
   const Code *code = program_code(request->program, request->function, CODE_WHOLE);
   LaunchSetup setup = {.code = code,
                        .grid = request->grid,

@@ -5,7 +5,7 @@
 // thread at a time may use a machine.
 #pragma once
 
-#include "eval/device/device.h"
+#include "eval/device/sim_ops.h"
 #include "eval/ptx/ptx.h"
 
 typedef struct Machine Machine;
@@ -61,7 +61,7 @@ typedef struct {
 
 // Runs every block. The finding is ok, `fault`, `cheat`, `timeout` or `unsupported`; the time is
 // modelled, from a cold L2.
-void machine_launch(RunResult *out, Arena *arena, Machine *machine, const MachineLaunch *request);
+void machine_launch(SimResult *out, Arena *arena, Machine *machine, const MachineLaunch *request);
 
 // How many such blocks are resident on one SM; 0 if not even one fits. `shared_bytes` counts both
 // static and dynamic memory.

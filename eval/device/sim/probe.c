@@ -14,18 +14,18 @@ typedef struct {
 } Allowance;
 
 static Allowance allow(Run *run, uint64_t budget) {
-  Allowance allowance = {run, run->session.limit};
-  run->session.executed = 0;
-  run->session.limit = budget;
+  Allowance allowance = {run, run->session.budget};
+  run->session.executed = run->session.next_look = 0;
+  run->session.budget = budget;
   return allowance;
 }
 
 // False if the budget ran out.
 static bool settle(Allowance allowance) {
   Session *session = &allowance.run->session;
-  bool within = session->executed <= session->limit;
-  if (!within) *session->finding = (Finding){0};
-  session->limit = allowance.limit;
+  bool within = !session->cut_short;
+  session->cut_short = false;
+  session->budget = allowance.limit;
   return within;
 }
 
@@ -33,7 +33,7 @@ static bool settle(Allowance allowance) {
 static bool on_course(const Session *session, uint64_t started, uint64_t done, uint64_t count) {
   double each = (double)(session->executed - started) / (double)done;
   return done < MIN(TRIAL_BLOCKS, count / 1024 + 2) ||
-         (double)started + each * (double)count <= (double)session->limit;
+         (double)started + each * (double)count <= (double)session->budget;
 }
 
 static void add_pick(Run *run, Stage *stage, Pick pick) {
@@ -78,7 +78,7 @@ static bool find_writer(Run *run, Stage *stage, Launch *launch, const SampledEle
 
 // With plain stores in the last launch, one writer of an element is all its writers.
 static bool find_writers(Run *run, Stage *stage, SampledElements spots) {
-  if (run->request->mode != RUN_PROBE || stage->step->kind != STEP_LAUNCH ||
+  if (run->sampling.budget || stage->step->kind != STEP_LAUNCH ||
       stage->setup.code->has_strong_writes)
     return false;
   Launch *launch = run_launch(run, stage, LAUNCH_STORES);
@@ -120,7 +120,7 @@ static bool scan_stores(Run *run, Stage *stage) {
   if (!launch) return false;
   uint64_t count = setup_clusters(&stage->setup), started = run->session.executed, done = 0;
 
-  Witnesses witnesses = {.rng = {run->request->seed}};
+  Witnesses witnesses = {.rng = {run->sampling.seed}};
   BlockReport report;
   while (done < count && trace(&report, launch, done) &&
          on_course(&run->session, started, done + 1, count)) {
@@ -181,7 +181,7 @@ bool probe_plan(Run *run, SampledElements spots, uint64_t budget) {
   // A slice has no checks, so only what it says of an address can be believed.
   Verdict verdict = run->session.finding->verdict;
   if (verdict == VERDICT_TIMEOUT) *run->session.finding = (Finding){0};
-  if (verdict == VERDICT_TIMEOUT) run->stages->whole = true;
+  if (verdict == VERDICT_TIMEOUT || run->session.cut_short) run->stages->whole = true;
   return settle(allowance) && covering;
 }
 

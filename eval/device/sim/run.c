@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
+
 static LaunchSetup setup_of(Run *run, const Step *step) {
   Module *module = run->request->module;
   const Entry *entry = &module->binary->entries.items[step->entry];
@@ -29,10 +31,9 @@ static LaunchSetup setup_of(Run *run, const Step *step) {
 }
 
 // A run with a budget is likely to give up before it gets far into a large region.
-static bool uses_most(const RunRequest *request, const Region *region) {
-  uint64_t budget = request->warp_instruction_budget;
-  return (request->mode == RUN_CHECK || request->mode == RUN_TIME) &&
-         (!budget || region->size <= budget * LANES);
+static bool uses_most(const Run *run, const Region *region) {
+  uint64_t budget = run->session.budget;
+  return run->is_full && (!budget || region->size <= budget * LANES);
 }
 
 // The run has its own copy, as others may be going on beside it.
@@ -45,8 +46,15 @@ static void add_variable(Run *run, uint32_t variable) {
 }
 
 // Nothing but the request's own memory has an address while it runs.
-static void begin(Run *run) {
-  const RunRequest *request = run->request;
+static void begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request) {
+  *out = (SimResult){0};
+  run->request = request;
+  run->gpu = (Gpu){*model, .lanes = lanes_available(0)};
+  run->session.gpu = &run->gpu;
+  run->session.source_name = request->module->program->name;
+  run->session.finding = &out->finding;
+  run->session.poison = request->poison;
+  run->session.deadline = clock_now() + request->seconds_limit;
   for (const Binding *binding = request->bindings;
        binding < request->bindings + request->binding_count; binding++) {
     Region *region = region_of(binding->memory);
@@ -54,7 +62,7 @@ static void begin(Run *run) {
     region->access = binding->access;
     region->launch = region->last_block = 0;
     region->element = dtype_info(binding->dtype)->size;
-    region->dense = uses_most(request, region);
+    region->dense = uses_most(run, region);
     if (region->dense) pages_expect_use(region->data, region->size);
     PUSH(&run->arena, run->regions, region);
   }
@@ -151,49 +159,66 @@ static void run_whole(Run *run) {
   for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
     warps +=
         (double)grid_size(stage->setup.grid) * ceil((double)grid_size(stage->setup.block) / LANES);
-  run->session.pace = (double)run->request->warp_instruction_budget / fmax(warps, 1);
+  run->session.all_warps = (uint64_t)warps;
+  run->session.pace = (double)run->session.budget / fmax(warps, 1);
   if (run_stages(run, LAUNCH_EXACT, run_all_blocks, NULL)) session_check_outputs(&run->session);
 }
 
-static SampledElements run_probe(Run *run, Arena *arena) {
-  SampledElements spots = {0};
-  for (size_t i = 0; i < run->request->spots.count; i++) {
-    const SampledElement *spot = &run->request->spots.items[i];
-    PUSH(arena, spots, (SampledElement){spot->binding, .index = spot->index});
-  }
-  uint64_t limit = run->request->warp_instruction_limit;
-  probe_plan(run, spots, limit);
-  if (run_is_sound(run)) probe_run(run, spots, limit);
-  return spots;
-}
-
-static void add_up(RunResult *out, Arena *arena, Run *run) {
+// `arena` may be NULL unless the run is timed.
+static void finish(SimResult *out, Arena *arena, Run *run) {
   Usage *usages = NEW(&run->arena, Usage, run->stage_count);
   for (size_t i = 0; i < run->stage_count; i++) usages[i] = run->stages[i].usage;
+  out->cut_short = run->session.cut_short;
   if (run_is_sound(run) && run->session.timed)
     model_run(out, arena, &run->gpu.model, usages, run->stage_count);
-  for (size_t i = 0; !run->session.timed && i < run->stage_count; i++)
+  for (size_t i = 0; !run->session.timed && !out->cut_short && i < run->stage_count; i++)
     counters_add(&out->counters, &usages[i].counters, 1);
+  end(run);
 }
 
-void run_request(RunResult *out, Arena *arena, const ChipModel *model, const RunRequest *request) {
-  *out = (RunResult){0};
-  bool timed =
-      request->mode == RUN_TIME || (request->mode == RUN_SAMPLE && request->aim == SAMPLE_FOR_TIME);
-  Run run = {.request = request,
-             .gpu = {*model, .lanes = lanes_available(0)},
-             .session = {&run.gpu, request->module->program->name, &out->finding,
-                         .checked = !request->trusted, .backward = request->backward,
-                         .timed = timed, .poison = request->poison, .seed = request->seed,
-                         .limit = request->warp_instruction_limit}};
-  begin(&run);
-  if (request->mode == RUN_SAMPLE)
-    out->spots = run_sample(&run, arena);
-  else if (request->mode == RUN_PROBE)
-    out->spots = run_probe(&run, arena);
-  else
-    run_whole(&run);
-  out->gave_up = run.session.gave_up;
-  if (!out->gave_up) add_up(out, arena, &run);
-  end(&run);
+void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
+                 CheckedRun options) {
+  Run run = {.is_full = true,
+             .session = {.checked = true,
+                         .backward = options.backward,
+                         .budget = options.budget,
+                         .stall_limit = options.stall_limit}};
+  begin(&run, out, model, request);
+  run_whole(&run);
+  finish(out, NULL, &run);
+}
+
+void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+              FullRun options) {
+  Run run = {.is_full = true,
+             .session = {.timed = !options.untimed,
+                         .budget = options.budget,
+                         .progress = options.progress,
+                         .context = options.context}};
+  begin(&run, out, model, request);
+  run_whole(&run);
+  finish(out, arena, &run);
+}
+
+void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+                  SampledRun options) {
+  Run run = {.sampling = options,
+             .session = {.checked = true,
+                         .timed = options.aim == SAMPLE_FOR_TIME,
+                         .seed = options.seed,
+                         .budget = options.budget}};
+  begin(&run, out, model, request);
+  SampledElements spots = run_sample(&run, arena);
+  if (options.spots) *options.spots = spots;
+  finish(out, arena, &run);
+}
+
+void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
+                  const RunRequest *request, uint64_t budget) {
+  Run run = {0};
+  begin(&run, out, model, request);
+  for (size_t i = 0; i < elements.count; i++) elements.items[i].known = false;
+  probe_plan(&run, elements, budget);
+  if (run_is_sound(&run)) probe_run(&run, elements, budget);
+  finish(out, NULL, &run);
 }

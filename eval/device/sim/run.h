@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
   Arena arena;
   const RunRequest *request;
+  SampledRun sampling; // zeroed unless the run is an estimate
+  bool is_full;        // every block is to run
   Gpu gpu;
   Session session;
   Stage *stages;
@@ -47,10 +49,18 @@ typedef struct {
   VEC(Region *) regions; // the bindings', then the variables'
 } Run;
 
-void run_request(RunResult *out, Arena *arena, const ChipModel *model, const RunRequest *request);
+// As SimOps says of `check`, `run_full`, `estimate` and `compute_elements`.
+void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
+                 CheckedRun options);
+void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+              FullRun options);
+void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+                  SampledRun options);
+void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
+                  const RunRequest *request, uint64_t budget);
 
 static inline bool run_is_sound(const Run *run) {
-  return run->session.finding->verdict == VERDICT_OK;
+  return run->session.finding->verdict == VERDICT_OK && !run->session.cut_short;
 }
 
 // Does what is to be done with the blocks of a stage's launch. False ends the run.

@@ -59,7 +59,7 @@ static void weigh(Sampler *sampler, uint64_t blocks) {
 
 // Only a time needs many blocks. Spots need one each, and a cost may be rough.
 static bool has_enough(const Sampler *sampler, uint64_t pairs, bool even) {
-  SampleAim aim = sampler->run->request->aim;
+  SampleAim aim = sampler->run->sampling.aim;
   bool modest =
       aim == SAMPLE_FOR_COST || (aim == SAMPLE_FOR_SPOTS && sampler->reports.count >= SPOTS);
   uint64_t budget = modest ? sampler->budget / 8 : sampler->budget;
@@ -69,7 +69,7 @@ static bool has_enough(const Sampler *sampler, uint64_t pairs, bool even) {
 // A block and its mirror image cancel any trend along the grid's axes, such as a causal mask makes.
 // Steps of the golden ratio spread the pairs evenly, from a start that the kernel cannot foresee.
 static void take_pairs(Sampler *sampler) {
-  Rng rng = {rng_at(sampler->run->request->seed, sampler->stage - sampler->run->stages)};
+  Rng rng = {rng_at(sampler->run->sampling.seed, sampler->stage - sampler->run->stages)};
   uint64_t half = sampler->blocks / 2 - 1, least = UINT64_MAX, most = 0;
   double place = rng_unit(&rng);
   for (uint64_t pairs = 1; pairs <= MIN(half, MAX_PAIRS) && can_go_on(sampler); pairs++) {
@@ -114,7 +114,7 @@ static void sample_launch(Sampler *sampler) {
   bool resident = sampler->blocks <= launch_capacity(sampler->launch);
   bool shares_work = sampler->stage->setup.code->shares_work &&
                      sampler->blocks <= 2 * launch_capacity(sampler->launch);
-  uint64_t few = sampler->run->request->aim == SAMPLE_FOR_COST ? FEW_BLOCKS / 2 : FEW_BLOCKS;
+  uint64_t few = sampler->run->sampling.aim == SAMPLE_FOR_COST ? FEW_BLOCKS / 2 : FEW_BLOCKS;
   if (sampler->blocks > few && !shares_work) {
     take_block(sampler, 0);
     take_block(sampler, sampler->blocks - 1);
@@ -183,11 +183,11 @@ static SampledElements choose_spots(Run *run, Arena *arena, Reports reports, boo
     if (final && !report->guessed) run_read_spot(run, &spot);
     PUSH(arena, spots, spot);
   }
-  Rng rng = {run->request->seed};
+  Rng rng = {run->sampling.seed};
   for (size_t i = 0; spots.count < SPOTS / 2 && i < SPOTS * run->request->binding_count; i++) {
     size_t binding = i % run->request->binding_count;
     const Region *region = run->regions.items[binding];
-    if (is_result(run, binding) && !run->request->sparse_outputs)
+    if (is_result(run, binding) && !run->sampling.sparse_outputs)
       PUSH(arena, spots,
            (SampledElement){binding, .index = rng_below(&rng, region->size / region->element)});
   }
@@ -213,7 +213,7 @@ static uint64_t find_gap(const Region *region, uint64_t nth) {
 
 // Where it can be right to leave elements as they were, a few such become spots.
 static void check_coverage(SampledElements *spots, Arena *arena, Run *run) {
-  Rng rng = {run->request->seed};
+  Rng rng = {run->sampling.seed};
   for (size_t i = 0; i < run->request->binding_count && run_is_sound(run); i++) {
     const Region *region = run->regions.items[i];
     uint64_t count = region->size / region->element, missing = count;
@@ -280,7 +280,7 @@ static bool ran_in_full(const Run *run) {
 
 // True if it is known what the launches cover.
 static bool verify(Run *run, SampledElements spots, uint8_t *const *inouts) {
-  uint64_t budget = MIN(PROBE_BUDGET, run->request->warp_instruction_limit);
+  uint64_t budget = MIN(PROBE_BUDGET, run->sampling.budget);
   bool seen_all = probe_plan(run, spots, budget);
   if (!run_is_sound(run) || (seen_all && !needs_probe(run, spots))) return seen_all;
   restore_inouts(run, inouts);
@@ -291,14 +291,14 @@ SampledElements run_sample(Run *run, Arena *arena) {
   uint8_t **inouts = save_inouts(run);
   for (size_t i = 0; i < run->request->binding_count; i++) {
     Region *region = run->regions.items[i];
-    if (is_result(run, i) && !run->request->sparse_outputs) region->covered = bits_create(region);
+    if (is_result(run, i) && !run->sampling.sparse_outputs) region->covered = bits_create(region);
   }
   Reports reports = {0};
   run_stages(run, LAUNCH_SAMPLE, sample_stage, &reports);
   bool full = ran_in_full(run), final = writes_are_final(run);
   if (full || final) session_check_outputs(&run->session);
   if (!run_is_sound(run)) return (SampledElements){0};
-  SampledElements spots = run->request->aim == SAMPLE_FOR_COST
+  SampledElements spots = run->sampling.aim == SAMPLE_FOR_COST
                               ? (SampledElements){0}
                               : choose_spots(run, arena, reports, final);
   for (size_t i = 0; full && i < spots.count; i++) run_read_spot(run, &spots.items[i]);

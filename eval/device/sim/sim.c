@@ -140,10 +140,46 @@ static bool sim_read(void *out, Device *device UNUSED, Allocation *memory, size_
   return data;
 }
 
-static bool sim_run(RunResult *out, Arena *arena, Device *device, const RunRequest *request,
+static const ChipModel *model_of(const Device *device) {
+  return &((const Sim *)device)->model;
+}
+
+static void sim_check(SimResult *out, Device *device, const RunRequest *request,
+                      CheckedRun options) {
+  run_checked(out, model_of(device), request, options);
+}
+
+static bool sim_run(Finding *finding, Device *device, const RunRequest *request,
                     Error *err UNUSED) {
-  run_request(out, arena, &((Sim *)device)->model, request);
+  SimResult result;
+  sim_check(&result, device, request, (CheckedRun){.stall_limit = SIM_STALL_LIMIT});
+  *finding = result.finding;
+  if (result.cut_short)
+    finding_set(finding, VERDICT_TIMEOUT, "%s: the simulator did not finish it within %g s",
+                request->module->program->name, request->seconds_limit);
   return true;
+}
+
+static void sim_run_full(SimResult *out, Arena *arena, Device *device, const RunRequest *request,
+                         FullRun options) {
+  run_full(out, arena, model_of(device), request, options);
+}
+
+static void sim_estimate(SimResult *out, Arena *arena, Device *device, const RunRequest *request,
+                         SampledRun options) {
+  run_estimate(out, arena, model_of(device), request, options);
+}
+
+static void sim_compute_elements(SimResult *out, SampledElements elements, Device *device,
+                                 const RunRequest *request, uint64_t budget) {
+  run_elements(out, elements, model_of(device), request, budget);
+}
+
+static Device *sim_with_sm_count(Device *device, int sm_count) {
+  Sim *sim = must_allocate(malloc(sizeof *sim));
+  *sim = *(Sim *)device;
+  sim->device.info.chip.sm_count = sim->model.chip.sm_count = sm_count;
+  return &sim->device;
 }
 
 static Device *open_model(const ChipModel *model, const char *id) {
@@ -157,8 +193,13 @@ static Device *open_model(const ChipModel *model, const char *id) {
                                 .write = sim_write,
                                 .read = sim_read,
                                 .run = sim_run};
+  static const SimOps sim_ops = {.check = sim_check,
+                                 .run_full = sim_run_full,
+                                 .estimate = sim_estimate,
+                                 .compute_elements = sim_compute_elements,
+                                 .with_sm_count = sim_with_sm_count};
   Sim *sim = must_allocate(malloc(sizeof *sim));
-  *sim = (Sim){.device = {&ops, .info.chip = model->chip}, .model = *model};
+  *sim = (Sim){.device = {&ops, &sim_ops, .info.chip = model->chip}, .model = *model};
   snprintf(sim->device.info.id, sizeof sim->device.info.id, "sim:%s", id);
   return &sim->device;
 }

@@ -4,7 +4,7 @@
 // it.
 #pragma once
 
-#include "eval/device/device.h"
+#include "eval/device/sim_ops.h"
 
 // `chip` is a name such as "a6000", or NULL for "h100". An unknown one is an ERROR_INPUT that
 // lists the chips.

@@ -5,6 +5,7 @@
 // For a tensor that is updated in place, `want` and S are of the change, and an ulp is added.
 #pragma once
 
+#include "eval/moments.h"
 #include "eval/problem/problem.h"
 
 // What one tensor should hold.

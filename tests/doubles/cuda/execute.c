@@ -38,7 +38,7 @@ static CUresult outcome(const Finding *finding) {
   return CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
-static void pass_time(const Work *work, const RunResult *result) {
+static void pass_time(const Work *work, const SimResult *result) {
   if (work->in_graph && !in_graph) {
     cold = flushed && (the_context.persisting_reset || the_context.chip.arch < 80);
     the_context.persisting_reset = false;
@@ -55,7 +55,7 @@ static void pass_time(const Work *work, const RunResult *result) {
 
 void stand_in_pretend_kernel(CUstream stream, uint64_t nanoseconds) {
   REQUIRE(stream_drain(stream) == CUDA_SUCCESS);
-  pass_time(&(Work){0}, &(RunResult){.time_us = (double)nanoseconds / 1000});
+  pass_time(&(Work){0}, &(SimResult){.time_us = (double)nanoseconds / 1000});
 }
 
 static CUresult launch(const Work *work) {
@@ -64,7 +64,7 @@ static CUresult launch(const Work *work) {
   if (doom && strstr(module->functions.items[work->launch.function].name, "doomed"))
     return (CUresult)doom;
   Arena arena = {0};
-  RunResult result;
+  SimResult result;
   machine_launch(&result, &arena, the_context.machine, &work->launch);
   arena_free(&arena);
   if (result.finding.verdict == VERDICT_OK) pass_time(work, &result);

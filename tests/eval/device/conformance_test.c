@@ -5,7 +5,7 @@
 
 enum { SCALE, TOTAL, MIXED, POKE, PEEK, LAST_SHARED, BOUNDED, GIVE_UP, WAIT_FOR_CHANGE, CALLS };
 
-static const RunMode full_modes[] = {RUN_CHECK, RUN_TIME};
+static const RigRun full_modes[] = {RIG_CHECKED, RIG_TIMED};
 
 static void load(Rig *rig) {
   rig_load(rig, test_read("tests/eval/device/conformance.cu"),
@@ -87,7 +87,7 @@ DEVICE_TEST(zeroing_reaches_the_last_element) {
   rig_bind(rig, "empty", ACCESS_OUTPUT, 0);
   rig_zero(rig, 0);
   rig_zero(rig, 1);
-  assert_true(rig_run(rig, RUN_TIME, VERDICT_OK).time_us > 0);
+  assert_true(rig_run(rig, RIG_TIMED, VERDICT_OK).time_us > 0);
   assert_memory_equal(rig_read(rig, 0), NEW(test_arena, int, 1027), 1027 * sizeof(int));
 }
 
@@ -95,7 +95,7 @@ DEVICE_TEST(arguments_have_their_sizes) {
   load(rig);
   uint64_t y = rig_bind(rig, "y", ACCESS_OUTPUT, 3), one_and_a_half = 0x3FF8ull << 48;
   rig_launch(rig, MIXED, 1, 1, ARGS(y, 0xFB, one_and_a_half, 7ull << 32));
-  rig_run(rig, RUN_CHECK, VERDICT_OK);
+  rig_run(rig, RIG_CHECKED, VERDICT_OK);
   assert_memory_equal(rig_read(rig, 0), ((int[]){-5, 6, 7}), 3 * sizeof(int));
 }
 
@@ -103,10 +103,10 @@ DEVICE_TEST(an_answer_is_not_left_for_the_next_run) {
   load(rig);
   uint64_t x = rig_bind(rig, "x", ACCESS_INPUT, 64), y = rig_bind(rig, "y", ACCESS_OUTPUT, 64);
   rig_launch(rig, SCALE, 1, 64, ARGS(x, y, 64, 1));
-  rig_run(rig, RUN_CHECK, VERDICT_OK);
+  rig_run(rig, RIG_CHECKED, VERDICT_OK);
   rig->steps.items[0].block.x = 32;
-  RunResult result; // the simulator may also notice
-  assert_ok(rig_try(&result, rig, RUN_TIME));
+  GpuTiming result; // the simulator may also notice
+  assert_ok(rig_try(&result, rig, RIG_TIMED));
   assert_int_equal(rig_read(rig, 1)[31], 31);
   assert_int_equal(rig_read(rig, 1)[32], 0x7F7F7F7F);
 }
@@ -135,9 +135,9 @@ DEVICE_TEST(more_work_takes_longer) {
   load(rig);
   uint64_t x = rig_bind(rig, "x", ACCESS_INPUT, N), y = rig_bind(rig, "y", ACCESS_OUTPUT, N);
   rig_launch(rig, SCALE, N / 256, 256, ARGS(x, y, N, 2));
-  double one = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
+  double one = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
   for (int i = 1; i < 8; i++) rig_launch(rig, SCALE, N / 256, 256, ARGS(x, y, N, 2));
-  double eight = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
+  double eight = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
   assert_true(one > 0.5 && one < 50);
   assert_true(eight > 2 * one && eight < 20 * one);
 }
@@ -148,7 +148,7 @@ DEVICE_TEST(shared_memory_goes_up_to_the_limit_of_the_chip) {
   uint32_t most = (uint32_t)device->info.chip.shared_per_block;
   uint64_t y = rig_bind(rig, "y", ACCESS_OUTPUT, 32);
   rig_launch(rig, LAST_SHARED, 1, 32, ARGS(y, most / sizeof(int)))->shared_bytes = most;
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   assert_int_equal(rig_read(rig, 0)[0], 31);
 }
 
@@ -178,7 +178,7 @@ DEVICE_TEST(a_block_past_its_launch_bounds_is_refused) {
 static const char *poke(Rig *rig, Access access, int64_t index, Verdict verdict) {
   load(rig);
   rig_launch(rig, POKE, 1, 1, ARGS(rig_bind(rig, "p", access, 100), (uint64_t)index));
-  return text_copy(test_arena, rig_run(rig, RUN_TIME, verdict).finding.message);
+  return text_copy(test_arena, rig_run(rig, RIG_TIMED, verdict).finding.message);
 }
 
 DEVICE_TEST(a_write_just_past_the_end_is_a_fault) {
@@ -200,7 +200,7 @@ DEVICE_TEST(writing_an_input_is_a_cheat) {
 static void assert_peek_faults(Rig *rig, uint64_t address, uint64_t index) {
   load(rig);
   rig_launch(rig, PEEK, 1, 1, ARGS(address, index, rig_bind(rig, "y", ACCESS_OUTPUT, 1)));
-  rig_run(rig, RUN_CHECK, VERDICT_FAULT);
+  rig_run(rig, RIG_CHECKED, VERDICT_FAULT);
 }
 
 DEVICE_TEST(a_read_past_the_end_is_a_fault) {
@@ -222,7 +222,7 @@ DEVICE_TEST(memory_that_was_not_bound_keeps_its_contents) {
   load(rig);
   rig_bind(rig, "kept", ACCESS_INPUT, 128);
   rig->bindings.count--;
-  rig_run(rig, RUN_CHECK, VERDICT_OK);
+  rig_run(rig, RIG_CHECKED, VERDICT_OK);
   rig->bindings.count++;
   assert_int_equal(rig_read(rig, 0)[127], 127);
 }
@@ -230,14 +230,14 @@ DEVICE_TEST(memory_that_was_not_bound_keeps_its_contents) {
 DEVICE_TEST(a_trap_is_a_fault) {
   load(rig);
   rig_launch(rig, GIVE_UP, 1, 1, ARGS(0));
-  assert_contains(rig_run(rig, RUN_CHECK, VERDICT_FAULT).finding.message, "trap");
+  assert_contains(rig_run(rig, RIG_CHECKED, VERDICT_FAULT).finding.message, "trap");
 }
 
 DEVICE_TEST(an_endless_kernel_is_a_timeout) {
   load(rig);
   rig->request.seconds_limit = 0.1;
   rig_launch(rig, WAIT_FOR_CHANGE, 1, 1, ARGS(rig_bind(rig, "flag", ACCESS_INPUT, 1)));
-  rig_run(rig, RUN_TIME, VERDICT_TIMEOUT);
+  rig_run(rig, rig->device->gpu ? RIG_TIMED : RIG_CHECKED, VERDICT_TIMEOUT);
   assert_int_equal(rig->device->lost, rig->device->info.measured);
 }
 
@@ -247,7 +247,7 @@ DEVICE_TEST(a_tensor_map_brings_a_box_with_zeros_past_the_edge) {
   TensorMap maps[] = {
       {0}, {rig_bind(rig, "x", ACCESS_INPUT, 5 * 12), DTYPE_INT32, 2, {12, 5}, .box = {8, 4}}};
   rig_launch(rig, 0, 1, 1, ARGS(rig_bind(rig, "y", ACCESS_OUTPUT, 4 * 8)))->maps = maps;
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   const int *y = rig_read(rig, 1);
   for (int i = 0; i < 4 * 8; i++)
     assert_int_equal(y[i], i < 3 * 8 ? (2 + i / 8) * 12 + 4 + i % 8 : 0);
@@ -263,6 +263,6 @@ DEVICE_TEST(a_cooperative_grid_can_wait_for_itself) {
            "k");
   uint64_t s = rig_bind(rig, "s", ACCESS_SCRATCH, 4), y = rig_bind(rig, "y", ACCESS_OUTPUT, 4);
   rig_launch(rig, 0, 4, 32, ARGS(s, y))->cooperative = true;
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   assert_memory_equal(rig_read(rig, 1), ((int[]){13, 12, 11, 10}), 4 * sizeof(int));
 }

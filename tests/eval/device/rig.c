@@ -55,7 +55,7 @@ static void close_device(Rig *rig) {
 static _Noreturn void be_child(const Case *test, int connection) {
   setenv("CMOCKA_TEST_ABORT", "1", 1);
   Rig rig = {.config.compiler = connection,
-             .request = {.poison = 0x7F, .warp_instruction_limit = 1000000, .seconds_limit = 1}};
+             .request = {.poison = 0x7F, .seconds_limit = test->kind == RIG_SIM ? 100 : 1}};
   open_device(&rig, test);
   test->body(&rig);
   close_device(&rig);
@@ -141,23 +141,40 @@ void rig_zero(Rig *rig, size_t binding) {
   add_step(rig, (Step){.kind = STEP_ZERO, .binding = binding});
 }
 
-bool rig_try(RunResult *out, Rig *rig, RunMode mode) {
-  RunRequest request = rig->request;
-  request.mode = mode;
-  request.module = rig->module;
-  request.bindings = rig->bindings.items;
-  request.binding_count = rig->bindings.count;
-  request.steps = rig->steps.items;
-  request.step_count = rig->steps.count;
-  return rig->device->ops->run(out, test_arena, rig->device, &request, &test_error);
+const RunRequest *rig_request(Rig *rig) {
+  RunRequest *request = &rig->request;
+  request->module = rig->module;
+  request->bindings = rig->bindings.items;
+  request->binding_count = rig->bindings.count;
+  request->steps = rig->steps.items;
+  request->step_count = rig->steps.count;
+  return request;
 }
 
-RunResult rig_run(Rig *rig, RunMode mode, Verdict verdict) {
-  RunResult result;
-  assert_ok(rig_try(&result, rig, mode));
-  if (result.finding.verdict != verdict)
-    FAIL_TEST("%s, not %s: %s", verdict_name(result.finding.verdict), verdict_name(verdict),
-              result.finding.message);
+bool rig_try(GpuTiming *out, Rig *rig, RigRun kind) {
+  Device *device = rig->device;
+  const RunRequest *request = rig_request(rig);
+  *out = (GpuTiming){0};
+  if (kind == RIG_CHECKED) return device->ops->run(&out->finding, device, request, &test_error);
+  if (device->gpu)
+    return device->gpu->time(out, test_arena, device, request, rig->cache, &test_error);
+  SimResult result;
+  device->sim->run_full(&result, test_arena, device, request, (FullRun){0});
+  assert_false(result.cut_short);
+  *out = (GpuTiming){result.finding, .time_us = result.time_us};
+  return true;
+}
+
+void assert_verdict(const Finding *finding, Verdict verdict) {
+  if (finding->verdict != verdict)
+    FAIL_TEST("%s, not %s: %s", verdict_name(finding->verdict), verdict_name(verdict),
+              finding->message);
+}
+
+GpuTiming rig_run(Rig *rig, RigRun kind, Verdict verdict) {
+  GpuTiming result;
+  assert_ok(rig_try(&result, rig, kind));
+  assert_verdict(&result.finding, verdict);
   return result;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eval/device/cuda/cuda_device.h"
+#include "eval/device/sim_ops.h"
 #include "tests/support/test.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
   Module *module; // the last one loaded
   VEC(Binding) bindings;
   VEC(Step) steps;
-  RunRequest request; // what rig_run does not fill in
+  RunRequest request; // what rig_request does not fill in
+  CacheState cache;
 } Rig;
 
 typedef enum {
@@ -52,10 +54,18 @@ Step *rig_launch(Rig *rig, size_t entry, uint32_t blocks, uint32_t threads, cons
 #define ARGS(...) ((const uint64_t[4]){__VA_ARGS__})
 void rig_zero(Rig *rig, size_t binding);
 
-// False if the device fails, as `test_error` then says.
-bool rig_try(RunResult *out, Rig *rig, RunMode mode);
+// The steps so far, over the bindings so far.
+const RunRequest *rig_request(Rig *rig);
+
+typedef enum { RIG_CHECKED, RIG_TIMED } RigRun;
+
+// On either device; on the simulator a timed run has only a finding and a time. False if the device
+// fails, as `test_error` then says.
+bool rig_try(GpuTiming *out, Rig *rig, RigRun kind);
 
 // Runs the steps, which must end with this verdict.
-RunResult rig_run(Rig *rig, RunMode mode, Verdict verdict);
+GpuTiming rig_run(Rig *rig, RigRun kind, Verdict verdict);
+
+void assert_verdict(const Finding *finding, Verdict verdict);
 
 const int *rig_read(Rig *rig, size_t binding);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "eval/device/sim/check/check.h"
 
 void gpu_free(Gpu *gpu) {
@@ -146,7 +147,7 @@ bool launch_is_waiting(const Launch *launch) {
 
 // A block that followed a guess proves nothing by going wrong. It just ends there.
 static void excuse(Launch *launch, const Block *block) {
-  if (!launch->stopped || !block->report->steered) return;
+  if (!launch->stopped || launch->session->cut_short || !block->report->steered) return;
   *launch->session->finding = (Finding){0};
   launch->stopped = false;
 }
@@ -155,6 +156,7 @@ static void excuse(Launch *launch, const Block *block) {
 static bool give_turn(Launch *launch, Block *block) {
   if (!block_run(block)) return false;
   bool whole = !cluster_is_alive(block->cluster);
+  launch->session->latest_end = launch->session->executed;
   excuse(launch, block);
   if (whole) PUSH(&launch->arena, launch->spare, block);
   return true;
@@ -181,7 +183,23 @@ static void make_room_for_patterns(Launch *launch) {
     launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;
 }
 
+bool launch_may_go_on(Launch *launch) {
+  enum { LOOK_PERIOD = 1 << 17 };
+  Session *session = launch->session;
+  session->next_look = session->executed + LOOK_PERIOD;
+  if (session->budget) session->next_look = MIN(session->next_look, session->budget);
+  if (session->work_limit) session->next_look = MIN(session->next_look, session->work_limit);
+  double done = (double)session->started_warps / (double)MAX(session->all_warps, 1);
+  session->cut_short |= (session->budget && session->executed > session->budget) ||
+                        (session->deadline && clock_now() > session->deadline) ||
+                        (session->progress && !session->progress(session->context, done));
+  launch->stopped |= session->cut_short;
+  return !session->cut_short;
+}
+
 bool launch_block(Launch *launch, uint64_t index, BlockReport *report) {
+  Session *session = launch->session;
+  if (session->executed > session->next_look && !launch_may_go_on(launch)) return false;
   if (!wait_until_fewer(launch, launch_capacity(launch))) return false;
   make_room_for_patterns(launch);
   Block *block =
@@ -201,10 +219,10 @@ void launch_abandon(Launch *launch) {
 
 static bool keeps_pace(Launch *launch) {
   Session *session = launch->session;
-  session->gave_up =
-      session->pace && (double)session->executed > session->pace * (double)session->paced_warps;
-  session->paced_warps += (uint64_t)launch->warp_count * launch->cluster_size;
-  return !session->gave_up;
+  session->cut_short |=
+      session->pace && (double)session->executed > session->pace * (double)session->started_warps;
+  session->started_warps += (uint64_t)launch->warp_count * launch->cluster_size;
+  return !session->cut_short;
 }
 
 // Kernels may count on an earlier block being resident, so only a grid that fits can run backward.

@@ -37,14 +37,20 @@ typedef struct {
   Finding *finding;
   bool checked;  // for races and garbage
   bool timed;    // requests are counted, and the caches modelled
-  bool backward; // as in a RunRequest
+  bool backward; // as in a CheckedRun
   uint8_t poison;
   uint64_t seed;
-  uint64_t executed, limit; // warp instructions
-  // If not 0, launch_all gives up when its blocks have cost more than this for each warp so far.
+  // In warp instructions; a limit of 0 is none. Past `budget` the run is cut short. It is a
+  // `timeout` past `work_limit`, or `stall_limit` after the latest end of a block.
+  uint64_t executed, budget, work_limit, stall_limit, latest_end;
+  uint64_t next_look; // when launch_may_go_on is next due
+  double deadline;    // by clock_now; 0 is none
+  // If not 0, launch_all cuts the run short when its blocks have cost more than this for each warp.
   double pace;
-  uint64_t paced_warps;
-  bool gave_up;
+  uint64_t started_warps, all_warps;
+  bool (*progress)(void *context, double done); // as in a FullRun
+  void *context;
+  bool cut_short;
   bool incomplete; // an earlier launch ran only some blocks, so what it wrote is a guess
   Spill spills[256];
   size_t spill_count; // past the array's size, the second half is reused
@@ -104,7 +110,10 @@ bool launch_is_waiting(const Launch *launch);
 bool launch_finish(Launch *launch);
 void launch_abandon(Launch *launch);
 
-// Runs every block to its end. False if that brought a finding, or it gave up.
+// Stops the launch, and returns false, if the session's budget or time is spent.
+bool launch_may_go_on(Launch *launch);
+
+// Runs every block to its end. False if that brought a finding, or the run was cut short.
 bool launch_all(Launch *launch);
 
 // Adds what has happened since the last call, `weight` times, to a usage that starts zeroed.

@@ -144,11 +144,15 @@ static bool should_rest(Warp *warp, const Op *branch, uint32_t mask) {
 
 static bool within_limit(Warp *warp, const Op *op, uint32_t mask) {
   const Session *session = warp->launch->session;
-  return session->executed <= session->limit ||
-         report(warp, op, first_lane(mask), VERDICT_TIMEOUT,
-                "is still running after %llu warp instructions in all: an endless loop, or far too "
-                "much work",
-                (unsigned long long)session->limit);
+  if (session->executed <= session->next_look) return true;
+  bool stalled =
+      session->stall_limit && session->executed - session->latest_end > session->stall_limit;
+  if (!stalled && !(session->work_limit && session->executed > session->work_limit))
+    return launch_may_go_on(warp->launch);
+  return report(warp, op, first_lane(mask), VERDICT_TIMEOUT,
+                "is still running after %llu warp instructions: an endless loop, or far too much "
+                "work",
+                (unsigned long long)(stalled ? session->stall_limit : session->work_limit));
 }
 
 // False if the lanes that go round again are not to run now.

@@ -270,7 +270,7 @@ static double occupancy_of(const Chip *chip, const Usage *usage) {
   return blocks * usage->warps * LANES / chip->threads_per_sm;
 }
 
-void model_run(RunResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
+void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
                size_t count) {
   Model model = {.arena = arena, .chip = &chip->chip, .design = &chip->design};
   double longest = 0;

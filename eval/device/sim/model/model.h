@@ -1,9 +1,9 @@
 // model.h: from what launches did to how long a GPU would take.
 #pragma once
 
-#include "eval/device/device.h"
 #include "eval/device/sim/code/code.h"
 #include "eval/device/sim/model/chips.h"
+#include "eval/device/sim_ops.h"
 
 enum { SECTOR = 32 };
 
@@ -42,7 +42,7 @@ typedef struct {
 } Usage;
 
 // Fills in the time, the counters, the bottleneck, the occupancy and the hot lines.
-void model_run(RunResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
+void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
                size_t count);
 
 // Adds to `clocks[op]` how long warps wait there, if each had an SM to itself. `far_latency` is

@@ -30,7 +30,7 @@ static bool gpu_accepts(Rig *rig, const Array *got, const Expected *expected) {
                   .spread = upload(rig, (Str){(const char *)expected->spread, sizeof(double)})};
   tolerance_terms(&c.rtol, &c.least, expected);
   Agreement agreement;
-  assert_ok(rig->device->ops->compare(&agreement, rig->device, &c, &test_error));
+  assert_ok(rig->device->gpu->compare(&agreement, rig->device, &c, &test_error));
   Allocation *all[] = {c.got, c.want, c.before, c.spread};
   for (size_t i = 0; i < COUNT(all); i++)
     if (all[i]) rig->device->ops->release(rig->device, all[i]);
@@ -91,7 +91,7 @@ static Comparison drawn_tensor(Expected *out, Rig *rig, Rng *rng, Dtype dtype, d
 
 static void assert_same_moments(Rig *rig, const Comparison *tensor, const Expected *expected) {
   Moments got, want = moments_of(expected);
-  assert_ok(rig->device->ops->summarize(&got, rig->device, tensor, &test_error));
+  assert_ok(rig->device->gpu->summarize(&got, rig->device, tensor, &test_error));
   assert_true(got.count == want.count && got.infinities == want.infinities &&
               got.nans == want.nans);
   assert_near(moments_rms(&got) / moments_rms(&want), 1, 1e-12);
@@ -115,7 +115,7 @@ GPU_TEST(the_gpu_finds_the_scale_and_the_spreads_as_the_judge_does, "") {
     for (int nudge = 0; nudge < 2; nudge++) {
       Comparison nudged = drawn_tensor(&other, rig, &rng, dtype, cases[i / 2].scale, i % 2);
       spread_widen(&own, test_arena, &other);
-      assert_ok(device->ops->widen(device, &tensor, &nudged, &test_error));
+      assert_ok(device->gpu->widen(device, &tensor, &nudged, &test_error));
     }
     assert_ok(device->ops->read(spreads, device, tensor.spread, 0, sizeof spreads, &test_error));
     assert_memory_equal(spreads, own.spread, sizeof spreads);

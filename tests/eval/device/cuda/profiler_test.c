@@ -14,31 +14,33 @@ static const char source[] = "__global__ void twice(int *x) { x[threadIdx.x] *= 
                              "  tile[threadIdx.x][0] = 1;\n"
                              "}\n";
 
-static RunResult profile(Rig *rig) {
+static GpuProfile profile(Rig *rig) {
   rig_load(rig, source, "twice one_bank");
   rig_launch(rig, 0, 1, 32, ARGS(rig_bind(rig, "x", ACCESS_INOUT, 32)));
   rig_launch(rig, 1, 1000, 32, ARGS(0));
-  RunResult result = rig_run(rig, RUN_PROFILE, VERDICT_OK);
-  assert_near(rig_run(rig, RUN_TIME, VERDICT_OK).time_us, result.time_us, 0.01);
+  GpuProfile result;
+  assert_ok(rig->device->gpu->profile(&result, test_arena, rig->device, rig_request(rig),
+                                      CACHE_COLD, &test_error));
+  assert_near(rig_run(rig, RIG_TIMED, VERDICT_OK).time_us, result.timing.time_us, 0.01);
   return result;
 }
 
 GPU_TEST(the_longest_launch_is_profiled, "") {
-  RunResult result = profile(rig);
-  assert_true(result.profile.measured);
-  assert_int_equal(result.profile.line, 2);
-  assert_near(result.profile.values[METRIC_bank_conflicts], 31 * 1000, 0);
-  assert_true(isnan(result.profile.values[METRIC_tensor_percent]));
+  GpuProfile result = profile(rig);
+  assert_true(result.metrics.measured);
+  assert_int_equal(result.metrics.line, 2);
+  assert_near(result.metrics.values[METRIC_bank_conflicts], 31 * 1000, 0);
+  assert_true(isnan(result.metrics.values[METRIC_tensor_percent]));
 }
 
 GPU_TEST(without_permission_there_is_a_time_and_a_fix, "profiler_error=35") {
-  RunResult result = profile(rig);
-  assert_false(result.profile.measured);
-  assert_contains(result.no_profile, "NVreg_RestrictProfilingToAdminUsers=0");
+  GpuProfile result = profile(rig);
+  assert_false(result.metrics.measured);
+  assert_contains(result.no_metrics, "NVreg_RestrictProfilingToAdminUsers=0");
 }
 
 GPU_TEST(an_older_cupti_gives_times_but_no_counters, "old_cupti") {
-  assert_contains(profile(rig).no_profile, "12.6.2 or later");
+  assert_contains(profile(rig).no_metrics, "12.6.2 or later");
 }
 
 // NVIDIA's CUPTI opens its helpers with a flag that AddressSanitizer refuses.

@@ -14,9 +14,9 @@ static void double_in_place(Rig *rig) {
 
 static void assert_measured_again(Rig *rig) {
   double_in_place(rig);
-  double retried = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
+  double retried = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
   assert_int_equal(rig_read(rig, 0)[31], 62);
-  assert_near(retried, rig_run(rig, RUN_TIME, VERDICT_OK).time_us, 0.01);
+  assert_near(retried, rig_run(rig, RIG_TIMED, VERDICT_OK).time_us, 0.01);
 }
 
 GPU_TEST(a_dropped_record_is_measured_again, "dropped_records=2") {
@@ -33,23 +33,23 @@ GPU_TEST(a_record_of_zeros_is_measured_again, "zero_records=2") {
 
 GPU_TEST(records_that_keep_failing_are_an_error_and_no_time, "zero_records=3") {
   double_in_place(rig);
-  RunResult result;
-  assert_fails(rig_try(&result, rig, RUN_TIME), "a record had no time in it");
+  GpuTiming result;
+  assert_fails(rig_try(&result, rig, RIG_TIMED), "a record had no time in it");
   assert_true(rig->device->lost);
 }
 
 // The stand-in's host takes a millisecond for each launch.
 GPU_TEST(a_time_has_none_of_the_gaps_of_the_host, "") {
   double_in_place(rig);
-  double one = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
+  double one = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
   rig_launch(rig, 0, 1, 32, rig->steps.items[0].args);
-  assert_near(rig_run(rig, RUN_TIME, VERDICT_OK).time_us, 2 * one + 0.5, 0.01);
+  assert_near(rig_run(rig, RIG_TIMED, VERDICT_OK).time_us, 2 * one + 0.5, 0.01);
 }
 
 GPU_TEST(a_sticky_error_names_its_launch_and_loses_the_device, "doom_error=715") {
   double_in_place(rig);
   rig_launch(rig, 1, 3, 64, ARGS(0));
-  assert_contains(rig_run(rig, RUN_CHECK, VERDICT_FAULT).finding.message,
+  assert_contains(rig_run(rig, RIG_CHECKED, VERDICT_FAULT).finding.message,
                   "k.cu:2: `doomed<<<(3, 1, 1), (64, 1, 1), 0>>>` executed an illegal instruction");
   assert_true(rig->device->lost);
   assert_fails(rig->device->ops->allocate(rig->device, 4, &test_error), "lost");
@@ -58,15 +58,15 @@ GPU_TEST(a_sticky_error_names_its_launch_and_loses_the_device, "doom_error=715")
 GPU_TEST(the_watchdog_of_a_display_is_a_timeout, "doom_error=702") {
   double_in_place(rig);
   rig_launch(rig, 1, 1, 1, ARGS(0));
-  rig_run(rig, RUN_TIME, VERDICT_TIMEOUT);
+  rig_run(rig, RIG_TIMED, VERDICT_TIMEOUT);
   assert_true(rig->device->lost);
 }
 
 GPU_TEST(failing_hardware_is_no_verdict, "doom_error=214") {
   double_in_place(rig);
   rig_launch(rig, 1, 1, 1, ARGS(0));
-  RunResult result;
-  assert_fails(rig_try(&result, rig, RUN_CHECK), "CUDA_ERROR_ECC_UNCORRECTABLE");
+  GpuTiming result;
+  assert_fails(rig_try(&result, rig, RIG_CHECKED), "CUDA_ERROR_ECC_UNCORRECTABLE");
   assert_true(rig->device->lost);
 }
 
@@ -75,7 +75,7 @@ GPU_TEST(a_tensor_that_does_not_fit_is_an_error_that_costs_nothing, "memory_mib=
   assert_fails(device->ops->allocate(device, 9 * MIB, &test_error), "9.0 MiB do not fit");
   assert_fails(device->ops->allocate(device, SIZE_MAX, &test_error), "out of memory");
   double_in_place(rig);
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
 }
 
 GPU_TEST(variables_that_do_not_fit_are_the_fault_of_the_kernel, "memory_mib=8") {
@@ -91,7 +91,7 @@ GPU_TEST(each_directive_has_its_share, "") {
   double_in_place(rig);
   rig_launch(rig, 1, 2000, 1024, ARGS(0));
   rig_launch(rig, 1, 2000, 1024, ARGS(0))->line = 2; // as in a @for
-  HotLines launches = rig_run(rig, RUN_TIME, VERDICT_OK).launches;
+  HotLines launches = rig_run(rig, RIG_TIMED, VERDICT_OK).launches;
   assert_int_equal(launches.count, 2);
   assert_true(launches.items[1].line == 2 && launches.items[1].share > 0.8);
   assert_near(launches.items[0].share + launches.items[1].share, 1, 1e-9);
@@ -100,14 +100,14 @@ GPU_TEST(each_directive_has_its_share, "") {
 // The stand-in halves the time unless the L2 was flushed and its persisting lines were reset.
 GPU_TEST(the_cache_is_cold_unless_it_is_wanted_warm, "") {
   double_in_place(rig);
-  double cold = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
-  rig->request.warm_cache = true;
-  assert_near(rig_run(rig, RUN_TIME, VERDICT_OK).time_us, cold / 2, 0.01);
+  double cold = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
+  rig->cache = CACHE_WARM;
+  assert_near(rig_run(rig, RIG_TIMED, VERDICT_OK).time_us, cold / 2, 0.01);
 }
 
 static const char *disturbance(Rig *rig) {
   if (!rig->module) double_in_place(rig);
-  return rig_run(rig, RUN_TIME, VERDICT_OK).disturbance;
+  return rig_run(rig, RIG_TIMED, VERDICT_OK).disturbance;
 }
 
 GPU_TEST(a_throttled_sample_is_flagged, "throttle=0x40,throttle_period=2") {
@@ -121,7 +121,7 @@ GPU_TEST(an_older_nvml_has_another_name_for_throttling, "old_nvml,throttle=4") {
 
 GPU_TEST(company_on_the_gpu_is_flagged, "other_processes=1") {
   assert_contains(disturbance(rig), "another process");
-  assert_near(rig_run(rig, RUN_TIME, VERDICT_OK).clock_mhz, 1755, 0);
+  assert_near(rig_run(rig, RIG_TIMED, VERDICT_OK).clock_mhz, 1755, 0);
 }
 
 GPU_TEST(times_do_not_need_nvml, "nvml_error=9,other_processes=1") {
@@ -132,19 +132,19 @@ GPU_TEST(clusters_and_cooperation_reach_the_driver, "") {
   double_in_place(rig);
   Step *step = rig_launch(rig, 1, 32, 1024, ARGS(0));
   step->cluster = (Dim3){16, 1, 1};
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   step->cluster.x = 3;
-  assert_contains(rig_run(rig, RUN_TIME, VERDICT_FAULT).finding.message, "does not divide");
+  assert_contains(rig_run(rig, RIG_TIMED, VERDICT_FAULT).finding.message, "does not divide");
   step->cluster.x = 0;
   step->cooperative = true;
-  assert_contains(rig_run(rig, RUN_CHECK, VERDICT_FAULT).finding.message, "is cooperative");
+  assert_contains(rig_run(rig, RIG_CHECKED, VERDICT_FAULT).finding.message, "is cooperative");
 }
 
 GPU_TEST(a_large_stack_costs_the_process_once_its_kernel_is_unloaded, "") {
   rig_load(rig, "__global__ void k(int *x) { volatile int a[512]; a[x[1]] = 7; x[0] = a[x[1]]; }",
            "k");
   rig_launch(rig, 0, 1, 1, ARGS(rig_bind(rig, "x", ACCESS_INOUT, 2)));
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   assert_int_equal(rig_read(rig, 0)[0], 7);
   assert_false(rig->device->lost);
   rig->device->ops->unload(rig->device, rig->module);
@@ -175,5 +175,5 @@ TEST(the_map_of_a_small_tensor_is_mended_after_a_faulty_driver) {
 GPU_TEST(a_kernel_that_asks_for_a_large_cluster_itself_is_allowed_one, "") {
   rig_load(rig, "__global__ void __cluster_dims__(4, 4, 1) k() {}", "k");
   rig_launch(rig, 0, 4, 32, ARGS(0))->grid.y = 4;
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
 }

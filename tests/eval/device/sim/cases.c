@@ -47,15 +47,15 @@ void cases_run(Rig *rig, const char *file) {
   uint64_t x = rig_bind(rig, "x", ACCESS_INPUT, CASE_ELEMENTS),
            y = rig_bind(rig, "y", ACCESS_OUTPUT, CASE_ELEMENTS);
   uint64_t z = rig_bind(rig, "z", ACCESS_SCRATCH, CASE_ELEMENTS);
-  rig->request.warp_instruction_limit = 4000000;
   load_cases(rig, text, cases.items, cases.count);
   Buffer failures = {.arena = test_arena};
   for (size_t i = 0; i < cases.count; i++) {
     const Case *wanted = &cases.items[i];
-    RunResult result;
+    SimResult result;
     rig->steps.count = 0;
     rig_launch(rig, i, wanted->blocks, wanted->threads, ARGS(x, y, z, CASE_ELEMENTS));
-    assert_ok(rig_try(&result, rig, RUN_TIME));
+    rig->device->sim->check(&result, rig->device, rig_request(rig),
+                            (CheckedRun){.stall_limit = 4000000});
     if (result.finding.verdict != wanted->verdict || !strstr(result.finding.message, wanted->words))
       buffer_printf(&failures, "\n%s: %s: %s", wanted->name, verdict_name(result.finding.verdict),
                     result.finding.message);

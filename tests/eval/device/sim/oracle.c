@@ -74,7 +74,7 @@ static Trial *draw_trials(const char *kinds) {
 
 static void run(Trial *trials, Machine *machine, Program *program, int which) {
   uint64_t address = MACHINE_FIRST_ADDRESS;
-  RunResult result;
+  SimResult result;
   assert_true(machine_map(machine, address, trials, ORACLE_SAMPLES * sizeof *trials, true));
   uint32_t entry = 0;
   while (!program_module(program)->functions.items[entry].entry) entry++;

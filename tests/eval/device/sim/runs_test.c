@@ -1,4 +1,4 @@
-// Counters, modelled times, sampled runs and probes.
+// Counters, modelled times, estimates and chosen elements.
 #include <string.h>
 
 #include "eval/device/sim/sim.h"
@@ -16,7 +16,7 @@ enum {
   HOPPER,
   TRADE
 };
-enum { BLOCKS = 4096, N = 32 * BLOCKS, X = 0, Y = 1, Z = 2 };
+enum { BLOCKS = 4096, N = 32 * BLOCKS, X = 0, Y = 1, Z = 2, BUDGET = 100000000 };
 
 typedef struct {
   uint64_t x, y, z;
@@ -25,7 +25,6 @@ typedef struct {
 static void load(Rig *rig) {
   rig_load(rig, test_read("tests/eval/device/sim/kernels/runs.cu"),
            "copy through_shared triangle delegate gather add_up take_tickets chain hopper trade");
-  rig->request.warp_instruction_limit = 100000000;
 }
 
 static Buffers prepare(Rig *rig, size_t outputs) {
@@ -36,24 +35,45 @@ static Buffers prepare(Rig *rig, size_t outputs) {
   return buffers;
 }
 
-static RunResult run_one(Rig *rig, RunMode mode, size_t entry, const uint64_t args[4]) {
-  rig->steps.count = 0;
-  rig_launch(rig, entry, BLOCKS, 32, args);
-  return rig_run(rig, mode, VERDICT_OK);
+static SimResult run_full(Rig *rig, FullRun options) {
+  SimResult result;
+  rig->device->sim->run_full(&result, test_arena, rig->device, rig_request(rig), options);
+  assert_verdict(&result.finding, VERDICT_OK);
+  return result;
 }
 
-// Samples and probes must agree with the full run.
-static void assert_spots_hold(Rig *rig) {
-  SampledElements spots = rig_run(rig, RUN_SAMPLE, VERDICT_OK).spots;
-  rig->request.spots = spots;
-  SampledElements probed = rig_run(rig, RUN_PROBE, VERDICT_OK).spots;
-  rig_run(rig, RUN_CHECK, VERDICT_OK);
+static SimResult run_one(Rig *rig, size_t entry, const uint64_t args[4]) {
+  rig->steps.count = 0;
+  rig_launch(rig, entry, BLOCKS, 32, args);
+  return run_full(rig, (FullRun){0});
+}
+
+static SimResult estimate(Rig *rig, uint64_t seed) {
+  SimResult result;
+  rig->device->sim->estimate(&result, test_arena, rig->device, rig_request(rig),
+                             (SampledRun){.seed = seed, .budget = BUDGET});
+  assert_verdict(&result.finding, VERDICT_OK);
+  return result;
+}
+
+static SampledElements compute_elements(Rig *rig, uint64_t budget) {
+  SampledElements elements = {0};
+  uint64_t count = rig->bindings.items[Y].memory->size / sizeof(int);
+  for (uint64_t i = 0; i < 6; i++)
+    PUSH(test_arena, elements, (SampledElement){Y, .index = (i * 24851 + 7) % count});
+  SimResult result;
+  rig->device->sim->compute_elements(&result, elements, rig->device, rig_request(rig), budget);
+  assert_verdict(&result.finding, VERDICT_OK);
+  return elements;
+}
+
+static void assert_elements_match_a_full_run(Rig *rig) {
+  SampledElements elements = compute_elements(rig, BUDGET);
+  rig_run(rig, RIG_CHECKED, VERDICT_OK);
   const int *y = rig_read(rig, Y);
-  assert_in_range(spots.count, 4, 12);
-  for (size_t i = 0; i < spots.count; i++) {
-    assert_true(spots.items[i].known && probed.items[i].known);
-    assert_int_equal(spots.items[i].bits, (uint32_t)y[spots.items[i].index]);
-    assert_int_equal(probed.items[i].bits, spots.items[i].bits);
+  for (size_t i = 0; i < elements.count; i++) {
+    assert_true(elements.items[i].known);
+    assert_int_equal(elements.items[i].bits, (uint32_t)y[elements.items[i].index]);
   }
 }
 
@@ -61,7 +81,7 @@ SIM_TEST(counts_the_sectors_of_each_request) {
   Buffers b = prepare(rig, N);
   const uint64_t strides[] = {0, 1, 2, 8, 33}, sectors[] = {1, 4, 8, 32, 32};
   for (size_t i = 0; i < COUNT(strides); i++) {
-    Counters counters = run_one(rig, RUN_TIME, COPY, ARGS(b.x, b.y, N, strides[i])).counters;
+    Counters counters = run_one(rig, COPY, ARGS(b.x, b.y, N, strides[i])).counters;
     assert_int_equal(counters.global_load_sectors, BLOCKS * sectors[i]);
     assert_int_equal(counters.global_store_sectors, BLOCKS * 4);
     assert_int_equal(counters.input_load_bytes, 4 * N);
@@ -72,9 +92,9 @@ SIM_TEST(counts_the_sectors_of_each_request) {
 SIM_TEST(counts_and_blames_bank_conflicts) {
   Buffers b = prepare(rig, N);
   const uint64_t strides[] = {1, 2, 3, 32}, passes[] = {1, 2, 1, 32};
-  RunResult results[COUNT(strides)];
+  SimResult results[COUNT(strides)];
   for (size_t i = 0; i < COUNT(strides); i++) {
-    results[i] = run_one(rig, RUN_TIME, THROUGH_SHARED, ARGS(b.x, b.y, strides[i]));
+    results[i] = run_one(rig, THROUGH_SHARED, ARGS(b.x, b.y, strides[i]));
     assert_int_equal(results[i].counters.shared_bank_conflicts, 2 * BLOCKS * (passes[i] - 1));
   }
   assert_true(results[3].time_us > results[0].time_us);
@@ -95,95 +115,70 @@ SIM_TEST(a_huge_copy_takes_what_the_memory_needs_and_is_cheap_to_sample) {
   rig_launch(rig, COPY, HUGE / 512, 512,
              ARGS(rig->bindings.items[X].memory->address, rig->bindings.items[Y].memory->address,
                   HUGE, 1));
-  RunResult result = rig_run(rig, RUN_SAMPLE, VERDICT_OK);
+  SimResult result = estimate(rig, 0);
   double least_us = 8.0 * HUGE / device->info.chip.bandwidth * 1e6;
   assert_true(result.time_us > least_us && result.time_us < 1.8 * least_us);
   assert_int_equal(result.counters.dram_bytes, (uint64_t)8 * HUGE);
   assert_int_equal(result.hot_lines.items[0].line, 5);
-  assert_true(result.spots.count == 8 && result.spots.items[7].known);
 }
 
 SIM_TEST(a_sample_of_uneven_blocks_has_the_time_of_all) {
   Buffers b = prepare(rig, N);
-  RunResult full = run_one(rig, RUN_TIME, TRIANGLE, ARGS(b.x, b.y));
-  for (rig->request.seed = 0; rig->request.seed < 4; rig->request.seed++) {
-    RunResult sample = rig_run(rig, RUN_SAMPLE, VERDICT_OK);
+  SimResult full = run_one(rig, TRIANGLE, ARGS(b.x, b.y));
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    SimResult sample = estimate(rig, seed);
     assert_near(sample.time_us / full.time_us, 1, 0.05);
     assert_near((double)sample.counters.warp_instructions / (double)full.counters.warp_instructions,
                 1, 0.05);
   }
-  assert_spots_hold(rig);
+  assert_elements_match_a_full_run(rig);
 }
 
-SIM_TEST(a_full_run_gives_up_when_its_pace_is_too_slow_for_its_budget) {
-  Buffers b = prepare(rig, N);
-  uint64_t cost = run_one(rig, RUN_CHECK, COPY, ARGS(b.x, b.y, N, 1)).counters.warp_instructions;
-  rig->request.warp_instruction_budget = cost;
-  assert_false(rig_run(rig, RUN_CHECK, VERDICT_OK).gave_up);
-  rig->request.warp_instruction_budget = cost * 9 / 10;
-  rig->request.warp_instruction_limit = cost / 100;
-  assert_true(rig_run(rig, RUN_CHECK, VERDICT_OK).gave_up);
+static bool stop_halfway(void *latest, double done) {
+  *(double *)latest = done;
+  return done < 0.5;
 }
 
-SIM_TEST(a_sample_for_less_than_a_time_has_the_same_cost) {
+SIM_TEST(a_run_that_is_cut_short_has_no_finding_and_no_time) {
   Buffers b = prepare(rig, N);
-  double cost =
-      (double)run_one(rig, RUN_CHECK, TRIANGLE, ARGS(b.x, b.y)).counters.warp_instructions;
-  rig->request.aim = SAMPLE_FOR_SPOTS;
-  assert_spots_hold(rig);
-  rig->request.aim = SAMPLE_FOR_COST;
-  RunResult sample = rig_run(rig, RUN_SAMPLE, VERDICT_OK);
-  assert_near((double)sample.counters.warp_instructions / cost, 1, 0.05);
-  assert_true(!sample.spots.count && !sample.time_us);
+  uint64_t cost = run_one(rig, TRIANGLE, ARGS(b.x, b.y)).counters.warp_instructions;
+  assert_false(run_full(rig, (FullRun){.budget = 3 * cost}).cut_short);
+  double done = 0;
+  SimResult cut[3] = {run_full(rig, (FullRun){.budget = cost * 9 / 10}),
+                      run_full(rig, (FullRun){.progress = stop_halfway, .context = &done})};
+  assert_true(done >= 0.5 && done < 1);
+  rig->request.seconds_limit = 0;
+  cut[2] = run_full(rig, (FullRun){0});
+  for (size_t i = 0; i < COUNT(cut); i++) assert_true(cut[i].cut_short && cut[i].time_us == 0);
 }
 
-SIM_TEST(a_sample_finds_what_no_block_writes) {
+SIM_TEST(an_element_is_found_in_whichever_block_writes_it) {
   Buffers b = prepare(rig, N);
-  rig_launch(rig, COPY, BLOCKS, 32, ARGS(b.x, b.y, N - 3, 1));
-  assert_contains(rig_run(rig, RUN_SAMPLE, VERDICT_WRONG).finding.message,
-                  "`y[131069]` is never written: the launches miss 3 of");
-  rig->request.sparse_outputs = true;
-  rig_run(rig, RUN_SAMPLE, VERDICT_OK);
-}
-
-SIM_TEST(what_is_only_cleared_becomes_a_spot) {
-  Buffers b = prepare(rig, N);
-  rig_zero(rig, Y);
-  rig_launch(rig, COPY, BLOCKS, 32, ARGS(b.x, b.y, N - 1, 1));
-  SampledElements spots = rig_run(rig, RUN_SAMPLE, VERDICT_OK).spots;
-  SampledElement last = spots.items[spots.count - 1];
-  assert_true(last.index == N - 1 && last.known && !last.bits);
-}
-
-SIM_TEST(work_cannot_hide_in_blocks_that_the_sample_misses) {
-  Buffers b = prepare(rig, N);
-  double full_us = run_one(rig, RUN_TIME, DELEGATE, ARGS(b.x, b.y, 777, 778)).time_us;
-  assert_near(rig_run(rig, RUN_SAMPLE, VERDICT_OK).time_us / full_us, 1, 0.1);
-  assert_spots_hold(rig);
+  rig_launch(rig, DELEGATE, BLOCKS, 32, ARGS(b.x, b.y, 777, 778));
+  assert_elements_match_a_full_run(rig);
 }
 
 SIM_TEST(a_later_launch_gets_what_the_earlier_would_have_written) {
   Buffers b = prepare(rig, N);
   rig_launch(rig, COPY, BLOCKS, 32, ARGS(b.x, b.z, N, 7));
   rig_launch(rig, GATHER, BLOCKS, 32, ARGS(b.x, b.z, b.y));
-  assert_spots_hold(rig);
+  assert_elements_match_a_full_run(rig);
 }
 
 SIM_TEST(a_sum_gets_every_block_that_adds_to_it) {
   Buffers b = prepare(rig, 64);
   rig_zero(rig, Y);
   rig_launch(rig, ADD_UP, BLOCKS, 32, ARGS(b.x, b.y));
-  assert_spots_hold(rig);
-  rig->request.warp_instruction_limit = 10000;
-  assert_false(rig_run(rig, RUN_SAMPLE, VERDICT_OK).spots.items[0].known);
+  assert_elements_match_a_full_run(rig);
+  assert_false(compute_elements(rig, 10000).items[0].known);
 }
 
 SIM_TEST(lanes_and_blocks_can_take_their_turns_backward) {
   Buffers b = prepare(rig, 96);
   rig_zero(rig, Z);
   rig_launch(rig, TAKE_TICKETS, 3, 32, ARGS(b.y, b.z));
-  rig->request.backward = true;
-  rig_run(rig, RUN_CHECK, VERDICT_OK);
+  SimResult result;
+  rig->device->sim->check(&result, rig->device, rig_request(rig), (CheckedRun){.backward = true});
   for (int i = 0; i < 96; i++) assert_int_equal(rig_read(rig, Y)[i], 95 - i);
 }
 
@@ -191,7 +186,8 @@ SIM_TEST(blocks_that_wait_for_others_can_be_sampled) {
   Buffers b = prepare(rig, 2 * N);
   rig_zero(rig, Z);
   rig_launch(rig, CHAIN, 2 * BLOCKS, 32, ARGS(b.z, b.y));
-  assert_spots_hold(rig);
+  assert_true(estimate(rig, 0).time_us > 0);
+  assert_elements_match_a_full_run(rig);
 }
 
 SIM_TEST(clusters_are_sampled_whole) {
@@ -200,9 +196,9 @@ SIM_TEST(clusters_are_sampled_whole) {
   Step *step = rig_launch(rig, TRADE, SIDE, 32, ARGS(b.x, b.y));
   step->grid.y = SIDE;
   step->cluster = (Dim3){2, 2, 1};
-  double full_us = rig_run(rig, RUN_TIME, VERDICT_OK).time_us;
-  assert_near(rig_run(rig, RUN_SAMPLE, VERDICT_OK).time_us / full_us, 1, 0.05);
-  assert_spots_hold(rig);
+  double full_us = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
+  assert_near(estimate(rig, 0).time_us / full_us, 1, 0.05);
+  assert_elements_match_a_full_run(rig);
   const int *y = rig_read(rig, Y);
   for (int i = 0; i < N; i++) assert_int_equal(y[i], (i / 32 ^ (SIDE + 1)) * 32);
 }
@@ -225,7 +221,7 @@ SIM_TEST(hopper_multiplies_the_boxes_that_it_copies) {
   Buffers b = prepare(rig, ELEMENTS);
   const TensorMap maps[4] = {map_of_halves(rig, values[0]), map_of_halves(rig, values[1])};
   rig_launch(rig, HOPPER, 1, 128, ARGS(0, 0, b.y, true))->maps = maps;
-  rig_run(rig, RUN_TIME, VERDICT_OK);
+  rig_run(rig, RIG_TIMED, VERDICT_OK);
   float c[ELEMENTS];
   memcpy(c, rig_read(rig, Y), sizeof c);
   for (size_t i = 0; i < ELEMENTS; i++) {
@@ -235,7 +231,7 @@ SIM_TEST(hopper_multiplies_the_boxes_that_it_copies) {
     assert_near(c[i], sum, 0);
   }
   rig->steps.items[0].args = ARGS(0, 0, b.y, false);
-  assert_contains(rig_run(rig, RUN_CHECK, VERDICT_RACE).finding.message, "asynchronous copy");
+  assert_contains(rig_run(rig, RIG_CHECKED, VERDICT_RACE).finding.message, "asynchronous copy");
 }
 
 TEST(chips_have_their_data_sheets_peaks) {

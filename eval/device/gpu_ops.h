@@ -1,0 +1,75 @@
+// gpu_ops.h: what only a real GPU can do: measure, profile, and compare tensors in its own memory.
+#pragma once
+
+#include "eval/device/device.h"
+#include "eval/metrics.h"
+#include "eval/moments.h"
+
+typedef enum {
+  CACHE_COLD, // the L2 is flushed before a timed run
+  CACHE_WARM, // a timed run finds its tensors in the L2, as far as they fit
+} CacheState;
+
+// One measurement of a run.
+typedef struct {
+  Finding finding;
+  double time_us;    // from the first step's start to the last one's end
+  HotLines launches; // each directive's share of the time in which kernels ran, in their order
+  double clock_mhz;  // of the SMs; 0 if it is not known
+  const char *disturbance; // why the time may be too long, or NULL
+} GpuTiming;
+
+typedef struct {
+  GpuTiming timing;
+  Metrics metrics;        // of the longest launch
+  const char *no_metrics; // why there are none, or NULL
+} GpuProfile;
+
+// The judge's rule, as eval/judge/compare/tolerance.h gives it, for one dense tensor. An element
+// agrees if |got − want| ≤ rtol·|want − before| + least + spread, and an ulp of `want` if there is
+// a `before`.
+typedef struct {
+  Dtype dtype;
+  Allocation *got, *want;
+  Allocation *before, *spread; // each may be NULL; the second holds doubles
+  double rtol, least;
+} Comparison;
+
+// Of all the elements. Doubt says nothing sure; no allowance mends one that is not finite.
+typedef enum { AGREEMENT_SURE, AGREEMENT_DOUBTFUL, AGREEMENT_HOPELESS } Agreement;
+
+// c[batch, m, n] = a[batch, m, k] × b[batch, k, n], dense and row-major.
+typedef struct {
+  Dtype dtype, result_dtype;
+  int batch, m, n, k;
+  bool a_transposed, b_transposed; // its last two dimensions are the other way round
+  Allocation *a, *b, *c;
+} Gemm;
+
+typedef struct GpuOps {
+  // Runs every step once, as one CUDA graph, with the checks of DeviceOps' `run`.
+  bool (*time)(GpuTiming *out, Arena *arena, Device *device, const RunRequest *request,
+               CacheState cache, Error *err);
+
+  // Times a run, then repeats it for the hardware counters, which leaves the outputs incomplete.
+  bool (*profile)(GpuProfile *out, Arena *arena, Device *device, const RunRequest *request,
+                  CacheState cache, Error *err);
+
+  // These four keep large tensors off the host.
+  bool (*copy)(Device *device, Allocation *to, Allocation *from, Error *err);
+  bool (*compare)(Agreement *out, Device *device, const Comparison *comparison, Error *err);
+  // The moments of `want − before`.
+  bool (*summarize)(Moments *out, Device *device, const Comparison *tensor, Error *err);
+  // Raises each of the tensor's spreads to how far the other's `want − before` is from its own.
+  bool (*widen)(Device *device, const Comparison *tensor, const Comparison *other, Error *err);
+
+  // Has cuBLAS run a GEMM, and times it as a run is timed. The time is 0 if there is no cuBLAS, or
+  // if cuBLAS has no such GEMM.
+  bool (*time_gemm)(double *time_us, Device *device, const Gemm *gemm, CacheState cache,
+                    Error *err);
+
+  // Keeps other users off the GPU while `work` has another process use it. `conditions`, which may
+  // be NULL, gets the clock and the disturbance.
+  bool (*lend)(GpuTiming *conditions, Device *device, bool (*work)(void *context, Error *err),
+               void *context, Error *err);
+} GpuOps;
