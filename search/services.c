@@ -31,7 +31,8 @@ static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter
 
 static void cancel(Services *services, Waiter *waiter) {
   RealServices *real = (RealServices *)services;
-  llm_cancel(real->llm, waiter);
+  LlmReply reply;
+  if (llm_cancel(&reply, real->llm, waiter)) waiter->on_reply(waiter, &reply);
   for (Ticket *ticket = real->tickets; ticket; ticket = ticket->next)
     if (ticket->waiter == waiter) ticket->waiter = NULL;
 }

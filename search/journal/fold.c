@@ -113,6 +113,11 @@ static Spending read_cost(const cJSON *event, int replies) {
                     .dollars = json_number(event, "dollars", 0)};
 }
 
+static bool fold_reserve(History *history, const cJSON *event, Error *err) {
+  history->reserved_dollars = json_number(event, "dollars", -1);
+  return history->reserved_dollars >= 0 || damaged(err, "the sum");
+}
+
 static bool fold_charge(History *history, const cJSON *event, Error *err UNUSED) {
   Spending cost = read_cost(event, 0);
   spending_add(&history->spent, &cost);
@@ -280,10 +285,11 @@ bool fold_event(History *history, const cJSON *event, Error *err) {
     const char *name;
     bool (*fold)(History *history, const cJSON *event, Error *err);
   } kinds[] = {
-      {"reply", fold_reply}, {"verdict", fold_verdict},   {"trial", fold_trial},
-      {"stage", fold_stage}, {"retime", fold_retime},     {"kernel", fold_kernel},
-      {"tuned", fold_tuned}, {"guidance", fold_guidance}, {"start", fold_start},
-      {"stop", fold_stop},   {"settings", fold_settings}, {"charge", fold_charge},
+      {"reply", fold_reply},     {"verdict", fold_verdict},   {"trial", fold_trial},
+      {"stage", fold_stage},     {"retime", fold_retime},     {"kernel", fold_kernel},
+      {"tuned", fold_tuned},     {"guidance", fold_guidance}, {"start", fold_start},
+      {"stop", fold_stop},       {"settings", fold_settings}, {"charge", fold_charge},
+      {"reserve", fold_reserve},
   };
   const char *name = json_string(event, "event", "");
   history->stop = STOP_NONE;

@@ -14,6 +14,7 @@ const char *stop_name(StopReason reason) {
 History *history_open(const char *folder, Error *err) {
   Store *store = store_open(folder, STORE_READ, err);
   History *history = store ? journal_replay(store, folder, err) : NULL;
+  if (history) history->spent.dollars += history->reserved_dollars;
   if (!history || history->problem) return history;
   history_close(history);
   error_set(err, ERROR_INPUT, "%s: the run there has not started yet", folder);

@@ -48,7 +48,8 @@ typedef struct {
   VEC(const Candidate *) judged;                   // in the order of their verdicts
   int64_t judged_replies, verdicts[VERDICT_COUNT]; // `candidates` and `verdicts` of `show`
   Spending spent;
-  bool dollars_unknown; // some replies had no price, so `spent.dollars` is too low
+  double reserved_dollars; // set aside for requests in flight; history_open counts them as spent
+  bool dollars_unknown;    // some replies had no price, so `spent.dollars` is too low
 
   const Candidate *best;          // confirmed; NULL if there is none yet
   const Candidate *best_by_model; // the same, among those that a model wrote

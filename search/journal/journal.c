@@ -144,6 +144,14 @@ static void add_cost(Draft *draft, const ReplyEvent *reply) {
   if (reply->priced) cJSON_AddNumberToObject(draft->json, "dollars", reply->dollars);
 }
 
+void journal_reserve(History *history, double dollars) {
+  if (history->reserved_dollars == dollars) return;
+  Draft draft;
+  begin(&draft, history, "reserve", NULL);
+  cJSON_AddNumberToObject(draft.json, "dollars", dollars);
+  end(&draft);
+}
+
 void journal_charge(History *history, const char *model, Usage usage, double dollars) {
   Draft draft;
   begin(&draft, history, "charge", NULL);
@@ -169,6 +177,8 @@ void journal_reply(History *history, const ReplyEvent *reply) {
   add_text(&draft, "reply", reply->text);
   if (reply->trim) cJSON_AddNumberToObject(draft.json, "trim", reply->trim);
   add_cost(&draft, reply);
+  add_string(&draft, "effort", reply->effort);
+  add_string(&draft, "refusal", reply->refusal);
   add_id(&draft, "reviewed", reply->reviewed);
   add_string(&draft, "objection", reply->reviewed ? reply->notes.objection : NULL);
   if (reply->lineage) {

@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct {
   const char *model;
+  const char *effort;  // NULL for the server's default
+  const char *refusal; // why the model refused; NULL if it did not
   const char *system, *prompt, *text;
   int trim;
   Usage usage;
@@ -49,6 +51,10 @@ typedef struct {
 } ReplyEvent;
 
 void journal_reply(History *history, const ReplyEvent *reply);
+
+// The total that is set aside for the requests in flight. It must be flushed before they are sent.
+// Writes nothing if the total is as before.
+void journal_reserve(History *history, double dollars);
 
 // What a request cost that brought no reply.
 void journal_charge(History *history, const char *model, Usage usage, double dollars);

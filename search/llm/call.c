@@ -41,7 +41,7 @@ Call *call_new(const LlmRequest *request, Endpoint *endpoint, void *tag) {
   call->attempts = request->attempts;
   if (call->attempts.max_tokens)
     call->request.max_tokens = MIN(call->request.max_tokens, call->attempts.max_tokens);
-  call->reply = (LlmReply){.tag = tag, .text = ""};
+  call->reply = (LlmReply){.tag = tag, .text = "", .asked_tokens = cost_reply_limit(request)};
   call->arena = arena;
   return call;
 }
@@ -86,6 +86,7 @@ static const char *succeed(Call *call, Response *response) {
   const char *text = unicode_repair(&call->arena, buffer_str(&response->text));
   call->reply.text = failure_redact(&call->arena, text, call->request.model);
   call->reply.cut_off = response->cut_off;
+  call->reply.max_tokens = call->request.max_tokens;
   call->finished = true;
   call->endpoint->replies++;
   cost_charge(&call->reply, &call->request, response);
@@ -157,15 +158,21 @@ static const char *plan_next_attempt(Call *call, const Failure *failure, const c
 // A stream that broke is paid for as far as it came. The caller set aside the cost of one attempt,
 // so whether there is money for another is for the caller to say.
 static const char *recover(Call *call, Failure *failure, double now) {
-  const Response *response = &call->transfer->response;
-  if (response->has_usage || response->text.size || response->reasoning_size)
-    cost_charge(&call->reply, &call->request, response);
+  if (transfer_may_be_billed(call->transfer))
+    cost_charge(&call->reply, &call->request, &call->transfer->response);
   failure_diagnose(failure, call->request.model, call->attempts.quirks);
   const char *why = failure_describe(&call->arena, failure, call->request.model);
   const char *notice = plan_next_attempt(call, failure, why, now);
   if (!call->finished && call->reply.dollars > 0) give_up(call, LLM_BROKEN, why);
   call->reply.attempts = call->attempts;
   return notice;
+}
+
+LlmReply call_cancel(Call *call) {
+  if (call->transfer && transfer_may_be_billed(call->transfer))
+    cost_charge(&call->reply, &call->request, &call->transfer->response);
+  return (LlmReply){call->reply.tag, LLM_CANCELLED, "", .usage = call->reply.usage,
+                    .dollars = call->reply.dollars};
 }
 
 const char *call_advance(Call *call, CURLM *multi, double now) {

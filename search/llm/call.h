@@ -33,5 +33,8 @@ void call_free(Call *call);
 // user, which lasts as long as the call, or NULL.
 const char *call_advance(Call *call, CURLM *multi, double now);
 
+// The reply of a call that is given up now: no text, and its cost so far.
+LlmReply call_cancel(Call *call);
+
 // When call_advance is due even if nothing arrives.
 double call_deadline(const Call *call);

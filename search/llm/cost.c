@@ -12,8 +12,7 @@ static size_t prompt_size(const LlmRequest *request) {
 }
 
 int cost_reply_limit(const LlmRequest *request) {
-  int most = request->model->max_tokens;
-  return request->max_tokens > 0 ? MIN(request->max_tokens, most) : most;
+  return request->max_tokens > 0 ? request->max_tokens : request->model->max_tokens;
 }
 
 static double worst_prompt_cost(const LlmRequest *request) {
@@ -42,7 +41,13 @@ void cost_charge(LlmReply *reply, const LlmRequest *request, const Response *res
   if (!response->has_usage || !response->complete)
     usage.output = MAX(usage.output, MIN(heard, request->max_tokens));
   reply->usage_guessed |= !response->has_usage || !response->complete;
-  reply->dollars +=
-      response->has_dollars ? response->dollars : model_dollars(request->model, usage);
+  double dollars = model_dollars(request->model, usage);
+  // A gateway reports a cost of 0 for a model whose price it does not know.
+  if (response->dollars > 0)
+    dollars = request->model->price_given ? MAX(dollars, response->dollars) : response->dollars;
+  // A server that says nothing may be writing its longest reply.
+  if (!response->complete && !heard && !(response->error && response->has_usage))
+    dollars = llm_worst_cost(request);
+  reply->dollars += dollars;
   usage_add(&reply->usage, usage);
 }

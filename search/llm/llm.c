@@ -59,13 +59,14 @@ void llm_submit(Llm *llm, const LlmRequest *request, void *tag) {
   *end = call_new(request, find_endpoint(llm, request->model), tag);
 }
 
-void llm_cancel(Llm *llm, const void *tag) {
-  for (Call **place = &llm->calls; *place;) {
-    if ((*place)->reply.tag == tag)
-      drop_call(place);
-    else
-      place = &(*place)->next;
+bool llm_cancel(LlmReply *out, Llm *llm, const void *tag) {
+  for (Call **place = &llm->calls; *place; place = &(*place)->next) {
+    if ((*place)->reply.tag != tag) continue;
+    *out = call_cancel(*place);
+    drop_call(place);
+    return true;
   }
+  return false;
 }
 
 size_t llm_pending(const Llm *llm) {

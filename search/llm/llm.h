@@ -36,7 +36,7 @@ typedef struct {
   const Message *messages; // the user's first and last
   size_t message_count;
   double temperature; // 0 for the server's default
-  int max_tokens;     // 0 for the model's; never more than that
+  int max_tokens;     // 0 for the model's
   Attempts attempts;  // of the LLM_BROKEN reply that it follows
 } LlmRequest;
 
@@ -44,14 +44,18 @@ typedef enum {
   LLM_REPLIED,
   LLM_TOO_LONG, // the prompt does not fit: send a shorter one, or stop with `error`
   LLM_BROKEN,   // an attempt failed, and cost money: submit again with `attempts`, if you can pay
-  LLM_FAILED    // asking again is of no use, as `error` says
+  LLM_FAILED,   // asking again is of no use, as `error` says
+  LLM_CANCELLED // by llm_cancel
 } LlmOutcome;
 
 typedef struct {
   void *tag;
   LlmOutcome outcome;
-  const char *text; // valid UTF-8; empty if the model only reasoned, or refused
-  bool cut_off;     // it ended at the limit of tokens
+  const char *text;    // valid UTF-8; empty if the model only reasoned, or refused
+  const char *refusal; // why the model or a filter refused to answer; NULL if none did
+  bool cut_off;        // it ended at the limit of tokens
+  int asked_tokens;    // the request's limit of tokens
+  int max_tokens; // the limit that was sent, which is lower if the server refused `asked_tokens`
   Usage usage;
   bool usage_guessed; // the server gave no counts
   double dollars;     // 0 where the price is unknown
@@ -74,8 +78,8 @@ int llm_affordable_tokens(const LlmRequest *request, double dollars);
 // Copies the request.
 void llm_submit(Llm *llm, const LlmRequest *request, void *tag);
 
-// Drops the requests with this tag, finished or not.
-void llm_cancel(Llm *llm, const void *tag);
+// Drops the request with this tag, finished or not, and gives its cost. False if there is none.
+bool llm_cancel(LlmReply *out, Llm *llm, const void *tag);
 
 // Requests submitted and not yet collected.
 size_t llm_pending(const Llm *llm);

@@ -139,6 +139,7 @@ bool model_resolve(Model *out, Arena *arena, const ModelConfig *config, Error *e
                  .effort = config->effort ? text_copy(arena, config->effort) : NULL,
                  .max_tokens = config->max_tokens > 0 ? config->max_tokens : DEFAULT_MAX_TOKENS,
                  .timeout = config->timeout > 0 ? config->timeout : DEFAULT_TIMEOUT,
+                 .price_given = config->price,
                  .backoff = 0.5};
   const Provider *provider = find_provider(out, arena, config->base_url, err);
   if (!provider) return false;

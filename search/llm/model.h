@@ -43,9 +43,11 @@ typedef struct {
   const char *key;          // NULL if there is none
   const char *effort;       // NULL for the server's default
   int max_tokens;
+  int max_tokens_ceiling; // how far `max_tokens` may be raised after a cut-off
   double timeout;
-  double backoff; // seconds before the first retry; later waits are multiples of it
-  bool priced;    // if not, `price` is zero and dollars are known only if the server reports them
+  double backoff;   // seconds before the first retry; later waits are multiples of it
+  bool priced;      // if not, `price` is zero and dollars are known only if the server reports them
+  bool price_given; // by the user
   Price price;
 } Model;
 

@@ -100,6 +100,17 @@ bool transfer_is_over(const Transfer *transfer, double now) {
   return transfer->closed || transfer->response.ended || now >= transfer_deadline(transfer);
 }
 
+bool transfer_may_be_billed(const Transfer *transfer) {
+  const Response *response = &transfer->response;
+  if (response->has_usage || response->text.size || response->reasoning_size) return true;
+  long status = 0, sent_bytes = 0;
+  curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(transfer->easy, CURLINFO_REQUEST_SIZE, &sent_bytes);
+  // With these a gateway says that it gave up waiting for the model.
+  if (status == 504 || status == 524) return true;
+  return sent_bytes > 0 && status < 300 && !response->error;
+}
+
 static FailureKind network_failure(const Transfer *transfer) {
   curl_off_t sent_after = 0;
   curl_easy_getinfo(transfer->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_after);

@@ -30,5 +30,8 @@ double transfer_deadline(const Transfer *transfer);
 
 bool transfer_is_over(const Transfer *transfer, double now);
 
+// Whether the model may have worked on the request: it was sent, and the server did not decline it.
+bool transfer_may_be_billed(const Transfer *transfer);
+
 // For a transfer that is over: true if `response` holds a whole reply, and otherwise why not.
 bool transfer_finish(Failure *out, Transfer *transfer);

@@ -222,7 +222,7 @@ bool run_advance(Run *run, Error *err) {
   if (save(run) && (!run->failed || run->draining)) {
     StopReason reason = out_of_time ? STOP_TIME : work(run);
     run->finished = reason != STOP_NONE;
-    if (run->finished) journal_stop(run->history, reason);
+    if (run->finished) ask_cancel_all(run), journal_stop(run->history, reason);
     save(run);
   }
   bool failed = run->failed && !run->draining;
@@ -245,6 +245,7 @@ bool run_to_end(Run *run, Error *err) {
     notify(run, (Progress){.kind = PROGRESS_TICK});
     if (run->finished) return true;
     if (!services->ops->wait(services, fmin(run_deadline(run), clock_now() + TICK_SECONDS), err)) {
+      ask_cancel_all(run);
       save(run);
       return false;
     }

@@ -21,17 +21,6 @@ typedef struct {
   double held_dollars;
 } Ask;
 
-static void hold(Ask *ask, bool sent, double dollars) {
-  Allowance *shared = ask->errand.run->config.shared;
-  if (shared) {
-    shared->held_replies += sent - ask->sent;
-    shared->held_dollars += dollars - ask->held_dollars;
-    if (!shared->held_replies) shared->held_dollars = 0; // rounding must not pile up
-  }
-  ask->sent = sent;
-  ask->held_dollars = dollars;
-}
-
 static Allowance own_allowance(const Run *run) {
   Allowance own = {.max_replies = config_budget(&run->config),
                    .max_dollars = run->config.max_cost,
@@ -42,6 +31,36 @@ static Allowance own_allowance(const Run *run) {
     own.held_dollars += ((const Ask *)errand)->held_dollars;
   }
   return own;
+}
+
+static void hold(Ask *ask, bool sent, double dollars) {
+  Run *run = ask->errand.run;
+  Allowance *shared = run->config.shared;
+  if (shared) {
+    shared->held_replies += sent - ask->sent;
+    shared->held_dollars += dollars - ask->held_dollars;
+    if (!shared->held_replies) shared->held_dollars = 0; // rounding must not pile up
+  }
+  ask->sent = sent;
+  ask->held_dollars = dollars;
+  journal_reserve(run->history, own_allowance(run).held_dollars);
+}
+
+// A batch's total holds this sum already, since history_open counts it as spent.
+void ask_charge_lost_requests(Run *run) {
+  double dollars = run->history->reserved_dollars;
+  if (dollars == 0) return;
+  run_notice(run,
+             "requests were in flight when the run was killed, so the $%.2f that was set aside for "
+             "them counts as spent",
+             dollars);
+  journal_charge(run->history, NULL, (Usage){0}, dollars);
+  journal_reserve(run->history, 0);
+}
+
+static ReplyStreak *streak_of(const Ask *ask) {
+  Run *run = ask->errand.run;
+  return &run->streaks[ask->reviewed ? MAX_MODELS : ask->brief.model - run->config.models];
 }
 
 // What is left of the run's allowance and the shared one, whichever is less.
@@ -91,6 +110,7 @@ static Sending try_to_send(Ask *ask) {
                         .messages = &(Message){ROLE_USER, ask->prompt.user},
                         .message_count = 1,
                         .temperature = run->config.temperature,
+                        .max_tokens = streak_of(ask)->max_tokens,
                         .attempts = ask->attempts};
   Room room = room_left(run);
   double dearest = memory_model(run->history->memory, model->name).dearest;
@@ -122,6 +142,9 @@ static const char *revised_guidance(Ask *ask, const char *revision) {
 
 static ReplyKernel find_kernel(Ask *ask, const LlmReply *reply) {
   Run *run = ask->errand.run;
+  if (reply->refusal)
+    return (ReplyKernel){
+        .failure = text_format(&ask->errand.arena, "the model refused: %s", reply->refusal)};
   const Candidate *parent = ask->reviewed ? NULL : ask->brief.lineage.parents[0];
   Error err;
   const char *source =
@@ -136,6 +159,28 @@ static void forget_dropped_plan(Lineage *lineage, const Notes *notes) {
     if (notes->drop.items[i] == lineage->plan) lineage->plan = 0;
 }
 
+// The replies that were paid for are judged first, unless their verdicts may need a review.
+static void stop_asking(Run *run, const Error *err) {
+  if (run->failed) return;
+  run_fail(run, err);
+  run->draining = !run->config.reviewer;
+}
+
+static void follow_streak(Ask *ask, const LlmReply *reply, bool usable) {
+  Run *run = ask->errand.run;
+  const Model *model = ask->brief.model;
+  ReplyStreak *streak = streak_of(ask);
+  int max_tokens = streak->max_tokens;
+  Error err;
+  if (!streak_add(streak, model, reply, usable, &err)) stop_asking(run, &err);
+  if (streak->max_tokens != max_tokens)
+    run_notice(run, "a reply of %s was cut off at %d tokens, so its next may have %d", model->name,
+               reply->max_tokens, streak->max_tokens);
+  if (ask->reviewed && !usable)
+    run_notice(run, "candidate %d goes unreviewed: %s", ask->reviewed->id,
+               reply->refusal ? "the reviewer refused" : "the review was cut off");
+}
+
 // A review makes a candidate only if it brings a whole kernel of its own.
 static void record_reply(Ask *ask, const LlmReply *reply) {
   Run *run = ask->errand.run;
@@ -144,6 +189,8 @@ static void record_reply(Ask *ask, const LlmReply *reply) {
   forget_dropped_plan(&ask->brief.lineage, &notes);
   bool is_candidate = !ask->reviewed || (kernel.source && strstr(kernel.source, "@launch"));
   ReplyEvent event = {.model = ask->brief.model->name,
+                      .effort = ask->brief.model->effort,
+                      .refusal = reply->refusal,
                       .system = ask->prompt.system,
                       .prompt = ask->prompt.user,
                       .text = reply->text,
@@ -159,6 +206,8 @@ static void record_reply(Ask *ask, const LlmReply *reply) {
                       .reviewed = ask->reviewed};
   if (config_uses(&run->config, MECHANISM_PLANS)) event.notes = notes;
   journal_reply(run->history, &event);
+  follow_streak(ask, reply,
+                kernel.source || notes.objection || !(reply->cut_off || reply->refusal));
 }
 
 static void account_for(Ask *ask, const LlmReply *reply) {
@@ -184,21 +233,19 @@ static void on_reply(Waiter *waiter, const LlmReply *reply) {
   Ask *ask = (Ask *)waiter;
   Run *run = ask->errand.run;
   account_for(ask, reply);
+  if (reply->outcome == LLM_CANCELLED) return;
   if (reply->outcome == LLM_BROKEN && !run->failed) {
     ask->attempts = reply->attempts;
     send_or_end(ask);
     return;
   }
-  if (reply->outcome == LLM_TOO_LONG && ask->trim + 1 < TRIM_COUNT) {
+  if (reply->outcome == LLM_TOO_LONG && !run->failed && ask->trim + 1 < TRIM_COUNT) {
     run_notice(run, "the prompt is too long for %s; sending a shorter one", ask->brief.model->name);
     ask->trim++;
     send_or_end(ask);
     return;
   }
-  if (reply->outcome != LLM_REPLIED && !run->failed) {
-    run_fail(run, &reply->error);
-    run->draining = !run->config.reviewer; // a verdict may need a review
-  }
+  if (reply->outcome != LLM_REPLIED) stop_asking(run, &reply->error);
   errand_end(&ask->errand);
 }
 

@@ -9,6 +9,7 @@
 // The history says what is to be done. The stages keep only what is in flight, and can lose it.
 #pragma once
 
+#include "search/llm/streak.h"
 #include "search/loop/run.h"
 #include "search/prompt/prompt.h"
 
@@ -40,6 +41,7 @@ struct Run {
   int jobs_out;
   int judge_failures; // in a row
   struct TuningJob *tuning;
+  ReplyStreak streaks[MAX_MODELS + 1]; // of each model; the last is the reviewer's
 
   bool finished, failed;
   bool draining; // it has failed, but first judges the replies that were paid for
@@ -79,7 +81,12 @@ void start_advance(Run *run);
 
 // Returns why no more requests can be sent, or STOP_NONE.
 StopReason ask_advance(Run *run);
+
+// Charges the requests in flight. The charges are events, so save the run afterwards.
 void ask_cancel_all(Run *run);
+
+// Charges what was set aside for the requests that were in flight when the run was killed.
+void ask_charge_lost_requests(Run *run);
 
 // False once no review is to come: it has arrived, or cannot be paid for.
 bool ask_for_review(Run *run, const Candidate *candidate);

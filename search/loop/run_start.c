@@ -156,6 +156,7 @@ static bool open_history(Run *run, Error *err) {
     return false;
   }
   journal_settings(history, config);
+  ask_charge_lost_requests(run);
   return true;
 }
 

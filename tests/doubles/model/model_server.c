@@ -125,6 +125,7 @@ static void serve(Arena *arena, ModelServer *server, int fd) {
   server->waiting--;
   pthread_mutex_unlock(&server->lock);
   send_all(server, fd, format_answer(arena, answer_compose(arena, &request, reply), reply));
+  if (reply.stalls) wait_for(server, fd, POLLRDHUP, -1);
 }
 
 static void *serve_connections(void *context) {

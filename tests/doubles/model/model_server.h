@@ -23,6 +23,7 @@ typedef struct {
   bool plain;            // one JSON body, even if a stream was asked for
   bool cut_off;          // says that the limit of tokens was reached
   bool broken;           // the connection closes half way through the body
+  bool stalls; // with `broken`, it stays open and silent instead, until the client hangs up
   bool no_usage;
   int input_tokens, output_tokens; // 0 for 1000 and 100
   int cached_tokens;               // the part of `input_tokens` that was read from the cache

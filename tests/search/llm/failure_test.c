@@ -49,6 +49,7 @@ TEST(no_server_can_keep_a_request_waiting_for_ever) {
   assert_stops(CLIENT("m", {"oops", .status = 500}), LLM_FAILED, 7, "500: oops");
   Client *client = CLIENT("m", {.delay = 600});
   client->model.timeout = 0.05;
+  client->model.price = (Price){0};
   assert_contains(client_ask(client).error.message, "no answer for 0.05 s (tried 2 times)");
 }
 
@@ -170,4 +171,51 @@ TEST(a_key_that_the_server_echoes_goes_no_further) {
   assert_string_equal(client_ask(client).text, "this is split between two events: [key]");
   assert_contains(buffer_text(&client->notices), "busy [key];");
   assert_contains(client_ask(client).error.message, "bad key [key]!");
+}
+
+static LlmReply cancel_once_sent(Client *client) {
+  client_submit(client, NULL);
+  while (model_server_request_count(client->server) == 0)
+    assert_ok(llm_wait(client->llm, NULL, 0, clock_now() + 0.005, &test_error));
+  assert_ok(llm_wait(client->llm, NULL, 0, clock_now() + 0.2, &test_error));
+  LlmReply reply;
+  assert_true(llm_cancel(&reply, client->llm, NULL));
+  assert_int_equal(reply.outcome, LLM_CANCELLED);
+  return reply;
+}
+
+TEST(a_cancelled_request_costs_what_arrived_or_else_the_most_that_it_could) {
+  char *text = memset(NEW(test_arena, char, 3001), 'x', 3000);
+  LlmReply half = cancel_once_sent(CLIENT("m", {text, .broken = true, .stalls = true}));
+  assert_in_range(half.usage.output, 400, 600);
+  assert_near(half.dollars, 500 * 10 / 1e6, 1e-3);
+
+  Client *silent = CLIENT("m", {.delay = 600});
+  assert_near(cancel_once_sent(silent).dollars, silent->model.max_tokens * 10 / 1e6, 1e-3);
+
+  LlmReply unsent;
+  client_submit(silent, NULL);
+  assert_true(llm_cancel(&unsent, silent->llm, NULL));
+  assert_near(unsent.dollars, 0, 0);
+}
+
+TEST(a_gateway_that_gave_up_waiting_may_still_bill) {
+  Client *client = CLIENT("m", {"gateway timeout", .status = 504});
+  assert_near(client_ask(client).dollars, client->model.max_tokens * 10 / 1e6, 1e-3);
+}
+
+TEST(a_servers_cost_never_lowers_the_users_price) {
+  static const struct {
+    bool given;
+    double reported, charged;
+  } cases[] = {{true, 0, 12}, {true, 1, 12}, {true, 20, 20}, {false, 0, 12}, {false, 1, 1}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    const char *body = text_format(test_arena,
+                                   "{\"choices\":[{\"message\":{\"content\":\"hi\"}}],\"usage\":{"
+                                   "\"prompt_tokens\":1e6,\"completion_tokens\":1e6,\"cost\":%g}}",
+                                   cases[i].reported);
+    Client *client = CLIENT("m", {.body = body});
+    client->model.price_given = cases[i].given;
+    assert_near(client_ask(client).dollars, cases[i].charged, 1e-9);
+  }
 }

@@ -75,7 +75,8 @@ TEST(requests_overlap_and_keep_their_tags) {
   assert_ptr_equal(client_await(client).tag, &tags[1]);
   assert_int_equal(model_server_peak(client->server), 2);
   assert_int_equal(llm_pending(client->llm), 1);
-  llm_cancel(client->llm, &tags[0]);
+  LlmReply cancelled;
+  assert_true(llm_cancel(&cancelled, client->llm, &tags[0]));
   assert_int_equal(llm_pending(client->llm), 0);
 }
 
