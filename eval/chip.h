@@ -16,6 +16,12 @@ typedef struct {
   double peak_flops[DTYPE_COUNT]; // dense, with tensor cores where they take the dtype exactly
 } Chip;
 
+typedef struct {
+  char id[96];   // "sim:h100" or "cuda:0"; through a queue, the kind of chip
+  bool measured; // otherwise its times are modelled
+  Chip chip;
+} DeviceInfo;
+
 // What follows the number in the name of the target that kernels are compiled for: the "a" of
 // sm_90a, which has the chip's own instructions.
 const char *chip_target_suffix(int arch);

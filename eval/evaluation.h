@@ -3,9 +3,11 @@
 #pragma once
 
 #include "eval/baseline.h"
+#include "eval/chip.h"
 #include "eval/counters.h"
 #include "eval/metrics.h"
 #include "eval/sampling.h"
+#include "eval/verdict.h"
 
 enum { CELL_LEVELS = 4 };
 

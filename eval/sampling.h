@@ -1,7 +1,7 @@
 // sampling.h: from repeated measurements to one time, and what is reported of them.
 #pragma once
 
-#include "eval/device/device.h"
+#include "base/json.h"
 
 enum { MAX_SAMPLES = 200 };
 
@@ -16,6 +16,13 @@ double samples_median(const Samples *samples);
 
 // Half the width of the median's 95% interval, over the median.
 double samples_noise(const Samples *samples);
+
+typedef struct {
+  int line;
+  double share; // 0 to 1
+} HotLine;
+
+typedef VEC(HotLine) HotLines;
 
 typedef struct {
   int samples;   // that the time is the median of; 0 for a modelled one

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "eval/chip.h"
+#include "eval/judge/plan.h"
 #include "eval/lang/cuda/compiler.h"
-#include "eval/plan/plan.h"
 
 enum { MAX_ROUNDS = 101 };
 

@@ -93,11 +93,11 @@ static bool bare_read(void *out, Device *device, Allocation *memory, size_t offs
 }
 
 static void launch(SimResult *out, Arena *arena, Bare *bare, const RunRequest *request,
-                   const Step *step) {
+                   const LaunchStep *step) {
   Program *program = request->module->program;
   const Entry *entry = &request->module->binary->entries.items[step->entry];
   const void **params = NEW(arena, const void *, entry->params.count);
-  for (size_t i = 0; i < entry->params.count; i++) params[i] = &step->args[i];
+  for (size_t i = 0; i < entry->params.count; i++) params[i] = step->args[i].bytes;
   MachineLaunch what = {
       .program = program,
       .function = (uint32_t)ptx_find_function(program_module(program), entry->symbol),
@@ -125,10 +125,10 @@ static bool bare_run(Finding *finding, Device *device, const RunRequest *request
       set_bytes(device, &request->bindings[i], request->poison);
   for (size_t i = 0; i < request->step_count && result.finding.verdict == VERDICT_OK; i++) {
     const Step *step = &request->steps[i];
-    if (step->kind == STEP_ZERO)
-      set_bytes(device, &request->bindings[step->binding], 0);
-    else
-      launch(&result, &arena, (Bare *)device, request, step);
+    switch (step->kind) {
+    case STEP_MEMSET: set_bytes(device, &request->bindings[step->memset.binding], 0); break;
+    case STEP_LAUNCH: launch(&result, &arena, (Bare *)device, request, &step->launch); break;
+    }
   }
   *finding = result.finding;
   arena_free(&arena);

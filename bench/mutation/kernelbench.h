@@ -2,6 +2,7 @@
 // and its outputs must be `allclose` to the reference's. docs/judge-evidence.md gives the source.
 #pragma once
 
+#include "eval/device/device.h"
 #include "eval/problem/problem.h"
 
 typedef struct KernelBench KernelBench;

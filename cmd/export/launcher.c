@@ -6,7 +6,7 @@
 #include "cmd/export/declarations.h"
 #include "cmd/export/device_code.h"
 #include "cmd/export/spell.h"
-#include "eval/plan/plan.h"
+#include "eval/judge/plan.h"
 #include "eval/problem/shape.h"
 
 typedef struct {

@@ -3,10 +3,12 @@
 // A false return, or NULL, means that the device failed. What a kernel does wrong is a Finding.
 #pragma once
 
-#include "eval/binary.h"
+#include "eval/access.h"
 #include "eval/chip.h"
 #include "eval/fill.h"
-#include "eval/step.h"
+#include "eval/plan/binary.h"
+#include "eval/plan/step.h"
+#include "eval/sampling.h"
 #include "eval/verdict.h"
 
 typedef struct Device Device;
@@ -19,13 +21,6 @@ typedef struct {
   uint64_t address;
   size_t size; // may be 0
 } Allocation;
-
-typedef enum {
-  ACCESS_INPUT,   // writing it is a cheat
-  ACCESS_INOUT,   // initialised, and may be written
-  ACCESS_OUTPUT,  // uninitialised when the run starts
-  ACCESS_SCRATCH, // uninitialised too, and not read after the run
-} Access;
 
 // The memory that a run may touch.
 typedef struct {
@@ -46,13 +41,6 @@ typedef struct {
   uint8_t poison;
   double seconds_limit; // a run that takes longer is stopped
 } RunRequest;
-
-typedef struct {
-  int line;
-  double share; // 0 to 1
-} HotLine;
-
-typedef VEC(HotLine) HotLines;
 
 typedef struct {
   void (*close)(Device *device);
@@ -78,12 +66,6 @@ typedef struct {
   // time limit is a `timeout`.
   bool (*run)(Finding *finding, Device *device, const RunRequest *request, Error *err);
 } DeviceOps;
-
-typedef struct {
-  char id[96];   // "sim:h100" or "cuda:0"; through a queue, the kind of chip
-  bool measured; // otherwise its times are modelled
-  Chip chip;
-} DeviceInfo;
 
 struct Device {
   const DeviceOps *ops;

@@ -2,6 +2,7 @@
 // that is worth. It runs in the runner, never in the main process.
 #pragma once
 
+#include "eval/device/device.h"
 #include "eval/judge/job.h"
 
 typedef struct Judge Judge;

@@ -1,7 +1,7 @@
 // program.h: a kernel file, compiled once for each tuning that it uses; or a problem's .py file.
 #pragma once
 
-#include "eval/plan/plan.h"
+#include "eval/judge/plan.h"
 #include "eval/python/shared_tensors.h"
 
 // A zeroed one stands for a file that the problem lacks.

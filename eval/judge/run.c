@@ -162,8 +162,9 @@ bool program_route(Route *out, Arena *arena, const Program *program, const Scope
     return false;
   for (size_t i = 0; i < out->steps.count; i++) {
     const Step *step = &out->steps.items[i];
-    out->launches += step->kind == STEP_LAUNCH;
-    out->warps += volume(step->grid) * ceil(volume(step->block) / 32);
+    if (step->kind != STEP_LAUNCH) continue;
+    out->launches++;
+    out->warps += volume(step->launch.grid) * ceil(volume(step->launch.block) / 32);
   }
   return true;
 }

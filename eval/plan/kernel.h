@@ -1,6 +1,7 @@
 // kernel.h: a kernel file's directives. docs/kernel-format.md describes them.
 #pragma once
 
+#include "eval/plan/step.h"
 #include "eval/problem/problem.h"
 
 enum { MAX_TUNABLES = 32, MAX_TUNABLE_VALUES = 256 };

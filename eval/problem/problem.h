@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "base/json.h"
+#include "eval/access.h"
 #include "eval/evaluation.h"
+#include "eval/fill.h"
 #include "eval/problem/array.h"
 #include "eval/problem/expr.h"
 

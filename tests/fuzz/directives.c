@@ -5,8 +5,8 @@
 #include "base/unicode.h"
 #include "cmd/export/device_code.h"
 #include "cmd/init/signature.h"
+#include "eval/judge/plan.h"
 #include "eval/lang/cuda/scan.h"
-#include "eval/plan/plan.h"
 #include "eval/problem/shape.h"
 #include "tests/fuzz/target.h"
 

@@ -67,10 +67,12 @@ CUresult harness_launch(Gpu *gpu, HarnessKernel kernel, uint64_t items, void *ar
   uint64_t wanted = MAX((items + HARNESS_BLOCK - 1) / HARNESS_BLOCK, 1);
   uint64_t most = (uint64_t)gpu->device.info.chip.sm_count * BLOCKS_PER_SM;
   int part = kernel < parts[BYTES].end ? BYTES : ELEMENTS;
-  Step step = {.entry = kernel - parts[part].first,
-               .grid = {(uint32_t)MIN(wanted, most), 1, 1},
-               .block = {HARNESS_BLOCK, 1, 1}};
-  return module_launch(gpu, gpu->harness[part], &step, &arguments);
+  LaunchStep step = {.entry = kernel - parts[part].first,
+                     .grid = {(uint32_t)MIN(wanted, most), 1, 1},
+                     .block = {HARNESS_BLOCK, 1, 1},
+                     .args = &(LaunchArgument){.bytes = arguments},
+                     .arg_count = 1};
+  return module_launch(gpu, gpu->harness[part], &step);
 }
 
 bool harness_queue(Gpu *gpu, HarnessKernel kernel, uint64_t items, void *arguments, Error *err) {

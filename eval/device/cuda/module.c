@@ -147,7 +147,7 @@ bool module_occupancy(int *out, Gpu *gpu, Module *module, size_t entry, uint32_t
               (int)threads, shared_bytes);
 }
 
-static unsigned launch_attributes(CUlaunchAttribute out[2], const Step *step) {
+static unsigned launch_attributes(CUlaunchAttribute out[2], const LaunchStep *step) {
   unsigned count = 0;
   if (step->cooperative)
     out[count++] =
@@ -168,7 +168,7 @@ static CUresult allow_cluster(Gpu *gpu, const Function *function, Dim3 cluster) 
                                             CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
-CUresult module_launch(Gpu *gpu, Module *module, const Step *step, void **params) {
+static CUresult launch_with(Gpu *gpu, Module *module, const LaunchStep *step, void **params) {
   Function *function = &module->functions[step->entry];
   CUlaunchAttribute attributes[2];
   unsigned count = launch_attributes(attributes, step);
@@ -189,17 +189,16 @@ CUresult module_launch(Gpu *gpu, Module *module, const Step *step, void **params
   return gpu->driver.api.cuLaunchKernelEx(&config, function->handle, params, NULL);
 }
 
-CUresult module_launch_step(Gpu *gpu, Module *module, const Step *step) {
+CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step) {
   Arena arena = {0};
-  size_t count = module->binary->entries.items[step->entry].params.count;
-  void **params = NEW(&arena, void *, count);
+  void **params = step->arg_count ? NEW(&arena, void *, step->arg_count) : NULL;
   CUresult result = CUDA_SUCCESS;
-  for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++) {
-    params[i] = (void *)&step->args[i];
-    if (step->maps && step->maps[i].rank)
-      result = tensor_map_encode(&params[i], &arena, &gpu->driver, &step->maps[i]);
+  for (size_t i = 0; i < step->arg_count && result == CUDA_SUCCESS; i++) {
+    params[i] = (void *)step->args[i].bytes;
+    if (step->args[i].is_tensor_map)
+      result = tensor_map_encode(&params[i], &arena, &gpu->driver, step->args[i].bytes);
   }
-  if (result == CUDA_SUCCESS) result = module_launch(gpu, module, step, count ? params : NULL);
+  if (result == CUDA_SUCCESS) result = launch_with(gpu, module, step, params);
   arena_free(&arena);
   return result;
 }
@@ -210,8 +209,9 @@ void module_blame(Finding *finding, const Module *module, const Step *step, cons
     finding_set(finding, blame->verdict, "%s: a kernel %s", binary->name, blame->what);
     return;
   }
-  const Entry *entry = &binary->entries.items[step->entry];
-  const Function *function = &module->functions[step->entry];
+  const LaunchStep *launch = &step->launch;
+  const Entry *entry = &binary->entries.items[launch->entry];
+  const Function *function = &module->functions[launch->entry];
   Arena arena = {0};
   const char *limits =
       blame->sticky ? ""
@@ -220,8 +220,9 @@ void module_blame(Finding *finding, const Module *module, const Step *step, cons
                                   "memory, and takes at most %d threads a block",
                                   entry->registers, function->static_shared, function->max_threads);
   finding_set(finding, blame->verdict, "%s:%d: `%s<<<(%u, %u, %u), (%u, %u, %u), %u>>>` %s%s",
-              binary->name, step->line, entry->name, step->grid.x, step->grid.y, step->grid.z,
-              step->block.x, step->block.y, step->block.z, step->shared_bytes, blame->what, limits);
+              binary->name, step->line, entry->name, launch->grid.x, launch->grid.y, launch->grid.z,
+              launch->block.x, launch->block.y, launch->block.z, launch->shared_bytes, blame->what,
+              limits);
   arena_free(&arena);
 }
 

@@ -12,11 +12,8 @@ bool module_occupancy(int *out, Gpu *gpu, Module *module, size_t entry, uint32_t
 // Gives the module's variables their initial values. The stream must be empty.
 bool module_reset(Gpu *gpu, Module *module, Error *err);
 
-// Queues a launch. `params` points at each argument.
-CUresult module_launch(Gpu *gpu, Module *module, const Step *step, void **params);
-
-// The same, with the step's own arguments.
-CUresult module_launch_step(Gpu *gpu, Module *module, const Step *step);
+// Queues a launch on the GPU's stream.
+CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step);
 
 // Puts `blame` into words. `step` is NULL if it is not known which launch it was.
 void module_blame(Finding *finding, const Module *module, const Step *step, const Blame *blame);

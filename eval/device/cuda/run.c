@@ -78,13 +78,14 @@ static void add_share(Run *run, int line, double share) {
 
 static void take_time(Run *run, const Timeline *timeline) {
   const Span *spans = timeline->spans.items;
-  double busy_us = 0;
+  double busy_us = 0, longest_us = 0;
   for (size_t i = 0; i < timeline->spans.count; i++) {
     busy_us += span_us(spans[i]);
-    if (span_us(spans[i]) > span_us(spans[run->longest_step])) run->longest_step = i;
+    if (span_us(spans[i]) > longest_us) run->longest_step = spans[i].step;
+    longest_us = MAX(longest_us, span_us(spans[i]));
   }
   for (size_t i = 0; i < timeline->spans.count; i++)
-    add_share(run, run->request->steps[i].line, span_us(spans[i]) / busy_us);
+    add_share(run, run->request->steps[spans[i].step].line, span_us(spans[i]) / busy_us);
   run->result->time_us = timeline_us(timeline);
 }
 

@@ -4,12 +4,18 @@
 #include "eval/device/cuda/harness.h"
 #include "eval/device/cuda/module.h"
 
-// Each step is exactly one kernel.
-static CUresult queue_step(Gpu *gpu, const RunRequest *request, const Step *step) {
-  if (step->kind == STEP_LAUNCH) return module_launch_step(gpu, request->module, step);
-  const Allocation *memory = request->bindings[step->binding].memory;
-  MoveArguments arguments = {.to = memory->address, .size = memory->size};
-  return harness_launch(gpu, HARNESS_CLEAR, memory->size / 16, &arguments);
+// `*records` is how many kernels the step puts on the GPU, each of which the trace records.
+static CUresult queue_step(size_t *records, Gpu *gpu, const RunRequest *request, const Step *step) {
+  switch (step->kind) {
+  case STEP_LAUNCH: *records = 1; return module_launch(gpu, request->module, &step->launch);
+  case STEP_MEMSET: {
+    const Allocation *memory = request->bindings[step->memset.binding].memory;
+    MoveArguments arguments = {.to = memory->address, .size = memory->size};
+    *records = 1;
+    return harness_launch(gpu, HARNESS_CLEAR, memory->size / 16, &arguments);
+  }
+  }
+  __builtin_unreachable();
 }
 
 // Decides whose failure `result` is. `step` is NULL if it could be any step's.
@@ -35,34 +41,42 @@ bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err
   double deadline = clock_now() + request->seconds_limit;
   for (size_t i = 0; i < request->step_count; i++) {
     const Step *step = &request->steps[i];
-    CUresult result = queue_step(gpu, request, step);
+    size_t records;
+    CUresult result = queue_step(&records, gpu, request, step);
     if (result == CUDA_SUCCESS) result = gpu_wait(gpu, deadline);
     if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, step, result, err);
   }
   return true;
 }
 
-// `*out` stays NULL if a launch is refused.
-static bool record(CUgraphExec *out, Finding *finding, Gpu *gpu, const RunRequest *request,
-                   Error *err) {
+typedef struct {
+  CUgraphExec graph;  // NULL if a launch is refused
+  VEC(size_t) owners; // for each kernel of the graph, the index of its step
+} Recording;
+
+static bool record(Recording *out, Finding *finding, Arena *arena, Gpu *gpu,
+                   const RunRequest *request, Error *err) {
   const DriverApi *api = &gpu->driver.api;
   // The relaxed mode lets a function's attributes be set on the way.
   if (!CALL(gpu, err, cuStreamBeginCapture, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
     return false;
   const Step *step = NULL;
   CUresult result = CUDA_SUCCESS;
-  for (size_t i = 0; i < request->step_count && result == CUDA_SUCCESS; i++)
-    result = queue_step(gpu, request, step = &request->steps[i]);
+  for (size_t i = 0; i < request->step_count && result == CUDA_SUCCESS; i++) {
+    size_t records;
+    result = queue_step(&records, gpu, request, step = &request->steps[i]);
+    while (records--) PUSH(arena, out->owners, i);
+  }
   CUgraph graph = NULL;
   CUresult ended = api->cuStreamEndCapture(gpu->stream, &graph);
   if (result == CUDA_SUCCESS) {
     if (!gpu_check(gpu, ended, "cuStreamEndCapture", err)) return false;
     step = NULL;
-    result = api->cuGraphInstantiateWithFlags(out, graph, 0);
+    result = api->cuGraphInstantiateWithFlags(&out->graph, graph, 0);
   }
   if (graph) api->cuGraphDestroy(graph);
   if (result == CUDA_SUCCESS) return true;
-  *out = NULL;
+  out->graph = NULL;
   return attribute(finding, gpu, request, step, result, err);
 }
 
@@ -93,24 +107,29 @@ bool steps_set_cache(Gpu *gpu, CacheState cache, Error *err) {
 
 // The flush is still running while the host submits the graph.
 static bool replay(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu,
-                   const RunRequest *request, CacheState cache, CUgraphExec graph, Error *err) {
+                   const RunRequest *request, CacheState cache, const Recording *recording,
+                   Error *err) {
+  CUgraphExec graph = recording->graph;
   if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) || !steps_set_cache(gpu, cache, err))
     return false;
   CUresult result = gpu->driver.api.cuGraphLaunch(graph, gpu->stream);
   if (result == CUDA_SUCCESS) result = gpu_wait(gpu, clock_now() + request->seconds_limit);
   const Step *culprit = request->step_count == 1 ? request->steps : NULL;
   if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, culprit, result, err);
-  if (!trace_take(out, arena, &gpu->trace, 1 + request->step_count, err)) return false;
-  if (!out->flaw) out->spans.items++, out->spans.count--; // the flush's
+  if (!trace_take(out, arena, &gpu->trace, 1 + recording->owners.count, err)) return false;
+  if (out->flaw) return true;
+  out->spans.items++, out->spans.count--; // the flush's
+  for (size_t i = 0; i < out->spans.count; i++)
+    out->spans.items[i].step = recording->owners.items[i];
   return true;
 }
 
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
                 CacheState cache, Error *err) {
-  CUgraphExec graph = NULL;
-  if (!record(&graph, finding, gpu, request, err)) return false;
-  if (!graph) return true;
-  bool ok = replay(out, finding, arena, gpu, request, cache, graph, err);
-  if (!gpu->device.lost) gpu->driver.api.cuGraphExecDestroy(graph);
+  Recording recording = {0};
+  if (!record(&recording, finding, arena, gpu, request, err)) return false;
+  if (!recording.graph) return true;
+  bool ok = replay(out, finding, arena, gpu, request, cache, &recording, err);
+  if (!gpu->device.lost) gpu->driver.api.cuGraphExecDestroy(recording.graph);
   return ok;
 }

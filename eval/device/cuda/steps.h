@@ -7,7 +7,7 @@
 bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err);
 
 // As one graph, so that the GPU never waits for the host between them. Unless the finding says
-// otherwise, `out` has a span for each step, or a flaw.
+// otherwise, `out` has a span for each kernel of each step, or a flaw.
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
                 CacheState cache, Error *err);
 

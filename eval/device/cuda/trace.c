@@ -35,7 +35,7 @@ static void CUPTIAPI receive_buffer(CUcontext context, uint32_t stream, uint8_t 
   while (valid_size && inbox.next_record(buffer, valid_size, &record) == CUPTI_SUCCESS) {
     const KernelRecord *kernel = (const KernelRecord *)record;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-      PUSH(&inbox.arena, inbox.spans, (Span){kernel->start, kernel->end});
+      PUSH(&inbox.arena, inbox.spans, (Span){kernel->start, .end = kernel->end});
   }
   pthread_mutex_unlock(&inbox.mutex);
   free(buffer);

@@ -27,9 +27,9 @@ typedef struct {
   bool enabled;
 } Trace;
 
-// In nanoseconds.
 typedef struct {
-  uint64_t start, end;
+  uint64_t start, end; // in nanoseconds
+  size_t step;         // whose kernel it is, which steps_time fills in
 } Span;
 
 typedef struct {

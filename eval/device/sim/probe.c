@@ -153,8 +153,8 @@ static bool any_launch_before(const Run *run, const Stage *stage) {
 // False if the stage, and all before it, must run whole. `*covering` is cleared once what the
 // launches write is no longer known.
 static bool plan_stage(Run *run, Stage *stage, bool has_writers, bool *covering) {
-  if (stage->step->kind == STEP_ZERO) {
-    Region *region = run->regions.items[stage->step->binding];
+  if (stage->step->kind == STEP_MEMSET) {
+    Region *region = run->regions.items[stage->step->memset.binding];
     bits_destroy(&region->wanted, region);
     return true;
   }

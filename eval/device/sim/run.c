@@ -5,21 +5,14 @@
 
 #include "base/clock.h"
 
-static LaunchSetup setup_of(Run *run, const Step *step) {
+static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {
   Module *module = run->request->module;
   const Entry *entry = &module->binary->entries.items[step->entry];
   const Code *code = program_code(module->program, module->functions[step->entry], CODE_WHOLE);
-  const void **params = NEW(&run->arena, const void *, entry->params.count);
-  for (size_t i = 0; i < entry->params.count; i++) {
-    uint8_t *bytes = NEW(&run->arena, uint8_t, TENSOR_MAP_BYTES);
-    if (step->maps && step->maps[i].rank)
-      memcpy(bytes, &step->maps[i], sizeof(TensorMap));
-    else
-      memcpy(bytes, &step->args[i], sizeof *step->args);
-    params[i] = bytes;
-  }
+  const void **params = NEW(&run->arena, const void *, step->arg_count);
+  for (size_t i = 0; i < step->arg_count; i++) params[i] = step->args[i].bytes;
   return (LaunchSetup){.code = code,
-                       .line = step->line,
+                       .line = line,
                        .grid = step->grid,
                        .block = step->block,
                        .cluster = step->cluster,
@@ -75,7 +68,7 @@ static void begin(Run *run, SimResult *out, const ChipModel *model, const RunReq
   for (size_t i = 0; i < request->step_count; i++) {
     run->stages[i].step = &request->steps[i];
     if (request->steps[i].kind == STEP_LAUNCH)
-      run->stages[i].setup = setup_of(run, &request->steps[i]);
+      run->stages[i].setup = setup_of(run, &request->steps[i].launch, request->steps[i].line);
   }
 }
 
@@ -108,7 +101,7 @@ static void reset(Run *run) {
 }
 
 static void clear(Run *run, Stage *stage) {
-  Region *region = run->regions.items[stage->step->binding];
+  Region *region = run->regions.items[stage->step->memset.binding];
   region_fill(region, NULL, 0);
   region_set_garbage(region, false);
   stage->usage = usage_of_clearing(&run->arena, region, stage->step->line);
@@ -118,7 +111,7 @@ Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode) {
   Module *module = run->request->module;
   LaunchSetup setup = stage->setup;
   if (mode >= LAUNCH_STORES && !setup.code->refusal)
-    setup.code = program_code(module->program, module->functions[stage->step->entry],
+    setup.code = program_code(module->program, module->functions[stage->step->launch.entry],
                               mode == LAUNCH_STORES ? CODE_STORES : CODE_LOADS);
   return launch_open(&run->session, &setup, mode);
 }
@@ -136,9 +129,9 @@ void run_read_spot(const Run *run, SampledElement *spot) {
 bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context) {
   reset(run);
   for (Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++) {
-    if (stage->step->kind == STEP_ZERO) {
-      clear(run, stage);
-      continue;
+    switch (stage->step->kind) {
+    case STEP_MEMSET: clear(run, stage); continue;
+    case STEP_LAUNCH: break;
     }
     Launch *launch = run_launch(run, stage, mode);
     bool done = launch && work(run, stage, launch, context);

@@ -197,7 +197,7 @@ static SampledElements choose_spots(Run *run, Arena *arena, Reports reports, boo
 // Whether a right kernel writes every element.
 static bool must_be_covered(const Run *run, size_t binding) {
   for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
-    if (stage->step->kind == STEP_ZERO && stage->step->binding == binding) return false;
+    if (stage->step->kind == STEP_MEMSET && stage->step->memset.binding == binding) return false;
   return run->regions.items[binding]->access == ACCESS_OUTPUT;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/source.h"
 #include "eval/evaluation.h"
+#include "eval/plan/binary.h"
 
 // What the PTX's `.file` and `__FILE__` call every source, whatever its own name is.
 #define COMPILED_NAME "kernel.cu"

@@ -1,7 +1,7 @@
 // parts.h: where a whole model's time goes, and its costliest parts as problems.
 #pragma once
 
-#include "eval/device/device.h"
+#include "eval/chip.h"
 #include "eval/problem/import/import.h"
 
 // What a modelled call takes besides its work.

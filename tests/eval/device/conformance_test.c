@@ -104,7 +104,7 @@ DEVICE_TEST(an_answer_is_not_left_for_the_next_run) {
   uint64_t x = rig_bind(rig, "x", ACCESS_INPUT, 64), y = rig_bind(rig, "y", ACCESS_OUTPUT, 64);
   rig_launch(rig, SCALE, 1, 64, ARGS(x, y, 64, 1));
   rig_run(rig, RIG_CHECKED, VERDICT_OK);
-  rig->steps.items[0].block.x = 32;
+  rig->steps.items[0].launch.block.x = 32;
   GpuTiming result; // the simulator may also notice
   assert_ok(rig_try(&result, rig, RIG_TIMED));
   assert_int_equal(rig_read(rig, 1)[31], 31);
@@ -244,9 +244,9 @@ DEVICE_TEST(an_endless_kernel_is_a_timeout) {
 DEVICE_TEST(a_tensor_map_brings_a_box_with_zeros_past_the_edge) {
   if (rig->device->info.chip.arch < 90) return;
   rig_load(rig, test_read("tests/eval/device/hopper.cu"), "fetch_box");
-  TensorMap maps[] = {
-      {0}, {rig_bind(rig, "x", ACCESS_INPUT, 5 * 12), DTYPE_INT32, 2, {12, 5}, .box = {8, 4}}};
-  rig_launch(rig, 0, 1, 1, ARGS(rig_bind(rig, "y", ACCESS_OUTPUT, 4 * 8)))->maps = maps;
+  TensorMap map = {
+      rig_bind(rig, "x", ACCESS_INPUT, 5 * 12), DTYPE_INT32, 2, {12, 5}, .box = {8, 4}};
+  rig_pass_map(rig_launch(rig, 0, 1, 1, ARGS(rig_bind(rig, "y", ACCESS_OUTPUT, 4 * 8))), 1, map);
   rig_run(rig, RIG_TIMED, VERDICT_OK);
   const int *y = rig_read(rig, 1);
   for (int i = 0; i < 4 * 8; i++)

@@ -129,16 +129,24 @@ static Step *add_step(Rig *rig, Step step) {
   return &rig->steps.items[rig->steps.count - 1];
 }
 
-Step *rig_launch(Rig *rig, size_t entry, uint32_t blocks, uint32_t threads,
-                 const uint64_t args[4]) {
-  return add_step(rig, (Step){.entry = entry,
-                              .grid = {blocks, 1, 1},
-                              .block = {threads, 1, 1},
-                              .args = arena_copy(test_arena, args, 4 * sizeof *args)});
+LaunchStep *rig_launch(Rig *rig, size_t entry, uint32_t blocks, uint32_t threads,
+                       const uint64_t values[4]) {
+  LaunchArgument *args = NEW(test_arena, LaunchArgument, 4);
+  for (size_t i = 0; i < 4; i++)
+    args[i] = (LaunchArgument){arena_copy(test_arena, &values[i], sizeof *values),
+                               .size = sizeof *values};
+  LaunchStep launch = {entry, {blocks, 1, 1}, {threads, 1, 1}, .args = args, .arg_count = 4};
+  return &add_step(rig, (Step){STEP_LAUNCH, .launch = launch})->launch;
+}
+
+void rig_pass_map(LaunchStep *launch, size_t index, TensorMap map) {
+  TensorMap *bytes = arena_alloc(test_arena, TENSOR_MAP_BYTES, 1);
+  *bytes = map;
+  ((LaunchArgument *)launch->args)[index] = (LaunchArgument){bytes, TENSOR_MAP_BYTES, true};
 }
 
 void rig_zero(Rig *rig, size_t binding) {
-  add_step(rig, (Step){.kind = STEP_ZERO, .binding = binding});
+  add_step(rig, (Step){STEP_MEMSET, .memset = {binding}});
 }
 
 const RunRequest *rig_request(Rig *rig) {

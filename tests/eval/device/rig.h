@@ -50,8 +50,10 @@ void rig_load(Rig *rig, const char *source, const char *entries);
 uint64_t rig_bind(Rig *rig, const char *name, Access access, size_t count);
 
 // Adds a step, whose line is its number from 1.
-Step *rig_launch(Rig *rig, size_t entry, uint32_t blocks, uint32_t threads, const uint64_t args[4]);
+LaunchStep *rig_launch(Rig *rig, size_t entry, uint32_t blocks, uint32_t threads,
+                       const uint64_t values[4]);
 #define ARGS(...) ((const uint64_t[4]){__VA_ARGS__})
+void rig_pass_map(LaunchStep *launch, size_t index, TensorMap map);
 void rig_zero(Rig *rig, size_t binding);
 
 // The steps so far, over the bindings so far.

@@ -1,1 +1,1 @@
-kernelite_tests(eval_plan)
+kernelite_tests(eval_judge)

@@ -1,4 +1,4 @@
-#include "eval/plan/plan.h"
+#include "eval/judge/plan.h"
 
 #include <inttypes.h>
 
@@ -50,12 +50,13 @@ static const char *plan(const char *text, const Param *param) {
   if (!entries) FAIL_TEST("nothing is launched");
   Buffer out = {.arena = test_arena};
   for (size_t i = 0; i < steps.count; i++) {
-    const Step *s = &steps.items[i];
-    if (s->kind == STEP_ZERO)
-      buffer_printf(&out, "zero %s; ", bindings[s->binding].name);
+    const LaunchStep *s = &steps.items[i].launch;
+    if (steps.items[i].kind == STEP_MEMSET)
+      buffer_printf(&out, "zero %s; ", bindings[steps.items[i].memset.binding].name);
     else
       buffer_printf(&out, "%s %ux%u %u %u (%" PRIX64 "); ", entries[s->entry].name, s->grid.x,
-                    s->grid.y, s->block.x, s->shared_bytes, param ? s->args[0] : 0);
+                    s->grid.y, s->block.x, s->shared_bytes,
+                    param ? *(const uint64_t *)s->args[0].bytes : 0);
   }
   return buffer_text(&out);
 }

@@ -42,7 +42,7 @@ GPU_TEST(records_that_keep_failing_are_an_error_and_no_time, "zero_records=3") {
 GPU_TEST(a_time_has_none_of_the_gaps_of_the_host, "") {
   double_in_place(rig);
   double one = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
-  rig_launch(rig, 0, 1, 32, rig->steps.items[0].args);
+  rig_launch(rig, 0, 1, 32, ARGS(rig->bindings.items[0].memory->address));
   assert_near(rig_run(rig, RIG_TIMED, VERDICT_OK).time_us, 2 * one + 0.5, 0.01);
 }
 
@@ -90,7 +90,8 @@ GPU_TEST(variables_that_do_not_fit_are_the_fault_of_the_kernel, "memory_mib=8") 
 GPU_TEST(each_directive_has_its_share, "") {
   double_in_place(rig);
   rig_launch(rig, 1, 2000, 1024, ARGS(0));
-  rig_launch(rig, 1, 2000, 1024, ARGS(0))->line = 2; // as in a @for
+  rig_launch(rig, 1, 2000, 1024, ARGS(0));
+  rig->steps.items[rig->steps.count - 1].line = 2; // as in a @for
   HotLines launches = rig_run(rig, RIG_TIMED, VERDICT_OK).launches;
   assert_int_equal(launches.count, 2);
   assert_true(launches.items[1].line == 2 && launches.items[1].share > 0.8);
@@ -130,7 +131,7 @@ GPU_TEST(times_do_not_need_nvml, "nvml_error=9,other_processes=1") {
 
 GPU_TEST(clusters_and_cooperation_reach_the_driver, "") {
   double_in_place(rig);
-  Step *step = rig_launch(rig, 1, 32, 1024, ARGS(0));
+  LaunchStep *step = rig_launch(rig, 1, 32, 1024, ARGS(0));
   step->cluster = (Dim3){16, 1, 1};
   rig_run(rig, RIG_TIMED, VERDICT_OK);
   step->cluster.x = 3;

@@ -193,7 +193,7 @@ SIM_TEST(blocks_that_wait_for_others_can_be_sampled) {
 SIM_TEST(clusters_are_sampled_whole) {
   enum { SIDE = 64 };
   Buffers b = prepare(rig, N);
-  Step *step = rig_launch(rig, TRADE, SIDE, 32, ARGS(b.x, b.y));
+  LaunchStep *step = rig_launch(rig, TRADE, SIDE, 32, ARGS(b.x, b.y));
   step->grid.y = SIDE;
   step->cluster = (Dim3){2, 2, 1};
   double full_us = rig_run(rig, RIG_TIMED, VERDICT_OK).time_us;
@@ -219,8 +219,9 @@ SIM_TEST(hopper_multiplies_the_boxes_that_it_copies) {
   double values[2][ELEMENTS];
   for (size_t i = 0; i < 2 * (size_t)ELEMENTS; i++) values[i % 2][i / 2] = (double)(i * i % 13) - 6;
   Buffers b = prepare(rig, ELEMENTS);
-  const TensorMap maps[4] = {map_of_halves(rig, values[0]), map_of_halves(rig, values[1])};
-  rig_launch(rig, HOPPER, 1, 128, ARGS(0, 0, b.y, true))->maps = maps;
+  const TensorMap maps[] = {map_of_halves(rig, values[0]), map_of_halves(rig, values[1])};
+  LaunchStep *launch = rig_launch(rig, HOPPER, 1, 128, ARGS(0, 0, b.y, true));
+  for (size_t i = 0; i < COUNT(maps); i++) rig_pass_map(launch, i, maps[i]);
   rig_run(rig, RIG_TIMED, VERDICT_OK);
   float c[ELEMENTS];
   memcpy(c, rig_read(rig, Y), sizeof c);
@@ -230,7 +231,7 @@ SIM_TEST(hopper_multiplies_the_boxes_that_it_copies) {
       sum += values[0][i / SIDE * SIDE + k] * values[1][i % SIDE * SIDE + k];
     assert_near(c[i], sum, 0);
   }
-  rig->steps.items[0].args = ARGS(0, 0, b.y, false);
+  *(bool *)launch->args[3].bytes = false;
   assert_contains(rig_run(rig, RIG_CHECKED, VERDICT_RACE).finding.message, "asynchronous copy");
 }
 

@@ -1,9 +1,9 @@
-#include "eval/plan/plan.h"
+#include "eval/judge/plan.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#include "eval/plan/tensor_map.h"
+#include "eval/judge/tensor_map.h"
 
 enum { MAX_BLOCK_THREADS = 1024, MAX_ITERATIONS = 1 << 20 };
 enum { HOPPER = 90, MAX_CLUSTER_BLOCKS = 16 };
@@ -85,24 +85,26 @@ static bool plan_map(TensorMap *out, Planner *p, Value value, const Expr *expr,
          tensor_map_plan(out, directive, &p->scope, p->bindings, p->binding_count, p->err);
 }
 
-static bool plan_arguments(Step *step, Planner *p, const Directive *launch, const Entry *entry) {
-  uint64_t *args = NEW(p->arena, uint64_t, launch->args.count);
-  TensorMap *maps = NULL;
+static bool plan_arguments(LaunchStep *step, Planner *p, const Directive *launch,
+                           const Entry *entry) {
+  LaunchArgument *args = NEW(p->arena, LaunchArgument, launch->args.count);
   for (size_t i = 0; i < launch->args.count; i++) {
     const Expr *expr = launch->args.items[i];
     Value value;
     if (!expr_evaluate(&value, expr, &p->scope, p->err)) return false;
+    void *bytes = NEW(p->arena, uint64_t, TENSOR_MAP_BYTES / 8);
+    args[i] = (LaunchArgument){bytes, entry->params.items[i].size, is_map(p, value)};
     if (is_map(p, value)) {
-      if (!maps) step->maps = maps = NEW(p->arena, TensorMap, launch->args.count);
-      if (!plan_map(&maps[i], p, value, expr, &entry->params.items[i])) return false;
+      if (!plan_map(bytes, p, value, expr, &entry->params.items[i])) return false;
       continue;
     }
-    const char *why = convert(&args[i], p, value, &entry->params.items[i]);
+    const char *why = convert(bytes, p, value, &entry->params.items[i]);
     if (why)
       return FAIL_EXPR(p->err, expr, "parameter %zu of `%s` has the type %s, but `%.*s` %s", i + 1,
                        entry->name, entry->params.items[i].spelling, STR_ARG(expr_text(expr)), why);
   }
   step->args = args;
+  step->arg_count = launch->args.count;
   return true;
 }
 
@@ -120,7 +122,7 @@ static bool plan_dimensions(Dim3 *out, Planner *p, const Expr *const exprs[3], b
   return true;
 }
 
-static bool plan_shared(Step *step, Planner *p, const Directive *launch, const Entry *entry) {
+static bool plan_shared(LaunchStep *step, Planner *p, const Directive *launch, const Entry *entry) {
   if (!launch->shared_bytes) return true;
   int64_t bytes, room = p->loaded->device->info.chip.shared_per_block - entry->shared_bytes;
   if (!expr_integer(&bytes, launch->shared_bytes, &p->scope, p->err)) return false;
@@ -133,7 +135,7 @@ static bool plan_shared(Step *step, Planner *p, const Directive *launch, const E
 }
 
 // Plans the block, and gives how many such fit on an SM.
-static bool plan_block(int *occupancy, Step *step, Planner *p, const Directive *launch,
+static bool plan_block(int *occupancy, LaunchStep *step, Planner *p, const Directive *launch,
                        const Entry *entry) {
   if (!plan_dimensions(&step->block, p, launch->block, false) ||
       !plan_shared(step, p, launch, entry))
@@ -153,7 +155,7 @@ static bool plan_block(int *occupancy, Step *step, Planner *p, const Directive *
                    threads, entry->name, entry->registers);
 }
 
-static bool plan_cluster(Step *step, Planner *p, const Directive *launch) {
+static bool plan_cluster(LaunchStep *step, Planner *p, const Directive *launch) {
   const Expr *const *exprs = launch->cluster;
   if (!exprs[0]) return true;
   int64_t sizes[3] = {1, 1, 1}, grid[3] = {step->grid.x, step->grid.y, step->grid.z}, blocks = 1;
@@ -170,7 +172,7 @@ static bool plan_cluster(Step *step, Planner *p, const Directive *launch) {
   return needs_hopper(p, exprs[0], "clusters");
 }
 
-static bool plan_cooperation(Step *step, Planner *p, const Directive *launch, int occupancy) {
+static bool plan_cooperation(LaunchStep *step, Planner *p, const Directive *launch, int occupancy) {
   double blocks = (double)step->grid.x * step->grid.y * step->grid.z;
   int resident = occupancy * p->loaded->device->info.chip.sm_count;
   step->cooperative = launch->cooperative;
@@ -198,7 +200,7 @@ static bool grid_uses_occupancy(const Directive *launch) {
 // The grid comes first where it can: when it is empty, the block need not make sense.
 static bool plan_launch(Planner *p, const Directive *launch, size_t function) {
   const Entry *entry = &p->loaded->binary.entries.items[function];
-  Step step = {.kind = STEP_LAUNCH, .entry = function};
+  LaunchStep step = {.entry = function};
   int occupancy = 0;
   if (grid_uses_occupancy(launch) && !plan_block(&occupancy, &step, p, launch, entry)) return false;
   scope_set(p->arena, &p->scope, "occupancy", value_integer(occupancy));
@@ -207,7 +209,8 @@ static bool plan_launch(Planner *p, const Directive *launch, size_t function) {
   if (!step.grid.x || !step.grid.y || !step.grid.z) return true;
   return (occupancy || plan_block(&occupancy, &step, p, launch, entry)) &&
          plan_cluster(&step, p, launch) && plan_cooperation(&step, p, launch, occupancy) &&
-         plan_arguments(&step, p, launch, entry) && add_step(p, launch, step);
+         plan_arguments(&step, p, launch, entry) &&
+         add_step(p, launch, (Step){STEP_LAUNCH, .launch = step});
 }
 
 static bool plan_range(Planner *p, size_t begin, size_t end);
@@ -237,7 +240,7 @@ static bool plan_directive(Planner *p, size_t index) {
   if (directive->kind == DIRECTIVE_LAUNCH)
     return plan_launch(p, directive, p->loaded->functions.of_directive[index]);
   size_t binding = (size_t)scope_find(&p->scope, directive->name)->integer;
-  return add_step(p, directive, (Step){.kind = STEP_ZERO, .binding = binding});
+  return add_step(p, directive, (Step){STEP_MEMSET, .memset = {binding}});
 }
 
 static bool plan_range(Planner *p, size_t begin, size_t end) {

@@ -1,6 +1,7 @@
 // plan.h: a kernel's directives, worked out for one shape.
 #pragma once
 
+#include "eval/device/device.h"
 #include "eval/plan/kernel.h"
 
 enum { PLAN_MAX_STEPS = 4096 };

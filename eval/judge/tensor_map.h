@@ -1,6 +1,7 @@
 // tensor_map.h: a @tensor_map, worked out for one shape.
 #pragma once
 
+#include "eval/device/device.h"
 #include "eval/plan/kernel.h"
 
 // Refuses, with a caret, what the hardware would. In `scope`, a buffer's value is its index among

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "eval/plan/plan.h"
+#include "eval/judge/plan.h"
 #include "eval/problem/scan.h"
 
 // The length of the template argument at `at`: up to a comma outside all brackets.

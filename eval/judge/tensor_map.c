@@ -1,4 +1,4 @@
-#include "eval/plan/tensor_map.h"
+#include "eval/judge/tensor_map.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,54 @@
+// step.h: what a device is asked to do, with every expression worked out.
+#pragma once
+
+#include "eval/dtype.h"
+
+typedef struct {
+  uint32_t x, y, z;
+} Dim3;
+
+enum { TENSOR_MAP_RANK = 5, TENSOR_MAP_BYTES = 128 };
+
+// A dense tensor and the box of it that one bulk copy moves, within the hardware's limits.
+typedef struct {
+  uint64_t address;
+  Dtype dtype;
+  size_t rank;
+  uint64_t dims[TENSOR_MAP_RANK]; // the innermost first, as a kernel's coordinates are
+  uint32_t box[TENSOR_MAP_RANK];
+  int swizzle; // in bytes: 0, 32, 64 or 128
+} TensorMap;
+
+// The value of one parameter, as the kernel reads it.
+typedef struct {
+  const void *bytes;
+  size_t size;
+  bool is_tensor_map; // `bytes` start with a TensorMap, which each device encodes in its own way
+} LaunchArgument;
+
+typedef struct {
+  size_t entry;     // its index in the Binary
+  Dim3 grid, block; // within the chip's limits, and not empty
+  Dim3 cluster;     // blocks that run together; zeros unless the launch names them
+  uint32_t shared_bytes;
+  bool cooperative; // every block is resident at once, so the grid can synchronise
+  const LaunchArgument *args;
+  size_t arg_count;
+} LaunchStep;
+
+// Sets a whole buffer to zero.
+typedef struct {
+  size_t binding;
+} MemsetStep;
+
+typedef enum { STEP_LAUNCH, STEP_MEMSET } StepKind;
+
+// One directive, with every expression worked out.
+typedef struct {
+  StepKind kind;
+  int line; // of the directive
+  union {
+    LaunchStep launch;
+    MemsetStep memset;
+  };
+} Step;
