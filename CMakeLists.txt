@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(kernelite VERSION 0.1.0 LANGUAGES C)
+project(kernelite VERSION 0.2.0 LANGUAGES C)
 
 option(KERNELITE_TESTS "Build the tests and benchmarks" OFF)
 option(KERNELITE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -225,7 +225,7 @@ const Command doctor_command = {
     .groups = {{"Options", options}, {"Model", model_options}, {"Device", device_options}},
     .examples = {{"doctor", "See what works here."},
                  {"doctor --device cuda --model openai/gpt-5", "Insist on a GPU, and try a key."},
-                 {"doctor --queue nats://broker:4222", "List the workers."}},
+                 {"doctor --queue tls://broker:4222", "List the workers."}},
     .own_size = sizeof(SearchArgs),
     .set_defaults = search_set_defaults,
     .run = run,

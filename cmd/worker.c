@@ -2,6 +2,7 @@
 #include "eval/pool/nats/worker.h"
 #include "base/interrupt.h"
 #include "cmd/cli/command.h"
+#include "eval/pool/local_open.h"
 #include "eval/python/python.h"
 
 static void log_line(void *log, const char *text) {
@@ -30,7 +31,7 @@ static bool run(Invocation *invocation, Error *err) {
   if (!args_given(args, "heartbeat")) config.beat = DEFAULT_BEAT;
   config.pool.all_gpus = true;
   if (!config.queue.url)
-    return FAIL(err, ERROR_INPUT, "`worker` needs --queue, such as --queue nats://broker:4222");
+    return FAIL(err, ERROR_INPUT, "`worker` needs --queue, such as --queue tls://broker:4222");
   if (config.beat < LEAST_BEAT || config.beat > MOST_BEAT)
     return FAIL(err, ERROR_INPUT, "--heartbeat takes from %gs to %gs", LEAST_BEAT, MOST_BEAT);
   if (config.pool.python && !config.allow_python)
@@ -41,7 +42,7 @@ static bool run(Invocation *invocation, Error *err) {
 
 static const Option options[] = {
     {"queue", "URL", OPTION_TEXT, INTO(queue.url),
-     .help = "The NATS server, such as nats://broker:4222. Credentials and certificates come from "
+     .help = "The NATS server, such as tls://broker:4222. Credentials and certificates come from "
              "$NATS_USER and $NATS_PASSWORD, $NATS_TOKEN, $NATS_CREDS, $NATS_NKEY, $NATS_CA, "
              "$NATS_CERT and $NATS_KEY."},
     {"queue-wait", "TIME", OPTION_DURATION, INTO(queue.wait),
@@ -64,7 +65,7 @@ const Command worker_command = {
                    "stopped. It needs no shared disk and no API key. On Ctrl-C or SIGTERM it hands "
                    "its jobs to the other workers, and exits with 0.",
     .groups = {{"Options", options}, {"Device", worker_device_options}},
-    .examples = {{"worker --queue nats://broker:4222", "Serve every GPU of this machine."},
+    .examples = {{"worker --queue tls://broker:4222", "Serve every GPU of this machine."},
                  {"worker --queue nats://127.0.0.1:4222 --device sim:a100",
                   "Try a queue without a GPU."}},
     .own_size = sizeof(WorkerConfig),

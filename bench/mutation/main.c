@@ -13,6 +13,7 @@
 #include "bench/mutation/kernelbench.h"
 #include "bench/mutation/mutate.h"
 #include "eval/lang/cuda/compiler.h"
+#include "eval/pool/local_open.h"
 #include "eval/pool/pool.h"
 
 extern const EmbeddedFile harmless_files[];

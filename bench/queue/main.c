@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "eval/pool/nats/queue_pool.h"
 #include "eval/pool/nats/worker.h"
 #include "tests/doubles/queue/cluster.h"
 

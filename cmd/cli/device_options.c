@@ -3,10 +3,14 @@
 
 #include "base/interrupt.h"
 #include "cmd/cli/command.h"
+#include "eval/pool/local_open.h"
 #include "eval/pool/nats/kind.h"
 
 // clang-format off
 #define MACHINE_OPTIONS \
+  {"trusted-network", NULL, OPTION_FLAG, INTO(queue.trusted_network), \
+   .help = "Use a --queue on another machine even without TLS or credentials. Whoever can " \
+           "reach it can then read kernels and forge verdicts."}, \
   {"lock-clocks", "MHZ", OPTION_INTEGER, INTO(pool.clock_mhz), .min = 100, .max = 10000, \
    .help = "Hold a GPU's SMs at this clock until the command ends. It needs root."}, \
   {"python", "FILE", OPTION_TEXT, INTO(pool.python), \
@@ -22,7 +26,7 @@ const Option device_options[] = {
              "sim[:CHIP]. The default, auto, takes a GPU if there is one, and otherwise the "
              "simulator. With --queue, a kind of chip, such as h100 or sim:a100."},
     {"queue", "URL", OPTION_TEXT, INTO(queue.url),
-     .help = "Send kernels to the workers of this NATS server, such as nats://broker:4222."},
+     .help = "Send kernels to the workers of this NATS server, such as tls://broker:4222."},
     {"queue-wait", "TIME", OPTION_DURATION, INTO(queue.wait),
      .help = "How long to wait for a missing broker or worker. By default, not at all at the "
              "start, and 10m for one that is lost."},

@@ -1,27 +1,16 @@
 #include "cmd/serve/stdio_server.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/rng.h"
 
-// The pool cannot take a job back, so it gets each only when a runner is free.
-typedef struct Order {
-  Job job;
-  bool fresh, started;
-  Waiter *waiter; // NULL if it was cancelled after its start
-  struct Order *next;
-} Order;
-
 struct StdioServer {
   Services services;
   Pool *pool;
   const Templates *templates;
-  Order *orders; // the oldest first
-  size_t wanted; // those that are not cancelled
 
   const uint64_t *given_seed;
   uint64_t seed, seeds_taken;
@@ -32,59 +21,23 @@ struct StdioServer {
   void *context;
 };
 
-static void add_order(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  StdioServer *stdio = (StdioServer *)services;
-  Order **last = &stdio->orders;
-  while (*last) last = &(*last)->next;
-  *last = must_allocate(malloc(sizeof **last));
-  **last = (Order){*job, fresh, .waiter = waiter};
-  stdio->wanted++;
+static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
+  pool_submit(((StdioServer *)services)->pool, job, fresh, waiter);
 }
 
-static void drop_order(Order **link) {
-  Order *order = *link;
-  *link = order->next;
-  free(order);
-}
-
-static void cancel_order(Services *services, Waiter *waiter) {
-  StdioServer *stdio = (StdioServer *)services;
-  Order **link = &stdio->orders;
-  while (*link && (*link)->waiter != waiter) link = &(*link)->next;
-  if (!*link) return;
-  (*link)->waiter = NULL;
-  stdio->wanted--;
-  if (!(*link)->started) drop_order(link);
-}
-
-static void start_orders(StdioServer *stdio) {
-  size_t capacity = (size_t)MAX(pool_capacity(stdio->pool), 1);
-  for (Order *order = stdio->orders; order && pool_pending(stdio->pool) < capacity;
-       order = order->next) {
-    if (!order->started) pool_submit(stdio->pool, &order->job, order->fresh, order);
-    order->started = true;
-  }
-}
-
-static void hand_out(StdioServer *stdio, const JobResult *result) {
-  Waiter *waiter = ((const Order *)result->tag)->waiter;
-  Order **link = &stdio->orders;
-  while (*link && *link != result->tag) link = &(*link)->next;
-  if (*link) drop_order(link);
-  if (!waiter) return;
-  stdio->wanted--;
-  waiter->on_result(waiter, result);
+static void cancel(Services *services, Waiter *waiter) {
+  pool_cancel(((StdioServer *)services)->pool, waiter);
 }
 
 static void hand_out_results(StdioServer *stdio) {
   Arena arena = {0};
   for (JobResult result; pool_collect(&result, &arena, stdio->pool); arena_free(&arena))
-    hand_out(stdio, &result);
+    ((Waiter *)result.tag)->on_result(result.tag, &result);
   arena_free(&arena);
 }
 
 static bool has_room(const StdioServer *stdio) {
-  return stdio->wanted < STDIO_SERVER_MAX_JOBS &&
+  return pool_pending(stdio->pool) < STDIO_SERVER_MAX_JOBS &&
          stdio->writer.pending.size < STDIO_SERVER_MAX_UNREAD;
 }
 
@@ -105,7 +58,6 @@ static bool take_turn(Services *services, double deadline, Error *err) {
       [IN] = {.fd = has_room(stdio) && !stdio->reader.ended ? stdio->reader.fd : -1,
               .events = POLLIN},
       [OUT] = {.fd = stdio->writer.fd, .events = stdio->writer.pending.size ? POLLOUT : 0}};
-  start_orders(stdio);
   size_t count = STREAMS + pool_watch(fds + STREAMS, &deadline, stdio->pool);
   poll(fds, count, clock_ms_until(deadline));
   if (!interrupt_check(err)) return false;
@@ -119,13 +71,13 @@ static bool take_turn(Services *services, double deadline, Error *err) {
 
 static void close_stdio(void *object) {
   StdioServer *stdio = object;
-  while (stdio->orders) drop_order(&stdio->orders);
+
   lines_close_reader(&stdio->reader);
   lines_close_writer(&stdio->writer);
 }
 
 StdioServer *stdio_server_new(Arena *arena, StdioConfig config) {
-  static const ServiceOps ops = {.judge = add_order, .cancel = cancel_order, .wait = take_turn};
+  static const ServiceOps ops = {.judge = judge, .cancel = cancel, .wait = take_turn};
   StdioServer *stdio = NEW(arena, StdioServer, 1);
   stdio->services = (Services){&ops, *pool_device(config.pool), pool_capacity(config.pool)};
   stdio->pool = config.pool;
@@ -173,7 +125,7 @@ void stdio_server_send(StdioServer *stdio, const cJSON *answer) {
 bool stdio_server_serve(StdioServer *stdio, LineHandler *on_line, void *context, Error *err) {
   stdio->on_line = on_line;
   stdio->context = context;
-  while (!stdio->reader.ended || stdio->wanted || stdio->writer.pending.size)
+  while (!stdio->reader.ended || pool_pending(stdio->pool) || stdio->writer.pending.size)
     if (!take_turn(&stdio->services, INFINITY, err)) return false;
   return true;
 }

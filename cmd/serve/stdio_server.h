@@ -21,14 +21,13 @@ typedef struct {
   int in, out;          // what stands for stdin and stdout
 } StdioConfig;
 
-// The desk lives in the arena, and borrows all that the config points to.
+// The server lives in the arena, and borrows all that the config points to.
 StdioServer *stdio_server_new(Arena *arena, StdioConfig config);
 
-// One on the real streams, with the pool and the seed of the call's options.
+// One on the real streams, with the pool and the seed of the command line.
 StdioServer *stdio_server_open(Invocation *invocation, Error *err);
 
-// The judge, with no models. A job borrows its problem and its kernel until it is answered or
-// cancelled; one that has not started by then never does.
+// The judge, with no models.
 Services *stdio_server_services(StdioServer *stdio);
 
 // For the jobs of one request.

@@ -1,15 +1,33 @@
-// Jobs, from their wait through a runner of this machine to their results.
+#include "eval/pool/local.h"
+
 #include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "eval/pool/local_state.h"
 
 // A job whose runner fails is tried once more, on a new one.
 enum { MAX_FAILURES = 2 };
 
 // How often the memory of a busy runner is looked at.
 #define WATCH_SECONDS 0.25
+
+Python *local_python(LocalPool *pool, const Slot *slot, Error *err) {
+  bool on_gpu = pool->gpus.count > 0;
+  Python **python = &pool->pythons[on_gpu ? 1 + slot - pool->slots : 0];
+  PythonConfig config = {pool->python, pool->unconfined, .gpu = on_gpu};
+  if (!*python) *python = python_open(&pool->base.arena, &config, err);
+  return *python;
+}
+
+bool local_start_runner(LocalPool *pool, Slot *slot, Error *err) {
+  Greeting greeting = pool->greeting;
+  greeting.on_gpu = pool->gpus.count > 0;
+  if (greeting.on_gpu) greeting.ordinal = pool->gpus.items[slot - pool->slots];
+  const Python *python = local_python(pool, slot, err);
+  if (!python) return false;
+  greeting.has_guest = greeting.on_gpu && python_is_running(python);
+  return runner_start(&slot->runner, greeting, pool->compiler, python, pool->unconfined, err);
+}
 
 static void submit(Pool *base, const Job *job, bool fresh, void *tag) {
   LocalPool *pool = (LocalPool *)base;
@@ -32,6 +50,24 @@ static void submit(Pool *base, const Job *job, bool fresh, void *tag) {
 static void end_task(Task *task) {
   parcel_release(task->parcel);
   arena_free(&task->arena);
+}
+
+static void cancel(Pool *base, const void *tag) {
+  LocalPool *pool = (LocalPool *)base;
+  for (Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+    if (!slot->task || slot->task->cancelled || slot->task->tag != tag) continue;
+    slot->task->cancelled = true;
+    base->pending--;
+  }
+  for (Task **link = &pool->waiting, *task; (task = *link);) {
+    if (task->tag != tag) {
+      link = &task->next;
+      continue;
+    }
+    *link = task->next;
+    end_task(task);
+    base->pending--;
+  }
 }
 
 static void empty_slot(Slot *slot) {
@@ -106,7 +142,7 @@ static bool start_task(Slot *slot, LocalPool *pool, Error *err) {
 static bool fail_task(JobResult *out, LocalPool *pool, Slot *slot) {
   Task *task = slot->task;
   empty_slot(slot);
-  if (out->error.kind == ERROR_ENVIRONMENT && ++task->failures < MAX_FAILURES) {
+  if (out->error.kind == ERROR_ENVIRONMENT && !task->cancelled && ++task->failures < MAX_FAILURES) {
     task->next = pool->waiting;
     pool->waiting = task;
     return false;
@@ -182,8 +218,13 @@ static bool attend(JobResult *out, Arena *arena, LocalPool *pool, Slot *slot) {
 
 static bool collect(JobResult *out, Arena *arena, Pool *base) {
   LocalPool *pool = (LocalPool *)base;
-  for (size_t i = 0; i < POOL_MAX_RUNNERS; i++)
-    if (pool->slots[i].task && attend(out, arena, pool, &pool->slots[i])) return true;
+  for (Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+    if (!slot->task) continue;
+    bool wanted = !slot->task->cancelled;
+    if (!attend(out, arena, pool, slot)) continue;
+    if (wanted) return true;
+    *out = (JobResult){0};
+  }
   while (can_start(pool)) {
     Slot *slot = choose_slot(pool, pool->waiting);
     if (!start_task(slot, pool, &out->error) && fail_task(out, pool, slot)) return true;
@@ -214,4 +255,4 @@ static void close_pool(Pool *base) {
   parcels_free(&pool->parcels);
 }
 
-const PoolOps local_ops = {submit, watch, collect, close_pool};
+const PoolOps local_ops = {submit, watch, collect, close_pool, cancel};

@@ -1,4 +1,5 @@
-// Choosing the device, and starting the first runner on it.
+#include "eval/pool/local_open.h"
+
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "base/clock.h"
 #include "eval/lang/cuda/toolkit.h"
 #include "eval/pool/clocks.h"
-#include "eval/pool/local_state.h"
+#include "eval/pool/local.h"
 
 // Each runner holds its own answers, so past this many the memory costs more than the cores give.
 enum { MOST_RUNNERS_BY_DEFAULT = 16 };
@@ -37,24 +38,6 @@ static bool parse_device(LocalPool *pool, const char *device, Error *err) {
          FAIL(err, ERROR_INPUT,
               "`%s` is no device; use auto, cuda, cuda:N, cuda:N,N…, cuda:all, sim or sim:CHIP",
               device);
-}
-
-Python *local_python(LocalPool *pool, const Slot *slot, Error *err) {
-  bool on_gpu = pool->gpus.count > 0;
-  Python **python = &pool->pythons[on_gpu ? 1 + slot - pool->slots : 0];
-  PythonConfig config = {pool->python, pool->unconfined, .gpu = on_gpu};
-  if (!*python) *python = python_open(&pool->base.arena, &config, err);
-  return *python;
-}
-
-bool local_start_runner(LocalPool *pool, Slot *slot, Error *err) {
-  Greeting greeting = pool->greeting;
-  greeting.on_gpu = pool->gpus.count > 0;
-  if (greeting.on_gpu) greeting.ordinal = pool->gpus.items[slot - pool->slots];
-  const Python *python = local_python(pool, slot, err);
-  if (!python) return false;
-  greeting.has_guest = greeting.on_gpu && python_is_running(python);
-  return runner_start(&slot->runner, greeting, pool->compiler, python, pool->unconfined, err);
 }
 
 static bool await_welcome(Welcome *out, LocalPool *pool, Slot *slot, Error *err) {

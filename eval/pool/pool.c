@@ -1,10 +1,10 @@
-// What all pools do alike.
+#include "eval/pool/pool.h"
+
 #include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "eval/pool/backend.h"
 
 void *pool_new(const PoolOps *ops, size_t size) {
   Arena arena = {0};
@@ -51,6 +51,10 @@ int pool_capacity(const Pool *pool) {
 void pool_submit(Pool *pool, const Job *job, bool fresh, void *tag) {
   pool->pending++;
   pool->ops->submit(pool, job, fresh, tag);
+}
+
+void pool_cancel(Pool *pool, const void *tag) {
+  pool->ops->cancel(pool, tag);
 }
 
 size_t pool_pending(const Pool *pool) {

@@ -29,9 +29,6 @@ typedef struct {
   const char *python; // for a problem's .py files; NULL for the active one
 } PoolConfig;
 
-// A pool of this machine's own. Waits until the device is open.
-Pool *pool_open(const PoolConfig *config, Error *err);
-
 // Ends every process at once, and drops the jobs that are not finished.
 void pool_close(Pool *pool);
 
@@ -47,7 +44,10 @@ int pool_capacity(const Pool *pool);
 // Copies the job. Jobs start in order. `fresh` asks for a process that has run no other kernel.
 void pool_submit(Pool *pool, const Job *job, bool fresh, void *tag);
 
-// Jobs submitted and not yet collected.
+// Drops the jobs with this tag. One that is running ends unseen, and one that waits never starts.
+void pool_cancel(Pool *pool, const void *tag);
+
+// Jobs submitted, and neither collected nor cancelled.
 size_t pool_pending(const Pool *pool);
 
 // Fills up to POOL_MAX_RUNNERS entries and returns their number. Lowers `*deadline` (of clock_now)
@@ -69,5 +69,32 @@ bool pool_collect(JobResult *out, Arena *arena, Pool *pool);
 // Waits for a job to finish, for callers with no loop of their own. False on Ctrl-C.
 bool pool_wait(JobResult *out, Arena *arena, Pool *pool, Error *err);
 
-// The same for a job of any of them.
+// Waits for a job of any of the pools.
 bool pools_wait(JobResult *out, Arena *arena, Pools pools, Error *err);
+
+// What each sort of pool provides; its own struct begins with a Pool. Each member does the work of
+// the function of that name above.
+typedef struct {
+  void (*submit)(Pool *pool, const Job *job, bool fresh, void *tag);
+  size_t (*watch)(struct pollfd *out, double *deadline, const Pool *pool);
+  bool (*collect)(JobResult *out, Arena *arena, Pool *pool);
+  void (*close)(Pool *pool);                   // frees all but the pool's arena
+  void (*cancel)(Pool *pool, const void *tag); // lowers `pending`
+} PoolOps;
+
+struct Pool {
+  const PoolOps *ops;
+  Arena arena;
+  DeviceInfo device;
+  Texts notices;
+  int capacity;
+  size_t pending;
+};
+
+// A zeroed struct of `size` bytes that begins with the pool, and lives in its arena.
+void *pool_new(const PoolOps *ops, size_t size);
+
+PRINTF(2) void pool_add_notice(Pool *pool, const char *format, ...);
+
+// Gives the pool's chip the name that it has with a warm cache. An input error on the simulator.
+bool pool_mark_warm(Pool *pool, Error *err);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "eval/pool/backend.h"
+#include "eval/pool/pool.h"
 #include "tests/fuzz/target.h"
 
 enum { MOST_PACKETS = 64, LOOKS_PER_JOB = 3 };
@@ -16,12 +16,20 @@ enum { MOST_PACKETS = 64, LOOKS_PER_JOB = 3 };
 // It runs one job at a time, for long enough that later lines come meanwhile.
 typedef struct {
   Pool base;
-  void *tag;
+  Arena *arena;
+  VEC(void *) tags; // NULL for a job that has ended
   int looks;
 } SlowPool;
 
 static void submit(Pool *pool, UNUSED const Job *job, UNUSED bool fresh, void *tag) {
-  ((SlowPool *)pool)->tag = tag;
+  SlowPool *slow = (SlowPool *)pool;
+  PUSH(slow->arena, slow->tags, tag);
+}
+
+static void cancel_job(Pool *pool, const void *tag) {
+  SlowPool *slow = (SlowPool *)pool;
+  for (size_t i = 0; i < slow->tags.count; i++)
+    if (slow->tags.items[i] == tag) slow->tags.items[i] = NULL, pool->pending--;
 }
 
 static size_t watch(UNUSED struct pollfd *out, double *deadline, UNUSED const Pool *pool) {
@@ -31,14 +39,18 @@ static size_t watch(UNUSED struct pollfd *out, double *deadline, UNUSED const Po
 
 static bool collect(JobResult *out, UNUSED Arena *arena, Pool *pool) {
   SlowPool *slow = (SlowPool *)pool;
-  out->tag = slow->tag;
-  return pool->pending && ++slow->looks % LOOKS_PER_JOB == 0;
+  if (!pool->pending || ++slow->looks % LOOKS_PER_JOB) return false;
+  void **first = slow->tags.items;
+  while (!*first) first++;
+  out->tag = *first;
+  *first = NULL;
+  return true;
 }
 
 typedef struct {
   Waiter waiter;
   ToolCall *call;
-} Errand;
+} KernelCall;
 
 static bool answer_now(ToolCall *call, UNUSED const cJSON *arguments, UNUSED Error *err) {
   tool_answer(call, json_new_object(call->arena));
@@ -50,22 +62,22 @@ static bool fail_now(UNUSED ToolCall *call, const cJSON *arguments, Error *err) 
 }
 
 static void on_result(Waiter *waiter, UNUSED const JobResult *result) {
-  ToolCall *call = ((Errand *)waiter)->call;
+  ToolCall *call = ((KernelCall *)waiter)->call;
   tool_progress(call, 1, 1);
   tool_answer_text(call, "done");
 }
 
-static void cancel(void *errand) {
-  Services *services = stdio_server_services(((Errand *)errand)->call->stdio);
-  services->ops->cancel(services, errand);
+static void cancel(void *pending) {
+  Services *services = stdio_server_services(((KernelCall *)pending)->call->stdio);
+  services->ops->cancel(services, pending);
 }
 
 static bool answer_later(ToolCall *call, UNUSED const cJSON *arguments, UNUSED Error *err) {
-  Errand *errand = NEW(call->arena, Errand, 1);
-  *errand = (Errand){{.on_result = on_result}, call};
+  KernelCall *pending = NEW(call->arena, KernelCall, 1);
+  *pending = (KernelCall){{.on_result = on_result}, call};
   Services *services = stdio_server_services(call->stdio);
-  services->ops->judge(services, &(Job){0}, false, &errand->waiter);
-  arena_defer(call->arena, cancel, errand);
+  services->ops->judge(services, &(Job){0}, false, &pending->waiter);
+  arena_defer(call->arena, cancel, pending);
   return true;
 }
 
@@ -112,12 +124,13 @@ static bool run(Arena *arena, Str input) {
                                {"judge_kernel", answer_later},
                                {"tune_kernel", answer_later},
                                {0}};
-  static const PoolOps ops = {.submit = submit, .watch = watch, .collect = collect};
+  static const PoolOps ops = {
+      .submit = submit, .watch = watch, .collect = collect, .cancel = cancel_job};
   static Arena lasting;
   static const Templates *templates;
   Error err;
   if (!templates) templates = templates_load(&lasting, NULL, &err);
-  SlowPool pool = {.base = {&ops, .device.id = "sim:t4", .capacity = 1}};
+  SlowPool pool = {.base = {&ops, .device.id = "sim:t4", .capacity = 1}, arena};
   StdioConfig config = {&pool.base, templates, .in = stream_of(input),
                         .out = memfd_create("out", 0)};
   PROMISE(mcp_serve(arena, stdio_server_new(arena, config), tools, NULL, &err));

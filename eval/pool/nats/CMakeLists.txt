@@ -1,4 +1,5 @@
 pkg_check_modules(NATS REQUIRED IMPORTED_TARGET GLOBAL libnats>=3.4)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl>=7.66)
 find_package(Threads REQUIRED)
-kernelite_library(eval_pool_nats eval_pool PkgConfig::NATS Threads::Threads)
+kernelite_library(eval_pool_nats eval_pool PkgConfig::NATS PkgConfig::CURL Threads::Threads)
 target_compile_definitions(eval_pool_nats PRIVATE KERNELITE_VERSION="${PROJECT_VERSION}")

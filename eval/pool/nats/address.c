@@ -1,74 +1,60 @@
 #include "eval/pool/nats/address.h"
 
-#include <stdlib.h>
+#include <curl/curl.h>
 #include <string.h>
 
-#include "eval/pool/nats/credentials.h"
+#include "base/host.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
-enum { MAX_PORT = 65535 };
-
-static char *percent_decode(Arena *arena, Str text) {
-  Buffer decoded = {.arena = arena};
-  for (const char *c = str_copy(arena, text); *c; c++) {
-    bool escaped = *c == '%' && strspn(c + 1, "0123456789abcdefABCDEF") >= 2;
-    buffer_putc(&decoded, escaped ? (char)strtol((char[]){c[1], c[2], '\0'}, NULL, 16) : *c);
-    if (escaped) c += 2;
-  }
-  return buffer_text(&decoded);
+// NULL if the URL has no such part.
+static const char *part_of(Arena *arena, CURLU *url, CURLUPart part) {
+  char *text = NULL;
+  curl_url_get(url, part, &text, part == CURLUPART_HOST ? 0 : CURLU_URLDECODE);
+  arena_defer(arena, curl_free, text);
+  return text;
 }
 
-// The library would take a missing host for localhost.
-static bool is_place(const char *place) {
-  size_t host =
-      *place == '[' ? strspn(place + 1, ALPHANUMERIC ":.%") + 1 : strspn(place, ALPHANUMERIC ".-_");
-  if (*place == '[' && (host == 1 || place[host++] != ']')) return false;
-  const char *port = place + host;
-  if (host == 0 || !*port) return host > 0;
-  size_t digits = strspn(port + 1, "0123456789");
-  long number = strtol(port + 1, NULL, 10);
-  return *port == ':' && !port[1 + digits] && number >= 1 && number <= MAX_PORT;
+// Whether anything follows the host and the port, as the rest of a password with a `/` would.
+static bool has_more(Arena *arena, CURLU *url) {
+  const char *path = part_of(arena, url, CURLUPART_PATH);
+  return !path || !text_equal(path, "/") || part_of(arena, url, CURLUPART_QUERY) ||
+         part_of(arena, url, CURLUPART_FRAGMENT);
 }
 
-// Returns its HOST[:PORT], or NULL.
-static const char *parse_server(Login *out, Arena *arena, Str piece) {
-  char *text = str_copy(arena, str_trim(piece));
-  *out = (Login){.tls = text_starts_with(text, "tls://")};
-  if (out->tls || text_starts_with(text, "nats://")) text = strchr(text, '/') + 2;
-  if (text_ends_with(text, "/")) text[strlen(text) - 1] = '\0';
-  if (strstr(text, "://")) return NULL;
-  const char *at = strrchr(text, '@'), *colon = strchrnul(text, ':');
-  if (at) out->user = percent_decode(arena, str_between(text, MIN(colon, at)));
-  if (at && colon < at) out->password = percent_decode(arena, str_between(colon + 1, at));
-  const char *place = at ? at + 1 : text;
-  return is_place(place) ? place : NULL;
+static void close_url(void *url) {
+  curl_url_cleanup(url);
 }
 
 // The first server's login is that of all. If only a later one has any, a comma in a password may
 // have made the start of that pass for a server, which would be shown.
-static bool parse_servers(Login *first, Texts *places, Arena *arena, const char *url) {
-  for (Str piece, rest = str_of(url); str_split(&piece, &rest, ',');) {
-    Login login;
-    const char *place = parse_server(&login, arena, piece);
-    if (!place) return false;
-    if (!places->count) *first = login;
-    if (login.user && !first->user) return false;
-    first->tls |= login.tls;
-    PUSH(arena, *places, text_format(arena, "%s://%s", login.tls ? "tls" : "nats", place));
-  }
-  return places->count > 0;
+static bool add_server(QueueAddress *out, Arena *arena, const char *text) {
+  CURLU *url = must_allocate(curl_url());
+  arena_defer(arena, close_url, url);
+  if (!strstr(text, "://")) text = text_format(arena, "nats://%s", text);
+  if (curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK) return false;
+  const char *scheme = part_of(arena, url, CURLUPART_SCHEME);
+  const char *host = part_of(arena, url, CURLUPART_HOST),
+             *port = part_of(arena, url, CURLUPART_PORT);
+  const char *user = part_of(arena, url, CURLUPART_USER);
+  bool tls = text_equal(scheme, "tls");
+  if ((!tls && !text_equal(scheme, "nats")) || (port && text_equal(port, "0")) ||
+      has_more(arena, url))
+    return false;
+  if (!out->servers.count) out->login = (Login){tls, user, part_of(arena, url, CURLUPART_PASSWORD)};
+  out->login.tls |= tls;
+  out->remote |= !host_is_loopback(host);
+  PUSH(arena, out->servers,
+       text_format(arena, "%s://%s%s%s", scheme, host, port ? ":" : "", port ? port : ""));
+  return !user || out->login.user;
 }
 
-const char *address_apply(natsOptions *options, Arena *arena, const char *url, Error *err) {
-  Login first = {0};
-  Texts places = {0};
-  if (!parse_servers(&first, &places, arena, url)) {
-    error_set(err, ERROR_INPUT,
+bool address_parse(QueueAddress *out, Arena *arena, const char *url, Error *err) {
+  *out = (QueueAddress){0};
+  bool ok = true;
+  for (Str piece, rest = str_of(url); ok && str_split(&piece, &rest, ',');)
+    ok = add_server(out, arena, str_copy(arena, str_trim(piece)));
+  return (ok && out->servers.count) ||
+         FAIL(err, ERROR_INPUT,
               "--queue takes nats://[USER:PASSWORD@]HOST[:PORT], or tls://…, or several of them "
-              "with commas between; write a comma in a password as %%2C");
-    return NULL;
-  }
-  natsOptions_SetServers(options, places.items, (int)places.count);
-  return credentials_apply(options, arena, first, err) ? texts_join(arena, places, ",") : NULL;
+              "with commas between; percent-encode the punctuation in a password, such as %%2C "
+              "for a comma, or use $NATS_PASSWORD");
 }

@@ -1,14 +1,16 @@
-// address.h: from a queue's URL, and the NATS_… variables, to the options of a connection.
+// address.h: the URL of a queue.
 //
 //   URL = SERVER ("," SERVER)*
 //   SERVER = [("nats" | "tls") "://"] [(USER ":" PASSWORD | TOKEN) "@"] HOST [":" PORT]
 #pragma once
 
-#include <nats/nats.h>
+#include "eval/pool/nats/credentials.h"
 
-#include "base/error.h"
-#include "base/str.h"
+typedef struct {
+  Texts servers; // as URLs without their secrets
+  Login login;
+  bool remote; // some server is on another machine
+} QueueAddress;
 
-// Sets the servers, the credentials and TLS. Returns the URL without its secrets, which no error
-// shows either.
-const char *address_apply(natsOptions *options, Arena *arena, const char *url, Error *err);
+// No error shows the URL.
+bool address_parse(QueueAddress *out, Arena *arena, const char *url, Error *err);

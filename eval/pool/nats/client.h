@@ -1,10 +1,10 @@
-// client.h: what client_open.c sets up, and client.c and reports.c work with.
+// client.h: offers jobs to a queue's workers, and follows each until its result has come.
 #pragma once
 
-#include "eval/pool/backend.h"
 #include "eval/pool/nats/roster.h"
 #include "eval/pool/nats/streams.h"
 #include "eval/pool/parcel.h"
+#include "eval/pool/pool.h"
 
 #define RECEIPT_TOPIC "receipt"
 
@@ -78,13 +78,3 @@ extern const PoolOps client_ops;
 
 // Brings the crews, and the pool's capacity, up to date with the roster.
 void client_count_crews(Client *client);
-
-// Each of these returns true if it has ended an errand, whose result is in `out`.
-
-// `out` is filled but for its tag.
-bool client_end_errand(JobResult *out, Client *client, Errand *errand);
-
-bool client_take_report(JobResult *out, Arena *arena, Client *client, const Report *report);
-
-// Takes the errand from its worker, who `what` ("stopped answering"), to offer it again.
-bool client_count_loss(JobResult *out, Client *client, Errand *errand, const char *what);

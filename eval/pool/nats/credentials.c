@@ -93,17 +93,26 @@ static bool apply_keys(natsOptions *options, Arena *arena, Error *err) {
   return true;
 }
 
-static bool apply_tls(natsOptions *options, Arena *arena, bool wanted, Error *err) {
-  const char *authority, *certificate, *key;
-  if (!read_named_file(&authority, arena, "NATS_CA", err) ||
-      !read_named_file(&certificate, arena, "NATS_CERT", err) ||
+bool credentials_use_tls(Login login) {
+  return login.tls || variable("NATS_CA") || variable("NATS_KEY");
+}
+
+bool credentials_apply_tls(natsOptions *options, Arena *arena, Login login, Error *err) {
+  const char *authority;
+  if (!read_named_file(&authority, arena, "NATS_CA", err)) return false;
+  if (credentials_use_tls(login) && natsOptions_SetSecure(options, true) != NATS_OK)
+    return FAIL(err, ERROR_ENVIRONMENT, "this build of libnats has no TLS");
+  return !authority ||
+         natsOptions_LoadCATrustedCertificates(options, variable("NATS_CA")) == NATS_OK ||
+         FAIL(err, ERROR_INPUT, "%s ($NATS_CA) holds no certificate in PEM", variable("NATS_CA"));
+}
+
+static bool apply_certificate(natsOptions *options, Arena *arena, Error *err) {
+  const char *certificate, *key;
+  if (!read_named_file(&certificate, arena, "NATS_CERT", err) ||
       !read_named_file(&key, arena, "NATS_KEY", err))
     return false;
   if (!certificate != !key) return FAIL(err, ERROR_INPUT, "$NATS_CERT and $NATS_KEY go together");
-  if ((wanted || authority || key) && natsOptions_SetSecure(options, true) != NATS_OK)
-    return FAIL(err, ERROR_ENVIRONMENT, "this build of libnats has no TLS");
-  if (authority && natsOptions_LoadCATrustedCertificates(options, variable("NATS_CA")) != NATS_OK)
-    return FAIL(err, ERROR_INPUT, "%s ($NATS_CA) holds no certificate in PEM", variable("NATS_CA"));
   if (key && natsOptions_LoadCertificatesChain(options, variable("NATS_CERT"),
                                                variable("NATS_KEY")) != NATS_OK)
     return FAIL(err, ERROR_INPUT,
@@ -114,5 +123,5 @@ static bool apply_tls(natsOptions *options, Arena *arena, bool wanted, Error *er
 
 bool credentials_apply(natsOptions *options, Arena *arena, Login login, Error *err) {
   apply_password(options, arena, login);
-  return apply_keys(options, arena, err) && apply_tls(options, arena, login.tls, err);
+  return apply_keys(options, arena, err) && apply_certificate(options, arena, err);
 }

@@ -12,5 +12,11 @@ typedef struct {
   const char *user, *password; // each may be NULL; a user with no password is a token
 } Login;
 
-// No error shows a secret.
+// Whether the URL or the variables ask for TLS.
+bool credentials_use_tls(Login login);
+
+// Sets TLS and the authority that vouches for the broker, but nothing that signs in.
+bool credentials_apply_tls(natsOptions *options, Arena *arena, Login login, Error *err);
+
+// Sets the password, the keys and the client's certificate. No error shows a secret.
 bool credentials_apply(natsOptions *options, Arena *arena, Login login, Error *err);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "eval/pool/nats/address.h"
 
 enum { RETRY_MILLISECONDS = 250 };
 
@@ -29,8 +30,8 @@ static const char *advice_for(natsStatus status) {
   }
 }
 
-bool dial(natsConnection **out, natsOptions *options, const QueueConfig *config, const char *url,
-          Error *err) {
+static bool connect_patiently(natsConnection **out, natsOptions *options, const QueueConfig *config,
+                              const char *url, Error *err) {
   double deadline = clock_now() + config->wait;
   for (bool first = true; interrupt_check(err); first = false) {
     natsStatus status = natsConnection_Connect(out, options);
@@ -49,4 +50,50 @@ bool dial(natsConnection **out, natsOptions *options, const QueueConfig *config,
     poll(&(struct pollfd){.fd = interrupt_fd(), .events = POLLIN}, 1, RETRY_MILLISECONDS);
   }
   return false;
+}
+
+#define TRUST_ADVICE "If you trust everyone who can reach it, add --trusted-network."
+
+static bool set_servers(natsOptions *options, Arena *arena, const QueueAddress *address,
+                        Error *err) {
+  natsOptions_SetServers(options, address->servers.items, (int)address->servers.count);
+  return credentials_apply_tls(options, arena, address->login, err);
+}
+
+// A broker that asks for no credentials ignores those that it is given, so only a try tells.
+static bool check_strangers_refused(Arena *arena, const QueueAddress *address, const char *url,
+                                    Error *err) {
+  natsOptions *options = NULL;
+  natsConnection *stranger = NULL;
+  bool ok = natsOptions_Create(&options) == NATS_OK
+                ? set_servers(options, arena, address, err)
+                : FAIL_ERRNO(err, "cannot start the NATS client");
+  if (ok && natsConnection_Connect(&stranger, options) == NATS_OK)
+    ok =
+        FAIL(err, ERROR_INPUT,
+             "the broker at %s lets anyone in without credentials, to read kernels and forge "
+             "verdicts. Make it require a password, a token, a key or a certificate. " TRUST_ADVICE,
+             url);
+  natsConnection_Destroy(stranger);
+  natsOptions_Destroy(options);
+  return ok;
+}
+
+bool dial(natsConnection **out, const char **url, Arena *arena, natsOptions *options,
+          const QueueConfig *config, Error *err) {
+  QueueAddress address;
+  if (!address_parse(&address, arena, config->url, err)) return false;
+  *url = texts_join(arena, address.servers, ",");
+  bool exposed = address.remote && !config->trusted_network;
+  if (exposed && !credentials_use_tls(address.login))
+    return FAIL(err, ERROR_INPUT,
+                "the broker at %s is on another machine, and without TLS anyone on the way can "
+                "read kernels and forge verdicts. Use tls:// and credentials. " TRUST_ADVICE,
+                *url);
+  // A broker on this machine may name others of its cluster, to be tried when it is lost.
+  natsOptions_SetIgnoreDiscoveredServers(options, !address.remote && !config->trusted_network);
+  return set_servers(options, arena, &address, err) &&
+         credentials_apply(options, arena, address.login, err) &&
+         connect_patiently(out, options, config, *url, err) &&
+         (!exposed || check_strangers_refused(arena, &address, *url, err));
 }

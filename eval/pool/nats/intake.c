@@ -1,6 +1,6 @@
-// Pulls orders from the broker, one at a time and only for a free slot, so that none waits behind
-// a long job while another worker is idle.
-#include "eval/pool/nats/worker_state.h"
+#include "eval/pool/nats/intake.h"
+
+#include "eval/pool/nats/tickets.h"
 
 enum { STATUS_EXPIRED = 408 };
 

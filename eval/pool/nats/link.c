@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "base/rng.h"
-#include "eval/pool/nats/address.h"
 #include "eval/pool/nats/dial.h"
 #include "eval/pool/nats/mailbox.h"
 
@@ -107,8 +106,7 @@ static bool start(Link *link, Error *err) {
   if (link->mailbox.bell < 0 || nats_Open(0) != NATS_OK || natsOptions_Create(&options) != NATS_OK)
     return FAIL_ERRNO(err, "cannot start the NATS client");
   set_habits(options, link);
-  link->url = address_apply(options, &link->arena, link->config->url, err);
-  bool ok = link->url && dial(&link->connection, options, link->config, link->url, err);
+  bool ok = dial(&link->connection, &link->url, &link->arena, options, link->config, err);
   natsOptions_Destroy(options);
   if (!ok) return false;
   link->up = true;

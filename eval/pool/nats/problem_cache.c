@@ -1,5 +1,12 @@
-// The problems that a worker keeps, by the hash of their content.
-#include "eval/pool/nats/worker_state.h"
+#include "eval/pool/nats/problem_cache.h"
+
+// A problem that has been fetched.
+typedef struct CachedProblem {
+  Arena arena;
+  struct CachedProblem *next;
+  BlobName name;
+  const Problem *problem;
+} CachedProblem;
 
 enum { MOST_PROBLEMS = 256 };
 #define MOST_BYTES GIB
@@ -12,19 +19,19 @@ static void remove_from(CachedProblem **link) {
   }
 }
 
-const Problem *problem_cache_find(Worker *worker, BlobName name) {
-  CachedProblem **link = &worker->problems;
+const Problem *problem_cache_find(ProblemCache *cache, BlobName name) {
+  CachedProblem **link = &cache->first;
   while (*link && !blob_name_equal((*link)->name, name)) link = &(*link)->next;
   CachedProblem *found = *link;
   if (!found) return NULL;
   *link = found->next;
-  found->next = worker->problems;
-  worker->problems = found;
+  found->next = cache->first;
+  cache->first = found;
   return found->problem;
 }
 
-static void make_room(Worker *worker, size_t bytes) {
-  CachedProblem **link = &worker->problems;
+static void make_room(ProblemCache *cache, size_t bytes) {
+  CachedProblem **link = &cache->first;
   for (int count = 1; *link && count < MOST_PROBLEMS; count++, link = &(*link)->next) {
     bytes += (*link)->name.size;
     if (bytes > MOST_BYTES) break;
@@ -32,21 +39,21 @@ static void make_room(Worker *worker, size_t bytes) {
   remove_from(link);
 }
 
-const Problem *problem_cache_add(Worker *worker, BlobName name, Str message, Error *err) {
-  make_room(worker, name.size);
+const Problem *problem_cache_add(ProblemCache *cache, BlobName name, Str message, Error *err) {
+  make_room(cache, name.size);
   Arena arena = {0};
   CachedProblem *entry = NEW(&arena, CachedProblem, 1);
   *entry = (CachedProblem){.arena = arena, .name = name};
   const Problem *problem = entry->problem = problem_decode(&entry->arena, message, err);
   if (problem) {
-    entry->next = worker->problems;
-    worker->problems = entry;
+    entry->next = cache->first;
+    cache->first = entry;
   } else {
     remove_from(&entry);
   }
   return problem;
 }
 
-void problem_cache_clear(Worker *worker) {
-  remove_from(&worker->problems);
+void problem_cache_clear(ProblemCache *cache) {
+  remove_from(&cache->first);
 }

@@ -1,4 +1,4 @@
-// queue.h: a pool whose jobs go through NATS JetStream to workers on other machines.
+// queue.h: the settings of a queue, whose jobs go through NATS JetStream to other machines.
 // docs/clusters.md follows a job on its way.
 #pragma once
 
@@ -12,13 +12,19 @@ typedef struct {
   double wait;
   NoticeFunction *notice; // gets each line about an outage; may be NULL
   void *context;
+  bool trusted_network; // a broker on another machine needs neither TLS nor credentials
 } QueueConfig;
 
-// `config->device` names a kind of chip, as kind.h says, and `config->runners` is the most jobs
-// that are out at once. What concerns a machine, such as `unconfined`, is each worker's own choice.
-Pool *queue_open(const QueueConfig *queue, const PoolConfig *config, Error *err);
+#define DEFAULT_BEAT 2.0
 
-// Those that answer, of any version, by kind and then by name. If none does, that is an error.
-bool queue_list_workers(WorkerInfos *out, Arena *arena, const QueueConfig *queue, Error *err);
+typedef struct {
+  QueueConfig queue; // its notices also get a line for each job
+  PoolConfig pool;   // each job brings its own `no_screen`, `cache` and `includes`
+  Pool *(*open_pool)(const PoolConfig *config, Error *err); // pool_open, or a stand-in
+  const char *name;                                         // NULL for the host's
+  double beat; // seconds between heartbeats, from LEAST_BEAT to MOST_BEAT
+  bool allow_python;
+} WorkerConfig;
 
+// Gives the config's `notice` a line.
 PRINTF(2) void queue_tell(const QueueConfig *queue, const char *format, ...);

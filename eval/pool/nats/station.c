@@ -1,8 +1,9 @@
-// Runs a worker's tickets in its pool, which is opened anew when a job needs another setup.
+#include "eval/pool/nats/station.h"
+
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "eval/pool/nats/headers.h"
-#include "eval/pool/nats/worker_state.h"
+#include "eval/pool/nats/tickets.h"
 
 // If this or a `gather_…` fails, the ticket has been failed, or waits for its client.
 static bool fetch(Str *out, Arena *arena, Worker *worker, Ticket *ticket, BlobName name) {
@@ -19,14 +20,14 @@ static bool check_leave(const Worker *worker, const Problem *problem, Error *err
 
 static bool gather_job(Job *out, Arena *arena, Worker *worker, Ticket *ticket) {
   const Order *order = &ticket->order;
-  const Problem *problem = problem_cache_find(worker, order->problem);
+  const Problem *problem = problem_cache_find(&worker->problems, order->problem);
   Str message = {0}, job = order->job.bytes;
   if ((!problem && !fetch(&message, arena, worker, ticket, order->problem)) ||
       (order->job.stored.size && !fetch(&job, arena, worker, ticket, order->job.stored)))
     return false;
   Error why;
   bool ignored;
-  if (!problem) problem = problem_cache_add(worker, order->problem, message, &why);
+  if (!problem) problem = problem_cache_add(&worker->problems, order->problem, message, &why);
   if (!problem || !check_leave(worker, problem, &why) ||
       !job_decode(out, &ignored, arena, job, &why))
     return ticket_fail(worker, ticket, &why), false;

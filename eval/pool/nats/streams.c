@@ -20,6 +20,12 @@
 enum { KEEPING_TIME = 3600 };
 enum { MOST_WORKERS = 100000 };
 
+// The sizes of the streams, where the account wants them limited.
+enum { MOST_JOB_BYTES = 32 * MIB, MOST_BLOB_BYTES = GIB, LEAST_STREAM_BYTES = 4 * MIB };
+
+// The server's JSStreamMaxStreamBytesExceeded, which libnats 3.4 does not name.
+enum { STREAM_OVER_ACCOUNT_LIMIT = 10122 };
+
 static bool fail_call(Link *link, const char *purpose, natsStatus status, Error *err) {
   const char *reason = status == NATS_NO_RESPONDERS
                            ? "it has no JetStream; start it with `nats-server -js`"
@@ -35,16 +41,46 @@ static bool can_call(const Link *link, Error *err) {
           FAIL(err, ERROR_ENVIRONMENT, "lost the broker at %s", link_url(link)));
 }
 
-// One of that name with other settings is the operator's, who may want replicas or limits.
-static bool add_stream(Link *link, jsStreamConfig config, const char *subjects, Error *err) {
-  if (!can_call(link, err)) return false;
+// An account may have no memory storage, or want a limit on each stream's size within its own.
+// False if `code` is no such refusal, or nothing is left to give up.
+static bool lower_demands(jsStreamConfig *config, jsErrCode code, int64_t most_bytes) {
+  bool too_large = code == JSMemoryResourcesExceededErr || code == JSStorageResourcesExceededErr ||
+                   code == JSInsufficientResourcesErr || (int)code == STREAM_OVER_ACCOUNT_LIMIT;
+  if (code == JSStreamMaxBytesRequiredErr && config->MaxBytes < 0)
+    config->MaxBytes = most_bytes;
+  else if (too_large && config->MaxBytes > LEAST_STREAM_BYTES)
+    config->MaxBytes /= 2;
+  else if (too_large && config->Storage == js_MemoryStorage)
+    config->Storage = js_FileStorage, config->MaxBytes = -1;
+  else
+    return false;
+  return true;
+}
+
+// A stream of that name with other settings is the operator's, who may want replicas or limits.
+static bool add_stream(Link *link, jsStreamConfig config, const char *subjects, int64_t most_bytes,
+                       Error *err) {
   config.Subjects = &subjects;
   config.SubjectsLen = 1;
   config.MaxAge = NANOSECONDS(KEEPING_TIME);
-  jsErrCode code = 0;
-  natsStatus status = js_AddStream(NULL, link_jetstream(link), &config, NULL, &code);
-  return status == NATS_OK || code == JSStreamNameExistErr ||
-         fail_call(link, "make a stream", status, err);
+  while (can_call(link, err)) {
+    jsErrCode code = 0;
+    natsStatus status = js_AddStream(NULL, link_jetstream(link), &config, NULL, &code);
+    if (status == NATS_OK || code == JSStreamNameExistErr) return true;
+    if (!lower_demands(&config, code, most_bytes))
+      return fail_call(link, "make a stream", status, err);
+  }
+  return false;
+}
+
+// An account without any may still make a stream in memory, which then takes no message.
+static bool has_memory_storage(Link *link) {
+  jsAccountInfo *account = NULL;
+  bool none = link_is_up(link) &&
+              js_GetAccountInfo(&account, link_jetstream(link), NULL, NULL) == NATS_OK &&
+              account->Limits.MaxMemory == 0;
+  jsAccountInfo_Destroy(account);
+  return !none;
 }
 
 bool streams_prepare(Link *link, Error *err) {
@@ -55,13 +91,13 @@ bool streams_prepare(Link *link, Error *err) {
   jsStreamConfig_Init(&jobs);
   jobs.Name = JOBS;
   jobs.Retention = js_WorkQueuePolicy;
-  jobs.Storage = js_MemoryStorage;
+  jobs.Storage = has_memory_storage(link) ? js_MemoryStorage : js_FileStorage;
   jsStreamConfig_Init(&blobs);
   blobs.Name = BLOBS;
   blobs.MaxMsgsPerSubject = 1;
   blobs.AllowDirect = true;
-  return add_stream(link, jobs, JOB_SUBJECT ">", err) &&
-         add_stream(link, blobs, BLOB_SUBJECT ">", err);
+  return add_stream(link, jobs, JOB_SUBJECT ">", MOST_JOB_BYTES, err) &&
+         add_stream(link, blobs, BLOB_SUBJECT ">", MOST_BLOB_BYTES, err);
 }
 
 // Each order has a subject of its own, which must be empty.

@@ -1,10 +1,10 @@
 // A worker's side of an order. Its latest report is repeated until the client has the result, so a
 // report that is lost costs a heartbeat, and no work.
+#include "eval/pool/nats/tickets.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "eval/pool/nats/worker_state.h"
 
 enum { MAX_MISSES = 6 };
 

@@ -1,10 +1,14 @@
+#include "eval/pool/nats/worker.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "eval/pool/nats/worker_state.h"
+#include "eval/pool/nats/intake.h"
+#include "eval/pool/nats/station.h"
+#include "eval/pool/nats/tickets.h"
 
 static void describe(Worker *worker) {
   const WorkerConfig *config = worker->config;
@@ -92,7 +96,7 @@ bool worker_serve(const WorkerConfig *config, Error *err) {
     hand_all_back(&worker);
   }
   station_close(&worker);
-  problem_cache_clear(&worker);
+  problem_cache_clear(&worker.problems);
   pulse_stop(worker.pulse);
   link_close(worker.link);
   arena_free(&worker.arena);

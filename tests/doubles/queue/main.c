@@ -19,8 +19,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "eval/pool/backend.h"
 #include "eval/pool/nats/worker.h"
+#include "eval/pool/pool.h"
 
 enum { URL = 1, NAME, CHIP, SLOTS, BEAT, PYTHON, ARGUMENTS };
 
@@ -123,7 +123,7 @@ static void close_pool(Pool *base) {
 }
 
 static Pool *open_pool(const PoolConfig *config, Error *err) {
-  static const PoolOps ops = {submit, watch, collect, close_pool};
+  static const PoolOps ops = {submit, watch, collect, close_pool, .cancel = NULL};
   if (broken) return error_set(err, ERROR_ENVIRONMENT, "the device is broken"), NULL;
   WaitingPool *pool = pool_new(&ops, sizeof *pool);
   DeviceInfo *device = &pool->base.device;

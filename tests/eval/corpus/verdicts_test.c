@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "eval/pool/local_open.h"
 #include "eval/pool/pool.h"
 #include "tests/eval/corpus/expectation.h"
 #include "tests/support/test.h"

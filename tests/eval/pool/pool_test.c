@@ -2,7 +2,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "eval/pool/local_state.h"
+#include "eval/pool/local.h"
+#include "eval/pool/local_open.h"
 #include "tests/support/test.h"
 
 #define KERNEL(factor)                                                                             \
@@ -38,6 +39,20 @@ static JobResult next_result(Pool *pool) {
   JobResult result;
   assert_ok(pool_wait(&result, test_arena, pool, &test_error));
   return result;
+}
+
+TEST(a_cancelled_job_gives_no_result_whether_it_runs_or_waits) {
+  Pool *pool = open_pool(1);
+  const Problem *problem = scaling(KERNEL("2"));
+  int tags[3];
+  for (size_t i = 0; i < COUNT(tags); i++) submit(pool, problem, KERNEL("2"), false, &tags[i]);
+  JobResult result;
+  assert_false(pool_collect(&result, test_arena, pool)); // starts the first
+  pool_cancel(pool, &tags[0]);
+  pool_cancel(pool, &tags[1]);
+  assert_int_equal(pool_pending(pool), 1);
+  assert_ptr_equal(next_result(pool).tag, &tags[2]);
+  assert_int_equal(pool_pending(pool), 0);
 }
 
 TEST(jobs_on_several_problems_come_back_with_their_tags) {

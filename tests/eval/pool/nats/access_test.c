@@ -28,24 +28,25 @@ TEST(a_bad_url_is_refused_without_being_shown) {
                                     "nats://u:hunter2@h:0",
                                     "h:65536",
                                     "h:1/hunter2",
+                                    "u:1#hunter2@h",
+                                    "u:1?hunter2@h",
                                     "hunter2,x@host:1",
                                     "nats://u:1,hunter2@host",
                                     "h,,h",
                                     "[]:1",
                                     "two words"};
   for (size_t i = 0; i < COUNT(bad); i++) {
-    assert_fails(address_apply(NULL, test_arena, bad[i], &test_error), "--queue takes");
+    QueueAddress address;
+    assert_fails(address_parse(&address, test_arena, bad[i], &test_error), "--queue takes");
     assert_lacks(test_error.message, "hunter2");
   }
 }
 
 TEST(a_url_is_shown_without_its_secrets) {
-  natsOptions *options;
-  assert_int_equal(natsOptions_Create(&options), NATS_OK);
-  assert_string_equal(
-      address_apply(options, test_arena, "u:p@s/s@one, tls://u:p@[::1]:5/", &test_error),
-      "nats://one,tls://[::1]:5");
-  natsOptions_Destroy(options);
+  QueueAddress address;
+  assert_ok(address_parse(&address, test_arena, "u:p%40s@one, tls://u:p@[::1]:5/", &test_error));
+  assert_string_equal(texts_join(test_arena, address.servers, ","), "nats://one,tls://[::1]:5");
+  assert_string_equal(address.login.password, "p@s");
 }
 
 TEST(a_password_comes_from_the_url_or_the_environment) {
@@ -90,6 +91,22 @@ TEST(an_account_without_jetstream_is_told_so) {
   Rig *rig = rig_start("accounts { plain { users: [{ user: ada, password: hunter2 }] } }");
   rig->queue.url = url_with(rig, "ada:hunter2@");
   assert_fails(rig_try_client(rig, (PoolConfig){0}), "JetStream");
+}
+
+TEST(an_account_may_limit_its_streams_or_have_no_memory) {
+  static const char *const limits[] = {
+      "max_mem: 0, max_file: 100MB", "max_mem: 10MB, max_file: 100MB, max_bytes_required: true",
+      "max_mem: 0, max_file: 1GB, max_bytes_required: true, disk_max_stream_bytes: 20MB"};
+  for (size_t i = 0; i < COUNT(limits); i++) {
+    Rig *rig = rig_start(text_format(
+        test_arena, "accounts { a { jetstream { %s }, users: [{ user: u, password: p }] } }",
+        limits[i]));
+    rig->queue.url = url_with(rig, "u:p@");
+    HIRE(rig, .name = "w");
+    Pool *pool = rig_client(rig);
+    submit(pool, "", NULL);
+    next_success(pool);
+  }
 }
 
 static void run_in(const char *folder, const char *command) {
@@ -142,6 +159,33 @@ TEST(a_certificate_for_another_host_is_refused) {
   Rig *rig = start_with_tls(folder, "DNS:elsewhere.invalid", "");
   name_file("NATS_CA", folder, "broker.pem");
   assert_fails(connects(rig, url_with(rig, "tls://")), "certificate names this host");
+}
+
+// The broker's own address, in a form that does not count as this machine.
+static const char *as_if_remote(const Rig *rig, const char *start) {
+  return text_format(test_arena, "%s[::ffff:127.0.0.1]:%d", start, rig->broker.port);
+}
+
+TEST(another_machine_needs_tls_unless_the_network_is_trusted) {
+  Rig *rig = rig_start("authorization { token: hunter2 }");
+  assert_fails(connects(rig, as_if_remote(rig, "hunter2@")), "--trusted-network");
+  assert_fails(connects(rig, "hunter2@localhost,broker.invalid"), "without TLS");
+  rig->queue.trusted_network = true;
+  assert_ok(connects(rig, as_if_remote(rig, "hunter2@")));
+}
+
+TEST(another_machine_must_refuse_strangers_whatever_credentials_are_given) {
+  for (int guarded = 0; guarded <= 1; guarded++) {
+    const char *folder = test_folder();
+    Rig *rig = start_with_tls(folder, "DNS:[::ffff:127.0.0.1]",
+                              guarded ? "}\nauthorization { token: hunter2" : "");
+    name_file("NATS_CA", folder, "broker.pem");
+    bool connected = connects(rig, as_if_remote(rig, "tls://hunter2@"));
+    if (guarded)
+      assert_ok(connected);
+    else
+      assert_fails(connected, "lets anyone in");
+  }
 }
 
 TEST(tls_is_not_given_up_for_a_broker_without_it) {

@@ -1,8 +1,8 @@
-// local_state.h: what local_open.c sets up and local.c works with.
+// local.h: jobs, from their wait through a runner of this machine to their results.
 #pragma once
 
-#include "eval/pool/backend.h"
 #include "eval/pool/parcel.h"
+#include "eval/pool/pool.h"
 #include "eval/pool/runner.h"
 
 // A job, from pool_submit to pool_collect.
@@ -12,6 +12,7 @@ typedef struct Task {
   Job job;           // without its problem
   Parcel *parcel;
   bool fresh, needs_python;
+  bool cancelled; // it is running, and its result will be dropped
   void *tag;
   int failures;
 } Task;
@@ -41,7 +42,7 @@ typedef struct {
 
 extern const PoolOps local_ops;
 
-// That of the slot's device, which is not started until a job needs it.
+// The Python of the slot's device, which is not started until a job needs it.
 Python *local_python(LocalPool *pool, const Slot *slot, Error *err);
 
 // Starts the slot's runner, on the slot's GPU.

@@ -1,4 +1,5 @@
-// Finding the workers, and choosing a kind of chip among them.
+#include "eval/pool/nats/queue_pool.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
