@@ -6,7 +6,7 @@
 #include "cmd/profile.h"
 #include "cmd/report/recap.h"
 #include "cmd/serve/fields.h"
-#include "cmd/serve/shelf.h"
+#include "cmd/serve/problem_loader.h"
 #include "cmd/show.h"
 #include "cmd/tune.h"
 
@@ -14,7 +14,8 @@ enum { TRIALS_SHOWN = 8 };
 
 // An agent may be writing the problem too.
 static const Problem *load_problem(const ToolCall *call, const cJSON *arguments, Error *err) {
-  return shelf_latest(call->context, call->arena, json_string(arguments, "problem", ""), err);
+  return problem_loader_latest(call->context, call->arena, json_string(arguments, "problem", ""),
+                               err);
 }
 
 static void add_table(cJSON *object, const char *key, Table table) {
@@ -25,7 +26,7 @@ static bool list_problems(ToolCall *call, const cJSON *arguments, Error *err) {
   const char *set = json_string(arguments, "set", "");
   SetMembers members;
   Table table;
-  if (!shelf_gather(&members, call->context, call->arena, *set ? set : SET_OF_ALL, err) ||
+  if (!problem_loader_gather(&members, call->context, call->arena, *set ? set : SET_OF_ALL, err) ||
       !problems_tabulate(&table, call->arena, members, false, err))
     return false;
   cJSON *object = json_new_object(call->arena);
@@ -48,15 +49,16 @@ typedef struct {
   Waiter waiter;
   ToolCall *call;
   Job job;
-} Errand;
+} KernelCall;
 
-static Errand *begin_errand(ToolCall *call, const cJSON *arguments, Error *err) {
-  Errand *errand = NEW(call->arena, Errand, 1);
-  errand->call = call;
-  errand->job = (Job){JOB_JUDGE, load_problem(call, arguments, err),
-                      .seed = stdio_server_next_seed(call->stdio)};
-  bool ok = errand->job.problem && fields_kernel(&errand->job.kernel, call->arena, arguments, err);
-  return ok ? errand : NULL;
+static KernelCall *begin_kernel_call(ToolCall *call, const cJSON *arguments, Error *err) {
+  KernelCall *pending = NEW(call->arena, KernelCall, 1);
+  pending->call = call;
+  pending->job = (Job){JOB_JUDGE, load_problem(call, arguments, err),
+                       .seed = stdio_server_next_seed(call->stdio)};
+  bool ok =
+      pending->job.problem && fields_kernel(&pending->job.kernel, call->arena, arguments, err);
+  return ok ? pending : NULL;
 }
 
 // An agent pays for every word that it reads, and the feedback says what the counters mean.
@@ -70,50 +72,50 @@ static void drop_details(cJSON *evaluation) {
   }
 }
 
-static void answer_with_feedback(const Errand *errand, cJSON *object, const Evaluation *evaluation,
-                                 const char *source) {
-  ToolCall *call = errand->call;
-  Setup setup = stdio_server_setup(call->stdio, errand->job.problem);
+static void answer_with_feedback(const KernelCall *pending, cJSON *object,
+                                 const Evaluation *evaluation, const char *source) {
+  ToolCall *call = pending->call;
+  Setup setup = stdio_server_setup(call->stdio, pending->job.problem);
   cJSON_DeleteItemFromObjectCaseSensitive(object, "message"); // the feedback quotes it
   cJSON_AddStringToObject(object, "feedback",
                           feedback_verdict(call->arena, &setup, evaluation, source, NULL));
   tool_answer(call, object);
 }
 
-static bool describe(cJSON *object, const Errand *errand, const Evaluation *evaluation,
+static bool describe(cJSON *object, const KernelCall *pending, const Evaluation *evaluation,
                      Error *err) {
-  const Chip *chip = &stdio_server_services(errand->call->stdio)->device.chip;
-  if (errand->job.profile)
-    return profile_to_json(object, errand->job.problem, evaluation, chip, err);
+  const Chip *chip = &stdio_server_services(pending->call->stdio)->device.chip;
+  if (pending->job.profile)
+    return profile_to_json(object, pending->job.problem, evaluation, chip, err);
   evaluation_to_json(object, evaluation);
   drop_details(object);
   return true;
 }
 
 static void on_judged(Waiter *waiter, const JobResult *result) {
-  const Errand *errand = (Errand *)waiter;
-  cJSON *object = json_new_object(errand->call->arena);
+  const KernelCall *pending = (KernelCall *)waiter;
+  cJSON *object = json_new_object(pending->call->arena);
   Error error = result->error;
-  if (!result->failed && describe(object, errand, &result->evaluation, &error))
-    answer_with_feedback(errand, object, &result->evaluation, errand->job.kernel.text);
+  if (!result->failed && describe(object, pending, &result->evaluation, &error))
+    answer_with_feedback(pending, object, &result->evaluation, pending->job.kernel.text);
   else
-    tool_fail(errand->call, &error);
+    tool_fail(pending->call, &error);
 }
 
 static void cancel_job(void *object) {
-  Errand *errand = object;
-  Services *services = stdio_server_services(errand->call->stdio);
-  services->ops->cancel(services, &errand->waiter);
+  KernelCall *pending = object;
+  Services *services = stdio_server_services(pending->call->stdio);
+  services->ops->cancel(services, &pending->waiter);
 }
 
 static bool submit(ToolCall *call, const cJSON *arguments, bool profile, Error *err) {
-  Errand *errand = begin_errand(call, arguments, err);
-  if (!errand) return false;
-  errand->waiter.on_result = on_judged;
-  errand->job.profile = profile;
+  KernelCall *pending = begin_kernel_call(call, arguments, err);
+  if (!pending) return false;
+  pending->waiter.on_result = on_judged;
+  pending->job.profile = profile;
   Services *services = stdio_server_services(call->stdio);
-  services->ops->judge(services, &errand->job, false, &errand->waiter);
-  arena_defer(call->arena, cancel_job, errand);
+  services->ops->judge(services, &pending->job, false, &pending->waiter);
+  arena_defer(call->arena, cancel_job, pending);
   return true;
 }
 
@@ -130,16 +132,16 @@ static void on_trial(void *call, int done, int trials) {
 }
 
 static void on_tuned(void *context, TuneResult *result, const Error *error) {
-  const Errand *errand = context;
+  const KernelCall *pending = context;
   if (!result) {
-    tool_fail(errand->call, error);
+    tool_fail(pending->call, error);
     return;
   }
-  cJSON *object = json_new_object(errand->call->arena);
-  tune_to_json(object, errand->call->arena, result, TRIALS_SHOWN);
+  cJSON *object = json_new_object(pending->call->arena);
+  tune_to_json(object, pending->call->arena, result, TRIALS_SHOWN);
   drop_details(object);
   drop_details(cJSON_GetObjectItemCaseSensitive(object, "original"));
-  answer_with_feedback(errand, object, &result->best, result->source);
+  answer_with_feedback(pending, object, &result->best, result->source);
 }
 
 static void cancel_tuning(void *session) {
@@ -147,14 +149,14 @@ static void cancel_tuning(void *session) {
 }
 
 static bool begin_tuning(ToolCall *call, const cJSON *arguments, Error *err) {
-  Errand *errand = begin_errand(call, arguments, err);
-  if (!errand) return false;
-  const Job *job = &errand->job;
+  KernelCall *pending = begin_kernel_call(call, arguments, err);
+  if (!pending) return false;
+  const Job *job = &pending->job;
   TuneConfig config = {(int)json_integer(arguments, "trials", DEFAULT_TRIALS), job->seed, on_trial,
                        call};
   arena_defer(call->arena, cancel_tuning,
               tune_session_begin(call->arena, &config, job->problem, job->kernel,
-                                 stdio_server_services(call->stdio), on_tuned, errand));
+                                 stdio_server_services(call->stdio), on_tuned, pending));
   return true;
 }
 
@@ -201,7 +203,8 @@ const Tool mcp_tools[] = {
 
 static bool run(Invocation *invocation, Error *err) {
   StdioServer *stdio = stdio_server_open(invocation, err);
-  return stdio && mcp_serve(invocation->arena, stdio, mcp_tools, shelf_open(invocation), err);
+  return stdio &&
+         mcp_serve(invocation->arena, stdio, mcp_tools, problem_loader_open(invocation), err);
 }
 
 static const Option options[] = {

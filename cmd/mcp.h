@@ -1,4 +1,4 @@
-// mcp.h: the commands, as tools for an agent. Their context is a Shelf.
+// mcp.h: the commands, as tools for an agent. Their context is a ProblemLoader.
 #pragma once
 
 #include "cmd/serve/mcp.h"

@@ -93,7 +93,7 @@ bool fields_kernel(Source *out, Arena *arena, const cJSON *object, Error *err) {
   return out->text != NULL;
 }
 
-const char *fields_echo(Arena *arena, const Line *line, const cJSON *value) {
+const char *fields_echo(Arena *arena, const JsonLine *line, const cJSON *value) {
   if (!value) return "null";
   if (!cJSON_IsNumber(value) || fabs(value->valuedouble) < 0x1p53) return json_print(arena, value);
   const char *at = json_locate_value(line->text, line->json, value);

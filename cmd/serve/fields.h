@@ -20,4 +20,4 @@ const char *fields_choose(Arena *arena, const cJSON *object, const char *const *
 bool fields_kernel(Source *out, Arena *arena, const cJSON *object, Error *err);
 
 // A value of the line as JSON, to be sent back. A number keeps every digit.
-const char *fields_echo(Arena *arena, const Line *line, const cJSON *value);
+const char *fields_echo(Arena *arena, const JsonLine *line, const cJSON *value);

@@ -36,8 +36,8 @@ static bool take_byte(LineReader *reader, char byte) {
 }
 
 // False if the line is blank.
-static bool end_line(Line *out, Arena *arena, LineReader *reader) {
-  *out = (Line){++reader->lines, .text = ""};
+static bool end_line(JsonLine *out, Arena *arena, LineReader *reader) {
+  *out = (JsonLine){++reader->lines, .text = ""};
   if (reader->line_size > LINE_MAX_BYTES) {
     error_set(&out->error, ERROR_INPUT, "line %" PRId64 " is longer than the limit of %zu MiB",
               out->number, LINE_MAX_BYTES / MIB);
@@ -55,7 +55,7 @@ static bool end_line(Line *out, Arena *arena, LineReader *reader) {
   return true;
 }
 
-bool lines_next(Line *out, Arena *arena, LineReader *reader) {
+bool lines_next(JsonLine *out, Arena *arena, LineReader *reader) {
   while (reader->at < reader->end || (reader->ended && reader->line_size)) {
     if (!reader->ended && !take_byte(reader, reader->chunk[reader->at++])) continue;
     bool found = end_line(out, arena, reader);

@@ -10,7 +10,7 @@ typedef struct {
   const char *text;  // as UTF-8
   const cJSON *json; // NULL if the line is too long or is no JSON,
   Error error;       // as this says
-} Line;
+} JsonLine;
 
 // Start one as `{.fd = fd}`. It takes UTF-8, with any line ending.
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 bool lines_read(LineReader *reader, Error *err);
 
 // Takes the next line that is not blank, if there is a whole one.
-bool lines_next(Line *out, Arena *arena, LineReader *reader);
+bool lines_next(JsonLine *out, Arena *arena, LineReader *reader);
 
 void lines_close_reader(LineReader *reader);
 

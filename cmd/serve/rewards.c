@@ -3,7 +3,7 @@
 #include "base/embed.h"
 #include "base/unicode.h"
 #include "cmd/serve/fields.h"
-#include "cmd/serve/shelf.h"
+#include "cmd/serve/problem_loader.h"
 #include "cmd/serve/stdio_server.h"
 #include "search/llm/reply.h"
 #include "search/reward.h"
@@ -14,49 +14,49 @@ typedef struct {
   Invocation *invocation;
   StdioServer *stdio;
   const cJSON *schema;
-  Shelf *shelf;
-  struct Request *open;
-} Server;
+  ProblemLoader *loader;
+  struct RewardRequest *open;
+} RewardServer;
 
-typedef struct Request {
+typedef struct RewardRequest {
   Waiter waiter;
   Arena arena;
-  Server *server;
+  RewardServer *server;
   cJSON *answer;
   Job job;
-  struct Request *next;
-} Request;
+  struct RewardRequest *next;
+} RewardRequest;
 
-static Request *open_request(Server *server, const Line *line) {
+static RewardRequest *open_request(RewardServer *server, const JsonLine *line) {
   Arena arena = {0};
-  Request *request = NEW(&arena, Request, 1);
+  RewardRequest *request = NEW(&arena, RewardRequest, 1);
   cJSON *answer = json_new_object(&arena);
   cJSON_AddRawToObject(answer, "id", fields_echo(&arena, line, json_get(line->json, "id")));
   cJSON_AddNumberToObject(answer, "line", (double)line->number);
-  *request = (Request){.arena = arena, server, answer, .next = server->open};
+  *request = (RewardRequest){.arena = arena, server, answer, .next = server->open};
   return server->open = request;
 }
 
-static void close_request(Request *request) {
-  Request **link = &request->server->open;
+static void close_request(RewardRequest *request) {
+  RewardRequest **link = &request->server->open;
   while (*link != request) link = &(*link)->next;
   *link = request->next;
   arena_free(&request->arena);
 }
 
-static void send_answer(Request *request) {
+static void send_answer(RewardRequest *request) {
   stdio_server_send(request->server->stdio, request->answer);
   close_request(request);
 }
 
-static void send_failure(Request *request, const Error *error) {
+static void send_failure(RewardRequest *request, const Error *error) {
   cJSON_AddNullToObject(request->answer, "reward");
   cJSON_AddStringToObject(request->answer, "error", error->message);
   cJSON_AddBoolToObject(request->answer, "retry", error->kind != ERROR_INPUT);
   send_answer(request);
 }
 
-static void send_verdict(Request *request, const Evaluation *evaluation) {
+static void send_verdict(RewardRequest *request, const Evaluation *evaluation) {
   Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
   cJSON_AddNumberToObject(request->answer, "reward", reward_of(evaluation));
   cJSON_AddStringToObject(
@@ -68,12 +68,12 @@ static void send_verdict(Request *request, const Evaluation *evaluation) {
 
 static void on_result(Waiter *waiter, const JobResult *result) {
   if (result->failed)
-    send_failure((Request *)waiter, &result->error);
+    send_failure((RewardRequest *)waiter, &result->error);
   else
-    send_verdict((Request *)waiter, &result->evaluation);
+    send_verdict((RewardRequest *)waiter, &result->evaluation);
 }
 
-static void submit(Request *request) {
+static void submit(RewardRequest *request) {
   StdioServer *stdio = request->server->stdio;
   Services *services = stdio_server_services(stdio);
   request->waiter.on_result = on_result;
@@ -82,7 +82,7 @@ static void submit(Request *request) {
 }
 
 // A reply with no kernel in it is the model's failure, as it is in a search.
-static void take_reply(Request *request, Arena *scratch, const cJSON *json) {
+static void take_reply(RewardRequest *request, Arena *scratch, const cJSON *json) {
   const char *parent = json_string(json, "parent", NULL);
   if (parent) parent = unicode_normalize(scratch, parent);
   ReplyKernel kernel = reply_kernel(scratch, json_string(json, "reply", ""), false, parent);
@@ -98,7 +98,7 @@ static void take_reply(Request *request, Arena *scratch, const cJSON *json) {
   send_verdict(request, &evaluation);
 }
 
-static void send_prompt(Request *request) {
+static void send_prompt(RewardRequest *request) {
   Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
   feedback_add_prompt(request->answer, feedback_request(&request->arena, &setup));
   send_answer(request);
@@ -106,17 +106,17 @@ static void send_prompt(Request *request) {
 
 // The problem of the command line stands in for one that is not named. Each is read once, so that
 // its rewards do not shift in the middle of training.
-static const Problem *problem_of(Server *server, const cJSON *json, Error *err) {
+static const Problem *problem_of(RewardServer *server, const cJSON *json, Error *err) {
   Texts operands = server->invocation->args.operands;
   const char *name = json_string(json, "problem", operands.count ? operands.items[0] : NULL);
-  if (name) return shelf_first(server->shelf, name, err);
+  if (name) return problem_loader_first(server->loader, name, err);
   error_set(err, ERROR_INPUT, "`problem` is missing");
   return NULL;
 }
 
-static bool begin(Request *request, Arena *scratch, const cJSON *json, Error *err) {
+static bool begin(RewardRequest *request, Arena *scratch, const cJSON *json, Error *err) {
   static const char *const kinds[] = {"source", "path", "reply", "prompt", NULL};
-  Server *server = request->server;
+  RewardServer *server = request->server;
   if (!fields_check(scratch, json, server->schema, err)) return false;
   const char *kind = fields_choose(scratch, json, kinds, err);
   if (!kind || !(request->job.problem = problem_of(server, json, err))) return false;
@@ -132,8 +132,8 @@ static bool begin(Request *request, Arena *scratch, const cJSON *json, Error *er
   return true;
 }
 
-static void take_line(void *server, Arena *scratch, const Line *line) {
-  Request *request = open_request(server, line);
+static void take_line(void *server, Arena *scratch, const JsonLine *line) {
+  RewardRequest *request = open_request(server, line);
   Error error = line->error;
   if (!line->json || !begin(request, scratch, line->json, &error)) send_failure(request, &error);
 }
@@ -141,9 +141,10 @@ static void take_line(void *server, Arena *scratch, const Line *line) {
 bool rewards_serve(Invocation *invocation, Error *err) {
   Texts operands = invocation->args.operands;
   Source schema = {"request.json", embedded_text(serve_schemas, "request.json")};
-  Server server = {invocation, .shelf = shelf_open(invocation),
-                   .schema = json_parse(invocation->arena, schema, err)};
-  if (!server.schema || (operands.count && !shelf_first(server.shelf, operands.items[0], err)))
+  RewardServer server = {invocation, .loader = problem_loader_open(invocation),
+                         .schema = json_parse(invocation->arena, schema, err)};
+  if (!server.schema ||
+      (operands.count && !problem_loader_first(server.loader, operands.items[0], err)))
     return false;
   server.stdio = stdio_server_open(invocation, err);
   bool ok = server.stdio && stdio_server_serve(server.stdio, take_line, &server, err);

@@ -96,7 +96,7 @@ static const char *find_flaw(const cJSON *json) {
   return id && !is_id(id) ? "`id` must be a string or a number" : NULL;
 }
 
-static void take_message(Rpc *rpc, Arena *arena, const Line *line, const cJSON *json,
+static void take_message(Rpc *rpc, Arena *arena, const JsonLine *line, const cJSON *json,
                          Bundle *bundle) {
   // To answer a response, though none was asked for, could start an exchange without end.
   if (!json_get(json, "method") && (json_get(json, "result") || json_get(json, "error"))) return;
@@ -118,7 +118,7 @@ static bool is_batch(const Rpc *rpc, const cJSON *json) {
          cJSON_GetArraySize(json) <= STDIO_SERVER_MAX_JOBS;
 }
 
-static void take_line(void *context, Arena *arena, const Line *line) {
+static void take_line(void *context, Arena *arena, const JsonLine *line) {
   Rpc *rpc = context;
   if (!line->json) {
     rpc_refuse(open_request(rpc, "null", NULL), RPC_PARSE_ERROR, line->error.message, NULL);

@@ -1,4 +1,4 @@
-// rpc.h: the server's side of JSON-RPC 2.0, with one message on each line of a desk.
+// rpc.h: the server's side of JSON-RPC 2.0, with one message on each line.
 #pragma once
 
 #include "cmd/serve/stdio_server.h"
@@ -23,7 +23,7 @@ typedef struct RpcRequest {
 
 // It lasts for the call.
 typedef struct {
-  const Line *line;
+  const JsonLine *line;
   const char *method;
   const cJSON *params; // an object, or NULL
   RpcRequest *request; // NULL for a notification

@@ -43,7 +43,8 @@ static bool has_room(const StdioServer *stdio) {
 
 static void take_lines(StdioServer *stdio) {
   Arena arena = {0};
-  for (Line line; has_room(stdio) && lines_next(&line, &arena, &stdio->reader); arena_free(&arena))
+  for (JsonLine line; has_room(stdio) && lines_next(&line, &arena, &stdio->reader);
+       arena_free(&arena))
     stdio->on_line(stdio->context, &arena, &line);
   arena_free(&arena);
 }

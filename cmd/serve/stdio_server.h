@@ -39,7 +39,7 @@ Setup stdio_server_setup(const StdioServer *stdio, const Problem *problem);
 void stdio_server_send(StdioServer *stdio, const cJSON *answer);
 
 // The line and the arena last for the call.
-typedef void LineHandler(void *context, Arena *arena, const Line *line);
+typedef void LineHandler(void *context, Arena *arena, const JsonLine *line);
 
 // Serves until stdin has ended and all is answered. It fails on Ctrl-C, or if a stream does.
 bool stdio_server_serve(StdioServer *stdio, LineHandler *on_line, void *context, Error *err);

@@ -11,7 +11,7 @@ enum { MAX_FAILURES = 2 };
 // How often the memory of a busy runner is looked at.
 #define WATCH_SECONDS 0.25
 
-Python *local_python(LocalPool *pool, const Slot *slot, Error *err) {
+Python *local_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
   bool on_gpu = pool->gpus.count > 0;
   Python **python = &pool->pythons[on_gpu ? 1 + slot - pool->slots : 0];
   PythonConfig config = {pool->python, pool->unconfined, .gpu = on_gpu};
@@ -19,7 +19,7 @@ Python *local_python(LocalPool *pool, const Slot *slot, Error *err) {
   return *python;
 }
 
-bool local_start_runner(LocalPool *pool, Slot *slot, Error *err) {
+bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err) {
   Greeting greeting = pool->greeting;
   greeting.on_gpu = pool->gpus.count > 0;
   if (greeting.on_gpu) greeting.ordinal = pool->gpus.items[slot - pool->slots];
@@ -36,30 +36,30 @@ static void submit(Pool *base, const Job *job, bool fresh, void *tag) {
   copy.problem = NULL;
   if (job->rival) copy.rival = text_copy(&arena, job->rival);
   copy.kernel = (Source){text_copy(&arena, job->kernel.name), text_copy(&arena, job->kernel.text)};
-  Task *task = NEW(&arena, Task, 1), **last = &pool->waiting;
-  *task = (Task){arena,
-                 .job = copy,
-                 .parcel = parcel_hold(&pool->parcels, job->problem),
-                 .fresh = fresh,
-                 .needs_python = job->kind != JOB_COMPILE && problem_has_python(job->problem),
-                 .tag = tag};
+  LocalJob *task = NEW(&arena, LocalJob, 1), **last = &pool->waiting;
+  *task = (LocalJob){arena,
+                     .job = copy,
+                     .encoded = encoded_problem_hold(&pool->problems, job->problem),
+                     .fresh = fresh,
+                     .needs_python = job->kind != JOB_COMPILE && problem_has_python(job->problem),
+                     .tag = tag};
   while (*last) last = &(*last)->next;
   *last = task;
 }
 
-static void end_task(Task *task) {
-  parcel_release(task->parcel);
+static void end_task(LocalJob *task) {
+  encoded_problem_release(task->encoded);
   arena_free(&task->arena);
 }
 
 static void cancel(Pool *base, const void *tag) {
   LocalPool *pool = (LocalPool *)base;
-  for (Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+  for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
     if (!slot->task || slot->task->cancelled || slot->task->tag != tag) continue;
     slot->task->cancelled = true;
     base->pending--;
   }
-  for (Task **link = &pool->waiting, *task; (task = *link);) {
+  for (LocalJob **link = &pool->waiting, *task; (task = *link);) {
     if (task->tag != tag) {
       link = &task->next;
       continue;
@@ -70,9 +70,9 @@ static void cancel(Pool *base, const void *tag) {
   }
 }
 
-static void empty_slot(Slot *slot) {
+static void empty_slot(RunnerSlot *slot) {
   runner_stop(&slot->runner);
-  *slot = (Slot){0};
+  *slot = (RunnerSlot){0};
 }
 
 static int count_busy(const LocalPool *pool) {
@@ -86,34 +86,34 @@ static bool can_start(const LocalPool *pool) {
 }
 
 // The higher the better: a runner that holds the problem, any other, then an empty slot.
-static int suitability(const Slot *slot, const Task *task) {
+static int suitability(const RunnerSlot *slot, const LocalJob *task) {
   if (slot->task) return 0;
   if (!runner_is_started(&slot->runner)) return 2;
   if (task->fresh && slot->used) return 1;
-  return slot->problem == task->parcel->serial ? 4 : 3;
+  return slot->problem == task->encoded->serial ? 4 : 3;
 }
 
 // Each GPU has one runner, so there a fresh one replaces it.
-static Slot *choose_slot(LocalPool *pool, const Task *task) {
-  Slot *best = &pool->slots[0];
+static RunnerSlot *choose_slot(LocalPool *pool, const LocalJob *task) {
+  RunnerSlot *best = &pool->slots[0];
   for (size_t i = 1; i < (pool->gpus.count ? pool->gpus.count : POOL_MAX_RUNNERS); i++)
     if (suitability(&pool->slots[i], task) > suitability(best, task)) best = &pool->slots[i];
   if (task->fresh && best->used) empty_slot(best);
   return best;
 }
 
-static bool send_task(Slot *slot, Error *err) {
-  Task *task = slot->task;
-  bool new_problem = slot->problem != task->parcel->serial;
-  slot->problem = task->parcel->serial;
+static bool send_task(RunnerSlot *slot, Error *err) {
+  LocalJob *task = slot->task;
+  bool new_problem = slot->problem != task->encoded->serial;
+  slot->problem = task->encoded->serial;
   slot->used = true;
   slot->deadline = clock_now() + JOB_SECONDS;
   return runner_send(&slot->runner, job_encode(&task->arena, &task->job, new_problem), err) &&
-         (!new_problem || runner_send(&slot->runner, task->parcel->message, err));
+         (!new_problem || runner_send(&slot->runner, task->encoded->message, err));
 }
 
 // On a GPU it may end in the middle of a job, as when torch.compile crashes.
-static bool keep_python(LocalPool *pool, const Slot *slot, Error *err) {
+static bool keep_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
   if (!slot->task->needs_python) return true;
   Python *python = local_python(pool, slot, err);
   return python && python_start(python, err);
@@ -122,12 +122,12 @@ static bool keep_python(LocalPool *pool, const Slot *slot, Error *err) {
 // For a job that is starting: an equal share with those that run, or are about to.
 static int share_of_cores(const LocalPool *pool) {
   int jobs = count_busy(pool);
-  for (const Task *task = pool->waiting; task && jobs < pool->base.capacity; task = task->next)
+  for (const LocalJob *task = pool->waiting; task && jobs < pool->base.capacity; task = task->next)
     jobs++;
   return pool->cores / jobs;
 }
 
-static bool start_task(Slot *slot, LocalPool *pool, Error *err) {
+static bool start_task(RunnerSlot *slot, LocalPool *pool, Error *err) {
   slot->task = pool->waiting;
   pool->waiting = slot->task->next;
   slot->task->job.cores = share_of_cores(pool);
@@ -139,8 +139,8 @@ static bool start_task(Slot *slot, LocalPool *pool, Error *err) {
 }
 
 // True if the task has failed for good, as `out->error` says; otherwise it waits again.
-static bool fail_task(JobResult *out, LocalPool *pool, Slot *slot) {
-  Task *task = slot->task;
+static bool fail_task(JobResult *out, LocalPool *pool, RunnerSlot *slot) {
+  LocalJob *task = slot->task;
   empty_slot(slot);
   if (out->error.kind == ERROR_ENVIRONMENT && !task->cancelled && ++task->failures < MAX_FAILURES) {
     task->next = pool->waiting;
@@ -153,7 +153,7 @@ static bool fail_task(JobResult *out, LocalPool *pool, Slot *slot) {
   return true;
 }
 
-static bool take_welcome(Slot *slot, Str message, Error *err) {
+static bool take_welcome(RunnerSlot *slot, Str message, Error *err) {
   Welcome welcome;
   if (!welcome_decode(&welcome, &slot->task->arena, message, err)) return false;
   slot->welcomed = true;
@@ -161,18 +161,20 @@ static bool take_welcome(Slot *slot, Str message, Error *err) {
                         : send_task(slot, err);
 }
 
-static bool answers_task(const Evaluation *evaluation, const LocalPool *pool, const Slot *slot) {
-  const Task *task = slot->task;
+static bool answers_task(const Evaluation *evaluation, const LocalPool *pool,
+                         const RunnerSlot *slot) {
+  const LocalJob *task = slot->task;
   char id[sizeof pool->base.device.id];
   if (pool->gpus.count) snprintf(id, sizeof id, "cuda:%d", pool->gpus.items[slot - pool->slots]);
   return text_equal(evaluation->device, pool->gpus.count ? id : pool->base.device.id) &&
          evaluation->measured == pool->base.device.measured &&
-         parcel_fits(task->parcel, task->job.kind, evaluation);
+         encoded_problem_fits(task->encoded, task->job.kind, evaluation);
 }
 
-static bool take_outcome(JobResult *out, Arena *arena, LocalPool *pool, Slot *slot, Str message) {
-  Task *task = slot->task;
-  Outcome outcome;
+static bool take_outcome(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot,
+                         Str message) {
+  LocalJob *task = slot->task;
+  JobOutcome outcome;
   if (!outcome_decode(&outcome, arena, message, &out->error)) return false;
   if (outcome.failed) out->error = outcome.error;
   if (outcome.failed && outcome.retiring) return false;
@@ -189,7 +191,7 @@ static bool take_outcome(JobResult *out, Arena *arena, LocalPool *pool, Slot *sl
   return true;
 }
 
-static bool keeps_limits(const LocalPool *pool, Slot *slot, Error *err) {
+static bool keeps_limits(const LocalPool *pool, RunnerSlot *slot, Error *err) {
   double now = clock_now();
   if (now >= slot->deadline)
     return FAIL(err, ERROR_ENVIRONMENT, "kernelite-runner did not answer in time");
@@ -203,7 +205,7 @@ static bool keeps_limits(const LocalPool *pool, Slot *slot, Error *err) {
 }
 
 // True if the slot's task has ended, well or not.
-static bool attend(JobResult *out, Arena *arena, LocalPool *pool, Slot *slot) {
+static bool attend(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot) {
   Str message;
   InboxState state = runner_receive(&message, &slot->runner, &out->error);
   if (state == INBOX_WAITING) {
@@ -218,7 +220,7 @@ static bool attend(JobResult *out, Arena *arena, LocalPool *pool, Slot *slot) {
 
 static bool collect(JobResult *out, Arena *arena, Pool *base) {
   LocalPool *pool = (LocalPool *)base;
-  for (Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+  for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
     if (!slot->task) continue;
     bool wanted = !slot->task->cancelled;
     if (!attend(out, arena, pool, slot)) continue;
@@ -226,7 +228,7 @@ static bool collect(JobResult *out, Arena *arena, Pool *base) {
     *out = (JobResult){0};
   }
   while (can_start(pool)) {
-    Slot *slot = choose_slot(pool, pool->waiting);
+    RunnerSlot *slot = choose_slot(pool, pool->waiting);
     if (!start_task(slot, pool, &out->error) && fail_task(out, pool, slot)) return true;
   }
   return false;
@@ -235,7 +237,7 @@ static bool collect(JobResult *out, Arena *arena, Pool *base) {
 static size_t watch(struct pollfd *out, double *deadline, const Pool *base) {
   const LocalPool *pool = (const LocalPool *)base;
   size_t count = 0;
-  for (const Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+  for (const RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
     if (!slot->task) continue;
     out[count++] = (struct pollfd){.fd = slot->runner.channel, .events = POLLIN};
     *deadline = fmin(*deadline, fmin(slot->deadline, slot->next_look));
@@ -246,13 +248,13 @@ static size_t watch(struct pollfd *out, double *deadline, const Pool *base) {
 
 static void close_pool(Pool *base) {
   LocalPool *pool = (LocalPool *)base;
-  for (Slot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
+  for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
     if (slot->task) end_task(slot->task);
     empty_slot(slot);
   }
   if (pool->compiler) compiler_stop(pool->compiler);
-  for (Task *task; (task = pool->waiting); end_task(task)) pool->waiting = task->next;
-  parcels_free(&pool->parcels);
+  for (LocalJob *task; (task = pool->waiting); end_task(task)) pool->waiting = task->next;
+  encoded_problems_free(&pool->problems);
 }
 
 const PoolOps local_ops = {submit, watch, collect, close_pool, cancel};

@@ -1,29 +1,29 @@
 // local.h: jobs, from their wait through a runner of this machine to their results.
 #pragma once
 
-#include "eval/pool/parcel.h"
+#include "eval/pool/encoded_problem.h"
 #include "eval/pool/pool.h"
 #include "eval/pool/runner.h"
 
 // A job, from pool_submit to pool_collect.
-typedef struct Task {
+typedef struct LocalJob {
   Arena arena;
-  struct Task *next; // among those that wait
-  Job job;           // without its problem
-  Parcel *parcel;
+  struct LocalJob *next; // among those that wait
+  Job job;               // without its problem
+  EncodedProblem *encoded;
   bool fresh, needs_python;
   bool cancelled; // it is running, and its result will be dropped
   void *tag;
   int failures;
-} Task;
+} LocalJob;
 
 typedef struct {
   Runner runner;
   bool welcomed, used;
-  uint64_t problem; // the serial of the parcel that it holds
-  Task *task;
+  uint64_t problem; // the serial of the encoded problem that it holds
+  LocalJob *task;
   double deadline, next_look;
-} Slot;
+} RunnerSlot;
 
 typedef struct {
   Pool base;
@@ -35,18 +35,18 @@ typedef struct {
   const char *python;
   Python *pythons[1 + POOL_MAX_RUNNERS]; // the simulator's, then one for each GPU
   size_t memory_limit;                   // for each runner
-  Slot slots[POOL_MAX_RUNNERS];
-  Task *waiting; // the first to start is first
-  Parcels parcels;
+  RunnerSlot slots[POOL_MAX_RUNNERS];
+  LocalJob *waiting; // the first to start is first
+  EncodedProblems problems;
 } LocalPool;
 
 extern const PoolOps local_ops;
 
 // The Python of the slot's device, which is not started until a job needs it.
-Python *local_python(LocalPool *pool, const Slot *slot, Error *err);
+Python *local_python(LocalPool *pool, const RunnerSlot *slot, Error *err);
 
 // Starts the slot's runner, on the slot's GPU.
-bool local_start_runner(LocalPool *pool, Slot *slot, Error *err);
+bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err);
 
 // For a runner to open its device, and for a job. The judge's own limits end a bad kernel long
 // before these: they catch a runner that is itself stuck. The first allows for another command that

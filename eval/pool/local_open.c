@@ -40,7 +40,7 @@ static bool parse_device(LocalPool *pool, const char *device, Error *err) {
               device);
 }
 
-static bool await_welcome(Welcome *out, LocalPool *pool, Slot *slot, Error *err) {
+static bool await_welcome(Welcome *out, LocalPool *pool, RunnerSlot *slot, Error *err) {
   Str message;
   if (!runner_wait(&message, &slot->runner, clock_now() + WELCOME_SECONDS, err) ||
       !welcome_decode(out, &pool->base.arena, message, err))

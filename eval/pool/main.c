@@ -18,7 +18,7 @@ typedef struct {
   Judge *judge;
   Arena problem_arena;
   const Problem *problem; // the last that was sent
-} Server;
+} RunnerState;
 
 static bool receive(Str *out, Arena *arena, Error *err) {
   return channel_receive(out, arena, POOL, MESSAGE_LIMIT, INFINITY, err);
@@ -39,7 +39,7 @@ static bool open_gpu(JudgeConfig *config, Welcome *welcome, const Greeting *gree
   return config->simulator != NULL;
 }
 
-static bool open_devices(Server *server, Arena *arena, Error *err) {
+static bool open_devices(RunnerState *server, Arena *arena, Error *err) {
   Str message;
   Greeting greeting;
   if (!receive(&message, arena, err) || !greeting_decode(&greeting, arena, message, err))
@@ -60,7 +60,7 @@ static bool open_devices(Server *server, Arena *arena, Error *err) {
   return channel_send(POOL, welcome_encode(arena, &welcome), INFINITY, err) && !welcome.failed;
 }
 
-static bool receive_job(Job *out, Server *server, Arena *arena, Error *err) {
+static bool receive_job(Job *out, RunnerState *server, Arena *arena, Error *err) {
   Str message;
   bool new_problem;
   if (!receive(&message, arena, err) || !job_decode(out, &new_problem, arena, message, err))
@@ -75,9 +75,9 @@ static bool receive_job(Job *out, Server *server, Arena *arena, Error *err) {
 }
 
 // False when it is time to end.
-static bool serve_job(Server *server, Arena *arena) {
+static bool serve_job(RunnerState *server, Arena *arena) {
   Job job;
-  Outcome outcome = {0};
+  JobOutcome outcome = {0};
   outcome.failed =
       !receive_job(&job, server, arena, &outcome.error) ||
       !judge_job(&outcome.evaluation, &outcome.dump, arena, server->judge, &job, &outcome.error);
@@ -88,7 +88,7 @@ static bool serve_job(Server *server, Arena *arena) {
 }
 
 int main(void) {
-  Server server = {0};
+  RunnerState server = {0};
   Arena arena = {0};
   Error err;
   if (!open_devices(&server, &arena, &err)) _exit(ERROR_ENVIRONMENT);

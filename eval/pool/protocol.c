@@ -127,7 +127,7 @@ bool job_decode(Job *out, bool *new_problem, Arena *arena, Str message, Error *e
   return true;
 }
 
-Str outcome_encode(Arena *arena, const Outcome *outcome) {
+Str outcome_encode(Arena *arena, const JobOutcome *outcome) {
   cJSON *json = json_new_object(arena);
   write_error(json, outcome->failed, &outcome->error);
   cJSON_AddBoolToObject(json, "retiring", outcome->retiring);
@@ -162,10 +162,10 @@ static bool read_dump(Attachments *out, Arena *arena, const cJSON *sizes, Str me
   return true;
 }
 
-bool outcome_decode(Outcome *out, Arena *arena, Str message, Error *err) {
+bool outcome_decode(JobOutcome *out, Arena *arena, Str message, Error *err) {
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message, err);
-  *out = (Outcome){.retiring = json_is_true(json, "retiring")};
+  *out = (JobOutcome){.retiring = json_is_true(json, "retiring")};
   out->failed = read_error(&out->error, json);
   bool ok =
       json && (out->failed ||

@@ -52,7 +52,7 @@ typedef struct {
   Evaluation evaluation;
   Attachments dump;
   bool retiring; // the runner is spoilt, and ends
-} Outcome;
+} JobOutcome;
 
-Str outcome_encode(Arena *arena, const Outcome *outcome);
-bool outcome_decode(Outcome *out, Arena *arena, Str message, Error *err);
+Str outcome_encode(Arena *arena, const JobOutcome *outcome);
+bool outcome_decode(JobOutcome *out, Arena *arena, Str message, Error *err);

@@ -34,7 +34,7 @@ static bool read_job(Arena *arena, Str message, Error *err) {
 }
 
 static bool read_outcome(Arena *arena, Str message, Error *err) {
-  Outcome outcome;
+  JobOutcome outcome;
   if (!outcome_decode(&outcome, arena, message, err)) return false;
   PROMISE(outcome_decode(&outcome, arena, outcome_encode(arena, &outcome), err));
   return true;
@@ -66,7 +66,7 @@ static bool run(Arena *arena, Str input) {
 }
 
 static Str sample_outcome(Arena *arena, const DeviceInfo *device) {
-  Outcome outcome = {.evaluation = evaluation_begin("k.cu", device)};
+  JobOutcome outcome = {.evaluation = evaluation_begin("k.cu", device)};
   Evaluation *evaluation = &outcome.evaluation;
   WorkloadResult result = {.weight = 1,
                            .time_us = 2,
@@ -95,7 +95,7 @@ static void seed_pool(Seeds *seeds) {
   seeds_add(seeds, sample_outcome(arena, &simulator));
   seeds_add(seeds, sample_outcome(arena, &gpu));
   seeds_add(seeds,
-            outcome_encode(arena, &(Outcome){true, .error = {ERROR_INPUT, "a bad problem"}}));
+            outcome_encode(arena, &(JobOutcome){true, .error = {ERROR_INPUT, "a bad problem"}}));
 }
 
 static void seed_compiler(Seeds *seeds) {

@@ -5,19 +5,19 @@
 
 static bool run(Arena *arena, Str input) {
   WorkerInfo info;
-  Order order;
-  Report report;
-  Answer answer;
+  JobMessage order;
+  WorkerReport report;
+  ClientReply answer;
   Error err;
   streams_check_receipt(input, &err);
   if (worker_info_decode(&info, input, &err))
     PROMISE(worker_info_decode(&info, worker_info_encode(arena, &info), &err));
-  else if (order_decode(&order, arena, input, &err))
-    PROMISE(order_decode(&order, arena, order_encode(arena, &order), &err));
+  else if (job_message_decode(&order, arena, input, &err))
+    PROMISE(job_message_decode(&order, arena, job_message_encode(arena, &order), &err));
   else if (report_decode(&report, arena, input, &err))
     PROMISE(report_decode(&report, arena, report_encode(arena, &report), &err));
   else
-    return answer_decode(&answer, input, &err);
+    return client_reply_decode(&answer, input, &err);
   return true;
 }
 
@@ -29,12 +29,12 @@ static void seed(Seeds *seeds) {
   WorkerInfo info = worker_info_begin();
   info.id = peer, info.slots = 1, info.beat = 1;
   info.device = (DeviceInfo){.id = "sim:t4", .chip.sm_count = 40};
-  Order order = {peer, 1, .setup.headers = blob, .problem = blob, .job.bytes = str_of("{}")};
-  Report report = {REPORT_DONE, {peer, 2}, 1, 3, "node", 1, .body.stored = blob};
+  JobMessage order = {peer, 1, .setup.headers = blob, .problem = blob, .job.bytes = str_of("{}")};
+  WorkerReport report = {REPORT_DONE, {peer, 2}, 1, 3, "node", 1, .body.stored = blob};
   seeds_add(seeds, worker_info_encode(arena, &info));
-  seeds_add(seeds, order_encode(arena, &order));
+  seeds_add(seeds, job_message_encode(arena, &order));
   seeds_add(seeds, report_encode(arena, &report));
-  seeds_add(seeds, answer_encode(arena, &(Answer){ANSWER_DROP, 3}));
+  seeds_add(seeds, client_reply_encode(arena, &(ClientReply){CLIENT_REPLY_DROP, 3}));
   seeds_add(seeds, str_of("{\"error\": {\"code\": 503, \"description\": \"full\"}}"));
 }
 

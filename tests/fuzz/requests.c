@@ -16,7 +16,7 @@ static const cJSON *request_schema(void) {
   return schema;
 }
 
-static bool read_request(Arena *arena, const Line *line) {
+static bool read_request(Arena *arena, const JsonLine *line) {
   Error err;
   Source id = {"id", fields_echo(arena, line, json_get(line->json, "id"))};
   PROMISE(json_parse(arena, id, &err));
@@ -30,7 +30,7 @@ static bool run(Arena *arena, Str input) {
   bool accepted = false;
   while (!reader.ended) {
     PROMISE(lines_read(&reader, &(Error){0}));
-    for (Line line; lines_next(&line, arena, &reader);)
+    for (JsonLine line; lines_next(&line, arena, &reader);)
       accepted |= line.json && read_request(arena, &line);
   }
   lines_close_reader(&reader);

@@ -1,6 +1,6 @@
 #include "eval/pool/nats/intake.h"
 
-#include "eval/pool/nats/tickets.h"
+#include "eval/pool/nats/worker_jobs.h"
 
 enum { STATUS_EXPIRED = 408 };
 
@@ -8,7 +8,7 @@ static double lease(const Worker *worker) {
   return BEATS_PER_LEASE * worker->info.beat;
 }
 
-// The broker waits a beat longer than a client, which then has no doubt whose the order is.
+// The broker waits a beat longer than a client, which then has no doubt whose the job is.
 static bool prepare(Worker *worker, Intake *intake, Error *err) {
   intake->prepared =
       streams_prepare(worker->link, err) &&
@@ -35,33 +35,33 @@ static void advance(Worker *worker, Intake *intake) {
   if (!intake->prepared && !prepare(worker, intake, &err)) {
     if (err.kind != ERROR_INTERRUPTED) queue_tell(&worker->config->queue, "%s", err.message);
     intake->due = now + lease(worker);
-  } else if (tickets_have_room(worker)) {
+  } else if (worker_jobs_have_room(worker)) {
     streams_pull(worker->link, intake->lane, lease(worker), intake->reply);
     intake->pulling = true;
     intake->due = now + 2 * lease(worker);
   }
 }
 
-// The lanes take turns at being first, since only the first order to come may find a slot.
+// The lanes take turns at being first, since only the first job to come may find a slot.
 void intake_advance(Worker *worker) {
   size_t count = worker->intakes.count;
   for (size_t i = 0; i < count; i++)
     advance(worker, &worker->intakes.items[(i + worker->numbers) % count]);
 }
 
-void intake_take(Worker *worker, const Letter *letter) {
+void intake_take(Worker *worker, const LinkMessage *received) {
   for (size_t i = 0; i < worker->intakes.count; i++) {
     Intake *intake = &worker->intakes.items[i];
-    bool noted = text_equal(letter->topic, intake->topic);
-    bool served = streams_order_is_of(letter, intake->lane);
-    if (!noted && !served && letter->kind != LETTER_RECONNECTED) continue;
-    bool refused = noted && letter->status != STATUS_EXPIRED;
+    bool noted = text_equal(received->topic, intake->topic);
+    bool served = streams_job_is_of(received, intake->lane);
+    if (!noted && !served && received->kind != LINK_RECONNECTED) continue;
+    bool refused = noted && received->status != STATUS_EXPIRED;
     intake->pulling = false;
-    intake->prepared &= !refused && letter->kind != LETTER_RECONNECTED;
+    intake->prepared &= !refused && received->kind != LINK_RECONNECTED;
     intake->due = refused ? link_clock(worker->link) + LINK_TICK : 0;
-    if (served && tickets_have_room(worker))
-      ticket_begin(worker, letter);
+    if (served && worker_jobs_have_room(worker))
+      worker_job_begin(worker, received);
     else if (served)
-      link_send(worker->link, letter->reply, NULL, str_of(ORDER_DECLINED));
+      link_send(worker->link, received->reply, NULL, str_of(JOB_DECLINED));
   }
 }

@@ -7,5 +7,5 @@
 // Gives the broker what the lanes need, and pulls if there is room.
 void intake_advance(Worker *worker);
 bool intake_open(Worker *worker, Error *err);
-// For any letter but an answer.
-void intake_take(Worker *worker, const Letter *letter);
+// For any message but an answer.
+void intake_take(Worker *worker, const LinkMessage *received);

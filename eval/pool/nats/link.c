@@ -75,7 +75,7 @@ static void on_closed(natsConnection *connection UNUSED, void *link) {
   on_end(link);
 }
 
-static void set_habits(natsOptions *options, Link *link) {
+static void set_connection_options(natsOptions *options, Link *link) {
   natsOptions_SetName(options, "kernelite");
   natsOptions_SetSendAsap(options, true); // or the library waits a millisecond for more to send
   natsOptions_SetTimeout(options, CONNECT_TIME);
@@ -105,7 +105,7 @@ static bool start(Link *link, Error *err) {
   natsOptions *options = NULL;
   if (link->mailbox.bell < 0 || nats_Open(0) != NATS_OK || natsOptions_Create(&options) != NATS_OK)
     return FAIL_ERRNO(err, "cannot start the NATS client");
-  set_habits(options, link);
+  set_connection_options(options, link);
   bool ok = dial(&link->connection, &link->url, &link->arena, options, link->config, err);
   natsOptions_Destroy(options);
   if (!ok) return false;
@@ -180,13 +180,13 @@ int link_fd(const Link *link) {
   return link->mailbox.bell;
 }
 
-static Letter read_message(Arena *arena, const Link *link, natsMsg *message) {
+static LinkMessage read_message(Arena *arena, const Link *link, natsMsg *message) {
   const char *subject = natsMsg_GetSubject(message), *reply = natsMsg_GetReply(message), *status;
   size_t size = (size_t)natsMsg_GetDataLength(message);
   if (natsMsgHeader_Get(message, "Status", &status) != NATS_OK) status = "0";
   bool addressed = text_starts_with(subject, link->prefix);
-  return (Letter){
-      LETTER_MESSAGE, .topic = addressed ? text_copy(arena, subject + strlen(link->prefix)) : "",
+  return (LinkMessage){
+      LINK_MESSAGE, .topic = addressed ? text_copy(arena, subject + strlen(link->prefix)) : "",
       .reply = text_copy(arena, reply ? reply : ""), .status = (int)strtol(status, NULL, 10),
       .body = {size ? arena_copy(arena, natsMsg_GetData(message), size) : "", size}};
 }
@@ -212,8 +212,8 @@ static void advance_clocks(Link *link) {
   link->downtime = link->up ? 0 : link->downtime + passed;
 }
 
-bool link_receive(Letter *out, Arena *arena, Link *link) {
-  for (Event event; mailbox_take(&event, &link->mailbox);) {
+bool link_receive(LinkMessage *out, Arena *arena, Link *link) {
+  for (LinkEvent event; mailbox_take(&event, &link->mailbox);) {
     switch (event.kind) {
     case EVENT_MESSAGE:
       *out = read_message(arena, link, event.message);
@@ -221,7 +221,7 @@ bool link_receive(Letter *out, Arena *arena, Link *link) {
       return true;
     case EVENT_UP:
       queue_tell(link->config, "the broker at %s is back", link->url);
-      *out = (Letter){LETTER_RECONNECTED, "", "", .body = str_of("")};
+      *out = (LinkMessage){LINK_RECONNECTED, "", "", .body = str_of("")};
       return true;
     case EVENT_DOWN:
       queue_tell(link->config, "lost the broker at %s; waiting for it", link->url);

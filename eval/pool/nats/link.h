@@ -11,7 +11,7 @@
 // The longest that a loop may sleep between two looks at its link.
 #define LINK_TICK 0.25
 
-// A letter's status: nobody listens where the message that it answers went.
+// A message's status: nobody listens where the message that it answers went.
 enum { STATUS_NO_LISTENER = 503 };
 
 typedef struct Link Link;
@@ -38,23 +38,23 @@ void link_call_roll(Link *link, const char *reply);
 void link_send(Link *link, const char *subject, const char *reply, Str body);
 
 typedef enum {
-  LETTER_MESSAGE,
-  LETTER_RECONNECTED, // the broker may have forgotten everything
-} LetterKind;
+  LINK_MESSAGE,
+  LINK_RECONNECTED, // the broker may have forgotten everything
+} LinkMessageKind;
 
 typedef struct {
-  LetterKind kind;
+  LinkMessageKind kind;
   const char *topic; // "" unless it was sent to a link_subject
   const char *reply;
   int status; // of a note from the broker itself, or 0
   Str body;
-} Letter;
+} LinkMessage;
 
-// Readable when there may be a letter.
+// Readable when there may be a message.
 int link_fd(const Link *link);
 
 // False if none is waiting.
-bool link_receive(Letter *out, Arena *arena, Link *link);
+bool link_receive(LinkMessage *out, Arena *arena, Link *link);
 
 // No more is sent to it from here on. What was on its way can still be received.
 void link_stop_listening(Link *link);

@@ -12,13 +12,13 @@ void mailbox_open(Mailbox *mailbox) {
 }
 
 void mailbox_close(Mailbox *mailbox) {
-  for (Event event; mailbox_take(&event, mailbox);) natsMsg_Destroy(event.message);
+  for (LinkEvent event; mailbox_take(&event, mailbox);) natsMsg_Destroy(event.message);
   close(mailbox->bell);
 }
 
-void mailbox_post(Mailbox *mailbox, EventKind kind, natsMsg *message) {
-  Event *event = must_allocate(malloc(sizeof *event));
-  *event = (Event){.kind = kind, .message = message};
+void mailbox_post(Mailbox *mailbox, LinkEventKind kind, natsMsg *message) {
+  LinkEvent *event = must_allocate(malloc(sizeof *event));
+  *event = (LinkEvent){.kind = kind, .message = message};
   pthread_mutex_lock(&mailbox->mutex);
   *mailbox->last = event;
   mailbox->last = &event->next;
@@ -26,10 +26,10 @@ void mailbox_post(Mailbox *mailbox, EventKind kind, natsMsg *message) {
   pthread_mutex_unlock(&mailbox->mutex);
 }
 
-bool mailbox_take(Event *out, Mailbox *mailbox) {
+bool mailbox_take(LinkEvent *out, Mailbox *mailbox) {
   eventfd_t rings;
   pthread_mutex_lock(&mailbox->mutex);
-  Event *event = mailbox->first;
+  LinkEvent *event = mailbox->first;
   if (event) mailbox->first = event->next;
   if (!mailbox->first) {
     mailbox->last = &mailbox->first;

@@ -13,7 +13,7 @@ static bool meet_workers(Roster *roster, const QueueConfig *queue, const char *n
          roster_gather(roster, queue, name, err);
 }
 
-static bool choose_kind(Client *client, const char *name, Error *err) {
+static bool choose_kind(QueueClient *client, const char *name, Error *err) {
   Pool *pool = &client->base;
   Arena *arena = &pool->arena;
   WorkerInfos kinds = kinds_named(arena, kinds_on_offer(arena, client->roster.workers), name);
@@ -30,14 +30,14 @@ static bool choose_kind(Client *client, const char *name, Error *err) {
   return true;
 }
 
-static bool pack_headers(Client *client, Texts folders, Error *err) {
+static bool pack_headers(QueueClient *client, Texts folders, Error *err) {
   if (!folders.count) return true;
   if (!headers_pack(&client->headers.bytes, &client->base.arena, folders, err)) return false;
   client->setup.headers = client->headers.name = blob_name(client->headers.bytes);
   return true;
 }
 
-static bool start(Client *client, const PoolConfig *config, Error *err) {
+static bool start(QueueClient *client, const PoolConfig *config, Error *err) {
   const char *name = config->device ? config->device : "auto";
   if (text_starts_with(name, "cuda:") || strchr(name, ','))
     return FAIL(err, ERROR_INPUT,
@@ -51,17 +51,17 @@ static bool start(Client *client, const PoolConfig *config, Error *err) {
   client->setup.no_screen = config->no_screen && client->kind.measured;
   client->setup.warm_cache = config->cache && text_equal(config->cache, "warm");
   client->receipts = link_subject(&client->base.arena, link_id(client->link), RECEIPT_TOPIC);
-  for (size_t i = 0; i < COUNT(client->crews); i++)
-    client->crews[i].lane = kind_lane(&client->kind, i);
-  client_count_crews(client);
+  for (size_t i = 0; i < COUNT(client->groups); i++)
+    client->groups[i].lane = kind_lane(&client->kind, i);
+  client_count_groups(client);
   return !client->setup.warm_cache || pool_mark_warm(&client->base, err);
 }
 
 Pool *queue_open(const QueueConfig *queue, const PoolConfig *config, Error *err) {
-  Client *client = pool_new(&client_ops, sizeof *client);
+  QueueClient *client = pool_new(&client_ops, sizeof *client);
   client->config = *queue;
   client->roster.arena = &client->base.arena;
-  client->last = &client->errands;
+  client->last = &client->jobs;
   client->most_jobs = config->runners;
   if (start(client, config, err)) return &client->base;
   pool_close(&client->base);

@@ -37,11 +37,11 @@ void roster_advance(Roster *roster) {
   arena_free(&arena);
 }
 
-void roster_take(Roster *roster, const Letter *letter) {
+void roster_take(Roster *roster, const LinkMessage *received) {
   WorkerInfo info;
   Error ignored;
-  roster->deserted = letter->status == STATUS_NO_LISTENER;
-  if (!worker_info_decode(&info, letter->body, &ignored)) return;
+  roster->deserted = received->status == STATUS_NO_LISTENER;
+  if (!worker_info_decode(&info, received->body, &ignored)) return;
   size_t i = 0;
   while (i < roster->workers.count && !text_equal(roster->workers.items[i].id.hex, info.id.hex))
     i++;
@@ -78,15 +78,15 @@ static bool fail_to_find(const Roster *roster, const char *name, Error *err) {
               missing, strangers ? "\n" : "", strangers ? strangers : "", url);
 }
 
-// Whether a worker is of that kind, after a short wait for letters.
+// Whether a worker is of that kind, after a short wait for messages.
 static bool listen_for(Roster *roster, const char *name) {
   Arena arena = {0};
   roster_advance(roster);
   struct pollfd fds[] = {{.fd = link_fd(roster->link), .events = POLLIN},
                          {.fd = interrupt_fd(), .events = POLLIN}};
   poll(fds, COUNT(fds), clock_ms_until(clock_now() + SETTLING_SECONDS / 8));
-  for (Letter letter; link_receive(&letter, &arena, roster->link);)
-    if (text_equal(letter.topic, ROSTER_TOPIC)) roster_take(roster, &letter);
+  for (LinkMessage received; link_receive(&received, &arena, roster->link);)
+    if (text_equal(received.topic, ROSTER_TOPIC)) roster_take(roster, &received);
   bool found = name ? kinds_named(&arena, kinds_on_offer(&arena, roster->workers), name).count
                     : roster->workers.count;
   arena_free(&arena);

@@ -19,11 +19,11 @@ typedef struct {
 // Calls the roll when it is time, and forgets those that have gone silent.
 void roster_advance(Roster *roster);
 
-// For a letter of ROSTER_TOPIC.
-void roster_take(Roster *roster, const Letter *letter);
+// For a message of ROSTER_TOPIC.
+void roster_take(Roster *roster, const LinkMessage *received);
 
 // Waits until the workers have answered, and for as long as the config allows until one is of the
-// kind `name`; with NULL, any worker will do. Other letters are lost meanwhile. If there is none,
+// kind `name`; with NULL, any worker will do. Other messages are lost meanwhile. If there is none,
 // the error says what to do.
 bool roster_gather(Roster *roster, const QueueConfig *config, const char *name, Error *err);
 

@@ -100,7 +100,7 @@ bool streams_prepare(Link *link, Error *err) {
          add_stream(link, blobs, BLOB_SUBJECT ">", MOST_BLOB_BYTES, err);
 }
 
-// Each order has a subject of its own, which must be empty.
+// Each job has a subject of its own, which must be empty.
 void streams_offer(Link *link, Lane lane, uint64_t number, Str message, const char *reply) {
   Arena arena = {0};
   const char *subject =
@@ -153,11 +153,11 @@ void streams_pull(Link *link, Lane lane, double seconds, const char *reply) {
 }
 
 // Its `reply` is $JS.ACK.…STREAM.CONSUMER.… in every version of the broker.
-bool streams_order_is_of(const Letter *letter, Lane lane) {
+bool streams_job_is_of(const LinkMessage *received, Lane lane) {
   char names[sizeof JOBS + sizeof lane.name + 2];
   snprintf(names, sizeof names, "." JOBS ".%s.", lane.name);
-  return !*letter->topic && text_starts_with(letter->reply, "$JS.ACK.") &&
-         strstr(letter->reply, names);
+  return !*received->topic && text_starts_with(received->reply, "$JS.ACK.") &&
+         strstr(received->reply, names);
 }
 
 BlobName blob_name(Str bytes) {

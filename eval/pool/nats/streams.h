@@ -8,24 +8,24 @@
 // Makes the two streams, unless they are there.
 bool streams_prepare(Link *link, Error *err);
 
-// Queues an order's message, unless it is queued already. The broker's receipt goes to `reply`.
+// Queues a job's message, unless it is queued already. The broker's receipt goes to `reply`.
 void streams_offer(Link *link, Lane lane, uint64_t number, Str message, const char *reply);
 
 // False if the receipt is a refusal.
 bool streams_check_receipt(Str receipt, Error *err);
 
-// Makes the lane's consumer, which all of its workers share. An order whose worker is silent for
+// Makes the lane's consumer, which all of its workers share. A job whose worker is silent for
 // `patience` seconds goes to another.
 bool streams_prepare_lane(Link *link, Lane lane, double patience, Error *err);
 
 // Asks for one order of the lane. It comes as a letter with no topic, whose `reply` takes the
 // words below; or after `seconds` a status comes to `reply`.
 void streams_pull(Link *link, Lane lane, double seconds, const char *reply);
-bool streams_order_is_of(const Letter *letter, Lane lane);
+bool streams_job_is_of(const LinkMessage *received, Lane lane);
 
-#define ORDER_TAKEN "+ACK"
-#define ORDER_IN_HAND "+WPI"
-#define ORDER_DECLINED "-NAK"
+#define JOB_TAKEN "+ACK"
+#define JOB_IN_HAND "+WPI"
+#define JOB_DECLINED "-NAK"
 
 BlobName blob_name(Str bytes);
 bool blob_put(Link *link, BlobName name, Str bytes, Error *err);

@@ -72,7 +72,7 @@ static bool read_blob(BlobName *out, const cJSON *json, const char *key) {
          (READ_HEX(out->digest, blob, "digest") && out->size && out->size <= MESSAGE_LIMIT);
 }
 
-static bool read_body(Body *out, Arena *arena, const cJSON *json, Str message) {
+static bool read_body(Payload *out, Arena *arena, const cJSON *json, Str message) {
   Str body = envelope_body(message);
   out->bytes = (Str){arena_copy(arena, body.data, body.size), body.size};
   return read_blob(&out->stored, json, "stored");
@@ -116,7 +116,7 @@ bool worker_info_decode(WorkerInfo *out, Str message, Error *err) {
   return ok || refuse("a worker's answer to the roll call", err);
 }
 
-Str order_encode(Arena *arena, const Order *order) {
+Str job_message_encode(Arena *arena, const JobMessage *order) {
   cJSON *json = json_new_object(arena);
   cJSON_AddStringToObject(json, "client", order->client.hex);
   json_add_u64(json, "number", order->number);
@@ -129,13 +129,13 @@ Str order_encode(Arena *arena, const Order *order) {
   return encode(arena, json, order->job.bytes);
 }
 
-bool order_decode(Order *out, Arena *arena, Str message, Error *err) {
+bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err) {
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
-  *out = (Order){.number = json_u64(json, "number", 0),
-                 .fresh = json_is_true(json, "fresh"),
-                 .setup = {.no_screen = json_is_true(json, "no_screen"),
-                           .warm_cache = json_is_true(json, "warm_cache")}};
+  *out = (JobMessage){.number = json_u64(json, "number", 0),
+                      .fresh = json_is_true(json, "fresh"),
+                      .setup = {.no_screen = json_is_true(json, "no_screen"),
+                                .warm_cache = json_is_true(json, "warm_cache")}};
   bool ok = READ_HEX(out->client, json, "client") &&
             read_blob(&out->setup.headers, json, "headers") &&
             read_blob(&out->problem, json, "problem") && out->problem.size &&
@@ -144,11 +144,11 @@ bool order_decode(Order *out, Arena *arena, Str message, Error *err) {
   return ok || refuse("a job", err);
 }
 
-Str report_encode(Arena *arena, const Report *report) {
+Str report_encode(Arena *arena, const WorkerReport *report) {
   cJSON *json = json_new_object(arena);
   cJSON_AddNumberToObject(json, "kind", report->kind);
   cJSON_AddStringToObject(json, "worker", report->claim.worker.hex);
-  json_add_u64(json, "ticket", report->claim.ticket);
+  json_add_u64(json, "claim", report->claim.job);
   json_add_u64(json, "order", report->order);
   json_add_u64(json, "step", report->step);
   cJSON_AddStringToObject(json, "name", report->name);
@@ -157,13 +157,13 @@ Str report_encode(Arena *arena, const Report *report) {
   return encode(arena, json, report->body.bytes);
 }
 
-bool report_decode(Report *out, Arena *arena, Str message, Error *err) {
+bool report_decode(WorkerReport *out, Arena *arena, Str message, Error *err) {
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   int kind;
   bool ok = read_below(&kind, json, "kind", REPORT_KIND_COUNT);
-  *out = (Report){(ReportKind)kind, .claim.ticket = json_u64(json, "ticket", 0),
-                  .order = json_u64(json, "order", 0), .step = json_u64(json, "step", 0)};
+  *out = (WorkerReport){(WorkerReportKind)kind, .claim.job = json_u64(json, "claim", 0),
+                        .order = json_u64(json, "order", 0), .step = json_u64(json, "step", 0)};
   read_label(out->name, sizeof out->name, json, "name");
   ok = ok && READ_HEX(out->claim.worker, json, "worker") && read_beat(&out->beat, json) &&
        read_body(&out->body, arena, json, message);
@@ -171,19 +171,19 @@ bool report_decode(Report *out, Arena *arena, Str message, Error *err) {
   return ok || refuse("a worker's report", err);
 }
 
-Str answer_encode(Arena *arena, const Answer *answer) {
+Str client_reply_encode(Arena *arena, const ClientReply *answer) {
   cJSON *json = json_new_object(arena);
   cJSON_AddNumberToObject(json, "kind", answer->kind);
   json_add_u64(json, "step", answer->step);
   return encode(arena, json, str_of(""));
 }
 
-bool answer_decode(Answer *out, Str message, Error *err) {
+bool client_reply_decode(ClientReply *out, Str message, Error *err) {
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   int kind;
-  bool ok = read_below(&kind, json, "kind", ANSWER_KIND_COUNT);
-  *out = (Answer){(AnswerKind)kind, json_u64(json, "step", 0)};
+  bool ok = read_below(&kind, json, "kind", CLIENT_REPLY_KIND_COUNT);
+  *out = (ClientReply){(ClientReplyKind)kind, json_u64(json, "step", 0)};
   arena_free(&scratch);
   return ok || refuse("a client's answer", err);
 }

@@ -1,13 +1,10 @@
 // wire.h: the messages between a queue's clients and its workers. Each is an envelope.
 //
-//   client: roll call    every worker: WorkerInfo
-//   client: Order        the worker that pulls it: Report, on each change and each heartbeat
-//   client: Answer, to each Report
+//   client: roll call      every worker: WorkerInfo
+//   client: JobMessage     the worker that pulls it: WorkerReport, on each change and heartbeat
+//   client: ClientReply, to each report
 //
-// One job goes by four names:
-//
-//   Errand  the client's record of it        Claim   one worker's hold on it
-//   Order   its message in the queue         Ticket  that worker's record of it
+// A job is a PendingJob in its client, a JobMessage in the queue and a WorkerJob in a worker.
 //
 // The decoders copy into the arena, and trust nothing.
 #pragma once
@@ -16,7 +13,7 @@
 #include "eval/pool/nats/worker_info.h"
 #include "eval/pool/protocol.h"
 
-// Where a client gets reports. A worker gets answers at this word, a dot and the ticket's number.
+// Where a client gets reports. A worker gets answers at this word, a dot and the job's number.
 #define REPORT_TOPIC "report"
 
 Str worker_info_encode(Arena *arena, const WorkerInfo *info);
@@ -36,7 +33,7 @@ bool blob_name_equal(BlobName a, BlobName b);
 typedef struct {
   Str bytes;
   BlobName stored; // in place of the bytes, if it has a size
-} Body;
+} Payload;
 
 // What a worker's pool must have been opened with.
 typedef struct {
@@ -50,50 +47,50 @@ typedef struct {
   bool fresh;
   PoolSetup setup;
   BlobName problem;
-  Body job; // as job_encode gives it
-} Order;
+  Payload job; // as job_encode gives it
+} JobMessage;
 
-Str order_encode(Arena *arena, const Order *order);
-bool order_decode(Order *out, Arena *arena, Str message, Error *err);
+Str job_message_encode(Arena *arena, const JobMessage *order);
+bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err);
 
 typedef enum {
   REPORT_HOLDING,
   REPORT_LACKING,  // the store does not have the blob `body.stored`
-  REPORT_RETURNED, // another worker may have the order
+  REPORT_RETURNED, // another worker may have the job
   REPORT_DONE,     // the body is as outcome_encode gives it
   REPORT_KIND_COUNT
-} ReportKind;
+} WorkerReportKind;
 
-// One worker's hold on one order.
+// One worker's hold on one job.
 typedef struct {
   PeerId worker;
-  uint64_t ticket;
+  uint64_t job; // the number of the worker's WorkerJob
 } Claim;
 
 typedef struct {
-  ReportKind kind;
+  WorkerReportKind kind;
   Claim claim;
   uint64_t order;
   uint64_t step; // counts the claim's changes, to tell one from a repeat
   char name[64]; // the worker's
   double beat;
-  Body body;
-} Report;
+  Payload body;
+} WorkerReport;
 
-Str report_encode(Arena *arena, const Report *report);
-bool report_decode(Report *out, Arena *arena, Str message, Error *err);
+Str report_encode(Arena *arena, const WorkerReport *report);
+bool report_decode(WorkerReport *out, Arena *arena, Str message, Error *err);
 
 typedef enum {
-  ANSWER_GO,
-  ANSWER_ALONE, // go, with no other job beside it
-  ANSWER_DROP,  // its result has come, or another worker has it
-  ANSWER_KIND_COUNT
-} AnswerKind;
+  CLIENT_REPLY_GO,
+  CLIENT_REPLY_ALONE, // go, with no other job beside it
+  CLIENT_REPLY_DROP,  // its result has come, or another worker has it
+  CLIENT_REPLY_KIND_COUNT
+} ClientReplyKind;
 
 typedef struct {
-  AnswerKind kind;
+  ClientReplyKind kind;
   uint64_t step; // of the report that it answers
-} Answer;
+} ClientReply;
 
-Str answer_encode(Arena *arena, const Answer *answer);
-bool answer_decode(Answer *out, Str message, Error *err);
+Str client_reply_encode(Arena *arena, const ClientReply *answer);
+bool client_reply_decode(ClientReply *out, Str message, Error *err);

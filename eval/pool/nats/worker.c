@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "eval/pool/nats/dispatch.h"
 #include "eval/pool/nats/intake.h"
-#include "eval/pool/nats/station.h"
-#include "eval/pool/nats/tickets.h"
+#include "eval/pool/nats/worker_jobs.h"
 
 static void describe(Worker *worker) {
   const WorkerConfig *config = worker->config;
@@ -39,25 +39,25 @@ static bool start(Worker *worker, Error *err) {
   Texts notices = pool_notices(worker->pool);
   for (size_t i = 0; i < notices.count; i++) queue_tell(&config->queue, "%s", notices.items[i]);
   describe(worker);
-  worker->pulse = pulse_start(worker->link, config->beat, err);
-  if (!worker->pulse || !intake_open(worker, err) ||
+  worker->heartbeat = heartbeat_start(worker->link, config->beat, err);
+  if (!worker->heartbeat || !intake_open(worker, err) ||
       !link_answer_rolls(worker->link, worker_info_encode(&worker->arena, &worker->info), err))
     return false;
   introduce(worker);
   return true;
 }
 
-static void read_letters(Worker *worker) {
+static void read_messages(Worker *worker) {
   Arena arena = {0};
-  for (Letter letter; link_receive(&letter, &arena, worker->link); arena_free(&arena)) {
-    if (text_starts_with(letter.topic, REPORT_TOPIC))
-      tickets_take_answer(worker, &letter);
+  for (LinkMessage received; link_receive(&received, &arena, worker->link); arena_free(&arena)) {
+    if (text_starts_with(received.topic, REPORT_TOPIC))
+      worker_jobs_take_answer(worker, &received);
     else
-      intake_take(worker, &letter);
+      intake_take(worker, &received);
   }
 }
 
-static void await_news(const Worker *worker) {
+static void wait_for_events(const Worker *worker) {
   struct pollfd fds[POOL_MAX_RUNNERS + 2] = {{.fd = interrupt_fd(), .events = POLLIN},
                                              {.fd = link_fd(worker->link), .events = POLLIN}};
   double deadline = clock_now() + LINK_TICK;
@@ -68,23 +68,23 @@ static void await_news(const Worker *worker) {
 // Ends with an error, which for a stop is ERROR_INTERRUPTED.
 static void work(Worker *worker, Error *err) {
   while (interrupt_check(err) && link_check(worker->link, err)) {
-    read_letters(worker);
-    tickets_expire(worker);
-    if (!station_advance(worker, err)) return;
+    read_messages(worker);
+    worker_jobs_expire(worker);
+    if (!dispatch_advance(worker, err)) return;
     intake_advance(worker);
-    await_news(worker);
+    wait_for_events(worker);
   }
 }
 
-// It stops listening first, or the broker would give it the same orders again.
+// It stops listening first, or the broker would give it the same jobs again.
 static void hand_all_back(Worker *worker) {
   worker->stopping = true;
   link_stop_listening(worker->link);
-  read_letters(worker);
-  station_close(worker);
+  read_messages(worker);
+  dispatch_close(worker);
   int count = 0;
-  for (; worker->tickets; ticket_hand_back(worker, worker->tickets))
-    count += worker->tickets->stage != TICKET_DONE && !worker->tickets->unwanted;
+  for (; worker->jobs; worker_job_hand_back(worker, worker->jobs))
+    count += worker->jobs->stage != WORKER_JOB_DONE && !worker->jobs->unwanted;
   queue_tell(&worker->config->queue, "stopped, and handed back %d job%s", count,
              count == 1 ? "" : "s");
 }
@@ -95,9 +95,9 @@ bool worker_serve(const WorkerConfig *config, Error *err) {
     work(&worker, err);
     hand_all_back(&worker);
   }
-  station_close(&worker);
+  dispatch_close(&worker);
   problem_cache_clear(&worker.problems);
-  pulse_stop(worker.pulse);
+  heartbeat_stop(worker.heartbeat);
   link_close(worker.link);
   arena_free(&worker.arena);
   return err->kind == ERROR_INTERRUPTED;

@@ -1,33 +1,33 @@
-// worker_state.h: what the parts of a worker share. worker.c has the loop, intake.c pulls orders,
-// tickets.c talks to their clients, and station.c runs them.
+// worker_state.h: what the parts of a worker share. worker.c has the loop, intake.c pulls jobs,
+// worker_jobs.c talks to their clients, and dispatch.c runs them.
 #pragma once
 
+#include "eval/pool/nats/heartbeat.h"
 #include "eval/pool/nats/problem_cache.h"
-#include "eval/pool/nats/pulse.h"
 #include "eval/pool/nats/streams.h"
 
 typedef enum {
-  TICKET_ASKING, // it waits for the client's answer
-  TICKET_CLEARED,
-  TICKET_RUNNING,
-  TICKET_DONE, // it waits until the client has the result
-} TicketStage;
+  WORKER_JOB_ASKING, // it waits for the client's answer
+  WORKER_JOB_CLEARED,
+  WORKER_JOB_RUNNING,
+  WORKER_JOB_DONE, // it waits until the client has the result
+} WorkerJobState;
 
-// An order in a worker's hands.
-typedef struct Ticket {
+// A job in a worker's hands.
+typedef struct WorkerJob {
   Arena arena;
-  struct Ticket *next;
+  struct WorkerJob *next;
   uint64_t number, step;
-  Order order;
-  TicketStage stage;
+  JobMessage order;
+  WorkerJobState stage;
   bool alone;
   bool unwanted; // it runs, and ends when it has
   int misses;    // of blobs
   double heard;  // from the client, by link_clock
   const char *title;
   double started;
-  Beat to_broker, to_client;
-} Ticket;
+  HeartbeatMessage to_broker, to_client;
+} WorkerJob;
 
 // The pulls of one lane. One is out at a time.
 typedef struct {
@@ -42,9 +42,9 @@ typedef struct {
   const WorkerConfig *config;
   WorkerInfo info;
   Link *link;
-  Pulse *pulse;
+  Heartbeat *heartbeat;
   VEC(Intake) intakes;
-  Ticket *tickets; // the oldest first
+  WorkerJob *jobs; // the oldest first
   uint64_t numbers;
   bool stopping;
   Pool *pool;

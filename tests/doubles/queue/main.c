@@ -32,13 +32,13 @@ typedef struct {
   size_t workloads;
   double end;
   void *tag;
-} Slot;
+} RunnerSlot;
 
 typedef struct {
   Pool base;
   const char *setup;
   int timer; // poll's own counts whole milliseconds, which would pass for the queue's cost
-  Slot slots[POOL_MAX_RUNNERS];
+  RunnerSlot slots[POOL_MAX_RUNNERS];
 } WaitingPool;
 
 static char **arguments;
@@ -52,7 +52,7 @@ static const char *value_of(Arena *arena, const char *source, const char *key) {
 }
 
 static void submit(Pool *pool, const Job *job, bool fresh UNUSED, void *tag) {
-  Slot *slot = ((WaitingPool *)pool)->slots;
+  RunnerSlot *slot = ((WaitingPool *)pool)->slots;
   while (slot->source) slot++;
   const char *seconds = value_of(&slot->arena, job->kernel.text, "WAIT=");
   slot->end = clock_now() + (seconds ? strtod(seconds, NULL) : 0);
@@ -65,7 +65,7 @@ static void submit(Pool *pool, const Job *job, bool fresh UNUSED, void *tag) {
 static size_t watch(struct pollfd *out, double *deadline UNUSED, const Pool *base) {
   const WaitingPool *pool = (const WaitingPool *)base;
   double left = 3600;
-  for (const Slot *slot = pool->slots; slot < pool->slots + base->capacity; slot++)
+  for (const RunnerSlot *slot = pool->slots; slot < pool->slots + base->capacity; slot++)
     if (slot->source) left = fmin(left, fmax(slot->end - clock_now(), 1e-9));
   struct itimerspec timer = {.it_value = {(time_t)left, (long)ceil(fmod(left, 1) * 999999999)}};
   timerfd_settime(pool->timer, 0, &timer, NULL);
@@ -73,7 +73,7 @@ static size_t watch(struct pollfd *out, double *deadline UNUSED, const Pool *bas
   return 1;
 }
 
-static Evaluation evaluate(Arena *arena, const WaitingPool *pool, const Slot *slot) {
+static Evaluation evaluate(Arena *arena, const WaitingPool *pool, const RunnerSlot *slot) {
   Evaluation evaluation = evaluation_begin("", &pool->base.device);
   evaluation.message = text_format(arena, "%zu bytes%s", strlen(slot->source), pool->setup);
   evaluation.fingerprint = text_format(arena, "%zx", (size_t)hash_u64(str_of(slot->source)));
@@ -85,7 +85,7 @@ static Evaluation evaluate(Arena *arena, const WaitingPool *pool, const Slot *sl
   return evaluation;
 }
 
-static Attachments dump(Arena *arena, const Slot *slot) {
+static Attachments dump(Arena *arena, const RunnerSlot *slot) {
   Attachments files = {0};
   const char *wanted = value_of(arena, slot->source, "DUMP=");
   size_t size = wanted ? strtoul(wanted, NULL, 10) : 0;
@@ -95,14 +95,14 @@ static Attachments dump(Arena *arena, const Slot *slot) {
   return files;
 }
 
-static void empty(Slot *slot) {
+static void empty(RunnerSlot *slot) {
   arena_free(&slot->arena);
-  *slot = (Slot){0};
+  *slot = (RunnerSlot){0};
 }
 
 static bool collect(JobResult *out, Arena *arena, Pool *base) {
   WaitingPool *pool = (WaitingPool *)base;
-  for (Slot *slot = pool->slots; slot < pool->slots + base->capacity; slot++) {
+  for (RunnerSlot *slot = pool->slots; slot < pool->slots + base->capacity; slot++) {
     if (!slot->source || clock_now() < slot->end) continue;
     slot->end = clock_now() + GATE_SECONDS;
     if (slot->gate && !file_exists(slot->gate)) continue;

@@ -3,7 +3,7 @@
 #include "tests/support/test.h"
 
 static Str outcome_with(const char *dump_name) {
-  Outcome outcome = {.evaluation = evaluation_begin("k.cu", &(DeviceInfo){.id = "sim:t4"})};
+  JobOutcome outcome = {.evaluation = evaluation_begin("k.cu", &(DeviceInfo){.id = "sim:t4"})};
   outcome.evaluation.device = "sim:t4";
   outcome.evaluation.verdict = VERDICT_WRONG;
   PUSH(test_arena, outcome.dump, (Attachment){dump_name, {"a\0b", 3}});
@@ -11,7 +11,7 @@ static Str outcome_with(const char *dump_name) {
 }
 
 TEST(an_outcome_carries_binary_attachments) {
-  Outcome outcome;
+  JobOutcome outcome;
   assert_ok(outcome_decode(&outcome, test_arena, outcome_with("y.got.npy"), &test_error));
   assert_int_equal(outcome.evaluation.verdict, VERDICT_WRONG);
   assert_true(str_equal(outcome.dump.items[0].bytes, (Str){"a\0b", 3}));
@@ -19,7 +19,7 @@ TEST(an_outcome_carries_binary_attachments) {
 
 TEST(a_runner_cannot_name_a_file_outside_the_dump) {
   const char *names[] = {"../y.npy", "/tmp/y.npy", ".y.npy", "y.sh"};
-  Outcome outcome;
+  JobOutcome outcome;
   for (size_t i = 0; i < COUNT(names); i++)
     assert_fails(outcome_decode(&outcome, test_arena, outcome_with(names[i]), &test_error),
                  "makes no sense");
@@ -28,7 +28,7 @@ TEST(a_runner_cannot_name_a_file_outside_the_dump) {
 TEST(an_outcome_cut_anywhere_is_a_failure_of_the_tool) {
   Str whole = outcome_with("y.npy");
   for (size_t size = 0; size < whole.size; size++) {
-    Outcome outcome;
+    JobOutcome outcome;
     assert_false(outcome_decode(
         &outcome, test_arena, (Str){arena_copy(test_arena, whole.data, size), size}, &test_error));
     assert_int_equal(test_error.kind, ERROR_ENVIRONMENT);

@@ -232,12 +232,12 @@ static Nkey make_nkey(char role) {
   const char *folder = test_folder();
   run_in(folder, "openssl genpkey -algorithm ed25519 -outform DER -out seed && "
                  "openssl pkey -inform DER -in seed -pubout -outform DER -out public");
-  int letter = role - 'A';
+  int received = role - 'A';
   // Every seed is spelt as a user's, since the library signs with no operator's.
   char seed[] = {(char)(('S' - 'A') << 3 | ('U' - 'A') >> 2), 0};
-  return (Nkey){
-      spell_nkey((Str){seed, 2}, path_join(test_arena, folder, "seed")),
-      spell_nkey((Str){&(char){(char)(letter << 3)}, 1}, path_join(test_arena, folder, "public"))};
+  return (Nkey){spell_nkey((Str){seed, 2}, path_join(test_arena, folder, "seed")),
+                spell_nkey((Str){&(char){(char)(received << 3)}, 1},
+                           path_join(test_arena, folder, "public"))};
 }
 
 static void name_text(const char *variable, const char *text) {

@@ -148,12 +148,12 @@ TEST(python_goes_only_to_a_worker_with_leave) {
   assert_int_equal(daemon_count(strict, STARTED), 0);
 }
 
-static Report next_report(Link *link) {
-  Letter letter;
-  while (!link_receive(&letter, test_arena, link) || !text_equal(letter.topic, REPORT_TOPIC))
+static WorkerReport next_report(Link *link) {
+  LinkMessage received;
+  while (!link_receive(&received, test_arena, link) || !text_equal(received.topic, REPORT_TOPIC))
     poll(&(struct pollfd){.fd = link_fd(link), .events = POLLIN}, 1, 100);
-  Report report;
-  assert_ok(report_decode(&report, test_arena, letter.body, &test_error));
+  WorkerReport report;
+  assert_ok(report_decode(&report, test_arena, received.body, &test_error));
   return report;
 }
 
@@ -165,13 +165,13 @@ TEST(a_worker_drops_nonsense_and_refuses_python_that_comes_in_the_wrong_lane) {
   Lane lane = kind_lane(pool_device(rig_client(rig)), false);
   streams_offer(link, lane, 1, str_of("{]"), NULL);
   Str problem = problem_encode(test_arena, problem_with("check.py", "def run(*tensors): pass\n"));
-  Order order = {link_id(link), 2, .problem = blob_name(problem),
-                 .job.bytes = job_encode(test_arena, &(Job){.kernel = {"k.cu", ""}}, false)};
+  JobMessage order = {link_id(link), 2, .problem = blob_name(problem),
+                      .job.bytes = job_encode(test_arena, &(Job){.kernel = {"k.cu", ""}}, false)};
   assert_ok(blob_put(link, order.problem, problem, &test_error));
-  streams_offer(link, lane, 2, order_encode(test_arena, &order), NULL);
-  Report report = next_report(link);
+  streams_offer(link, lane, 2, job_message_encode(test_arena, &order), NULL);
+  WorkerReport report = next_report(link);
   link_send(link, link_subject(test_arena, report.claim.worker, REPORT_TOPIC ".2"), NULL,
-            answer_encode(test_arena, &(Answer){ANSWER_GO, report.step}));
+            client_reply_encode(test_arena, &(ClientReply){CLIENT_REPLY_GO, report.step}));
   while (report.kind != REPORT_DONE) report = next_report(link);
   assert_contains(report.body.bytes.data, "needs --allow-python");
   assert_int_equal(daemon_count(worker, "makes no sense"), 1);

@@ -30,15 +30,15 @@ static Str edited(Str message, const char *from, const char *to) {
 }
 
 TEST(an_order_keeps_its_bytes_and_cannot_name_another_subject) {
-  Order got, sent = {PEER,
-                     UINT64_MAX,
-                     true,
-                     {true, true, blob_name(str_of("h"))},
-                     blob_name(str_of("problem")),
-                     .job.bytes = {"a\0b", 3}};
-  Str message = order_encode(test_arena, &sent);
-  assert_ok(order_decode(&got, test_arena, message, &test_error));
-  assert_true(str_equal(order_encode(test_arena, &got), message));
+  JobMessage got, sent = {PEER,
+                          UINT64_MAX,
+                          true,
+                          {true, true, blob_name(str_of("h"))},
+                          blob_name(str_of("problem")),
+                          .job.bytes = {"a\0b", 3}};
+  Str message = job_message_encode(test_arena, &sent);
+  assert_ok(job_message_decode(&got, test_arena, message, &test_error));
+  assert_true(str_equal(job_message_encode(test_arena, &got), message));
   assert_true(got.number == UINT64_MAX && str_equal(got.job.bytes, sent.job.bytes));
   const char *const edits[][2] = {{"0123", "01.>"},
                                   {"0123", "012"},
@@ -47,9 +47,9 @@ TEST(an_order_keeps_its_bytes_and_cannot_name_another_subject) {
                                   {sent.problem.digest.hex, "*"},
                                   {"\"problem\"", "\"other\""}};
   for (size_t i = 0; i < COUNT(edits); i++)
-    assert_fails(
-        order_decode(&got, test_arena, edited(message, edits[i][0], edits[i][1]), &test_error),
-        "makes no sense");
+    assert_fails(job_message_decode(&got, test_arena, edited(message, edits[i][0], edits[i][1]),
+                                    &test_error),
+                 "makes no sense");
 }
 
 TEST(a_profile_cannot_pass_a_simulator_for_a_gpu_or_drive_a_terminal) {
@@ -68,7 +68,8 @@ TEST(a_profile_cannot_pass_a_simulator_for_a_gpu_or_drive_a_terminal) {
 }
 
 TEST(a_damaged_report_is_refused_or_sound) {
-  Report sent = {REPORT_DONE, {PEER, 1}, 2, 3, "w", 1, {str_of("body"), blob_name(str_of("x"))}};
+  WorkerReport sent = {
+      REPORT_DONE, {PEER, 1}, 2, 3, "w", 1, {str_of("body"), blob_name(str_of("x"))}};
   Str message = report_encode(test_arena, &sent);
   Rng rng = {1};
   for (int i = 0; i < 2000; i++) {
@@ -76,7 +77,7 @@ TEST(a_damaged_report_is_refused_or_sound) {
     size_t size = i % 4 ? message.size : rng_below(&rng, message.size) + 1;
     char *bytes = arena_copy(&arena, message.data, size);
     bytes[rng_below(&rng, size)] = (char)rng_below(&rng, 128);
-    Report got;
+    WorkerReport got;
     if (report_decode(&got, &arena, (Str){bytes, size}, &test_error))
       assert_true(got.kind < REPORT_KIND_COUNT && got.beat >= LEAST_BEAT &&
                   strspn(got.claim.worker.hex, PEER.hex) == 16 && got.body.bytes.size <= 4);
