@@ -1,6 +1,7 @@
 # The vocabulary that the folders below share.
 kernelite_library(eval base)
-set_source_files_properties(dtype.c fill.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+kernelite_embed(eval numerics_files ${CMAKE_CURRENT_SOURCE_DIR}/numerics)
+set_source_files_properties(dtype.c fill.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 
 foreach(folder problem plan ptx lang/cuda device/sim device/cuda python judge pool)
   kernelite_folder(${folder})

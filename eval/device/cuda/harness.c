@@ -4,33 +4,34 @@
 #include "eval/device/cuda/module.h"
 #include "eval/lang/cuda/compiler.h"
 
-extern const EmbeddedFile harness_files[];
+extern const EmbeddedFile harness_files[], numerics_files[];
 
 // Several waves, so that the last one's tail is short.
 enum { BLOCKS_PER_SM = 64 };
 
 static const char *const names[HARNESS_KERNEL_COUNT] = {
-    "harness_clear",      "harness_copy",     "harness_sweep", "harness_checksum",
-    "harness_find_stray", "harness_tabulate", "harness_fill",  "harness_compare",
-    "harness_summarize",  "harness_widen"};
+    "harness_clear",    "harness_copy",       "harness_sweep",
+    "harness_checksum", "harness_find_stray", "harness_fill",
+    "harness_compare",  "harness_summarize",  "harness_widen"};
 
 // Each is a module. The second takes twice as long to compile, and small problems never need it.
 enum { BYTES, ELEMENTS };
 static const struct {
-  const char *files[5];
+  const char *file;
   HarnessKernel first, end;
 } parts[] = {
-    [BYTES] = {{"arguments.h", "common.cu", "bytes.cu"}, HARNESS_CLEAR, HARNESS_TABULATE},
-    [ELEMENTS] = {{"arguments.h", "common.cu", "elements.cu", "fill.cu", "compare.cu"},
-                  HARNESS_TABULATE,
-                  HARNESS_KERNEL_COUNT},
+    [BYTES] = {"bytes.cu", HARNESS_CLEAR, HARNESS_FILL},
+    [ELEMENTS] = {"tensors.cu", HARNESS_FILL, HARNESS_KERNEL_COUNT},
 };
 
 static bool build(Binary *out, Finding *finding, Gpu *gpu, int part, Error *err) {
   static const int lines[HARNESS_KERNEL_COUNT] = {0};
   Buffer source = {.arena = &gpu->arena};
-  for (size_t i = 0; i < COUNT(parts[part].files) && parts[part].files[i]; i++)
-    buffer_puts(&source, embedded_text(harness_files, parts[part].files[i]));
+  for (const EmbeddedFile *header = numerics_files; header->path; header++)
+    buffer_puts(&source, header->text);
+  const char *files[] = {"arguments.h", "common.cu", parts[part].file};
+  for (size_t i = 0; i < COUNT(files); i++)
+    buffer_puts(&source, embedded_text(harness_files, files[i]));
   CompileRequest request = {.source = {"harness.cu", buffer_text(&source)},
                             .lines = lines,
                             .arch = gpu->device.info.chip.arch};
@@ -54,7 +55,7 @@ static bool load_part(Gpu *gpu, int part, Error *err) {
 
 bool harness_open(Gpu *gpu, Error *err) {
   if (!load_part(gpu, BYTES, err)) return false;
-  size_t size = MAX(2 * (size_t)gpu->device.info.chip.l2_bytes, HARNESS_QUANTILES * sizeof(double));
+  size_t size = MAX(2 * (size_t)gpu->device.info.chip.l2_bytes, sizeof(Magnitudes));
   gpu->workspace = memory_create(gpu, size, err);
   return gpu->workspace;
 }

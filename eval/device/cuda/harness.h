@@ -10,7 +10,6 @@ typedef enum {
   HARNESS_SWEEP,
   HARNESS_CHECKSUM,
   HARNESS_FIND_STRAY,
-  HARNESS_TABULATE,
   HARNESS_FILL,
   HARNESS_COMPARE,
   HARNESS_SUMMARIZE,
@@ -18,7 +17,7 @@ typedef enum {
   HARNESS_KERNEL_COUNT
 } HarnessKernel;
 
-// Loads those before HARNESS_TABULATE, and makes the workspace. The rest wait for a large tensor.
+// Loads those before HARNESS_FILL, and makes the workspace. The rest wait for a large tensor.
 bool harness_open(Gpu *gpu, Error *err);
 
 // Queues exactly one launch, of enough threads for `items`. `arguments` is the kernel's struct.

@@ -12,14 +12,6 @@ enum { HOST_FILL_ELEMENTS = 1 << 15 };
 // At the least, so that the atomics which end a summary are few.
 enum { SUMMED_BY_A_THREAD = 16 };
 
-static ElementFormat element_format(Dtype dtype) {
-  const DtypeInfo *info = dtype_info(dtype);
-  ElementFormat format = {(int)info->size, info->fraction_bits, info->lowest,
-                          info->highest,   info->step,          0};
-  if (dtype_is_float(dtype)) dtype_encode(&format.first_nonfinite, dtype, &(double){INFINITY}, 1);
-  return format;
-}
-
 static bool fill_on_host(Gpu *gpu, Memory *memory, const Fill *fill, size_t count, Error *err) {
   size_t size = count * dtype_info(fill->dtype)->size;
   char *elements = must_allocate(malloc(size + 1));
@@ -32,19 +24,8 @@ static bool fill_on_host(Gpu *gpu, Memory *memory, const Fill *fill, size_t coun
 bool tensor_fill(Gpu *gpu, Memory *memory, const Fill *fill, Error *err) {
   size_t count = memory->data.size / dtype_info(fill->dtype)->size;
   if (count <= HOST_FILL_ELEMENTS) return fill_on_host(gpu, memory, fill, count, err);
-  FillArguments arguments = {.out = memory->data.address,
-                             .quantiles = gpu->workspace->data.address,
-                             .count = count,
-                             .seed = fill->seed,
-                             .nudge_seed = fill->nudge_seed,
-                             .format = element_format(fill->dtype),
-                             .offset = fill->offset,
-                             .scale = fill->scale,
-                             .spike_period = fill->spike_period,
-                             .normal = fill->distribution == FILL_NORMAL};
+  FillArguments arguments = {memory->data.address, count, element_format(fill->dtype), *fill};
   return harness_load_all(gpu, err) && memory_show(gpu, memory, err) &&
-         (!arguments.normal ||
-          harness_queue(gpu, HARNESS_TABULATE, HARNESS_QUANTILES, &arguments, err)) &&
          harness_queue(gpu, HARNESS_FILL, count, &arguments, err);
 }
 
@@ -64,9 +45,10 @@ static bool prepare(CompareArguments *out, Gpu *gpu, const Comparison *tensor, E
                             .summary = gpu->workspace->data.address,
                             .count = tensor->want->size / dtype_info(tensor->dtype)->size,
                             .format = element_format(tensor->dtype),
-                            .rtol = tensor->rtol,
-                            .least = tensor->least,
+                            .terms = tolerance_terms_of(element_format(tensor->dtype), tensor->rtol,
+                                                        0, 0, tensor->before),
                             .factor = 1};
+  out->terms.least = tensor->least;
   return harness_load_all(gpu, err) && show_target(&out->target, gpu, tensor, err) &&
          show_address(&out->got, gpu, tensor->got, err) &&
          show_address(&out->spread, gpu, tensor->spread, err);

@@ -6,15 +6,15 @@
 
 static const struct {
   Distribution distribution;
-  uint32_t spike_period;
+  FillPattern pattern;
   double scale;
   const char *words;
 } distributions[DISTRIBUTION_COUNT] = {
-    [DISTRIBUTION_NORMAL] = {FILL_NORMAL, 0, 1, "a normal"},
-    [DISTRIBUTION_UNIFORM] = {FILL_UNIFORM, 0, 1, "a uniform in [0, 1)"},
-    [DISTRIBUTION_LARGE] = {FILL_NORMAL, 0, 100, "a normal"},
-    [DISTRIBUTION_SMALL] = {FILL_NORMAL, 0, 0.01, "a normal"},
-    [DISTRIBUTION_SPIKY] = {FILL_NORMAL, 97, 1, "a normal with a few large values"},
+    [DISTRIBUTION_NORMAL] = {FILL_NORMAL, PATTERN_NONE, 1, "a normal"},
+    [DISTRIBUTION_UNIFORM] = {FILL_UNIFORM, PATTERN_NONE, 1, "a uniform in [0, 1)"},
+    [DISTRIBUTION_LARGE] = {FILL_NORMAL, PATTERN_NONE, 100, "a normal"},
+    [DISTRIBUTION_SMALL] = {FILL_NORMAL, PATTERN_NONE, 0.01, "a normal"},
+    [DISTRIBUTION_SPIKY] = {FILL_NORMAL, PATTERN_SPIKES, 1, "a normal with a few large values"},
 };
 
 static double scale_of(const InputSpec *draw) {
@@ -41,10 +41,10 @@ bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *draw, s
   if (!fill_resolve(out, spec, dtype, scope, err)) return false;
   if (!spec->given) {
     // Not even the farthest draw may overflow a narrow dtype.
-    double reach = distributions[draw->distribution].spike_period ? 128 : 8;
+    double reach = distributions[draw->distribution].pattern ? 128 : 8;
     out->distribution = distributions[draw->distribution].distribution;
     out->scale = fmin(scale_of(draw), dtype_info(dtype)->highest / reach);
-    out->spike_period = distributions[draw->distribution].spike_period;
+    out->pattern = distributions[draw->distribution].pattern;
   }
   out->seed = rng_at(draw->seed + (draw->redrawn == input + 1), input);
   out->nudge_seed = draw->nudge ? rng_at(draw->nudge, input) : 0;

@@ -6,8 +6,7 @@
 enum { CHUNK = 256 };
 
 bool tolerance_has_spread(Tolerance tolerance, Dtype dtype) {
-  bool holds_indices = !dtype_is_float(dtype) && dtype_info(dtype)->size >= 4;
-  return !holds_indices && !(tolerance.rtol == 0 && !(tolerance.atol > 0));
+  return tolerance_uses_spread(element_format(dtype), tolerance.rtol, tolerance.atol);
 }
 
 bool expected_has_spread(const Expected *expected) {
@@ -21,7 +20,7 @@ static void decode_targets(double *out, const Expected *expected, uint64_t first
   if (!expected->before.data) return;
   double before[CHUNK];
   array_decode(before, &expected->before, first, count);
-  for (size_t i = 0; i < count; i++) out[i] -= isfinite(before[i]) ? before[i] : 0;
+  for (size_t i = 0; i < count; i++) out[i] = tolerance_target(out[i], before[i]);
 }
 
 static double sum_of_squares(const double *values, size_t count) {
@@ -62,60 +61,42 @@ void spread_widen(Expected *expected, Arena *arena, const Expected *other) {
     size_t count = MIN(total - first, CHUNK);
     decode_targets(ours, expected, first, count);
     decode_targets(theirs, other, first, count);
-    for (size_t i = 0; i < count; i++)
-      if (isfinite(ours[i] - theirs[i])) spread[i] = fmax(spread[i], fabs(ours[i] - theirs[i]));
+    for (size_t i = 0; i < count; i++) spread[i] = tolerance_spread(spread[i], ours[i], theirs[i]);
   }
 }
 
-// The power of two at or below the magnitude; 0 if the value is not finite.
-static double power_below(double value) {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  bits &= 0x7FF0000000000000;
-  memcpy(&value, &bits, sizeof value);
-  return isfinite(value) ? value : 0;
+static ToleranceTerms terms_of(const Expected *expected) {
+  return tolerance_terms_of(element_format(expected->want.dtype), expected->tolerance.rtol,
+                            expected->tolerance.atol, expected->scale, expected->before.data);
 }
 
 void tolerance_terms(double *rtol, double *least, const Expected *expected) {
-  const DtypeInfo *info = dtype_info(expected->want.dtype);
-  Tolerance given = expected->tolerance;
-  *rtol = isnan(given.rtol) ? info->rtol : given.rtol;
-  *least = (isnan(given.atol) ? *rtol * expected->scale : given.atol) + info->step;
+  ToleranceTerms terms = terms_of(expected);
+  *rtol = terms.rtol, *least = terms.least;
 }
 
-static void decode_allowances(double *out, const Expected *expected, const double *want,
-                              uint64_t first, size_t count) {
-  double rtol, least;
-  tolerance_terms(&rtol, &least, expected);
-  decode_targets(out, expected, first, count);
-  for (size_t i = 0; i < count; i++) out[i] = rtol * fabs(out[i]) + least;
-  for (size_t i = 0; expected->spread && i < count; i++) out[i] += expected->spread[first + i];
-  if (!expected->before.data || !dtype_is_float(expected->want.dtype)) return;
-  double epsilon = ldexp(1, -dtype_info(expected->want.dtype)->fraction_bits);
-  for (size_t i = 0; i < count; i++) out[i] += epsilon * power_below(want[i]);
-}
-
-// An int64 may have more bits than a double.
-static double wide_difference(const Array *got, const Array *want, uint64_t index) {
-  int64_t a, b;
-  memcpy(&a, got->data + 8 * layout_offset(&got->layout, index), 8);
-  memcpy(&b, want->data + 8 * layout_offset(&want->layout, index), 8);
-  return (double)((__int128)a - b);
+static Bits64 int64_at(const Array *array, uint64_t index) {
+  return element_load(element_format(DTYPE_INT64), array->data,
+                      layout_offset(&array->layout, index));
 }
 
 // Returns the number of wrong elements among `count`.
 static size_t find_misses(Miss out[CHUNK], const Array *array, const Expected *expected,
                           uint64_t first, size_t count) {
-  double got[CHUNK], want[CHUNK], allowed[CHUNK];
+  double got[CHUNK], want[CHUNK], before[CHUNK] = {0};
   array_decode(got, array, first, count);
   array_decode(want, &expected->want, first, count);
-  decode_allowances(allowed, expected, want, first, count);
-  size_t found = 0;
+  if (expected->before.data) array_decode(before, &expected->before, first, count);
+  ToleranceTerms terms = terms_of(expected);
   bool wide = array->dtype == DTYPE_INT64 && expected->want.dtype == DTYPE_INT64;
+  size_t found = 0;
   for (size_t i = 0; i < count; i++) {
-    double error = wide ? wide_difference(array, &expected->want, first + i) : got[i] - want[i];
-    bool right = isinf(want[i]) ? got[i] == want[i] : fabs(error) <= allowed[i];
-    if (!right) out[found++] = (Miss){first + i, got[i], want[i], allowed[i]};
+    double spread = expected->spread ? expected->spread[first + i] : 0;
+    double bound = tolerance_bound(terms, want[i], before[i], spread);
+    double error = wide ? tolerance_error(element_format(DTYPE_INT64), int64_at(array, first + i),
+                                          int64_at(&expected->want, first + i))
+                        : tolerance_distance(got[i], want[i]);
+    if (!(error <= bound)) out[found++] = (Miss){first + i, got[i], want[i], bound};
   }
   return found;
 }

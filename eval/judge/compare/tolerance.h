@@ -1,11 +1,8 @@
-// tolerance.h: when an element is right. docs/judge.md gives the rule and its reasons.
-//
-//   |got − want| ≤ rtol·(|want| + S) + step + D
-//
-// For a tensor that is updated in place, `want` and S are of the change, and an ulp is added.
+// tolerance.h: the rule of eval/numerics/tolerance_rule.h, applied to whole tensors on the host.
 #pragma once
 
 #include "eval/moments.h"
+#include "eval/numerics/tolerance_rule.h"
 #include "eval/problem/problem.h"
 
 // What one tensor should hold.

@@ -1,4 +1,5 @@
 // What device.h promises, on both devices.
+#include <math.h>
 #include <string.h>
 
 #include "tests/eval/device/rig.h"
@@ -56,13 +57,16 @@ static void assert_fill(Device *device, Fill fill, size_t count) {
 DEVICE_TEST(fills_have_the_bits_of_the_host) {
   static const Fill fills[] = {
       {DTYPE_FLOAT64, FILL_NORMAL, 1, 3, .seed = 1, .nudge_seed = 9},
-      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1e-38, .seed = 2, .spike_period = 7, .nudge_seed = 9},
+      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1e-38, .seed = 2, .pattern = PATTERN_SPIKES, .nudge_seed = 9},
       {DTYPE_FLOAT16, FILL_NORMAL, 0, 3e4, .seed = 3, .nudge_seed = 9},
       {DTYPE_BFLOAT16, FILL_UNIFORM, 0, 1, .seed = 4},
       {DTYPE_FLOAT8_E4M3, FILL_UNIFORM, -0.2, 0.1, .seed = 5},
       {DTYPE_FLOAT8_E5M2, FILL_UNIFORM, -1e-4, 2e-4, .seed = 6},
       {DTYPE_INT64, FILL_UNIFORM, -1e12, 2e12, .seed = 7},
       {DTYPE_INT8, FILL_NORMAL, 0, 100, .seed = 8},
+      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 9, 9, PATTERN_MASK, -INFINITY, 61, 541, 61},
+      {DTYPE_FLOAT16, FILL_UNIFORM, 0, 1, 10, 9, PATTERN_SLICES, -65504, 61, 541, 122},
+      {DTYPE_BFLOAT16, FILL_NORMAL, 0, 1, 11, 9, .pattern = PATTERN_TIES},
   };
   assert_fill(rig->device, fills[1], 100);
   for (size_t i = 0; i < COUNT(fills); i++) assert_fill(rig->device, fills[i], 33001);

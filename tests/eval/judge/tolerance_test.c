@@ -35,12 +35,13 @@ TEST(the_allowance_is_rtol_of_the_element_and_of_the_scale) {
   assert_true(accepts(expected, 2.01) && !accepts(expected, 2.02));
 }
 
-TEST(equal_infinities_match_and_a_nan_matches_nothing) {
+TEST(equal_infinities_match_and_a_nan_matches_only_a_nan) {
   assert_true(accepts(expecting(ONE(DTYPE_FLOAT32, -INFINITY)), -INFINITY));
   assert_false(accepts(expecting(ONE(DTYPE_FLOAT32, -INFINITY)), INFINITY));
   assert_false(accepts(expecting(ONE(DTYPE_FLOAT32, INFINITY)), 1e38));
   assert_false(accepts(expecting(ONE(DTYPE_FLOAT32, 1)), NAN));
-  assert_false(accepts(expecting(ONE(DTYPE_FLOAT32, NAN)), NAN));
+  assert_true(accepts(expecting(ONE(DTYPE_FLOAT32, NAN)), NAN));
+  assert_false(accepts(expecting(ONE(DTYPE_FLOAT32, NAN)), 1));
 }
 
 TEST(an_int64_is_compared_in_all_its_bits) {

@@ -4,11 +4,12 @@
 #ifdef __CUDACC__
 #define ON_DEVICE(Type) Type *
 #else
+#include "eval/numerics/fill_element.h"
+#include "eval/numerics/tolerance_rule.h"
 #define ON_DEVICE(Type) unsigned long long
 #endif
 
-enum { HARNESS_BLOCK = 256, HARNESS_QUANTILE_BITS = 12, HARNESS_SPIKE_FACTOR = 16 };
-enum { HARNESS_QUANTILES = (1 << HARNESS_QUANTILE_BITS) + 1 };
+enum { HARNESS_BLOCK = 256 };
 
 // For the kernels that move bytes. Each address is aligned to 16 bytes.
 typedef struct {
@@ -31,21 +32,11 @@ typedef struct {
   unsigned guard; // what each byte of the slack should hold
 } InspectArguments;
 
-// A dtype, as DtypeInfo describes it.
-typedef struct {
-  int size, fraction_bits;
-  double lowest, highest, step;
-  unsigned long long first_nonfinite; // of a float: the smallest such bits
-} ElementFormat;
-
 typedef struct {
   ON_DEVICE(unsigned char) out;
-  ON_DEVICE(double) quantiles; // HARNESS_QUANTILES of them
-  unsigned long long count, seed, nudge_seed;
+  unsigned long long count;
   ElementFormat format;
-  double offset, scale;
-  unsigned spike_period;
-  int normal;
+  Fill fill;
 } FillArguments;
 
 // What is judged of a tensor: `want`, less `before` if that is not null.
@@ -61,7 +52,7 @@ typedef struct {
   unsigned long long infinities, nans;
 } Summary;
 
-// For the kernels of compare.cu. Each uses those fields that it needs.
+// For the kernels that compare. Each uses those fields that it needs.
 typedef struct {
   ON_DEVICE(unsigned) differs; // two flags, at first 0: where `got` is finite, and where not
   ON_DEVICE(Summary) summary;
@@ -70,5 +61,6 @@ typedef struct {
   ON_DEVICE(double) spread; // or null
   unsigned long long count;
   ElementFormat format;
-  double rtol, least, factor;
+  ToleranceTerms terms;
+  double factor;
 } CompareArguments;

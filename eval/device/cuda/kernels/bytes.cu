@@ -23,7 +23,7 @@ extern "C" __global__ void harness_checksum(InspectArguments a) {
   u64 sum = 0;
   for_each((a.size + 15) / 16, [&](u64 i) {
     ulonglong2 words = ((const ulonglong2 *)(a.base + a.front))[i];
-    sum += mix(mix(words.x + (i + 1) * a.key) + words.y);
+    sum += fill_random(fill_random(words.x + (i + 1) * a.key, 0) + words.y, 0);
   });
   for (int distance = 16; distance; distance /= 2) sum += __shfl_down_sync(~0u, sum, distance);
   if (threadIdx.x % 32 == 0 && sum) atomicAdd(&a.out->checksum, sum);

@@ -55,7 +55,7 @@ static bool compare_one(Rig *rig, Rng *rng, Dtype dtype) {
   Array got = single(dtype, draw(rng, want + 24 * rng_unit(rng) - 12));
   bool right = !next_miss(&(Miss){0}, &got, &expected),
        accepted = gpu_accepts(rig, &got, &expected);
-  if (accepted != right && (accepted || dtype != DTYPE_INT64))
+  if (accepted != right)
     FAIL_TEST("%s: the GPU says %d of a value near %g", dtype_info(dtype)->name, accepted, want);
   return right;
 }

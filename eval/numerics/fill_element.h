@@ -1,0 +1,130 @@
+// fill_element.h: random tensors. An element is a function of the fill and its index alone, with
+// the same bits on the host and on a GPU, so any part of a tensor can be made anywhere at any time.
+#ifndef KERNELITE_FILL_ELEMENT_H
+#define KERNELITE_FILL_ELEMENT_H
+
+#ifndef KERNELITE_ELEMENT_H
+#include "eval/numerics/element.h"
+#endif
+
+typedef enum { FILL_NORMAL, FILL_UNIFORM } Distribution;
+
+// Structure that real inputs have and independent draws lack.
+typedef enum {
+  PATTERN_NONE,
+  PATTERN_SPIKES, // about one element in 97 is 16 times as far from `offset`
+  PATTERN_TIES,   // four distinct values
+  PATTERN_MASK, // `special` replaces many elements of the first `rows` rows, but never a whole row
+  PATTERN_SLICES, // `special` replaces the first slab, the last column and a quarter of the rows
+} FillPattern;
+
+typedef struct {
+  Dtype dtype;
+  Distribution distribution;
+  double offset, scale; // the mean and the deviation, or the low end and the width
+  Bits64 seed;
+  // If not 0, each nonzero float moves by a few ulps, to show how much a result depends on them.
+  Bits64 nudge_seed;
+  FillPattern pattern;
+  double special;
+  Bits64 columns, rows; // a row runs along the tensor's last dimension
+  Bits64 slab;          // the elements that share an index in its first dimension
+} Fill;
+
+// The `index`th number of the SplitMix64 stream `seed`. It repeats rng_at of base/rng.h, which
+// neither the GPU nor an export can include.
+NUMERIC Bits64 fill_random(Bits64 seed, Bits64 index) {
+  Bits64 z = seed + (index + 1) * 0x9E3779B97F4A7C15ULL;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
+  z = (z ^ z >> 27) * 0x94D049BB133111EBULL;
+  return z ^ z >> 31;
+}
+
+// Uniform in [0, 1), from the top 52 bits.
+NUMERIC double fill_unit_uniform(Bits64 random) {
+  return double_from_bits(random >> 12 | double_to_bits(1)) - 1;
+}
+
+// a·x + b, rounded twice on every device.
+NUMERIC float horner(float x, float a, float b) {
+#ifdef __CUDA_ARCH__
+  return __fmul_rn(a, x) + b;
+#else
+  return a * x + b;
+#endif
+}
+
+// The normal's quantile function to about 0.001 (Abramowitz and Stegun, 26.2.23). The logarithm is
+// a polynomial, since those of two maths libraries differ in their last bits.
+NUMERIC double fill_unit_normal(Bits64 random) {
+  unsigned word = (unsigned)(random >> 32), tail = float_to_bits((float)(int)(word >> 1 | 1));
+  float m = float_from_bits((tail & 0x7FFFFF) | float_to_bits(1)) - 1;
+  float curve =
+      horner(m, horner(m, horner(m, -0.04400469F, 0.14631434F), -0.26602988F), 0.4417403F);
+  float log2 = horner(m * (1 - m), curve, m) + (float)((int)(tail >> 23) - 127 - 32);
+  float t = sqrtf(log2 * -1.3862944F);
+  float x = t - horner(t, horner(t, 0.010328F, 0.802853F), 2.515517F) /
+                    horner(t, horner(t, horner(t, 0.001308F, 0.189269F), 1.432788F), 1);
+  // The last term fills the digits that a float lacks.
+  return float_from_bits(float_to_bits(x) ^ word << 31) + (int)random * 0x1p-54;
+}
+
+// Moves a float by `ulps` away from zero, unless it is, or that makes it, zero or not finite.
+NUMERIC Bits64 fill_move(ElementFormat format, Bits64 bits, int ulps) {
+  Bits64 magnitude = bits & (element_sign_bit(format) - 1);
+  Bits64 highest = element_first_nonfinite(format) - 1, distance = (Bits64)(long long)ulps;
+  return magnitude - 1 < highest && magnitude + distance - 1 < highest ? bits + distance : bits;
+}
+
+// By up to 128 ulps, or 1 for a 16-bit float. Integers and 8-bit floats stay as they are.
+NUMERIC Bits64 fill_nudged(ElementFormat format, Bits64 bits, Bits64 seed, Bits64 index) {
+  if (!format.fraction_bits || format.size == 1) return bits;
+  int reach = format.size == 2 ? 1 : 128;
+  Bits64 choice = (fill_random(seed, index) >> 32) * (Bits64)(2 * reach + 1) >> 32;
+  return fill_move(format, bits, (int)choice - reach);
+}
+
+NUMERIC bool fill_is_special(const Fill *fill, Bits64 index, Bits64 random) {
+  Bits64 row = index / fill->columns, column = index % fill->columns;
+  Bits64 of_row = fill_random(~fill->seed, row);
+  if (fill->pattern == PATTERN_SLICES)
+    return index < fill->slab || of_row % 4 == 0 || (column && column == fill->columns - 1);
+  // A causal operator sees the diagonal of every row, and may see nothing else.
+  Bits64 kept = (fill->rows < fill->columns ? of_row >> 2 : row) % fill->columns;
+  Bits64 quarters = row ? of_row % 4 + 1 : 2;
+  return row < fill->rows && column != kept && (random >> 1) % 4 < quarters;
+}
+
+// The most that an element may be. A uniform float could round up to the excluded high end.
+NUMERIC double fill_largest(const Fill *fill, ElementFormat format) {
+  if (fill->distribution == FILL_NORMAL || !format.fraction_bits) return 2 * format.highest;
+  double high = fill->offset + fill->scale;
+  Bits64 bits = element_encode(format, high);
+  int reaches = element_decode(format, bits) >= high;
+  return element_decode(format, fill_move(format, bits, high > 0 ? -reaches : reaches));
+}
+
+// An element before it is encoded, masked or nudged.
+NUMERIC double fill_draw(const Fill *fill, Bits64 random, bool whole, double largest) {
+  bool normal = fill->distribution == FILL_NORMAL;
+  double x = normal ? fill_unit_normal(random) : fill_unit_uniform(random);
+  if (fill->pattern == PATTERN_SPIKES && (unsigned)random % 97 == 0) x *= 16;
+  if (fill->pattern == PATTERN_TIES) x = normal ? (int)(random >> 62) - 1 : floor(4 * x) / 4;
+  x = rounded_product(x, fill->scale);
+  x = fill->offset + (!whole ? x : normal ? rint(x) : floor(x));
+  return x < largest ? x : largest;
+}
+
+// `format` is that of the fill's dtype.
+NUMERIC Bits64 fill_element(const Fill *fill, ElementFormat format, Bits64 index) {
+  Bits64 random = fill_random(fill->seed, index);
+  Bits64 bits = element_encode(
+      format, fill_draw(fill, random, !format.fraction_bits, fill_largest(fill, format)));
+  if (fill->pattern >= PATTERN_MASK && fill_is_special(fill, index, random))
+    bits = element_encode(format, fill->special);
+  if (!fill->nudge_seed) return bits;
+  // Equal values move alike, or the tolerance would excuse a kernel that mishandles ties.
+  return fill_nudged(format, bits, fill->nudge_seed, fill->pattern == PATTERN_TIES ? bits : index);
+}
+
+#endif
