@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,6 +131,10 @@ char *path_join(Arena *arena, const char *folder, const char *name) {
 const char *path_name(const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? slash + 1 : path;
+}
+
+char *path_folder(Arena *arena, const char *path) {
+  return dirname(text_copy(arena, path));
 }
 
 const char *path_real_name(Arena *arena, const char *path) {

@@ -32,6 +32,9 @@ bool folder_list(Texts *out, Arena *arena, const char *path, Error *err);
 
 char *path_join(Arena *arena, const char *folder, const char *name);
 
+// What precedes the last slash, or "." if there is none.
+char *path_folder(Arena *arena, const char *path);
+
 // What follows the last slash.
 const char *path_name(const char *path);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/ledger.h"
 #include "cmd/cli/command.h"
 #include "cmd/serve/rewards.h"
 #include "cmd/terminal/print.h"
@@ -10,6 +11,7 @@
 typedef struct {
   const char *dump;
   bool serve;
+  Texts allowed_paths;
 } EvalArgs;
 
 typedef struct {
@@ -57,14 +59,24 @@ static const char *dump_folder(Invocation *invocation, Submissions all,
   return path_join(invocation->arena, own->dump, name);
 }
 
-static bool save_tensors(Arena *arena, const char *folder, Attachments files, Error *err) {
-  bool ok = folder_create(folder, err);
-  for (size_t i = 0; ok && i < files.count; i++) {
-    // The name comes from a sandbox: it must not lead out of the folder.
-    const char *path = path_join(arena, folder, path_name(files.items[i].name));
-    ok = file_write(path, files.items[i].bytes, err);
-  }
-  return ok;
+// The names come from a sandbox, and must not lead out of the folder.
+static bool may_replace_all(const char *folder, Attachments files) {
+  for (size_t i = 0; i < files.count; i++)
+    if (!ledger_may_replace(folder, path_name(files.items[i].name), files.items[i].bytes))
+      return false;
+  return true;
+}
+
+// Returns the folder that got them: a new one inside `wanted`, if that has other files by their
+// names, as a problem's own folder may.
+static const char *save_tensors(Arena *arena, const char *wanted, Attachments files, Error *err) {
+  const char *folder = wanted;
+  for (int number = 1; !may_replace_all(folder, files); number++)
+    folder = text_format(arena, "%s-%d", path_join(arena, wanted, "dump"), number);
+  for (size_t i = 0; i < files.count; i++)
+    if (!ledger_write(folder, path_name(files.items[i].name), files.items[i].bytes, err))
+      return NULL;
+  return folder;
 }
 
 static bool collect_one(Invocation *invocation, Pools pools, Submissions all, Error *err) {
@@ -76,8 +88,9 @@ static bool collect_one(Invocation *invocation, Pools pools, Submissions all, Er
   submission->judged = true;
   submission->evaluation = result.evaluation;
   if (!own->dump || result.dump.count == 0) return true;
-  submission->dumped = dump_folder(invocation, all, submission);
-  return save_tensors(invocation->arena, submission->dumped, result.dump, err);
+  submission->dumped =
+      save_tensors(invocation->arena, dump_folder(invocation, all, submission), result.dump, err);
+  return submission->dumped != NULL;
 }
 
 static bool print_result(Invocation *invocation, const Submission *submission, bool first,
@@ -91,7 +104,7 @@ static bool print_result(Invocation *invocation, const Submission *submission, b
   if (!first) console_print(&invocation->out, PLAIN, "\n");
   print_evaluation(&invocation->out, submission->title, &submission->evaluation);
   if (submission->dumped)
-    console_print(&invocation->out, PLAIN, "  The tensors of that round are in %s\n",
+    console_print(&invocation->out, PLAIN, "  The tensors of that test case are in %s\n",
                   submission->dumped);
   return console_flush(&invocation->out, err);
 }
@@ -124,7 +137,7 @@ static bool run(Invocation *invocation, Error *err) {
   const EvalArgs *own = invocation->own;
   if (own->serve && (invocation->args.operands.count > 1 || own->dump))
     return FAIL(err, ERROR_INPUT, "--serve reads its kernels from stdin, and takes no --dump");
-  if (own->serve) return rewards_serve(invocation, err);
+  if (own->serve) return rewards_serve(invocation, own->allowed_paths, err);
   Job job = {.kind = JOB_JUDGE,
              .problem = invocation_load_problem(invocation, err),
              .seed = invocation_seed(invocation),
@@ -151,10 +164,13 @@ static const Option options[] = {
     {"seed", "S", OPTION_SEED, INTO(seed),
      .help = "Picks the shapes and the inputs; random by default."},
     {"dump", "DIR", OPTION_TEXT, OWN(EvalArgs, dump),
-     .help = "Save the tensors of a round that was wrong, as .npy files."},
+     .help = "Save the tensors of the test case that failed, as .npy files."},
     {"serve", NULL, OPTION_FLAG, OWN(EvalArgs, serve),
      .help = "Stay, and answer each line of JSON on stdin with a verdict and a reward. A request "
              "has an id, a problem (by default PROBLEM) and a source, a path or a model's reply."},
+    {"allow-path", "DIR", OPTION_TEXTS, OWN(EvalArgs, allowed_paths),
+     .help = "With --serve, requests may also name files in this folder, beside the working folder "
+             "and the problem's. It may be given many times."},
     {0},
 };
 

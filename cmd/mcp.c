@@ -56,8 +56,9 @@ static KernelCall *begin_kernel_call(ToolCall *call, const cJSON *arguments, Err
   pending->call = call;
   pending->job = (Job){JOB_JUDGE, load_problem(call, arguments, err),
                        .seed = stdio_server_next_seed(call->stdio)};
-  bool ok =
-      pending->job.problem && fields_kernel(&pending->job.kernel, call->arena, arguments, err);
+  bool ok = pending->job.problem &&
+            fields_kernel(&pending->job.kernel, call->arena, arguments,
+                          problem_loader_scope(call->context), pending->job.problem, err);
   return ok ? pending : NULL;
 }
 
@@ -141,6 +142,8 @@ static void on_tuned(void *context, TuneResult *result, const Error *error) {
   tune_to_json(object, pending->call->arena, result, TRIALS_SHOWN);
   drop_details(object);
   drop_details(cJSON_GetObjectItemCaseSensitive(object, "original"));
+  // A file that does not even compile may be no kernel at all.
+  if (!*result->best.fingerprint) cJSON_DeleteItemFromObjectCaseSensitive(object, "source");
   answer_with_feedback(pending, object, &result->best, result->source);
 }
 
@@ -182,7 +185,9 @@ static bool describe_candidate(cJSON *object, Arena *arena, const History *histo
 }
 
 static bool read_run(ToolCall *call, const cJSON *arguments, Error *err) {
-  const History *history = show_open_run(call->arena, json_string(arguments, "run", ""), err);
+  const char *folder = json_string(arguments, "run", "");
+  if (!path_scope_check(problem_loader_scope(call->context), NULL, folder, err)) return false;
+  const History *history = show_open_run(call->arena, folder, err);
   const cJSON *id = fields_get(arguments, "candidate");
   cJSON *object = json_new_object(call->arena);
   bool ok = history && (id ? describe_candidate(object, call->arena, history, id, err)
@@ -201,16 +206,24 @@ const Tool mcp_tools[] = {
     {0},
 };
 
+typedef struct {
+  Texts allowed_paths;
+} McpArgs;
+
 static bool run(Invocation *invocation, Error *err) {
-  StdioServer *stdio = stdio_server_open(invocation, err);
-  return stdio &&
-         mcp_serve(invocation->arena, stdio, mcp_tools, problem_loader_open(invocation), err);
+  const McpArgs *own = invocation->own;
+  ProblemLoader *loader = problem_loader_open(invocation, own->allowed_paths, err);
+  StdioServer *stdio = loader ? stdio_server_open(invocation, err) : NULL;
+  return stdio && mcp_serve(invocation->arena, stdio, mcp_tools, loader, err);
 }
 
 static const Option options[] = {
     {"seed", "S", OPTION_SEED, INTO(seed),
      .help = "Picks the shapes and the inputs. By default they are secret, as they should be from "
              "an agent."},
+    {"allow-path", "DIR", OPTION_TEXTS, OWN(McpArgs, allowed_paths),
+     .help = "The agent may also name kernels, modules and runs in this folder, beside the working "
+             "folder and the problem's. It may be given many times."},
     {0},
 };
 
@@ -223,5 +236,6 @@ const Command mcp_command = {
     .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
     .examples = {{"mcp", "Judge on a GPU if there is one."},
                  {"mcp --device sim:a100", "Judge on a simulated A100."}},
+    .own_size = sizeof(McpArgs),
     .run = run,
 };

@@ -41,8 +41,10 @@ static bool report(Invocation *invocation, Error *err) {
   if (!make_document(&document, invocation, err)) return false;
   if (own->table) document.csv_table = own->table;
   if (!path) return invocation_print_document(invocation, &document, format, err);
+  Buffer content = {.arena = invocation->arena};
   if (!invocation_prepare_output(invocation, path, err) ||
-      !document_save(&document, format, path, err))
+      !document_print(&content, &document, format, err) ||
+      !invocation_save(invocation, path, buffer_str(&content), err))
     return false;
   console_print(&invocation->log, PLAIN, "Wrote %s\n", path);
   return true;

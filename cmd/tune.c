@@ -133,7 +133,8 @@ static bool tune(Invocation *invocation, Error *err) {
     return false;
   console_flush_quietly(&invocation->log);
   invocation->rejected = result.best.verdict != VERDICT_OK;
-  if (own->out && !invocation->rejected && !file_write(own->out, str_of(result.source), err))
+  if (own->out && !invocation->rejected &&
+      !invocation_save(invocation, own->out, str_of(result.source), err))
     return false;
   if (args->json) return print_json(invocation, &result, err);
   print_readable(invocation, kernel.name, &result);

@@ -1,6 +1,7 @@
 #include "cmd/cli/invocation.h"
 
 #include "base/file.h"
+#include "base/ledger.h"
 #include "base/rng.h"
 #include "base/unicode.h"
 
@@ -26,8 +27,17 @@ uint64_t invocation_seed(const Invocation *invocation) {
 bool invocation_prepare_output(Invocation *invocation, const char *path, Error *err) {
   if (folder_exists(path) || !*path_name(path))
     return FAIL(err, ERROR_INPUT, "%s is a folder; --out needs the name of a file", path);
-  Str folder = str_between(path, path_name(path));
-  return folder.size == 0 || folder_create(str_copy(invocation->arena, folder), err);
+  return folder_create(path_folder(invocation->arena, path), err);
+}
+
+bool invocation_save(Invocation *invocation, const char *path, Str content, Error *err) {
+  const char *kept;
+  if (!ledger_write_keeping(&kept, invocation->arena, path, content, err)) return false;
+  if (kept)
+    invocation_tell(invocation, text_format(invocation->arena,
+                                            "%s was not as kernelite left it, so it is kept as %s",
+                                            path, kept));
+  return true;
 }
 
 // JSON escapes only some of the characters that a terminal acts on.

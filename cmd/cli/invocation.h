@@ -63,6 +63,9 @@ uint64_t invocation_seed(const Invocation *invocation);
 // Makes the folder of a file that will be written, so that a bad path fails before the work.
 bool invocation_prepare_output(Invocation *invocation, const char *path, Error *err);
 
+// Writes a file that the user named. One that would be lost is kept beside it, as the log says.
+bool invocation_save(Invocation *invocation, const char *path, Str content, Error *err);
+
 // Both print to stdout, at once. The JSON is one line.
 bool invocation_print_json(Invocation *invocation, const cJSON *json, Error *err);
 bool invocation_print_document(Invocation *invocation, const Document *document, const char *format,

@@ -2,11 +2,8 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/unicode.h"
-#include "eval/plan/kernel.h"
 
 const cJSON *fields_get(const cJSON *object, const char *key) {
   const cJSON *value = json_get(object, key);
@@ -74,22 +71,15 @@ const char *fields_choose(Arena *arena, const cJSON *object, const char *const *
   return NULL;
 }
 
-// A pipe or a terminal would hold up the server, or be its own stdin.
-static const char *read_plain_file(Arena *arena, const char *path, Error *err) {
-  struct stat status;
-  if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
-    return file_read_text(arena, path, KERNEL_MAX_BYTES, err);
-  error_set(err, ERROR_INPUT, "%s is not a plain file", path);
-  return NULL;
-}
-
-bool fields_kernel(Source *out, Arena *arena, const cJSON *object, Error *err) {
+bool fields_kernel(Source *out, Arena *arena, const cJSON *object, const PathScope *scope,
+                   const Problem *problem, Error *err) {
   const char *key = fields_choose(arena, object, (const char *[]){"source", "path", NULL}, err);
   if (!key) return false;
   const char *value = json_string(object, key, "");
   *out = text_equal(key, "source")
              ? (Source){UNNAMED_KERNEL, unicode_normalize(arena, value)}
-             : (Source){text_copy(arena, value), read_plain_file(arena, value, err)};
+             : (Source){text_copy(arena, value),
+                        path_scope_read_kernel(arena, scope, problem, value, err)};
   return out->text != NULL;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/serve/lines.h"
+#include "cmd/serve/path_scope.h"
 
 // What messages call a kernel that is in no file.
 #define UNNAMED_KERNEL "kernel.cu"
@@ -17,7 +18,8 @@ const cJSON *fields_get(const cJSON *object, const char *key);
 const char *fields_choose(Arena *arena, const cJSON *object, const char *const *keys, Error *err);
 
 // The kernel of `source`, or of the file at `path`, in the arena.
-bool fields_kernel(Source *out, Arena *arena, const cJSON *object, Error *err);
+bool fields_kernel(Source *out, Arena *arena, const cJSON *object, const PathScope *scope,
+                   const Problem *problem, Error *err);
 
 // A value of the line as JSON, to be sent back. A number keeps every digit.
 const char *fields_echo(Arena *arena, const JsonLine *line, const cJSON *value);

@@ -3,11 +3,15 @@
 #pragma once
 
 #include "cmd/cli/invocation.h"
+#include "cmd/serve/path_scope.h"
 
 typedef struct ProblemLoader ProblemLoader;
 
-// The loader and its problems live in the invocation's arena.
-ProblemLoader *problem_loader_open(Invocation *invocation);
+// The loader and its problems live in the invocation's arena. A problem's folder may lie anywhere;
+// any other path, and any link in that folder, must stay in the scope. No error quotes a file.
+ProblemLoader *problem_loader_open(Invocation *invocation, Texts allowed_paths, Error *err);
+
+const PathScope *problem_loader_scope(const ProblemLoader *loader);
 
 // The problem as it was when it was first asked for.
 const Problem *problem_loader_first(ProblemLoader *loader, const char *name, Error *err);

@@ -1,6 +1,7 @@
 #include "cmd/serve/rewards.h"
 
 #include "base/embed.h"
+#include "base/file.h"
 #include "base/unicode.h"
 #include "cmd/serve/fields.h"
 #include "cmd/serve/problem_loader.h"
@@ -125,7 +126,8 @@ static bool begin(RewardRequest *request, Arena *scratch, const cJSON *json, Err
     send_prompt(request);
   else if (text_equal(kind, "reply"))
     take_reply(request, scratch, json);
-  else if (fields_kernel(&request->job.kernel, &request->arena, json, err))
+  else if (fields_kernel(&request->job.kernel, &request->arena, json,
+                         problem_loader_scope(server->loader), request->job.problem, err))
     submit(request);
   else
     return false;
@@ -138,12 +140,14 @@ static void take_line(void *server, Arena *scratch, const JsonLine *line) {
   if (!line->json || !begin(request, scratch, line->json, &error)) send_failure(request, &error);
 }
 
-bool rewards_serve(Invocation *invocation, Error *err) {
+bool rewards_serve(Invocation *invocation, Texts allowed_paths, Error *err) {
   Texts operands = invocation->args.operands;
+  if (operands.count && file_exists(operands.items[0]))
+    PUSH(invocation->arena, allowed_paths, operands.items[0]);
   Source schema = {"request.json", embedded_text(serve_schemas, "request.json")};
-  RewardServer server = {invocation, .loader = problem_loader_open(invocation),
+  RewardServer server = {invocation, .loader = problem_loader_open(invocation, allowed_paths, err),
                          .schema = json_parse(invocation->arena, schema, err)};
-  if (!server.schema ||
+  if (!server.loader || !server.schema ||
       (operands.count && !problem_loader_first(server.loader, operands.items[0], err)))
     return false;
   server.stdio = stdio_server_open(invocation, err);

@@ -3,4 +3,5 @@
 
 #include "cmd/cli/invocation.h"
 
-bool rewards_serve(Invocation *invocation, Error *err);
+// Requests may name files in `allowed_paths`, as path_scope.h has it.
+bool rewards_serve(Invocation *invocation, Texts allowed_paths, Error *err);

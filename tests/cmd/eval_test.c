@@ -31,11 +31,18 @@ TEST(a_time_is_always_labelled) {
   assert_lacks(text, "\033");
 }
 
-TEST(dump_saves_the_round_that_was_wrong) {
+TEST(dump_saves_the_failed_case_and_overwrites_only_its_own_files) {
   const char *folder = new_path("tensors");
   const char *text = output_of(RUN("eval", AFFINE, KERNEL("wrong"), "--dump", folder, ON_SIM), 1);
   assert_contains(text, folder);
   assert_contains(test_read(path_join(test_arena, folder, "x.npy")), "NUMPY");
+  assert_lacks(output_of(RUN("eval", AFFINE, KERNEL("wrong"), "--dump", folder, ON_SIM), 1),
+               "dump-1");
+  const char *mine = test_write(folder, "x.npy", "mine");
+  assert_contains(output_of(RUN("eval", AFFINE, KERNEL("wrong"), "--dump", folder, ON_SIM), 1),
+                  "dump-1");
+  assert_string_equal(test_read(mine), "mine");
+  assert_true(file_exists(path_join(test_arena, folder, "dump-1/x.npy")));
 }
 
 TEST(tune_saves_the_best_values_as_defaults) {
@@ -46,6 +53,13 @@ TEST(tune_saves_the_best_values_as_defaults) {
   assert_contains(test_read(out), "BLOCKS = 4");
   assert_contains(test_read(seed), "BLOCKS = 2");
   assert_contains(output_of(RUN("tune", AFFINE, out, ON_SIM), 0), "Nothing beats the defaults");
+}
+
+TEST(tune_keeps_a_file_of_the_users_that_it_replaces) {
+  const char *folder = test_folder(), *out = test_write(folder, "tuned.cu", "mine");
+  assert_contains(log_of(RUN("tune", AFFINE, KERNEL("good"), "--out", out, ON_SIM), 0),
+                  "tuned.kept-1.cu");
+  assert_string_equal(test_read(path_join(test_arena, folder, "tuned.kept-1.cu")), "mine");
 }
 
 TEST(tune_saves_no_rejected_kernel) {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cmd/mcp.h"
 #include "tests/cmd/program.h"
 
@@ -251,4 +252,50 @@ TEST(it_ends_with_its_client_and_leaves_no_process) {
   output_of(process_finish(server), 130);
   close(in[1]);
   close(out[0]);
+}
+
+#define SECRET "hunter2"
+
+static const char *call_line(const char *id, const char *tool, const char *arguments) {
+  return text_format(test_arena, CALL("%s", "%s", "%s"), id, tool, arguments);
+}
+
+TEST(no_answer_holds_a_file_that_is_no_kernel_or_is_out_of_scope) {
+  const char *home = test_folder(), *work = path_join(test_arena, home, "work");
+  const char *kernel = text_format(test_arena, "%s// " SECRET "\n", test_read(KERNEL("good")));
+  test_write(home, "work-not/k.cu", kernel);
+  test_write(home, "model.py", "key = '" SECRET "'");
+  test_write(work, ".env", kernel);
+  test_write(work, "host.cu", "const char *key = \"" SECRET "\";");
+  test_write(work, "keys.json", "{\"key\": \"" SECRET "\",}");
+  test_write(work, "p/problem.json", test_read(AFFINE "/problem.json"));
+  static const char *const links[][2] = {{".env", "env.cu"},
+                                         {"../work-not/k.cu", "out.cu"},
+                                         {"../../work-not/k.cu", "p/reference.cu"}};
+  for (size_t i = 0; i < COUNT(links); i++)
+    assert_int_equal(symlink(links[i][0], path_join(test_arena, work, links[i][1])), 0);
+  static const char *const calls[][3] = {
+      {"tune_kernel", "'problem':'relu','path':'/proc/self/environ'", "--allow-path"},
+      {"tune_kernel", "'problem':'relu','path':'../work-not/k.cu'", "--allow-path"},
+      {"tune_kernel", "'problem':'relu','path':'out.cu'", "--allow-path"},
+      {"tune_kernel", "'problem':'relu','path':'.env'", "no .cu"},
+      {"tune_kernel", "'problem':'relu','path':'env.cu'", "no .cu"},
+      {"tune_kernel", "'problem':'relu','path':'host.cu'", "malformed"},
+      {"read_problem", "'problem':'keys.json'", "keys.json:1"},
+      {"read_problem", "'problem':'../model.py'", "--allow-path"},
+      {"read_problem", "'problem':'p'", "--allow-path"},
+      {"list_problems", "'set':'keys.json'", "keys.json:1"},
+      {"list_problems", "'set':'..'", "--allow-path"},
+      {"read_run", "'run':'..'", "--allow-path"}};
+  Buffer lines = {.arena = test_arena};
+  buffer_puts(&lines, HELLO("2025-11-25"));
+  for (size_t i = 0; i < COUNT(calls); i++)
+    buffer_puts(&lines, call_line(text_format(test_arena, "%zu", i), calls[i][0], calls[i][1]));
+  Setting setting = {work, "KEY=" SECRET, .in = input_of(str_of(test_json(buffer_text(&lines))))};
+  const char *output = output_of(RUN_WITH(setting, SERVER), 0);
+  assert_lacks(output, SECRET);
+  for (size_t i = 0; i < COUNT(calls); i++) {
+    const cJSON *result = result_of(parse_json_lines(output), text_format(test_arena, "%zu", i));
+    assert_contains(json_print(test_arena, result), calls[i][2]);
+  }
 }

@@ -158,3 +158,13 @@ TEST(the_example_runs) {
   assert_contains(out, "0.00 wrong\n0.00 malformed\n");
   assert_contains(out, " ok\n");
 }
+
+TEST(a_path_outside_the_working_folder_needs_the_users_leave) {
+  const char *folder = test_folder();
+  Buffer line = {.arena = test_arena};
+  add_request(&line, "far", "path", test_write(folder, "k.cu", test_read(KERNEL("good"))), NULL);
+  assert_contains(json_string(serve(buffer_str(&line))->child, "error", ""), "--allow-path");
+  Setting setting = {.in = input_of(buffer_str(&line))};
+  const char *output = output_of(RUN_WITH(setting, SERVER, AFFINE, "--allow-path", folder), 0);
+  assert_true(reward(parse_json_lines(output), "far", "ok") > 0);
+}
