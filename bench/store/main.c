@@ -17,9 +17,11 @@
 enum { SYSTEM = 8000, PROMPT = 6000, REPLY = 3000, SOURCE = 2000, EVALUATION = 800, EVENT = 200 };
 
 typedef struct {
+  Arena *arena;
   Store *store;
   Str corpus;
   Rng rng;
+  VEC(StoreKey) sources;
 } Bench;
 
 static double cpu_seconds(void) {
@@ -54,17 +56,23 @@ static bool flush_event(Arena *arena, Bench *bench, Error *err) {
 // What the search does for one candidate: read its parent, keep the reply, keep the verdict.
 static bool add_candidate(Arena *arena, Bench *bench, int64_t id, Error *err) {
   int64_t parent = id ? (int64_t)rng_below(&bench->rng, id) : 0;
-  StoreFile files[] = {{"system.md", .text = str_copy(arena, (Str){bench->corpus.data, SYSTEM})},
-                       {"prompt.md", .text = new_text(arena, bench, PROMPT)},
-                       {"reply.md", .text = new_text(arena, bench, REPLY)},
-                       {"kernel.cu", .text = new_text(arena, bench, SOURCE)},
-                       {"evaluation.json", .text = new_text(arena, bench, EVALUATION)}};
   for (int i = 0; id && i < 4; i++)
-    if (!store_read(arena, bench->store, parent, files[3 + i % 2].name, err)) return false;
-  for (int i = 0; i < 4; i++) store_put_text(bench->store, files[i].text);
-  StoreCandidate candidate = {id, "a candidate", &parent, id > 0, files, COUNT(files)};
-  return flush_event(arena, bench, err) && store_commit(bench->store, &candidate, err) &&
-         flush_event(arena, bench, err);
+    if (!store_get_text(arena, bench->store, bench->sources.items[parent].hex, err)) return false;
+  Store *store = bench->store;
+  StoreKey system = store_put_text(store, str_copy(arena, (Str){bench->corpus.data, SYSTEM})),
+           prompt = store_put_text(store, new_text(arena, bench, PROMPT)),
+           reply = store_put_text(store, new_text(arena, bench, REPLY)),
+           source = store_put_text(store, new_text(arena, bench, SOURCE));
+  PUSH(bench->arena, bench->sources, source);
+  if (!flush_event(arena, bench, err)) return false;
+  StoreKey evaluation = store_put_text(store, new_text(arena, bench, EVALUATION));
+  StoreFile files[] = {{"system.md", &system},
+                       {"prompt.md", &prompt},
+                       {"reply.md", &reply},
+                       {"kernel.cu", &source},
+                       {"evaluation.json", &evaluation}};
+  store_commit(store, &(StoreCandidate){id, "a candidate", &parent, id > 0, files, COUNT(files)});
+  return flush_event(arena, bench, err);
 }
 
 static bool measure_writes(Bench *bench, int64_t count, Error *err) {
@@ -103,7 +111,7 @@ static bool measure_resume(const char *folder, Error *err) {
 
 int main(int argc, char **argv) {
   Arena arena = {0};
-  Bench bench = {0};
+  Bench bench = {.arena = &arena};
   Error err;
   bool ok = ((argc > 1 && !file_exists(argv[1])) ||
              FAIL(&err, ERROR_INPUT, "usage: bench_store NEW_FOLDER [CANDIDATES]")) &&

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "cmd/report/diff.h"
 #include "cmd/report/html.h"
+#include "search/store/diff.h"
 
 static const char *const keywords[] = {
     "alignas",     "asm",       "auto",      "bool",     "break",    "case",    "char",
@@ -91,7 +91,7 @@ void html_diff(Buffer *out, const char *before, const char *after) {
   static const char *const classes[] = {
       [LINE_KEPT] = "kept", [LINE_REMOVED] = "removed", [LINE_ADDED] = "added", [LINE_GAP] = "gap"};
   Arena scratch = {0};
-  Diff diff = diff_abridge(&scratch, diff_lines(&scratch, before, after));
+  Diff diff = diff_lines(&scratch, before, after);
   html_printf(out, "<pre class=\"diff\">");
   for (size_t i = 0; i < diff.count; i++)
     html_printf(out, "<code class=\"%s\">%s\n</code>", classes[diff.items[i].change],

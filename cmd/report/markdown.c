@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "cmd/report/diff.h"
 #include "cmd/report/document.h"
+#include "search/store/diff.h"
 
 // An underscore within a word marks nothing, and most names have one.
 static bool is_markup(const char *text, const char *at) {
@@ -61,7 +61,7 @@ static void put_code(Buffer *out, const char *language, const char *code) {
 static void put_change(Buffer *out, const Block *block) {
   static const char marks[] = {
       [LINE_KEPT] = ' ', [LINE_REMOVED] = '-', [LINE_ADDED] = '+', [LINE_GAP] = ' '};
-  Diff diff = diff_abridge(out->arena, diff_lines(out->arena, block->before, block->text));
+  Diff diff = diff_lines(out->arena, block->before, block->text);
   Buffer lines = {.arena = out->arena};
   for (size_t i = 0; i < diff.count; i++)
     buffer_printf(&lines, "%c%.*s\n", marks[diff.items[i].change], STR_ARG(diff.items[i].text));

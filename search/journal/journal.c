@@ -109,14 +109,14 @@ void journal_stop(History *history, StopReason reason) {
 }
 
 void journal_guidance(History *history, const char *text, bool base) {
-  StoreKey key = store_put_text(history->store, text);
+  StoreKey key = store_key_of(str_of(text));
   const Guidance *current = history->memory->base_guidance;
   if (current && text_equal(current->key, key.hex)) return;
   for (size_t i = 0; !base && i < history->guidebook.all.count; i++)
     if (text_equal(history->guidebook.all.items[i]->key, key.hex)) return;
   Draft draft;
   begin(&draft, history, "guidance", NULL);
-  add_string(&draft, "text", key.hex);
+  add_text(&draft, "text", text);
   add_flag(&draft, "base", base);
   end(&draft);
 }
@@ -192,17 +192,15 @@ void journal_reply(History *history, const ReplyEvent *reply) {
   end(&draft);
 }
 
-// Returns the text that it stored.
-static const char *store_evaluation(Draft *draft, const Evaluation *evaluation) {
+static void store_evaluation(Draft *draft, const Evaluation *evaluation) {
   cJSON *json = json_new_object(&draft->arena);
   evaluation_to_json(json, evaluation);
-  const char *text = text_format(&draft->arena, "%s\n", json_print(&draft->arena, json));
-  add_text(draft, "evaluation", text);
-  return text;
+  add_text(draft, "evaluation",
+           text_format(&draft->arena, "%s\n", json_print(&draft->arena, json)));
 }
 
 // What the fold needs stands in the event itself, so that a replay reads no evaluation.
-static const char *add_evaluation(Draft *draft, const Evaluation *evaluation) {
+static void add_evaluation(Draft *draft, const Evaluation *evaluation) {
   add_string(draft, "verdict", verdict_name(evaluation->verdict));
   if (evaluation->verdict == VERDICT_OK) {
     cJSON_AddNumberToObject(draft->json, "time_us", evaluation->time_us);
@@ -217,7 +215,7 @@ static const char *add_evaluation(Draft *draft, const Evaluation *evaluation) {
   Str line = str_between(evaluation->message, strchrnul(evaluation->message, '\n'));
   add_string(draft, "reason",
              unicode_truncate(&draft->arena, str_copy(&draft->arena, line), REASON_BYTES));
-  return store_evaluation(draft, evaluation);
+  store_evaluation(draft, evaluation);
 }
 
 void journal_stage(History *history, const Candidate *candidate, Stage stage,
@@ -239,54 +237,58 @@ void journal_retime(History *history, const Candidate *rival, const Evaluation *
 }
 
 // "7 edit: ok, 2.31x modelled"
-static const char *summarize(Arena *arena, const Candidate *candidate,
-                             const Evaluation *evaluation) {
+static const char *summarize(Arena *arena, const History *history, const Candidate *candidate) {
+  const Outcome *outcome = &candidate->outcome;
   Buffer summary = {.arena = arena};
   buffer_printf(&summary, "%d %s: %s", candidate->id, origin_name(candidate->origin),
-                verdict_name(evaluation->verdict));
-  if (evaluation->verdict != VERDICT_OK) return buffer_text(&summary);
-  if (evaluation->baseline == BASELINE_NONE)
-    buffer_printf(&summary, ", %.3g us", evaluation->time_us);
+                verdict_name(outcome->verdict));
+  if (outcome->verdict != VERDICT_OK) return buffer_text(&summary);
+  if (outcome->baseline == BASELINE_NONE)
+    buffer_printf(&summary, ", %.3g us", outcome->time_us);
   else
-    buffer_printf(&summary, ", %.3gx", evaluation->speedup);
-  buffer_printf(&summary, " %s", evaluation_timing(evaluation));
+    buffer_printf(&summary, ", %.3gx", outcome->speedup);
+  buffer_puts(&summary, history->device.measured ? " measured" : " modelled");
   return buffer_text(&summary);
 }
 
-static bool commit(Draft *draft, const Candidate *candidate, const Evaluation *evaluation,
-                   const char *evaluation_text, Error *err) {
+static void commit(History *history, const Candidate *candidate) {
   const CandidateTexts *texts = &candidate->texts;
   StoreFile files[] = {
-      {"kernel.cu", .key = &texts->source}, {"evaluation.json", .text = evaluation_text},
-      {"system.md", .key = &texts->system}, {"prompt.md", .key = &texts->prompt},
-      {"reply.md", .key = &texts->reply},
+      {"kernel.cu", &texts->source}, {"evaluation.json", &texts->evaluation},
+      {"system.md", &texts->system}, {"prompt.md", &texts->prompt},
+      {"reply.md", &texts->reply},
   };
+  Arena arena = {0};
   int64_t parents[COUNT(candidate->parents)];
   StoreCandidate stored = {.id = candidate->id,
-                           .summary = summarize(&draft->arena, candidate, evaluation),
+                           .summary = summarize(&arena, history, candidate),
                            .parents = parents,
                            .files = files,
                            .file_count = COUNT(files)};
-  for (size_t i = 0; i < COUNT(parents); i++)
-    if (candidate->parents[i] && candidate->parents[i]->judged)
-      parents[stored.parent_count++] = candidate->parents[i]->id;
-  return store_commit(draft->history->store, &stored, err);
+  for (size_t i = 0; i < COUNT(parents) && candidate->parents[i]; i++)
+    parents[stored.parent_count++] = candidate->parents[i]->id;
+  store_commit(history->store, &stored);
+  arena_free(&arena);
 }
 
-bool journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
-                     const Candidate *same_as, bool tunable, Error *err) {
+void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
+                     const Candidate *same_as, bool tunable) {
   Draft draft;
   begin(&draft, history, "verdict", candidate);
-  const char *text = add_evaluation(&draft, evaluation);
+  add_evaluation(&draft, evaluation);
   add_string(&draft, "fingerprint", same_as ? NULL : evaluation->fingerprint);
   add_id(&draft, "same_as", same_as);
   add_flag(&draft, "tunable", tunable);
-  if (!commit(&draft, candidate, evaluation, text, err)) {
-    arena_free(&draft.arena);
-    return false;
-  }
   end(&draft);
-  return true;
+  commit(history, candidate);
+}
+
+void journal_restore_commits(History *history) {
+  if (!history->judged.count || store_has_commit(history->store, history->judged.items[0]->id))
+    return;
+  for (size_t i = 0; i < history->judged.count; i++)
+    if (!store_has_commit(history->store, history->judged.items[i]->id))
+      commit(history, history->judged.items[i]);
 }
 
 void journal_trial(History *history, const Candidate *tuned, uint64_t job,

@@ -68,8 +68,11 @@ void journal_retime(History *history, const Candidate *rival, const Evaluation *
                     const Candidate *contender);
 
 // The verdict, and the candidate's commit. `same_as` may be NULL.
-bool journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
-                     const Candidate *same_as, bool tunable, Error *err);
+void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
+                     const Candidate *same_as, bool tunable);
+
+// Makes the candidates' commits again in a clone that was made without their tags.
+void journal_restore_commits(History *history);
 
 void journal_trial(History *history, const Candidate *tuned, uint64_t job,
                    const Evaluation *evaluation);

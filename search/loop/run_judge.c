@@ -142,10 +142,8 @@ static void give_verdict(Check *check, const Evaluation *evaluation, const Candi
   bool ok = evaluation->verdict == VERDICT_OK;
   bool is_first = !run->history->best;
   bool tunable = ok && !same_as && is_tunable(check);
-  Error err;
-  if (!journal_verdict(run->history, candidate, evaluation, same_as, tunable, &err))
-    run_fail(run, &err);
-  else if (is_first && !history_has_baseline(run->history))
+  journal_verdict(run->history, candidate, evaluation, same_as, tunable);
+  if (is_first && !history_has_baseline(run->history))
     run_notice(run,
                "the baseline has no time on this device, so there is no speedup%s: kernels "
                "are ranked by their share of the speed of light",

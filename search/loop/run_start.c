@@ -115,7 +115,7 @@ static bool check_resume(const Run *run, Error *err) {
 // Kernels of --from keep their entries even if two files are alike; resuming adds none twice.
 static void add_starter(Run *run, Origin origin, Source kernel) {
   History *history = run->history;
-  StoreKey key = store_put_text(history->store, kernel.text);
+  StoreKey key = store_key_of(str_of(kernel.text));
   const Candidates *starters = &history->memory->starters;
   for (size_t i = 0; i < starters->count; i++) {
     const Candidate *known = starters->items[i];
@@ -155,6 +155,7 @@ static bool open_history(Run *run, Error *err) {
     run->history = NULL;
     return false;
   }
+  journal_restore_commits(history);
   journal_settings(history, config);
   ask_charge_lost_requests(run);
   return true;

@@ -3,7 +3,7 @@
 // The branch `journal` holds the events in order. Each candidate is a commit, tagged with its id,
 // whose parents are the candidates that it came from. docs/run-format.md has the details.
 //
-// Writes gather in memory, where reads of files and texts see them, until store_flush. A crash
+// Writes gather in memory, where reads of texts see them, until store_flush. A crash
 // keeps all of a flush or none of it.
 #pragma once
 
@@ -28,8 +28,8 @@ void store_close(Store *store);
 bool store_exists(const char *folder);
 
 // Puts everything written so far on disk, durably. Call it before acting on a reply that was paid
-// for, and before waiting, even with nothing new: git's own view catches up here, at most twice a
-// second, and at store_close. After a failure the store takes no more.
+// for, and before waiting, even with nothing new: git's own view catches up here, every few
+// seconds, and at store_close. After a failure the store takes no more.
 bool store_flush(Store *store, Error *err);
 
 // The journal.
@@ -50,19 +50,19 @@ typedef struct {
   char hex[41];
 } StoreKey;
 
+StoreKey store_key_of(Str text);
 StoreKey store_put_text(Store *store, const char *text);
 char *store_get_text(Arena *arena, Store *store, const char *key, Error *err);
 
 // Candidates.
 
 typedef struct {
-  const char *name; // with no slash
-  const char *text;
-  const StoreKey *key; // of a text that was put before, in its place; with neither, no file
+  const char *name;    // with no slash
+  const StoreKey *key; // of a text that was put before; an empty key leaves the file out
 } StoreFile;
 
 typedef struct {
-  int64_t id;          // from 0 up, with few gaps
+  int64_t id;
   const char *summary; // the commit's message
   const int64_t *parents;
   size_t parent_count;
@@ -70,8 +70,8 @@ typedef struct {
   size_t file_count;
 } StoreCandidate;
 
-// The parents must have been committed. Committing an id again replaces it.
-bool store_commit(Store *store, const StoreCandidate *candidate, Error *err);
+// A parent that has no commit is left out. Committing an id again moves its tag.
+void store_commit(Store *store, const StoreCandidate *candidate);
 
-// A candidate that does not exist is an input error. A file that it lacks reads as "".
-char *store_read(Arena *arena, Store *store, int64_t id, const char *name, Error *err);
+// A clone made with --single-branch or --no-tags has the journal, but no candidate's commit.
+bool store_has_commit(Store *store, int64_t id);

@@ -1,4 +1,4 @@
-// tail.h: the file that makes a write durable with one append, until git holds it.
+// tail.h: the log that makes a write durable with one synced append, until git holds it.
 //
 //   tail = frame*    frame = size crc record*    record = kind id size data
 //
@@ -8,11 +8,10 @@
 
 #include <git2.h>
 
-#include "base/error.h"
 #include "base/str.h"
 
 typedef enum {
-  RECORD_OBJECT = 'o',    // an id and its entry in a pack
+  RECORD_OBJECT = 'o',    // the id and the content of a blob, a tree or a commit
   RECORD_TEXT = 't',      // the id of a blob that an event may name
   RECORD_CANDIDATE = 'c', // the id of a commit, and the candidate's number in decimal
   RECORD_EVENT = 'e'      // a zero id, and a line of JSON
@@ -22,10 +21,13 @@ typedef struct {
   RecordKind kind;
   git_oid id;
   Str data;
+  git_object_t type; // of a RECORD_OBJECT
 } Record;
 
 void tail_put_record(Buffer *records, Record record);
-bool tail_take_record(Record *out, Str *records);
+
+// Moves the next record out of `records`. An object's content is put in the arena.
+bool tail_take_record(Record *out, Arena *arena, Str *records);
 
 // Moves the next frame out of `rest`, if it is whole and follows `journal`.
 bool tail_take_frame(Str *records, Str *rest, const git_oid *journal);

@@ -63,8 +63,6 @@ TEST(a_stored_run_reads_as_the_live_one) {
   Exchange exchange;
   assert_ok(history_exchange(&exchange, test_arena, stored, history_find(stored, 3), &test_error));
   assert_string_equal(exchange.prompt, world->prompts.items[0]);
-  assert_string_equal(store_read(test_arena, stored->store, 3, "reply.md", &test_error),
-                      exchange.reply);
   history_close(stored);
 }
 

@@ -83,10 +83,11 @@ TEST(a_tail_that_git_already_holds_is_not_applied_again) {
 }
 
 TEST(clears_away_what_killed_processes_left) {
-  static const char *const litter[] = {".git/packed-refs.lock", ".git/refs/heads/journal.lock",
-                                       ".git/objects/pack/pack-1.pack", "best.cu.77.partial"};
+  static const char *const litter[] = {
+      ".git/packed-refs.lock", ".git/refs/heads/journal.lock", ".git/objects/pack/pack-1.pack",
+      ".git/objects/pack/pack-2.idx", ".git/objects/pack/pack_git2_a1"};
   const char *run = test_folder();
-  test_write(run, ".kernelite-new/HEAD", "half");
+  test_write(run, ".kernelite-new/config.lock", "half");
   sample_extend(run, 0, 2, 10);
   const char *kept = test_write(run, "poetry.lock", "the user's");
   for (size_t i = 0; i < COUNT(litter); i++) test_write(run, litter[i], "");
@@ -130,7 +131,7 @@ TEST(a_damaged_run_says_so) {
   Texts names;
   assert_ok(folder_list(&names, test_arena, packs, &test_error));
   assert_int_equal(names.count, 2);
-  assert_int_equal(truncate(path_join(test_arena, packs, names.items[1]), 100), 0);
+  assert_ok(file_write(path_join(test_arena, packs, names.items[1]), str_of("PACK"), &test_error));
   assert_fails(store_open(run, STORE_WRITE, &test_error), "is damaged");
   assert_int_equal(test_error.kind, ERROR_ENVIRONMENT);
 }

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/file.h"
 #include "tests/search/store/sample.h"
 
@@ -22,10 +24,10 @@ TEST(resumes_across_many_packs) {
   sample_extend(run, 30, 40, 0);
   Store *store = sample_open(run, STORE_READ);
   assert_int_equal(sample_count(store), 40);
-  assert_string_equal(store_read(test_arena, store, 7, "kernel.cu", &test_error), "step 7");
-  assert_string_equal(store_read(test_arena, store, 7, "absent", &test_error), "");
+  assert_string_equal(sample_git(run, "show candidate/7:kernel.cu"), "step 7");
   assert_string_equal(sample_git(run, "fsck --strict --unreachable --no-progress"), "");
   assert_contains(sample_git(run, "count-objects -v"), "count: 0\n");
+  assert_contains(sample_git(run, "count-objects -v"), "\npacks: 3\n");
 }
 
 TEST(a_reader_sees_all_that_a_live_run_has_flushed_and_no_more) {
@@ -99,8 +101,70 @@ TEST(refuses_a_newer_format) {
   assert_fails(store_open(run, STORE_WRITE, &test_error), "has format 2");
 }
 
-TEST(refuses_a_candidate_with_no_place_in_the_tree) {
-  Store *store = sample_open(test_folder(), STORE_WRITE);
-  assert_fails(sample_step(store, 5, 10, &test_error), "no candidate 4");
-  assert_fails(sample_step(store, -1, 10, &test_error), "at most");
+static void shell(const char *command) {
+  assert_int_equal(system(command), 0);
+}
+
+static const char *clone_of(const char *run, const char *options) {
+  const char *clone = test_folder();
+  sample_git(clone, text_format(test_arena, "clone -q %s file://%s .", options, run));
+  return clone;
+}
+
+TEST(a_run_that_is_copied_over_its_older_clone_has_the_newer_state) {
+  for (int packed = 0; packed < 2; packed++) {
+    const char *run = test_folder();
+    sample_extend(run, 0, 2, 10);
+    const char *clone = clone_of(run, "");
+    sample_extend(run, 2, 5, 10);
+    if (packed) sample_git(run, "pack-refs --all");
+    shell(text_format(test_arena, "cp -rf '%s/.' '%s'", run, clone));
+    assert_int_equal(sample_count(sample_open(clone, STORE_READ)), 5);
+    sample_extend(clone, 5, 6, 10);
+    assert_int_equal(sample_count(sample_open(clone, STORE_READ)), 6);
+  }
+}
+
+TEST(a_copy_over_a_clone_that_went_its_own_way_is_refused) {
+  const char *run = test_folder();
+  sample_extend(run, 0, 2, 10);
+  const char *clone = clone_of(run, "");
+  sample_extend(clone, 2, 4, 20);
+  sample_extend(run, 2, 5, 10);
+  sample_git(run, "pack-refs --all");
+  shell(text_format(test_arena, "cp -rf '%s/.' '%s'", run, clone));
+  assert_fails(store_open(clone, STORE_WRITE, &test_error), "make it again in an empty folder");
+}
+
+TEST(a_clone_has_what_it_has_fetched_whatever_is_checked_out) {
+  const char *run = test_folder();
+  sample_extend(run, 0, 2, 10);
+  const char *clone = clone_of(run, "--branch candidate/1");
+  assert_int_equal(sample_count(sample_open(clone, STORE_READ)), 2);
+  sample_extend(clone, 2, 2, 10);
+  sample_extend(run, 2, 4, 10);
+  sample_git(clone, "fetch -q --tags");
+  assert_int_equal(sample_count(sample_open(clone, STORE_READ)), 4);
+}
+
+TEST(a_shallow_clone_is_refused_with_a_cure_that_works) {
+  const char *run = test_folder();
+  sample_extend(run, 0, 3, 10);
+  const char *clone = clone_of(run, "--depth 1");
+  assert_true(store_exists(clone));
+  assert_fails(store_open(clone, STORE_READ, &test_error), "git fetch --unshallow --tags");
+  assert_fails(store_open(clone, STORE_WRITE, &test_error), "git fetch --unshallow --tags");
+  sample_git(clone, "fetch -q --unshallow --tags");
+  assert_int_equal(sample_count(sample_open(clone, STORE_WRITE)), 3);
+}
+
+TEST(a_copy_without_empty_folders_and_files_opens) {
+  const char *run = test_folder();
+  sample_extend(run, 0, 2, 10);
+  sample_git(run, "pack-refs --all");
+  shell(text_format(test_arena, "find '%s' -empty -delete", run));
+  assert_false(folder_exists(path_join(test_arena, run, ".git/refs")));
+  assert_int_equal(sample_count(sample_open(run, STORE_READ)), 2);
+  sample_extend(run, 2, 4, 10);
+  assert_int_equal(sample_count(sample_open(run, STORE_READ)), 4);
 }
