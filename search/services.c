@@ -2,17 +2,10 @@
 
 #include <stdlib.h>
 
-// A job in the pool, which cannot take one back.
-typedef struct Ticket {
-  Waiter *waiter; // NULL once cancelled
-  struct Ticket *next;
-} Ticket;
-
 typedef struct {
   Services base;
   Pool *pool;
   Llm *llm;
-  Ticket *tickets;
   NoticeFunction *notice;
   void *context;
 } RealServices;
@@ -22,36 +15,22 @@ static void ask(Services *services, const LlmRequest *request, Waiter *waiter) {
 }
 
 static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  RealServices *real = (RealServices *)services;
-  Ticket *ticket = must_allocate(malloc(sizeof *ticket));
-  *ticket = (Ticket){waiter, real->tickets};
-  real->tickets = ticket;
-  pool_submit(real->pool, job, fresh, ticket);
+  pool_submit(((RealServices *)services)->pool, job, fresh, waiter);
 }
 
 static void cancel(Services *services, Waiter *waiter) {
   RealServices *real = (RealServices *)services;
   LlmReply reply;
   if (llm_cancel(&reply, real->llm, waiter)) waiter->on_reply(waiter, &reply);
-  for (Ticket *ticket = real->tickets; ticket; ticket = ticket->next)
-    if (ticket->waiter == waiter) ticket->waiter = NULL;
-}
-
-static Waiter *redeem(RealServices *real, Ticket *ticket) {
-  Ticket **link = &real->tickets;
-  while (*link != ticket) link = &(*link)->next;
-  *link = ticket->next;
-  Waiter *waiter = ticket->waiter;
-  free(ticket);
-  return waiter;
+  pool_cancel(real->pool, waiter);
 }
 
 // True if there was any.
 static bool hand_out_results(RealServices *real, Arena *arena) {
   bool any = false;
   for (JobResult result; pool_collect(&result, arena, real->pool); any = true) {
-    Waiter *waiter = redeem(real, result.tag);
-    if (waiter) waiter->on_result(waiter, &result);
+    Waiter *waiter = result.tag;
+    waiter->on_result(waiter, &result);
   }
   return any;
 }
@@ -97,7 +76,6 @@ Services *services_open(Pool *pool, NoticeFunction *notice, void *context, Error
 void services_close(Services *services) {
   RealServices *real = (RealServices *)services;
   if (!real) return;
-  while (real->tickets) redeem(real, real->tickets);
   llm_close(real->llm);
   free(real);
 }

@@ -32,7 +32,8 @@ static int add_line(const git_diff_delta *delta UNUSED, const git_diff_hunk *hun
 
 Diff diff_lines(Arena *arena, const char *before, const char *after) {
   repository_start_library();
-  git_diff_options options = GIT_DIFF_OPTIONS_INIT;
+  git_diff_options options;
+  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT;
   Collector collector = {.arena = arena};
   int status = git_diff_buffers(before, strlen(before), NULL, after, strlen(after), NULL, &options,
