@@ -36,8 +36,9 @@ static void open_export_and_resume(const char *run, int judged) {
   assert_int_equal(json_integer(shown, "replies", 0), 3);
   assert_int_equal(json_integer(shown, "candidates", 0), judged);
   output_of(RUN("export", run, "--to", "cuda", "--out", new_path("export")), 0);
-  const char *steps = output_of(RUN("export", run, "--to", "trajectories"), 0);
-  assert_int_equal(cJSON_GetArraySize(parse_json_lines(steps)), judged);
+  const char *steps = new_path("steps.jsonl");
+  output_of(RUN("export", run, "--to", "trajectories", "--out", steps), 0);
+  assert_int_equal(cJSON_GetArraySize(parse_json_lines(test_read(steps))), judged);
 
   ModelServer *server = model_server_start(test_arena);
   model_server_add(server, reply_with(KERNEL("wrong")));

@@ -164,5 +164,5 @@ TEST(a_library_stays_in_its_folder_even_behind_another_header) {
   assert_false(may_include(&rules, "cmd/doctor.c", "<nvrtc.h"));
   assert_false(may_include(&rules, "cmd/worker.c", "<nats/nats.h"));
   assert_false(may_include(&rules, "search/loop/run.c", "\"search/llm/call.h"));
-  assert_false(may_include(&rules, "search/loop/run.c", "\"search/store/state.h"));
+  assert_false(may_include(&rules, "search/loop/run.c", "\"search/store/repository.h"));
 }
