@@ -109,12 +109,15 @@ static bool print_result(Invocation *invocation, const Submission *submission, b
   return console_flush(&invocation->out, err);
 }
 
+static void show_progress(void *log, const void *submission, const char *step, double done) {
+  print_judging(log, ((const Submission *)submission)->title, step, done);
+}
+
 // Each result is printed as soon as all before it are.
 static bool print_in_order(Invocation *invocation, Pools pools, Submissions all, Error *err) {
   for (size_t i = 0; i < all.count; i++) {
     const Submission *next = &all.items[i];
-    console_print(&invocation->log, DIM, "judging %s\n", next->title);
-    console_draw(&invocation->log);
+    print_judging(&invocation->log, next->title, NULL, 0);
     while (!next->judged)
       if (!collect_one(invocation, pools, all, err)) return false;
     console_flush_quietly(&invocation->log);
@@ -127,7 +130,8 @@ static bool print_in_order(Invocation *invocation, Pools pools, Submissions all,
 static bool depends_on_seed(Submissions all) {
   for (size_t i = 0; i < all.count; i++) {
     Verdict verdict = all.items[i].evaluation.verdict;
-    if (verdict != VERDICT_OK && verdict != VERDICT_MALFORMED && verdict != VERDICT_COMPILE_ERROR)
+    if (verdict != VERDICT_OK && verdict != VERDICT_UNVERIFIED && verdict != VERDICT_MALFORMED &&
+        verdict != VERDICT_COMPILE_ERROR)
       return true;
   }
   return false;
@@ -150,6 +154,8 @@ static bool run(Invocation *invocation, Error *err) {
   Submissions all = spread(invocation->arena, kernels, pools);
   for (size_t i = 0; i < all.count; i++) {
     job.kernel = all.items[i].source;
+    all.items[i].pool->on_progress = show_progress;
+    all.items[i].pool->context = &invocation->log;
     pool_submit(all.items[i].pool, &job, false, &all.items[i]);
   }
   if (!print_in_order(invocation, pools, all, err)) return false;

@@ -176,6 +176,10 @@ static bool print_profile(Invocation *invocation, const Job *job, const Evaluati
   return true;
 }
 
+static void show_progress(void *log, const void *path, const char *step, double done) {
+  print_judging(log, path, step, done);
+}
+
 static bool run(Invocation *invocation, Error *err) {
   const char *path = invocation->args.operands.items[1];
   Job job = {JOB_JUDGE,
@@ -187,7 +191,9 @@ static bool run(Invocation *invocation, Error *err) {
   Pool *pool = job.kernel.text ? invocation_open_pool(invocation, err) : NULL;
   if (!pool) return false;
   JobResult result;
-  pool_submit(pool, &job, false, NULL);
+  pool->on_progress = show_progress;
+  pool->context = &invocation->log;
+  pool_submit(pool, &job, false, (void *)path);
   if (!pool_wait(&result, invocation->arena, pool, err)) return false;
   if (result.failed) return FAIL(err, result.error.kind, "%s", result.error.message);
   invocation->rejected = result.evaluation.verdict != VERDICT_OK;

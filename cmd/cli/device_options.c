@@ -20,6 +20,10 @@
    .help = "Run kernels even where this system cannot keep them from your files."}
 // clang-format on
 
+static const char *default_verify_time(Arena *arena) {
+  return text_format(arena, "The default is %gs.", DEFAULT_VERIFY_SECONDS);
+}
+
 const Option device_options[] = {
     {"device", "DEVICE", OPTION_TEXT, INTO(pool.device),
      .help = "Where kernels run: auto, cuda[:N], several GPUs as cuda:0,1 or cuda:all, or "
@@ -33,6 +37,10 @@ const Option device_options[] = {
     {"runners", "N", OPTION_INTEGER, INTO(pool.runners), .min = 1, .max = POOL_MAX_RUNNERS,
      .help = "How many kernels the simulator judges at once; by default, one for each core. With "
              "--queue, the most that are sent out at once."},
+    {"verify-time", "TIME", OPTION_DURATION, INTO(pool.verify_seconds),
+     .help = "How long the simulator may take to run and compare one kernel at the timed shapes. "
+             "Past that the verdict is `unverified`.",
+     .more_help = default_verify_time},
     {"no-screen", NULL, OPTION_FLAG, INTO(pool.no_screen),
      .help = "On a GPU, do not screen kernels on the simulator first."},
     {"cache", "STATE", OPTION_TEXT, INTO(pool.cache),

@@ -81,7 +81,9 @@ const char *print_quoted(Arena *arena, const char *path) {
 }
 
 Style print_verdict_style(Verdict verdict) {
-  return verdict == VERDICT_OK ? GREEN : verdict == VERDICT_UNSUPPORTED ? YELLOW : RED;
+  return verdict == VERDICT_OK                                             ? GREEN
+         : verdict == VERDICT_UNSUPPORTED || verdict == VERDICT_UNVERIFIED ? YELLOW
+                                                                           : RED;
 }
 
 void print_figures(Console *console, const Evaluation *evaluation) {
@@ -130,6 +132,19 @@ void print_evaluation(Console *console, const char *title, const Evaluation *eva
     console_print(console, PLAIN, "  ");
     print_figures(console, evaluation);
     print_details(console, evaluation);
+  } else if (evaluation->verdict == VERDICT_UNVERIFIED && evaluation->estimated_us > 0) {
+    console_print(
+        console, PLAIN,
+        "  If it is right, it takes about %s on %s, as modelled from a sample of blocks.\n",
+        unit_format(&console->arena, UNIT_MICROSECONDS, evaluation->estimated_us),
+        evaluation->device);
   }
   print_warnings(console, evaluation);
+}
+
+void print_judging(Console *log, const char *title, const char *step, double done) {
+  console_print(log, DIM, "judging %s", title);
+  if (step) console_print(log, DIM, ": %s, %.0f%%", step, 100 * done);
+  console_print(log, PLAIN, "\n");
+  console_draw(log);
 }

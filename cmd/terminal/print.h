@@ -26,3 +26,6 @@ void print_warnings(Console *console, const Evaluation *evaluation);
 
 // The verdict and its reason, or the figures of each workload, under the name `title`.
 void print_evaluation(Console *console, const char *title, const Evaluation *evaluation);
+
+// Redraws the line that says which kernel is being judged. `step` may be NULL; `done` is 0 to 1.
+void print_judging(Console *log, const char *title, const char *step, double done);

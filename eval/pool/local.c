@@ -107,7 +107,7 @@ static bool send_task(RunnerSlot *slot, Error *err) {
   bool new_problem = slot->problem != task->encoded->serial;
   slot->problem = task->encoded->serial;
   slot->used = true;
-  slot->deadline = clock_now() + JOB_SECONDS;
+  slot->deadline = clock_now() + JOB_SECONDS + task->job.verify_seconds;
   return runner_send(&slot->runner, job_encode(&task->arena, &task->job, new_problem), err) &&
          (!new_problem || runner_send(&slot->runner, task->encoded->message, err));
 }
@@ -119,18 +119,22 @@ static bool keep_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
   return python && python_start(python, err);
 }
 
-// For a job that is starting: an equal share with those that run, or are about to.
-static int share_of_cores(const LocalPool *pool) {
+// A job that starts gets an equal share with those that run, or are about to. Runners seldom peak
+// together, so a share of memory is never smaller than a large workload needs.
+static void give_share(const LocalPool *pool, RunnerSlot *slot) {
   int jobs = count_busy(pool);
   for (const LocalJob *task = pool->waiting; task && jobs < pool->base.capacity; task = task->next)
     jobs++;
-  return pool->cores / jobs;
+  size_t memory = MAX(pool->memory / (size_t)jobs, MIN(pool->memory, 4 * GIB));
+  slot->task->job.cores = pool->cores / jobs;
+  slot->task->job.memory_bytes = (double)memory;
+  slot->memory_limit = MAX(slot->memory_limit, memory + memory / 8); // for the runner's own use
 }
 
 static bool start_task(RunnerSlot *slot, LocalPool *pool, Error *err) {
   slot->task = pool->waiting;
   pool->waiting = slot->task->next;
-  slot->task->job.cores = share_of_cores(pool);
+  give_share(pool, slot);
   if (!keep_python(pool, slot, err)) return false;
   if (runner_is_started(&slot->runner)) return send_task(slot, err);
   slot->welcomed = false;
@@ -191,25 +195,36 @@ static bool take_outcome(JobResult *out, Arena *arena, LocalPool *pool, RunnerSl
   return true;
 }
 
-static bool keeps_limits(const LocalPool *pool, RunnerSlot *slot, Error *err) {
+static bool keeps_limits(RunnerSlot *slot, Error *err) {
   double now = clock_now();
   if (now >= slot->deadline)
     return FAIL(err, ERROR_ENVIRONMENT, "kernelite-runner did not answer in time");
   if (now < slot->next_look) return true;
   slot->next_look = now + WATCH_SECONDS;
-  return sandbox_resident_bytes(&slot->runner.sandbox) <= pool->memory_limit ||
+  return sandbox_resident_bytes(&slot->runner.sandbox) <= slot->memory_limit ||
          FAIL(err, ERROR_ENVIRONMENT,
               "kernelite-runner needs more than its %zu MiB of memory; fewer --runners get more "
               "each",
-              pool->memory_limit / MIB);
+              slot->memory_limit / MIB);
+}
+
+static bool take_progress(const LocalPool *pool, const LocalJob *task, Str message) {
+  Arena arena = {0};
+  JobProgress progress;
+  bool found = progress_decode(&progress, &arena, message);
+  if (found && !task->cancelled && pool->base.on_progress)
+    pool->base.on_progress(pool->base.context, task->tag, progress.step, progress.done);
+  arena_free(&arena);
+  return found;
 }
 
 // True if the slot's task has ended, well or not.
 static bool attend(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot) {
   Str message;
   InboxState state = runner_receive(&message, &slot->runner, &out->error);
-  if (state == INBOX_WAITING) {
-    if (keeps_limits(pool, slot, &out->error) && keep_python(pool, slot, &out->error)) return false;
+  if (state == INBOX_WAITING ||
+      (state == INBOX_COMPLETE && take_progress(pool, slot->task, message))) {
+    if (keeps_limits(slot, &out->error) && keep_python(pool, slot, &out->error)) return false;
   } else if (state == INBOX_COMPLETE) {
     if (slot->welcomed)
       return take_outcome(out, arena, pool, slot, message) || fail_task(out, pool, slot);

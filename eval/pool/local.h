@@ -23,6 +23,7 @@ typedef struct {
   uint64_t problem; // the serial of the encoded problem that it holds
   LocalJob *task;
   double deadline, next_look;
+  size_t memory_limit; // the most that any of its jobs was given, since it keeps their results
 } RunnerSlot;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
   int cores; // that the jobs share
   const char *python;
   Python *pythons[1 + POOL_MAX_RUNNERS]; // the simulator's, then one for each GPU
-  size_t memory_limit;                   // for each runner
+  size_t memory;                         // that the jobs share
   RunnerSlot slots[POOL_MAX_RUNNERS];
   LocalJob *waiting; // the first to start is first
   EncodedProblems problems;

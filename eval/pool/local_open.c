@@ -1,11 +1,13 @@
 #include "eval/pool/local_open.h"
 
+#include <ctype.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "eval/lang/cuda/toolkit.h"
 #include "eval/pool/clocks.h"
 #include "eval/pool/local.h"
@@ -110,10 +112,15 @@ static int count_cores(void) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-// Runners seldom peak together, so a share is never smaller than a large workload needs.
-static size_t share_of_memory(int runners) {
-  size_t usable = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 4 * 3;
-  return MAX(usable / (size_t)runners, MIN(usable, 4 * GIB));
+// Three quarters of the machine's, or of the container's where a cgroup limits it.
+static size_t usable_memory(Arena *arena) {
+  size_t all = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  Str limit;
+  Error ignored;
+  if (file_read(&limit, arena, "/sys/fs/cgroup/memory.max", KIB, &ignored) &&
+      isdigit((unsigned char)*limit.data))
+    all = MIN(all, strtoull(limit.data, NULL, 10));
+  return all / 4 * 3;
 }
 
 static bool start(LocalPool *pool, const PoolConfig *config, Error *err) {
@@ -131,7 +138,7 @@ static bool start(LocalPool *pool, const PoolConfig *config, Error *err) {
   // Half of the slots are kept for fresh runners, which start beside those that are idle.
   pool->base.capacity =
       pool->gpus.count ? (int)pool->gpus.count : MIN(wanted, POOL_MAX_RUNNERS / 2);
-  pool->memory_limit = share_of_memory(pool->base.capacity);
+  pool->memory = usable_memory(&pool->base.arena);
   return true;
 }
 
@@ -141,6 +148,7 @@ Pool *pool_open(const PoolConfig *config, Error *err) {
   pool->greeting.warm_cache = config->cache && text_equal(config->cache, "warm");
   pool->greeting.clock_mhz = config->clock_mhz;
   pool->unconfined = config->unconfined;
+  pool->base.verify_seconds = config->verify_seconds;
   if (config->python) pool->python = text_copy(&pool->base.arena, config->python);
   if (start(pool, config, err)) return &pool->base;
   pool_close(&pool->base);

@@ -24,6 +24,14 @@ static bool receive(Str *out, Arena *arena, Error *err) {
   return channel_receive(out, arena, POOL, MESSAGE_LIMIT, INFINITY, err);
 }
 
+// If the pool has gone, the job's outcome will fail to be sent too.
+static void send_progress(UNUSED void *context, const char *step, double done) {
+  Arena arena = {0};
+  Error ignored;
+  channel_send(POOL, progress_encode(&arena, (JobProgress){step, done}), INFINITY, &ignored);
+  arena_free(&arena);
+}
+
 static bool open_gpu(JudgeConfig *config, Welcome *welcome, const Greeting *greeting, Error *err) {
   if (!cuda_count(&welcome->gpu_count, err)) return false;
   welcome->no_gpu = welcome->gpu_count == 0;
@@ -48,7 +56,8 @@ static bool open_devices(RunnerState *server, Arena *arena, Error *err) {
   *config = (JudgeConfig){.no_screen = greeting.no_screen,
                           .warm_cache = greeting.warm_cache,
                           .compiler = COMPILER,
-                          .python = PYTHON};
+                          .python = PYTHON,
+                          .progress = send_progress};
   Welcome welcome = {0};
   if (greeting.on_gpu) {
     welcome.failed = !open_gpu(config, &welcome, &greeting, &welcome.error);

@@ -50,7 +50,9 @@ int pool_capacity(const Pool *pool) {
 
 void pool_submit(Pool *pool, const Job *job, bool fresh, void *tag) {
   pool->pending++;
-  pool->ops->submit(pool, job, fresh, tag);
+  Job copy = *job;
+  if (copy.verify_seconds == 0) copy.verify_seconds = pool->verify_seconds;
+  pool->ops->submit(pool, &copy, fresh, tag);
 }
 
 void pool_cancel(Pool *pool, const void *tag) {

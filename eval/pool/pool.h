@@ -27,6 +27,7 @@ typedef struct {
   int clock_mhz;      // at which a GPU's SMs are held; 0 leaves them alone
   Texts includes;     // folders of headers that kernels may include
   const char *python; // for a problem's .py files; NULL for the active one
+  double verify_seconds; // for the jobs that name none
 } PoolConfig;
 
 // Ends every process at once, and drops the jobs that are not finished.
@@ -89,6 +90,10 @@ struct Pool {
   Texts notices;
   int capacity;
   size_t pending;
+  double verify_seconds;
+  // If not NULL, pool_collect tells it how far a long step of a job on this machine has got.
+  void (*on_progress)(void *context, const void *tag, const char *step, double done);
+  void *context;
 };
 
 // A zeroed struct of `size` bytes that begins with the pool, and lives in its arena.

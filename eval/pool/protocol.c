@@ -1,5 +1,6 @@
 #include "eval/pool/protocol.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -105,6 +106,8 @@ Str job_encode(Arena *arena, const Job *job, bool new_problem) {
   json_add_u64(json, "seed", job->seed);
   cJSON_AddBoolToObject(json, "dump", job->dump);
   cJSON_AddNumberToObject(json, "cores", job->cores);
+  cJSON_AddNumberToObject(json, "verify_seconds", job->verify_seconds);
+  cJSON_AddNumberToObject(json, "memory_bytes", job->memory_bytes);
   cJSON_AddBoolToObject(json, "profile", job->profile);
   if (job->rival) cJSON_AddStringToObject(json, "rival", job->rival);
   cJSON_AddBoolToObject(json, "new_problem", new_problem);
@@ -121,10 +124,28 @@ bool job_decode(Job *out, bool *new_problem, Arena *arena, Str message, Error *e
                .seed = json_u64(json, "seed", 0),
                .dump = json_is_true(json, "dump"),
                .cores = (int)json_integer(json, "cores", 1),
+               .verify_seconds = json_number(json, "verify_seconds", 0),
+               .memory_bytes = json_number(json, "memory_bytes", 0),
                .profile = json_is_true(json, "profile"),
                .rival = json_string(json, "rival", NULL)};
   *new_problem = json_is_true(json, "new_problem");
   return true;
+}
+
+Str progress_encode(Arena *arena, JobProgress progress) {
+  cJSON *json = json_new_object(arena);
+  cJSON_AddStringToObject(json, "step", progress.step);
+  cJSON_AddNumberToObject(json, "done", progress.done);
+  return encode(arena, json);
+}
+
+bool progress_decode(JobProgress *out, Arena *arena, Str message) {
+  if (!text_starts_with(message.data, "{\"step\":")) return false;
+  Error ignored;
+  const cJSON *json = decode(arena, message, &ignored);
+  *out =
+      (JobProgress){json_string(json, "step", ""), fmin(fmax(json_number(json, "done", 0), 0), 1)};
+  return json != NULL;
 }
 
 Str outcome_encode(Arena *arena, const JobOutcome *outcome) {

@@ -2,7 +2,8 @@
 // of any attachments.
 //
 //   pool: Greeting    runner: Welcome
-//   pool: Job         runner: Outcome      … for as long as both live
+//   pool: Job         runner: JobProgress, any number of times; then JobOutcome
+//   … for as long as both live
 //
 // The decoders copy into the arena, and trust nothing.
 #pragma once
@@ -45,6 +46,15 @@ const Problem *problem_decode(Arena *arena, Str message, Error *err);
 // Without its problem. `new_problem` says that one follows.
 Str job_encode(Arena *arena, const Job *job, bool new_problem);
 bool job_decode(Job *out, bool *new_problem, Arena *arena, Str message, Error *err);
+
+typedef struct {
+  const char *step;
+  double done; // from 0 to 1
+} JobProgress;
+
+Str progress_encode(Arena *arena, JobProgress progress);
+// False for any other message.
+bool progress_decode(JobProgress *out, Arena *arena, Str message);
 
 typedef struct {
   bool failed;

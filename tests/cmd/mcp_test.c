@@ -23,7 +23,9 @@
   "'io.modelcontextprotocol/clientCapabilities':{}}"
 
 static const char *transcript(const char *lines) {
-  return output_of(RUN_WITH((Setting){.in = input_of(str_of(test_json(lines)))}, SERVER), 0);
+  return output_of(
+      RUN_WITH((Setting){.in = input_of(str_of(test_json(lines)))}, SERVER, "--allow-path", "/"),
+      0);
 }
 
 static const cJSON *talk(const char *const *messages) {
@@ -267,7 +269,7 @@ TEST(no_answer_holds_a_file_that_is_no_kernel_or_is_out_of_scope) {
   test_write(home, "model.py", "key = '" SECRET "'");
   test_write(work, ".env", kernel);
   test_write(work, "host.cu", "const char *key = \"" SECRET "\";");
-  test_write(work, "keys.json", "{\"key\": \"" SECRET "\",}");
+  test_write(work, "keys.json", "{\"axes\": {}, \"reference\": \"" SECRET "\",}");
   test_write(work, "p/problem.json", test_read(AFFINE "/problem.json"));
   static const char *const links[][2] = {{".env", "env.cu"},
                                          {"../work-not/k.cu", "out.cu"},

@@ -7,10 +7,10 @@
 #include "eval/device/cuda/harness.h"
 
 // Multiply-adds that one SM does in a clock, dense, on tensor cores where they take the dtype.
-// Where the products of one architecture differ, it is the fastest: the speed of light is a bound.
+// Where the chips of one architecture differ, it is the fastest: the speed of light is a bound.
 // 0 means that the architecture has nothing faster than float32 for it.
 typedef struct {
-  int arch; // a later one that is not listed gets the rates of the one before it
+  int arch;
   int float64, float32, float16, bfloat16, float8, int8;
 } Rates;
 
@@ -22,8 +22,10 @@ static const Rates rates[] = {
     {89, 2, 128, 512, 512, 1024, 1024},     // Ada
     {90, 128, 128, 2048, 2048, 4096, 4096}, // Hopper
     {100, 64, 128, 4096, 4096, 8192, 8192}, // Blackwell: B200
-    {103, 2, 128, 4096, 4096, 8192, 8192},  // Blackwell: B300, Thor
+    {103, 2, 128, 4096, 4096, 8192, 256},   // Blackwell: B300, whose int8 is cut down
+    {110, 2, 128, 4096, 4096, 8192, 8192},  // Thor
     {120, 2, 128, 512, 512, 1024, 1024},    // Blackwell: GeForce and RTX PRO
+    {121, 2, 128, 512, 512, 1024, 1024},    // DGX Spark
 };
 
 enum { INT32_RATE = 64, INT64_RATE = 16 };
@@ -42,15 +44,24 @@ static int rate_of(const Rates *row, Dtype dtype) {
   }
 }
 
+// An architecture's number says little of its rates, so one that is not listed gets the fastest
+// of each, which keeps the speed of light a bound as far as anything known can.
+static int rate_on(int arch, Dtype dtype) {
+  int fastest = 0;
+  for (const Rates *row = rates; row < rates + COUNT(rates); row++) {
+    if (row->arch == arch) return rate_of(row, dtype);
+    fastest = MAX(fastest, rate_of(row, dtype));
+  }
+  return fastest;
+}
+
 static bool set_peaks(Chip *chip, Error *err) {
-  const Rates *row = NULL;
-  for (size_t i = 0; i < COUNT(rates) && rates[i].arch <= chip->arch; i++) row = &rates[i];
-  if (!row)
+  if (chip->arch < rates[0].arch)
     return FAIL(err, ERROR_ENVIRONMENT,
                 "%s has compute capability %d.%d, but kernelite needs 7.5 (Turing) or later",
                 chip->name, chip->arch / 10, chip->arch % 10);
   for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
-    chip->peak_flops[dtype] = 2.0 * rate_of(row, dtype) * chip->sm_count * chip->clock_hz;
+    chip->peak_flops[dtype] = 2.0 * rate_on(chip->arch, dtype) * chip->sm_count * chip->clock_hz;
   return true;
 }
 

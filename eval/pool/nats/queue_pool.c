@@ -63,6 +63,7 @@ Pool *queue_open(const QueueConfig *queue, const PoolConfig *config, Error *err)
   client->roster.arena = &client->base.arena;
   client->last = &client->jobs;
   client->most_jobs = config->runners;
+  client->base.verify_seconds = config->verify_seconds;
   if (start(client, config, err)) return &client->base;
   pool_close(&client->base);
   return NULL;

@@ -102,7 +102,7 @@ TEST(a_job_whose_runners_keep_dying_fails_with_the_reason) {
 
 TEST(a_runner_that_outgrows_its_memory_is_ended) {
   Pool *pool = open_pool(1);
-  ((LocalPool *)pool)->memory_limit = KIB;
+  ((LocalPool *)pool)->memory = KIB;
   submit(pool, scaling(KERNEL("2")), KERNEL("2"), false, NULL);
   JobResult result;
   do ((LocalPool *)pool)->slots[0].next_look = 0;

@@ -107,6 +107,10 @@ static void assert_peak(Rig *rig, Dtype dtype, int sm_count, double ghz, double 
   assert_near(per_sm_and_clock * sm_count * ghz / 1000, published, published / 100);
 }
 
+GPU_TEST(a_b300_has_little_int8, "arch=103") {
+  assert_peak(rig, DTYPE_INT8, 148, 2.03, 153.5);
+}
+
 GPU_TEST(turing_has_the_rates_of_a_t4, "arch=75") {
   assert_peak(rig, DTYPE_FLOAT32, 40, 1.59, 8.1);
   assert_peak(rig, DTYPE_FLOAT16, 40, 1.59, 65);
