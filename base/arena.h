@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/macros.h"
+#include "base/vec.h"
 
 typedef struct {
   struct ArenaBlock *blocks;
@@ -29,12 +30,7 @@ void arena_free(Arena *arena);
 // Ends the process if `pointer`, which another allocator gave, is NULL.
 __attribute__((returns_nonnull)) void *must_allocate(void *pointer);
 
-// A growing array in an arena. A zeroed one is empty. PUSH may move the items.
-#define VEC(Type)                                                                                  \
-  struct {                                                                                         \
-    Type *items; /* NOLINT(bugprone-macro-parentheses): a type takes none */                       \
-    size_t count, capacity;                                                                        \
-  }
+// Appends to a VEC whose items are in the arena. It may move them.
 #define PUSH(arena, vec, ...)                                                                      \
   ((vec).items =                                                                                   \
        arena_reserve(arena, (vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items),       \

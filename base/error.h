@@ -12,7 +12,7 @@ typedef enum {
   ERROR_INTERRUPTED = 130 // the user asked to stop
 } ErrorKind;
 
-typedef struct {
+typedef struct Error {
   ErrorKind kind;
   char message[4096]; // says where, what, and what to do; no final newline
 } Error;

@@ -3,6 +3,6 @@ kernelite_library(eval base)
 kernelite_embed(eval numerics_files ${CMAKE_CURRENT_SOURCE_DIR}/numerics)
 set_source_files_properties(dtype.c fill.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 
-foreach(folder problem plan ptx lang/cuda device/sim device/cuda python judge pool)
+foreach(folder problem plan ptx lang device/sim device/cuda python judge pool)
   kernelite_folder(${folder})
 endforeach()

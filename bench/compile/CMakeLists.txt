@@ -1,2 +1,2 @@
-kernelite_program(bench_compile eval_lang_cuda eval_judge)
+kernelite_program(bench_compile eval_lang_cuda eval_plan)
 add_dependencies(bench_compile kernelite-compiler)

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "eval/chip.h"
-#include "eval/judge/plan.h"
 #include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/language_cuda.h"
 
 enum { MAX_ROUNDS = 101 };
 
@@ -82,13 +82,8 @@ static bool report_seed(Bench *bench, const Problem *problem, Source seed, Error
   const Kernel *kernel = kernel_parse(&bench->arena, seed, problem, err);
   if (!kernel) return false;
   Tuning tuning = kernel_defaults(kernel);
-  Functions functions = kernel_functions(&bench->arena, kernel, &tuning, bench->chip);
-  CompileRequest request = {
-      .source = seed, .entries = functions.names, .lines = functions.lines.items};
-  for (size_t i = 0; i < kernel->tunables.count; i++)
-    PUSH(&bench->arena, request.tunables,
-         (NamedValue){kernel->tunables.items[i].name, tuning.values[i]});
-  return report(bench, request, err);
+  size_t *entry_of = NEW(&bench->arena, size_t, kernel->directives.count);
+  return report(bench, cuda_request(entry_of, &bench->arena, kernel, &tuning, bench->chip), err);
 }
 
 static bool run(Bench *bench, Error *err) {

@@ -6,7 +6,7 @@
 #include "cmd/export/declarations.h"
 #include "cmd/export/device_code.h"
 #include "cmd/export/spell.h"
-#include "eval/judge/plan.h"
+#include "eval/lang/cuda/language_cuda.h"
 #include "eval/problem/shape.h"
 
 typedef struct {
@@ -134,7 +134,9 @@ static void write_arguments(Writer *w, const Problem *problem) {
 
 static bool template_uses(const Kernel *kernel, Arena *arena, const char *name) {
   for (size_t i = 0; i < kernel->directives.count; i++) {
-    const char *at = str_copy(arena, kernel->directives.items[i].name);
+    const char *at = str_copy(arena, kernel->directives.items[i].subject
+                                         ? expr_text(kernel->directives.items[i].subject)
+                                         : str_of(""));
     for (Str token; (token = token_next(&at)).size;)
       if (str_is(token, name)) return true;
   }
@@ -190,7 +192,7 @@ static void write_buffers(Writer *w) {
     const MapDirective *map = &kernel->maps.items[i];
     line(w,
          "[[maybe_unused]] const auto %.*s_ = [&] { return call.tensor_map(%s, {%s}, {%s}, %s); };",
-         STR_ARG(map->name), cpp(w, map->buffer), list(w, map->dims), list(w, map->box),
+         STR_ARG(str_of(map->name)), cpp(w, map->buffer), list(w, map->dims), list(w, map->box),
          map->swizzle ? cpp(w, map->swizzle) : "0");
   }
 }
@@ -213,7 +215,7 @@ static void write_launch(Writer *w, const Directive *launch, size_t index) {
 }
 
 static void write_directive(Writer *w, const Directive *directive, size_t function) {
-  const char *name = str_copy(w->arena, directive->name);
+  const char *name = directive->subject ? str_copy(w->arena, expr_text(directive->subject)) : "";
   if (directive->kind == DIRECTIVE_FOR)
     line(w, "for (Value %s_ = 0, end = whole(%s); %s_ < end; %s_ = %s_ + 1) {", name,
          cpp(w, directive->count), name, name, name);
@@ -246,11 +248,12 @@ static void describe_variant(cJSON *object, Writer *w, const Tuning *tuning, con
     cJSON_AddStringToObject(tunable, "tunable", kernel->tunables.items[i].name);
     cJSON_AddNumberToObject(tunable, "value", tuning->values[i]);
   }
-  Functions functions = kernel_functions(w->arena, kernel, tuning, chip);
+  size_t *entry_of = NEW(w->arena, size_t, kernel->directives.count);
+  Texts names = cuda_request(entry_of, w->arena, kernel, tuning, chip).entries;
   cJSON *launched = cJSON_AddArrayToObject(object, "functions");
   for (size_t i = 0; i < kernel->directives.count; i++)
     if (kernel->directives.items[i].kind == DIRECTIVE_LAUNCH)
-      json_append_string(launched, functions.names.items[functions.of_directive[i]]);
+      json_append_string(launched, names.items[entry_of[i]]);
 }
 
 static void describe_code(cJSON *object, const DeviceCode *code) {

@@ -76,7 +76,7 @@ static bool needs_value(const Expr *expr, int operand) {
 static void write_name(Speller *s, Str name) {
   bool is_map = false;
   for (size_t i = 0; s->kernel && i < s->kernel->maps.count; i++)
-    is_map |= str_equal(s->kernel->maps.items[i].name, name);
+    is_map |= str_is(name, s->kernel->maps.items[i].name);
   buffer_printf(&s->out, "%.*s_%s", STR_ARG(name), is_map ? "()" : "");
 }
 
@@ -96,7 +96,7 @@ static void write_operand(Speller *s, const Expr *expr, int index) {
 
 static void write_expr(Speller *s, const Expr *expr) {
   if (expr->op == OP_NAME) {
-    write_name(s, expr->text);
+    write_name(s, expr_text(expr));
   } else if (expr->op == OP_CONSTANT && expr->constant.kind == VALUE_REAL) {
     buffer_puts(&s->out, spell_real(s->out.arena, expr->constant.real));
   } else if (expr->op == OP_CONSTANT) {

@@ -61,17 +61,3 @@ bool run_program(RunResult *out, Arena *arena, const Program *program, const Sco
 // For the problem's own files: a finding becomes an input error.
 bool run_trusted(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
                  const Binding *bindings, Error *err);
-
-// Memory that is released with the arena.
-Allocation *allocate_in(Arena *arena, Device *device, size_t size, Error *err);
-
-// The way that a program takes at a shape, found without running it.
-typedef struct {
-  const Loaded *variant;
-  Steps steps;
-  size_t launches;
-  double warps;
-} Route;
-
-bool program_route(Route *out, Arena *arena, const Program *program, const Scope *scope,
-                   Error *err);

@@ -150,9 +150,9 @@ void inspect_program(Traits *traits, Finding *finding, Texts *warnings, Arena *a
   *traits = (Traits){0};
   Inspector in = {program->kernel->source.name, .traits = traits, .finding = finding,
                   .arena = arena};
-  for (size_t i = 0; i < program->variants.count; i++) {
+  for (size_t i = 0; i < program->executable.modules.count; i++) {
     Arena scratch = {0};
-    inspect_binary(&in, &scratch, &program->variants.items[i].binary);
+    inspect_binary(&in, &scratch, &program->executable.modules.items[i]);
     arena_free(&scratch);
   }
   if (in.clock) PUSH(arena, *warnings, in.clock);

@@ -34,8 +34,8 @@ static bool compile_source(JudgeContext *h, Error *err) {
 static bool screen_ptx(JudgeContext *h, Error *err) {
   (void)err;
   Arena *arena = h->trial.arena;
-  h->out->fingerprint = program_fingerprint(arena, &h->compiled);
-  const Binary *binary = &h->compiled.variants.items[0].binary;
+  h->out->fingerprint = executable_fingerprint(arena, &h->compiled.executable);
+  const Binary *binary = &h->compiled.executable.modules.items[0];
   for (size_t i = 0; i < binary->entries.count; i++) {
     const Entry *entry = &binary->entries.items[i];
     PUSH(arena, h->out->resources,

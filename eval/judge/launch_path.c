@@ -43,8 +43,8 @@ bool launch_paths_have_line(const LaunchPaths *ways, int line) {
 
 Integers launch_paths_thresholds(Arena *arena, const Program *program) {
   const Kernel *kernel = program->kernel;
-  const Loaded *variant = &program->variants.items[0];
-  Scope constants = kernel_constants(arena, kernel, &variant->tuning, &variant->device->info.chip);
+  Tuning defaults = kernel_defaults(kernel);
+  Scope constants = kernel_constants(arena, kernel, &defaults, &program->device->info.chip);
   Integers found = {0}, thresholds = {0};
   for (size_t i = 0; i < kernel->directives.count; i++)
     if (kernel->directives.items[i].condition)

@@ -8,7 +8,7 @@ Route route_at(Arena *arena, const Program *program, const Workload *workload);
 
 // One launch of one variant.
 typedef struct {
-  const Loaded *variant;
+  size_t variant;
   int line;
 } LaunchPath;
 

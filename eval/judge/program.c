@@ -1,78 +1,133 @@
 #include "eval/judge/program.h"
 
-#include "eval/lang/cuda/compiler.h"
+#include <math.h>
 
-bool blame_directives(Finding *finding, const Error *err) {
-  if (err->kind == ERROR_INPUT) finding_set(finding, VERDICT_MALFORMED, "%s", err->message);
-  return err->kind == ERROR_INPUT;
-}
+#include "eval/lang/language.h"
 
 bool program_parse(Program *out, Finding *finding, Arena *arena, Source source,
                    const Problem *problem, Error *err) {
-  const Kernel *kernel = kernel_parse(arena, source, problem, err);
-  *out = (Program){source, problem, .kernel = kernel};
-  if (!kernel) return blame_directives(finding, err);
-  PUSH(arena, out->variants, (Loaded){.kernel = kernel, .tuning = kernel_defaults(kernel)});
-  for (size_t i = 0; i < kernel->overrides.count; i++)
-    PUSH(arena, out->variants,
-         (Loaded){.kernel = kernel, .tuning = kernel->overrides.items[i].tuning});
-  return true;
-}
-
-static bool compile_variant(Loaded *variant, Finding *finding, Arena *arena, const Chip *chip,
-                            int compiler, Error *err) {
-  const Kernel *kernel = variant->kernel;
-  if (!kernel_check_tuning(kernel, &variant->tuning, chip, err))
-    return blame_directives(finding, err);
-  variant->functions = kernel_functions(arena, kernel, &variant->tuning, chip);
-  CompileRequest request = {.source = kernel->source,
-                            .entries = variant->functions.names,
-                            .lines = variant->functions.lines.items,
-                            .arch = chip->arch};
-  for (size_t i = 0; i < kernel->tunables.count; i++)
-    PUSH(arena, request.tunables,
-         (NamedValue){kernel->tunables.items[i].name, variant->tuning.values[i]});
-  if (!compile(&variant->binary, finding, arena, compiler, &request, err)) return false;
-  return finding->verdict != VERDICT_OK ||
-         kernel_check_calls(kernel, &variant->functions, &variant->binary, err) ||
-         blame_directives(finding, err);
+  *out =
+      (Program){source, problem, .kernel = language_of(source)->parse(arena, source, problem, err)};
+  return out->kernel || blame_directives(finding, err);
 }
 
 bool program_compile(Program *program, Finding *finding, Arena *arena, const Chip *chip,
                      int compiler, Error *err) {
-  for (size_t i = 0; i < program->variants.count && finding->verdict == VERDICT_OK; i++)
-    if (!compile_variant(&program->variants.items[i], finding, arena, chip, compiler, err))
-      return false;
-  return true;
+  return !program->kernel ||
+         language_build(&program->executable, finding, arena, program->kernel, chip, compiler, err);
 }
 
 static void unload(void *object) {
-  Loaded *variant = object;
-  variant->device->ops->unload(variant->device, variant->module);
+  const Program *program = object;
+  for (size_t i = program->executable.modules.count; i--;)
+    if (program->modules[i]) program->device->ops->unload(program->device, program->modules[i]);
 }
 
 bool program_load(Program *out, Finding *finding, Arena *arena, const Program *compiled,
                   Device *device, Error *err) {
-  size_t count = compiled->variants.count;
-  Loaded *variants = arena_copy(arena, compiled->variants.items, count * sizeof *variants);
-  *out = (Program){compiled->source, compiled->problem, device, compiled->kernel,
-                   .variants = {variants, count, count}};
-  for (Loaded *variant = variants; variant < variants + count; variant++) {
-    variant->device = device;
-    if (!device->ops->load(&variant->module, finding, device, &variant->binary, err)) return false;
-    if (!variant->module) break;
-    arena_defer(arena, unload, variant);
+  *out = *compiled;
+  out->device = device;
+  out->modules = NEW(arena, Module *, out->executable.modules.count);
+  arena_defer(arena, unload, arena_copy(arena, out, sizeof *out));
+  for (size_t i = 0; i < out->executable.modules.count; i++) {
+    if (!device->ops->load(&out->modules[i], finding, device, &out->executable.modules.items[i],
+                           err))
+      return false;
+    if (!out->modules[i]) break;
   }
   return true;
 }
 
-bool program_select(const Loaded **out, const Program *program, const Scope *scope, Error *err) {
-  *out = &program->variants.items[0];
-  bool holds = false;
-  for (size_t i = 0; !holds && i < program->kernel->overrides.count; i++) {
-    if (!expr_holds(&holds, program->kernel->overrides.items[i].condition, scope, err))
-      return false;
-    if (holds) *out = &program->variants.items[i + 1];
+typedef struct {
+  Device *device;
+  Allocation *memory;
+} HeldAllocation;
+
+static void release(void *object) {
+  HeldAllocation *held = object;
+  held->device->ops->release(held->device, held->memory);
+}
+
+Allocation *allocate_in(Arena *arena, Device *device, size_t size, Error *err) {
+  HeldAllocation held = {device, device->ops->allocate(device, size, err)};
+  if (held.memory) arena_defer(arena, release, arena_copy(arena, &held, sizeof held));
+  return held.memory;
+}
+
+typedef struct {
+  Arena *arena;
+  const Program *program;
+  PlanTarget target;
+} Planner;
+
+static bool occupancy(int *out, void *context, size_t variant, size_t entry, uint32_t threads,
+                      uint32_t shared_bytes, Error *err) {
+  const Program *program = ((Planner *)context)->program;
+  return program->device->ops->occupancy(out, program->device, program->modules[variant], entry,
+                                         threads, shared_bytes, err);
+}
+
+static void *allocate(void *context, size_t bytes) {
+  return arena_alloc(((Planner *)context)->arena, bytes, 1);
+}
+
+static bool begin(PlanRun *out, Arena *arena, const Program *program, const Scope *scope,
+                  Error *err) {
+  const Chip *chip = &program->device->info.chip;
+  Planner *planner = NEW(arena, Planner, 1);
+  *planner =
+      (Planner){arena,
+                program,
+                {chip->arch, chip->sm_count, chip->shared_per_block, planner, occupancy, allocate}};
+  return plan_begin(out, &program->executable.plan, &planner->target, scope, err);
+}
+
+bool program_prepare(RunRequest *request, Arena *arena, const Program *program, const Scope *scope,
+                     const Binding *tensors, Error *err) {
+  PlanRun run;
+  if (!begin(&run, arena, program, scope, err)) return false;
+  Binding *bindings = NEW(arena, Binding, run.buffer_count);
+  double room = program->device->info.chip.memory_bytes / 2;
+  for (size_t i = 0; i < run.buffer_count; i++) {
+    const Tensor *tensor = run.buffers[i].tensor;
+    if (i < run.plan->tensors.count) {
+      bindings[i] = tensors[i];
+    } else {
+      if ((room -= (double)run.buffers[i].bytes) < 0 && tensor->shape.count)
+        return FAIL_EXPR(err, tensor->shape.items[0],
+                         "the scratch buffers take more than half of the device's memory");
+      bindings[i] = (Binding){tensor->name, tensor->dtype, ACCESS_SCRATCH,
+                              allocate_in(arena, program->device, run.buffers[i].bytes, err)};
+      if (!bindings[i].memory) return false;
+    }
+    run.buffers[i].address = bindings[i].memory->address;
+  }
+  if (!plan_steps(&run)) return false;
+  request->module = program->modules[run.variant];
+  request->bindings = bindings;
+  request->binding_count = run.buffer_count;
+  request->steps = run.steps.items;
+  request->step_count = run.steps.count;
+  return true;
+}
+
+static double volume(Dim3 size) {
+  return (double)size.x * size.y * size.z;
+}
+
+bool program_route(Route *out, Arena *arena, const Program *program, const Scope *scope,
+                   Error *err) {
+  PlanRun run;
+  if (!begin(&run, arena, program, scope, err) || !plan_steps(&run)) return false;
+  *out = (Route){run.variant, .steps = run.steps};
+  for (size_t i = 0; i < run.steps.count; i++) {
+    const Step *step = &run.steps.items[i];
+    switch (step->kind) {
+    case STEP_MEMSET: break;
+    case STEP_LAUNCH:
+      out->launches++;
+      out->warps += volume(step->launch.grid) * ceil(volume(step->launch.block) / 32);
+    }
   }
   return true;
 }

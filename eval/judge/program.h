@@ -1,7 +1,8 @@
-// program.h: a kernel file, compiled once for each tuning that it uses; or a problem's .py file.
+// program.h: a kernel file's Executable on a device; or a problem's .py file.
 #pragma once
 
-#include "eval/judge/plan.h"
+#include "eval/device/device.h"
+#include "eval/plan/executable.h"
 #include "eval/python/shared_tensors.h"
 
 // A zeroed one stands for a file that the problem lacks.
@@ -10,11 +11,12 @@ typedef struct {
   const Problem *problem; // as the file sees it
   Device *device;         // once it is loaded
   const Kernel *kernel;
-  VEC(Loaded) variants; // the defaults, then one for each @use
-  Script *script;       // in place of those two: see script.h
+  Executable executable; // once it is compiled
+  Module **modules;      // the executable's, on the device
+  Script *script;        // in place of the last three: see script.h
 } Program;
 
-// Each of these returns false if the tool failed, and otherwise leaves a rejection in `finding`.
+// The next three return false if the tool failed, and otherwise leave a rejection in `finding`.
 
 bool program_parse(Program *out, Finding *finding, Arena *arena, Source source,
                    const Problem *problem, Error *err);
@@ -26,12 +28,22 @@ bool program_compile(Program *program, Finding *finding, Arena *arena, const Chi
 bool program_load(Program *out, Finding *finding, Arena *arena, const Program *compiled,
                   Device *device, Error *err);
 
-// The variant for a shape.
-bool program_select(const Loaded **out, const Program *program, const Scope *scope, Error *err);
+// Memory that is released with the arena.
+Allocation *allocate_in(Arena *arena, Device *device, size_t size, Error *err);
 
-// Turns an input error, which blames the directives, into the verdict `malformed`. False for any
-// other error.
-bool blame_directives(Finding *finding, const Error *err);
+// Sets the request's module, bindings and steps for the shape and the scalars in `scope`. The
+// scratch buffers are allocated in the arena, and bound after `tensors`. For an ERROR_INPUT, see
+// blame_directives.
+bool program_prepare(RunRequest *request, Arena *arena, const Program *program, const Scope *scope,
+                     const Binding *tensors, Error *err);
 
-// A hash of the directives and the PTX, without comments, spacing and line numbers.
-const char *program_fingerprint(Arena *arena, const Program *program);
+// The launches that a program makes at a shape, found without running it.
+typedef struct {
+  size_t variant;
+  StepList steps;
+  size_t launches;
+  double warps;
+} Route;
+
+bool program_route(Route *out, Arena *arena, const Program *program, const Scope *scope,
+                   Error *err);

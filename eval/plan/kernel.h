@@ -1,7 +1,7 @@
 // kernel.h: a kernel file's directives. docs/kernel-format.md describes them.
 #pragma once
 
-#include "eval/plan/step.h"
+#include "eval/plan/plan.h"
 #include "eval/problem/problem.h"
 
 enum { MAX_TUNABLES = 32, MAX_TUNABLE_VALUES = 256 };
@@ -24,38 +24,15 @@ typedef struct {
   Str line; // where it stands in the source
 } Override;
 
-typedef enum { DIRECTIVE_LAUNCH, DIRECTIVE_ZERO, DIRECTIVE_FOR, DIRECTIVE_END } DirectiveKind;
-
-// A directive that does something when the kernel runs.
-typedef struct {
-  DirectiveKind kind;
-  int line;
-  Str name; // in the source: the function with its template arguments, the buffer or the counter
-  const Expr *condition;                         // may be NULL
-  const Expr *grid[3], *block[3], *shared_bytes; // NULL where left out
-  Exprs args;
-  const Expr *cluster[3]; // NULL where left out
-  bool cooperative;
-  const Expr *count; // of a @for
-  size_t end;        // the index of its @end
-} Directive;
-
-// `@tensor_map`. The dimensions run from the outermost, like a tensor's shape.
-typedef struct {
-  Str name;
-  const Expr *buffer, *swizzle; // the second may be NULL
-  Exprs dims, box;
-} MapDirective;
-
 typedef struct {
   Source source;
   const Problem *problem;
   VEC(Tunable) tunables;
   Exprs requirements;
   VEC(Override) overrides; // the first that holds counts
-  VEC(Tensor) scratch;
-  VEC(MapDirective) maps;
-  VEC(Directive) directives;
+  Tensors scratch;
+  MapDirectives maps;
+  Directives directives;
 } Kernel;
 
 // Reads the directives and checks their names against the problem. The kernel borrows both.
@@ -64,16 +41,23 @@ const Kernel *kernel_parse(Arena *arena, Source source, const Problem *problem, 
 
 Tuning kernel_defaults(const Kernel *kernel);
 
+// The tuning that @use chooses for a shape, whose axes `scope` has. False if a condition cannot be
+// worked out.
+bool kernel_select(Tuning *out, const Kernel *kernel, const Scope *scope, Error *err);
+
+// The conditions of the @use lines.
+Exprs kernel_dispatch_conditions(Arena *arena, const Kernel *kernel);
+
 bool tuning_equal(const Kernel *kernel, const Tuning *a, const Tuning *b);
 
 // Add `arch` and `sm_count`, and the tunables, to a scope.
 void chip_scope(Arena *arena, Scope *scope, const Chip *chip);
 void tuning_scope(Arena *arena, Scope *scope, const Kernel *kernel, const Tuning *tuning);
 
-// All that is known at compile time: those, and the fixed axes.
+// All that is known at compile time: the chip's facts, the tunables and the fixed axes.
 Scope kernel_constants(Arena *arena, const Kernel *kernel, const Tuning *tuning, const Chip *chip);
 
-// Whether every @require holds. The first says which does not.
+// Whether every @require holds. kernel_check_tuning also says which does not.
 bool kernel_check_tuning(const Kernel *kernel, const Tuning *tuning, const Chip *chip, Error *err);
 bool kernel_allows(const Kernel *kernel, const Tuning *tuning, const Chip *chip);
 

@@ -7,12 +7,7 @@
 #include "eval/problem/scan.h"
 #include "eval/problem/shape.h"
 
-enum {
-  MAX_DIRECTIVES = 1024,
-  MAX_ARGUMENTS = 256,
-  MAX_LOOP_DEPTH = 8,
-  MAX_OVERRIDES = MAX_WORKLOADS
-};
+enum { MAX_DIRECTIVES = 1024, MAX_ARGUMENTS = 256, MAX_OVERRIDES = MAX_WORKLOADS };
 
 typedef struct {
   Arena *arena;
@@ -23,28 +18,29 @@ typedef struct {
   const DirectiveLine *line;
   const char *at;
   Error *err;
-} Parser;
+} DirectiveParser;
 
 #define REJECT(p, at, ...) FAIL_AT((p)->err, (p)->kernel->source, at, __VA_ARGS__)
 
-static bool expect(Parser *p, const char *token, const char *form) {
+static bool expect(DirectiveParser *p, const char *token, const char *form) {
   return scan_token(&p->at, token) || REJECT(p, p->at, "expected `%s`, as in `%s`", token, form);
 }
 
-static bool parse_over(const Expr **out, Parser *p, const Scope *scope, const char *what) {
+static bool parse_over(const Expr **out, DirectiveParser *p, const Scope *scope, const char *what) {
   bool in_launch = str_is(p->line->word, "launch");
   *out = expr_parse(p->arena, p->kernel->source, &p->at, in_launch, p->err);
   const char *subject = text_format(p->arena, "@%.*s", STR_ARG(p->line->word));
   return *out && expr_check_names(*out, scope, subject, what, p->err);
 }
 
-static bool parse_expr(const Expr **out, Parser *p) {
+static bool parse_expr(const Expr **out, DirectiveParser *p) {
   return parse_over(out, p, &p->names,
                     "axis, scalar, tunable or buffer; directives cannot see the code's constants");
 }
 
 // list = [expr ("," expr)*] close
-static bool parse_list(Exprs *out, Parser *p, const char *close, size_t limit, const char *form) {
+static bool parse_list(Exprs *out, DirectiveParser *p, const char *close, size_t limit,
+                       const char *form) {
   if (scan_token(&p->at, close)) return true;
   do {
     const Expr *expr;
@@ -55,19 +51,19 @@ static bool parse_list(Exprs *out, Parser *p, const char *close, size_t limit, c
   return expect(p, close, form);
 }
 
-static bool parse_condition(const Expr **out, Parser *p) {
+static bool parse_condition(const Expr **out, DirectiveParser *p) {
   scan_token(&p->at, ";");
   return !scan_word(&p->at, "if") || parse_expr(out, p);
 }
 
-static bool parse_new_name(Str *out, Parser *p, const char *form) {
+static bool parse_new_name(Str *out, DirectiveParser *p, const char *form) {
   *out = scan_name(&p->at);
   if (!out->size) return REJECT(p, p->at, "expected a name, as in `%s`", form);
   bool taken = scope_find(&p->names, *out) || str_is(*out, "occupancy");
   return !taken || REJECT(p, out->data, "the name `%.*s` is already in use", STR_ARG(*out));
 }
 
-static bool parse_int(int *out, Parser *p) {
+static bool parse_int(int *out, DirectiveParser *p) {
   const Expr *expr;
   int64_t value;
   if (!parse_over(&expr, p, &(Scope){0}, "whole number") ||
@@ -78,7 +74,7 @@ static bool parse_int(int *out, Parser *p) {
 }
 
 // "@tune" name "=" int ("," int)*
-static bool parse_tune(Parser *p) {
+static bool parse_tune(DirectiveParser *p) {
   static const char form[] = "@tune BLOCK = 256, 128";
   Str name;
   if (!parse_new_name(&name, p, form) || !expect(p, "=", form)) return false;
@@ -102,7 +98,7 @@ static bool parse_tune(Parser *p) {
 }
 
 // "@scratch" name dtype ("[" list "]")+
-static bool parse_scratch(Parser *p) {
+static bool parse_scratch(DirectiveParser *p) {
   static const char form[] = "@scratch sums float32[rows]";
   Str name;
   if (!parse_new_name(&name, p, form)) return false;
@@ -122,10 +118,11 @@ static bool parse_scratch(Parser *p) {
 }
 
 // "@tensor_map" name "=" buffer "[" list "]" "box" "[" list "]" ["swizzle" expr]
-static bool parse_tensor_map(Parser *p) {
+static bool parse_tensor_map(DirectiveParser *p) {
   static const char form[] = "@tensor_map a_map = a[m, k] box[128, 64] swizzle 128";
   MapDirective map = {0};
-  if (!parse_new_name(&map.name, p, form) || !expect(p, "=", form) || !parse_expr(&map.buffer, p) ||
+  Str name;
+  if (!parse_new_name(&name, p, form) || !expect(p, "=", form) || !parse_expr(&map.buffer, p) ||
       !expect(p, "[", form) || !parse_list(&map.dims, p, "]", TENSOR_MAP_RANK, form) ||
       !expect(p, "box", form) || !expect(p, "[", form) ||
       !parse_list(&map.box, p, "]", TENSOR_MAP_RANK, form))
@@ -133,14 +130,14 @@ static bool parse_tensor_map(Parser *p) {
   if (!map.dims.count || map.box.count != map.dims.count)
     return REJECT(p, p->at - 1, "the box needs a size for each dimension, as in `%s`", form);
   if (scan_word(&p->at, "swizzle") && !parse_expr(&map.swizzle, p)) return false;
+  map.name = str_copy(p->arena, name);
   PUSH(p->arena, p->kernel->maps, map);
-  scope_set(p->arena, &p->names, str_copy(p->arena, map.name),
-            (Value){VALUE_BUFFER, .integer = ACCESS_INPUT});
+  scope_set(p->arena, &p->names, map.name, (Value){VALUE_BUFFER, .integer = ACCESS_INPUT});
   return true;
 }
 
 // "@require" expr
-static bool parse_require(Parser *p) {
+static bool parse_require(DirectiveParser *p) {
   const Expr *expr;
   if (!parse_over(&expr, p, &p->constants,
                   "tunable or fixed axis; a kernel must be right on every shape, so choose among "
@@ -151,7 +148,7 @@ static bool parse_require(Parser *p) {
 }
 
 // "@use" name "=" int ("," name "=" int)* "if" expr
-static bool parse_use(Parser *p) {
+static bool parse_use(DirectiveParser *p) {
   static const char form[] = "@use BLOCK = 128 if cols <= 512";
   Kernel *kernel = p->kernel;
   if (kernel->overrides.count == MAX_OVERRIDES)
@@ -174,7 +171,7 @@ static bool parse_use(Parser *p) {
 static const char launch_form[] = "@launch name<<<grid, block>>>(x, y, n)";
 
 // Template arguments are compiled, so they cannot depend on the shape.
-static bool check_template_arguments(Parser *p, Str function) {
+static bool check_template_arguments(DirectiveParser *p, Str function) {
   const char *end = function.data + function.size;
   for (const char *at = memchr(function.data, '<', function.size); at && at < end;) {
     Str name = scan_name(&at);
@@ -189,7 +186,7 @@ static bool check_template_arguments(Parser *p, Str function) {
 }
 
 // function = name ("::" name)* ["<" anything ">"], up to "<<<"
-static bool parse_function(Str *out, Parser *p) {
+static bool parse_function(Str *out, DirectiveParser *p) {
   const char *begin = scan_blanks(&p->at);
   do {
     if (!scan_name(&p->at).size)
@@ -202,7 +199,7 @@ static bool parse_function(Str *out, Parser *p) {
 }
 
 // dimensions = expr | "dim3" "(" expr ["," expr ["," expr]] ")"
-static bool parse_dimensions(const Expr *out[3], Parser *p) {
+static bool parse_dimensions(const Expr *out[3], DirectiveParser *p) {
   static const char form[] = "dim3(x, y, z)";
   if (!scan_word(&p->at, "dim3")) return parse_expr(&out[0], p);
   Exprs list = {0};
@@ -212,7 +209,7 @@ static bool parse_dimensions(const Expr *out[3], Parser *p) {
 }
 
 // manner = ["cluster" "(" list ")"] ["cooperative"]
-static bool parse_manner(Directive *launch, Parser *p) {
+static bool parse_manner(Directive *launch, DirectiveParser *p) {
   static const char form[] = "cluster(2, 1, 1)";
   Exprs sizes = {0};
   if (scan_word(&p->at, "cluster")) {
@@ -226,9 +223,11 @@ static bool parse_manner(Directive *launch, Parser *p) {
 
 // "@launch" function "<<<" dimensions "," dimensions ["," expr] ">>>" "(" list ")" manner
 //     ["if" expr]
-static bool parse_launch(Parser *p) {
+static bool parse_launch(DirectiveParser *p) {
   Directive launch = {.kind = DIRECTIVE_LAUNCH, .line = p->line->number};
-  if (!parse_function(&launch.name, p)) return false;
+  Str function;
+  if (!parse_function(&function, p)) return false;
+  launch.subject = expr_name(p->arena, p->kernel->source, function);
   scope_set(p->arena, &p->names, "occupancy", value_integer(0));
   if (!parse_dimensions(launch.grid, p)) return false;
   p->names.count--;
@@ -243,33 +242,38 @@ static bool parse_launch(Parser *p) {
 }
 
 // "@zero" name ["if" expr]
-static bool parse_zero(Parser *p) {
-  Directive zero = {.kind = DIRECTIVE_ZERO, .line = p->line->number, .name = scan_name(&p->at)};
-  const Value *value = scope_find(&p->names, zero.name);
+static bool parse_zero(DirectiveParser *p) {
+  Str name = scan_name(&p->at);
+  Directive zero = {DIRECTIVE_ZERO, p->line->number,
+                    .subject = expr_name(p->arena, p->kernel->source, name)};
+  const Value *value = scope_find(&p->names, name);
   if (!value || value->kind != VALUE_BUFFER || value->integer == ACCESS_INPUT)
-    return REJECT(p, zero.name.data, "@zero names `%.*s`, which is no output or scratch buffer%s",
-                  STR_ARG(zero.name), value ? "" : scope_suggest(p->arena, &p->names, zero.name));
+    return REJECT(p, name.data, "@zero names `%.*s`, which is no output or scratch buffer%s",
+                  STR_ARG(name), value ? "" : scope_suggest(p->arena, &p->names, name));
   if (!parse_condition(&zero.condition, p)) return false;
   PUSH(p->arena, p->kernel->directives, zero);
   return true;
 }
 
 // "@for" name "<" expr
-static bool parse_for(Parser *p) {
+static bool parse_for(DirectiveParser *p) {
   static const char form[] = "@for pass < log2(n)";
   Directive loop = {.kind = DIRECTIVE_FOR, .line = p->line->number};
-  if (p->loops.count == MAX_LOOP_DEPTH)
-    return REJECT(p, p->line->word.data, "loops may nest at most %d deep", MAX_LOOP_DEPTH);
-  if (!parse_new_name(&loop.name, p, form) || !expect(p, "<", form) || !parse_expr(&loop.count, p))
+  if (p->loops.count == PLAN_MAX_LOOP_DEPTH)
+    return REJECT(p, p->line->word.data, "loops may nest at most %d deep", PLAN_MAX_LOOP_DEPTH);
+  Str name;
+  if (!parse_new_name(&name, p, form) || !expect(p, "<", form) || !parse_expr(&loop.count, p))
     return false;
-  scope_set(p->arena, &p->names, str_copy(p->arena, loop.name), value_integer(0));
+  loop.subject = expr_name(p->arena, p->kernel->source, name);
+  loop.counter = str_copy(p->arena, name);
+  scope_set(p->arena, &p->names, loop.counter, value_integer(0));
   PUSH(p->arena, p->loops, p->kernel->directives.count);
   PUSH(p->arena, p->kernel->directives, loop);
   return true;
 }
 
 // "@end"
-static bool parse_end(Parser *p) {
+static bool parse_end(DirectiveParser *p) {
   if (!p->loops.count) return REJECT(p, p->line->word.data, "this @end has no @for");
   Kernel *kernel = p->kernel;
   kernel->directives.items[p->loops.items[--p->loops.count]].end = kernel->directives.count;
@@ -283,7 +287,7 @@ enum { PASSES = 4 };
 static const struct {
   const char *word;
   int pass;
-  bool (*parse)(Parser *);
+  bool (*parse)(DirectiveParser *);
 } forms[] = {
     {"tune", 0, parse_tune},
     {"scratch", 1, parse_scratch},
@@ -296,13 +300,13 @@ static const struct {
     {"end", 3, parse_end},
 };
 
-static bool expect_line_end(Parser *p) {
+static bool expect_line_end(DirectiveParser *p) {
   scan_token(&p->at, ";");
   return !*scan_blanks(&p->at) || *p->at == '\n' || text_starts_with(p->at, "//") ||
          REJECT(p, p->at, "expected the end of the line; a comment starts with `//`");
 }
 
-static bool parse_line(Parser *p, const DirectiveLine *line, int pass) {
+static bool parse_line(DirectiveParser *p, const DirectiveLine *line, int pass) {
   p->line = line;
   p->at = line->rest;
   const char *words[COUNT(forms)];
@@ -319,7 +323,7 @@ static bool parse_line(Parser *p, const DirectiveLine *line, int pass) {
 }
 
 // Here a buffer's value is its Access.
-static void declare_problem(Parser *p, const Problem *problem) {
+static void declare_problem(DirectiveParser *p, const Problem *problem) {
   p->constants = shape_fixed_scope(p->arena, problem);
   p->names = shape_scope(p->arena, problem, &(Shape){0});
   chip_scope(p->arena, &p->constants, &(Chip){0});
@@ -332,7 +336,7 @@ static void declare_problem(Parser *p, const Problem *problem) {
   }
 }
 
-static bool parse_file(Parser *p) {
+static bool parse_file(DirectiveParser *p) {
   Kernel *kernel = p->kernel;
   const char *name = kernel->source.name;
   if (strlen(kernel->source.text) > KERNEL_MAX_BYTES)
@@ -344,7 +348,7 @@ static bool parse_file(Parser *p) {
     for (size_t i = 0; i < lines.count; i++)
       if (!parse_line(p, &lines.items[i], pass)) return false;
   if (p->loops.count)
-    return REJECT(p, kernel->directives.items[p->loops.items[0]].name.data,
+    return REJECT(p, kernel->directives.items[p->loops.items[0]].subject->text,
                   "this @for has no @end");
   for (size_t i = 0; i < kernel->directives.count; i++)
     if (kernel->directives.items[i].kind == DIRECTIVE_LAUNCH) return true;
@@ -355,7 +359,7 @@ static bool parse_file(Parser *p) {
 const Kernel *kernel_parse(Arena *arena, Source source, const Problem *problem, Error *err) {
   Kernel *kernel = NEW(arena, Kernel, 1);
   *kernel = (Kernel){.source = source, .problem = problem};
-  Parser parser = {.arena = arena, .kernel = kernel, .err = err};
+  DirectiveParser parser = {.arena = arena, .kernel = kernel, .err = err};
   declare_problem(&parser, problem);
   return parse_file(&parser) ? kernel : NULL;
 }

@@ -1,7 +1,37 @@
-// step.h: what a device is asked to do, with every expression worked out.
+// step.h: what a device is asked to do, with every expression worked out. Exports embed it;
+// see eval/problem/expr_tree.h.
 #pragma once
 
-#include "eval/dtype.h"
+#include "base/vec.h"
+#include "eval/numerics/element.h"
+
+typedef enum {
+  PARAM_POINTER,
+  PARAM_SIGNED,
+  PARAM_UNSIGNED,
+  PARAM_BOOL,
+  PARAM_FLOAT, // float or double
+  PARAM_HALF,
+  PARAM_BFLOAT16,
+  PARAM_OTHER // a struct or a vector, which no directive can pass
+} ParamKind;
+
+typedef struct {
+  ParamKind kind;
+  size_t size;
+  const char *spelling; // "const float*"
+} Param;
+
+// A __global__ function that some @launch names.
+typedef struct {
+  const char *name;   // "row_sums<256>"
+  const char *symbol; // in the PTX and the cubin
+  VEC(Param) params;
+  // As ptxas reports them: for a thread, but shared_bytes, which is static and for a block.
+  int registers, shared_bytes, stack_bytes, spill_bytes;
+} Entry;
+
+typedef VEC(Entry) Entries;
 
 typedef struct {
   uint32_t x, y, z;
@@ -52,3 +82,5 @@ typedef struct {
     MemsetStep memset;
   };
 } Step;
+
+typedef VEC(Step) StepList;

@@ -13,6 +13,23 @@ Tuning kernel_defaults(const Kernel *kernel) {
   return tuning;
 }
 
+Exprs kernel_dispatch_conditions(Arena *arena, const Kernel *kernel) {
+  Exprs conditions = {0};
+  for (size_t i = 0; i < kernel->overrides.count; i++)
+    PUSH(arena, conditions, kernel->overrides.items[i].condition);
+  return conditions;
+}
+
+bool kernel_select(Tuning *out, const Kernel *kernel, const Scope *scope, Error *err) {
+  Arena arena = {0};
+  Exprs conditions = kernel_dispatch_conditions(&arena, kernel);
+  size_t variant;
+  bool ok = plan_select(&variant, &conditions, scope, err);
+  *out = ok && variant ? kernel->overrides.items[variant - 1].tuning : kernel_defaults(kernel);
+  arena_free(&arena);
+  return ok;
+}
+
 bool tuning_equal(const Kernel *kernel, const Tuning *a, const Tuning *b) {
   return memcmp(a->values, b->values, kernel->tunables.count * sizeof a->values[0]) == 0;
 }

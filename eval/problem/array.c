@@ -1,5 +1,6 @@
 #include "eval/problem/array.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 void array_decode(double *out, const Array *array, uint64_t first, size_t count) {
@@ -37,4 +38,12 @@ Array array_convert(Arena *arena, const Array *from, Dtype dtype, const Layout *
     }
   }
   return (Array){dtype, *layout, data};
+}
+
+const char *layout_spell(Arena *arena, const int64_t *values, size_t rank) {
+  Buffer out = {.arena = arena};
+  buffer_putc(&out, '[');
+  for (size_t i = 0; i < rank; i++) buffer_printf(&out, "%s%" PRId64, i ? ", " : "", values[i]);
+  buffer_putc(&out, ']');
+  return buffer_text(&out);
 }

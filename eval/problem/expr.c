@@ -1,202 +1,49 @@
 #include "eval/problem/expr.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "eval/problem/expr_tree.h"
+#include "eval/dtype.h"
+#include "eval/problem/scan.h"
 
-#define OVERFLOWS "overflows 64 bits"
-#define NEEDS_INTEGERS "needs whole numbers"
-#define DIVIDES_BY_ZERO "divides by zero"
+Scope scope_copy(Arena *arena, const Scope *scope) {
+  Scope copy = *scope;
+  copy.items = arena_copy(arena, scope->items, scope->count * sizeof *scope->items);
+  copy.capacity = scope->count;
+  return copy;
+}
+
+void scope_set(Arena *arena, Scope *scope, const char *name, Value value) {
+  PUSH(arena, *scope, (Variable){name, value});
+}
+
+const Value *scope_find(const Scope *scope, Str name) {
+  return scope_lookup(scope, name.data, name.size);
+}
+
+const char *scope_suggest(Arena *arena, const Scope *scope, Str name) {
+  const char **names = NEW(arena, const char *, scope->count);
+  for (size_t i = 0; i < scope->count; i++) names[i] = scope->items[i].name;
+  return did_you_mean(arena, name, names, scope->count);
+}
 
 Str expr_text(const Expr *expr) {
-  return expr->text;
-}
-
-void expr_error(Error *err, const Expr *expr, const char *format, ...) {
-  char message[sizeof err->message];
-  va_list args;
-  va_start(args, format);
-  vsnprintf(message, sizeof message, format, args);
-  va_end(args);
-  source_error(err, expr->source, expr->text.data, "%s", message);
-}
-
-bool expr_uses(const Expr *expr, const char *name) {
-  for (size_t i = 0; i < COUNT(expr->operands) && expr->operands[i]; i++)
-    if (expr_uses(expr->operands[i], name)) return true;
-  return expr->op == OP_NAME && str_is(expr->text, name);
+  return (Str){expr->text, (size_t)expr->size};
 }
 
 bool expr_check_names(const Expr *expr, const Scope *scope, const char *subject, const char *what,
                       Error *err) {
   for (size_t i = 0; i < COUNT(expr->operands) && expr->operands[i]; i++)
     if (!expr_check_names(expr->operands[i], scope, subject, what, err)) return false;
-  if (expr->op != OP_NAME || scope_find(scope, expr->text)) return true;
+  if (expr->op != OP_NAME || scope_find(scope, expr_text(expr))) return true;
   Arena arena = {0};
-  expr_error(err, expr, "%s names `%.*s`, which is no %s%s", subject, STR_ARG(expr->text), what,
-             scope_suggest(&arena, scope, expr->text));
+  expr_error(err, expr, "%s names `%.*s`, which is no %s%s", subject, EXPR_ARG(expr), what,
+             scope_suggest(&arena, scope, expr_text(expr)));
   arena_free(&arena);
   return false;
-}
-
-// The functions that apply an operator return NULL, or why they cannot.
-
-static const char *divide(int64_t *out, Operator op, int64_t a, int64_t b) {
-  if (b == 0) return DIVIDES_BY_ZERO;
-  if (a == INT64_MIN && b == -1) return OVERFLOWS;
-  bool rounds_up = op == OP_CDIV && a % b != 0 && (a < 0) == (b < 0);
-  *out = op == OP_REMAINDER ? a % b : a / b + rounds_up;
-  return NULL;
-}
-
-static const char *shift(int64_t *out, Operator op, int64_t a, int64_t b) {
-  if (b < 0 || b > 62) return "shifts by less than 0 or more than 62 bits";
-  if (op == OP_SHIFT_LEFT) return __builtin_mul_overflow(a, 1LL << b, out) ? OVERFLOWS : NULL;
-  *out = a >> b;
-  return NULL;
-}
-
-static int floor_log2(int64_t a) {
-  return 63 - __builtin_clzll((uint64_t)a);
-}
-
-static const char *apply_integer(int64_t *out, Operator op, int64_t a, int64_t b) {
-  switch (op) {
-  case OP_NEGATE: return __builtin_sub_overflow(0, a, out) ? OVERFLOWS : NULL;
-  case OP_ADD: return __builtin_add_overflow(a, b, out) ? OVERFLOWS : NULL;
-  case OP_SUBTRACT: return __builtin_sub_overflow(a, b, out) ? OVERFLOWS : NULL;
-  case OP_MULTIPLY: return __builtin_mul_overflow(a, b, out) ? OVERFLOWS : NULL;
-  case OP_DIVIDE:
-  case OP_REMAINDER:
-  case OP_CDIV: return divide(out, op, a, b);
-  case OP_SHIFT_LEFT:
-  case OP_SHIFT_RIGHT: return shift(out, op, a, b);
-  case OP_NEXT_POW2: return shift(out, OP_SHIFT_LEFT, 1, a <= 1 ? 0 : floor_log2(a - 1) + 1);
-  case OP_LOG2:
-    if (a <= 0) return "needs a number above zero";
-    *out = floor_log2(a);
-    break;
-  case OP_COMPLEMENT: *out = ~a; break;
-  case OP_BIT_AND: *out = a & b; break;
-  case OP_BIT_XOR: *out = a ^ b; break;
-  case OP_BIT_OR: *out = a | b; break;
-  case OP_MIN: *out = MIN(a, b); break;
-  case OP_MAX: *out = MAX(a, b); break;
-  default: *out = a;
-  }
-  return NULL;
-}
-
-static const char *apply_real(double *out, Operator op, double a, double b) {
-  if ((op == OP_DIVIDE || op == OP_CDIV) && b == 0) return DIVIDES_BY_ZERO;
-  switch (op) {
-  case OP_TO_REAL: *out = a; break;
-  case OP_NEGATE: *out = -a; break;
-  case OP_ADD: *out = a + b; break;
-  case OP_SUBTRACT: *out = a - b; break;
-  case OP_MULTIPLY: *out = a * b; break;
-  case OP_DIVIDE: *out = a / b; break;
-  case OP_CDIV: *out = ceil(a / b); break;
-  case OP_LOG2: *out = log2(a); break;
-  case OP_SQRT: *out = sqrt(a); break;
-  case OP_MIN: *out = fmin(a, b); break;
-  case OP_MAX: *out = fmax(a, b); break;
-  default: return NEEDS_INTEGERS;
-  }
-  return isfinite(*out) ? NULL : "is not a finite number";
-}
-
-static bool compare(Operator op, Value a, Value b) {
-  double x = value_as_real(a), y = value_as_real(b);
-  bool whole = a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER;
-  int order = whole ? (a.integer > b.integer) - (a.integer < b.integer) : (x > y) - (x < y);
-  switch (op) {
-  case OP_LESS: return order < 0;
-  case OP_LESS_EQUAL: return order <= 0;
-  case OP_GREATER: return order > 0;
-  case OP_GREATER_EQUAL: return order >= 0;
-  case OP_NOT_EQUAL: return order != 0;
-  default: return order == 0;
-  }
-}
-
-// A unary operator's `b` is zero.
-static const char *apply(Value *out, Operator op, Value a, Value b) {
-  *out = value_integer(0);
-  if (op == OP_NOT || (op >= OP_LESS && op <= OP_NOT_EQUAL)) {
-    out->integer = compare(op, a, b);
-    return NULL;
-  }
-  if (op == OP_TO_INTEGER && a.kind == VALUE_REAL) {
-    if (fabs(a.real) >= 0x1p63) return OVERFLOWS;
-    out->integer = (int64_t)a.real;
-    return NULL;
-  }
-  if (a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER && op != OP_SQRT && op != OP_TO_REAL)
-    return apply_integer(&out->integer, op, a.integer, b.integer);
-  out->kind = VALUE_REAL;
-  return apply_real(&out->real, op, value_as_real(a), value_as_real(b));
-}
-
-static bool evaluate_number(Value *out, const Expr *expr, const Scope *scope, Error *err) {
-  if (!expr_evaluate(out, expr, scope, err)) return false;
-  return out->kind != VALUE_BUFFER ||
-         FAIL_EXPR(err, expr,
-                   "`%.*s` is a buffer, where a number is needed; a buffer can only be passed "
-                   "whole, so pass an offset as an argument of its own",
-                   STR_ARG(expr->text));
-}
-
-// `&&`, `||` and `?:`, which leave an operand alone when they do not need it.
-static bool evaluate_lazy(Value *out, const Expr *expr, const Scope *scope, Error *err) {
-  bool holds;
-  if (!expr_holds(&holds, expr->operands[0], scope, err)) return false;
-  if (expr->op == OP_CHOOSE) return expr_evaluate(out, expr->operands[holds ? 1 : 2], scope, err);
-  if (holds == (expr->op == OP_AND) && !expr_holds(&holds, expr->operands[1], scope, err))
-    return false;
-  *out = value_integer(holds);
-  return true;
-}
-
-bool expr_evaluate(Value *out, const Expr *expr, const Scope *scope, Error *err) {
-  if (expr->op == OP_CONSTANT || expr->op == OP_NAME) {
-    const Value *value = expr->op == OP_NAME ? scope_find(scope, expr->text) : &expr->constant;
-    if (!value) return FAIL_EXPR(err, expr, "`%.*s` has no value here", STR_ARG(expr->text));
-    *out = *value;
-    return true;
-  }
-  if (expr->op >= OP_AND) return evaluate_lazy(out, expr, scope, err);
-  Value a, b = value_integer(0);
-  if (!evaluate_number(&a, expr->operands[0], scope, err)) return false;
-  if (expr->operands[1] && !evaluate_number(&b, expr->operands[1], scope, err)) return false;
-  const char *why = apply(out, expr->op, a, b);
-  return !why || FAIL_EXPR(err, expr, "`%.*s` %s", STR_ARG(expr->text), why);
-}
-
-bool expr_real(double *out, const Expr *expr, const Scope *scope, Error *err) {
-  Value value;
-  if (!evaluate_number(&value, expr, scope, err)) return false;
-  *out = value_as_real(value);
-  return true;
-}
-
-bool expr_integer(int64_t *out, const Expr *expr, const Scope *scope, Error *err) {
-  Value value;
-  if (!evaluate_number(&value, expr, scope, err)) return false;
-  bool real = value.kind == VALUE_REAL;
-  if (real && (value.real != floor(value.real) || fabs(value.real) >= 0x1p63))
-    return FAIL_EXPR(err, expr, "`%.*s` is %g, where a whole number is needed", STR_ARG(expr->text),
-                     value.real);
-  *out = real ? (int64_t)value.real : value.integer;
-  return true;
-}
-
-bool expr_holds(bool *out, const Expr *condition, const Scope *scope, Error *err) {
-  Value value = value_integer(1);
-  if (condition && !evaluate_number(&value, condition, scope, err)) return false;
-  *out = value_is_true(value);
-  return true;
 }
 
 void expr_constants(Integers *out, Arena *arena, const Expr *expr, const Scope *constants) {
@@ -208,4 +55,253 @@ void expr_constants(Integers *out, Arena *arena, const Expr *expr, const Scope *
   }
   for (size_t i = 0; i < COUNT(expr->operands) && expr->operands[i]; i++)
     expr_constants(out, arena, expr->operands[i], constants);
+}
+
+static Expr *new_expr(Arena *arena, Operator op, Source source, Str text) {
+  Expr *expr = NEW(arena, Expr, 1);
+  *expr = (Expr){op, text.data, (int)text.size, .file_name = source.name, .file_text = source.text};
+  return expr;
+}
+
+// A recursive-descent parser. Each function returns NULL once it has set the error.
+typedef struct {
+  Arena *arena;
+  Source source;
+  const char *at;
+  bool in_launch;
+  int depth, terms;
+  Error *err;
+} ExprParser;
+
+// A token stands before those that it starts with.
+static const struct {
+  const char *token;
+  Operator op;
+  int precedence;
+} binary_operators[] = {
+    {"||", OP_OR, 1},
+    {"&&", OP_AND, 2},
+    {"|", OP_BIT_OR, 3},
+    {"^", OP_BIT_XOR, 4},
+    {"&", OP_BIT_AND, 5},
+    {"==", OP_EQUAL, 6},
+    {"!=", OP_NOT_EQUAL, 6},
+    {"<<", OP_SHIFT_LEFT, 8},
+    {">>", OP_SHIFT_RIGHT, 8},
+    {"<=", OP_LESS_EQUAL, 7},
+    {">=", OP_GREATER_EQUAL, 7},
+    {"<", OP_LESS, 7},
+    {">", OP_GREATER, 7},
+    {"+", OP_ADD, 9},
+    {"-", OP_SUBTRACT, 9},
+    {"*", OP_MULTIPLY, 10},
+    {"/", OP_DIVIDE, 10},
+    {"%", OP_REMAINDER, 10},
+};
+
+static const struct {
+  const char *name;
+  Operator op;
+  int arity;
+} functions[] = {
+    {"cdiv", OP_CDIV, 2},
+    {"min", OP_MIN, 2},
+    {"max", OP_MAX, 2},
+    {"log2", OP_LOG2, 1},
+    {"next_pow2", OP_NEXT_POW2, 1},
+    {"sqrt", OP_SQRT, 1},
+    {"sqrtf", OP_SQRT, 1},
+};
+
+// Beside the dtypes.
+static const struct {
+  const char *name;
+  int size;
+} other_types[] = {
+    {"char", 1},    {"uint16_t", 2}, {"unsigned short", 2}, {"nv_bfloat16", 2},
+    {"half2", 4},   {"__half2", 4},  {"unsigned int", 4},   {"__nv_bfloat162", 4},
+    {"size_t", 8},  {"uint64_t", 8}, {"unsigned long", 8},  {"unsigned long long", 8},
+    {"float2", 8},  {"int2", 8},     {"uint2", 8},          {"double2", 16},
+    {"float4", 16}, {"int4", 16},    {"uint4", 16},
+};
+
+static const Expr *parse_choice(ExprParser *p);
+static const Expr *parse_unary(ExprParser *p);
+
+#define SYNTAX_ERROR(p, at, ...) (source_error((p)->err, (p)->source, at, __VA_ARGS__), (Expr *)0)
+
+static Expr *node(ExprParser *p, Operator op, const char *begin, const Expr *a, const Expr *b) {
+  if (++p->terms > EXPR_MAX_TERMS)
+    return SYNTAX_ERROR(p, begin, "this expression has more than %d terms", EXPR_MAX_TERMS);
+  Expr *expr = new_expr(p->arena, op, p->source, str_trim(str_between(begin, p->at)));
+  expr->operands[0] = a;
+  expr->operands[1] = b;
+  return expr;
+}
+
+static const Expr *constant(ExprParser *p, const char *begin, Value value) {
+  Expr *expr = node(p, OP_CONSTANT, begin, NULL, NULL);
+  if (expr) expr->constant = value;
+  return expr;
+}
+
+static bool expect(ExprParser *p, const char *token) {
+  return scan_token(&p->at, token) || FAIL_AT(p->err, p->source, p->at, "expected `%s`", token);
+}
+
+// number = a C literal, whose suffix does not matter
+static const Expr *parse_number(ExprParser *p) {
+  const char *begin = p->at;
+  char *real_end, *end;
+  double real = strtod(begin, &real_end);
+  errno = 0;
+  int64_t integer = strtoll(begin, &end, 0);
+  bool is_real = real_end > end + strspn(end, "0123456789"); // "09" is neither
+  if (is_real ? !isfinite(real) : errno != 0)
+    return SYNTAX_ERROR(p, begin, "this number is too large");
+  p->at = is_real ? real_end + strspn(real_end, "fFlL") : end + strspn(end, "uUlL");
+  if (isalnum((unsigned char)*p->at) || *p->at == '.' || p->at == begin)
+    return SYNTAX_ERROR(p, begin, "this is not a number");
+  return constant(p, begin, is_real ? value_real(real) : value_integer(integer));
+}
+
+// The size of the type that stands before the next `)`, or 0.
+static int type_size(Str *name, bool *is_float, const char *at) {
+  *name = str_trim((Str){at, strcspn(at, ")\n")});
+  Dtype dtype;
+  bool known = dtype_parse(&dtype, *name);
+  *is_float = known && dtype_is_float(dtype);
+  if (known) return (int)dtype_info(dtype)->size;
+  for (size_t i = 0; i < COUNT(other_types); i++)
+    if (str_is(*name, other_types[i].name)) return other_types[i].size;
+  return 0;
+}
+
+// sizeof = "sizeof" "(" type ")"
+static const Expr *parse_sizeof(ExprParser *p, const char *begin) {
+  Str name;
+  bool is_float;
+  int size = type_size(&name, &is_float, p->at);
+  if (!size) return SYNTAX_ERROR(p, name.data, "sizeof takes a scalar type, such as float or int");
+  p->at = name.data + name.size;
+  return expect(p, ")") ? constant(p, begin, value_integer(size)) : NULL;
+}
+
+// call = name "(" choice ["," choice] ")"
+static const Expr *parse_call(ExprParser *p, Str name) {
+  if (str_is(name, "sizeof")) return parse_sizeof(p, name.data);
+  for (size_t i = 0; i < COUNT(functions); i++) {
+    if (!str_is(name, functions[i].name)) continue;
+    const Expr *a = parse_choice(p), *b = NULL;
+    if (!a) return NULL;
+    if (functions[i].arity == 2 && !(expect(p, ",") && (b = parse_choice(p)))) return NULL;
+    return expect(p, ")") ? node(p, functions[i].op, name.data, a, b) : NULL;
+  }
+  return SYNTAX_ERROR(p, name.data,
+                      "there is no function `%.*s`; use cdiv, min, max, log2, next_pow2, sqrt or "
+                      "sizeof",
+                      STR_ARG(name));
+}
+
+// group = "(" choice ")" | "(" type ")" unary | "(" type "*" ")" unary
+static const Expr *parse_group(ExprParser *p, const char *begin) {
+  Str type;
+  bool is_float;
+  bool is_scalar = type_size(&type, &is_float, p->at) != 0;
+  bool is_pointer = type.size > 1 && type.data[type.size - 1] == '*';
+  const char *after = type.data + type.size;
+  // An axis may be called `half`, so a cast needs an operand after it.
+  bool has_operand = scan_token(&after, ")") && (isalnum((unsigned char)*scan_blanks(&after)) ||
+                                                 *after == '(' || *after == '_');
+  if ((is_scalar || is_pointer) && has_operand) {
+    p->at = after;
+    const Expr *operand = parse_unary(p);
+    if (!operand || is_pointer) return operand;
+    return node(p, is_float ? OP_TO_REAL : OP_TO_INTEGER, begin, operand, NULL);
+  }
+  const Expr *inner = parse_choice(p);
+  return inner && expect(p, ")") ? inner : NULL;
+}
+
+// primary = number | group | call | "true" | "false" | "nullptr" | name
+static const Expr *parse_primary(ExprParser *p) {
+  const char *begin = scan_blanks(&p->at);
+  if (isdigit((unsigned char)*begin) || *begin == '.') return parse_number(p);
+  if (scan_token(&p->at, "(")) return parse_group(p, begin);
+  Str name = scan_name(&p->at);
+  if (!name.size) return SYNTAX_ERROR(p, begin, "expected a number, a name or `(`");
+  if (scan_token(&p->at, "(")) return parse_call(p, name);
+  if (str_is(name, "true") || str_is(name, "false") || str_is(name, "nullptr"))
+    return constant(p, begin, value_integer(str_is(name, "true")));
+  return node(p, OP_NAME, begin, NULL, NULL);
+}
+
+static const Expr *nested(ExprParser *p, const Expr *(*parse)(ExprParser *)) {
+  if (++p->depth > EXPR_MAX_DEPTH)
+    return SYNTAX_ERROR(p, p->at, "this expression is nested more than %d deep", EXPR_MAX_DEPTH);
+  const Expr *expr = parse(p);
+  p->depth--;
+  return expr;
+}
+
+// unary = ("+" | "-" | "!" | "~") unary | primary
+static const Expr *parse_unary(ExprParser *p) {
+  const char *begin = scan_blanks(&p->at);
+  if (!*begin || !strchr("+-!~", *begin)) return nested(p, parse_primary);
+  p->at++;
+  const Expr *operand = nested(p, parse_unary);
+  if (!operand || *begin == '+') return operand;
+  Operator op = *begin == '-' ? OP_NEGATE : *begin == '!' ? OP_NOT : OP_COMPLEMENT;
+  return node(p, op, begin, operand, NULL);
+}
+
+// The index of the operator that is next, or -1.
+static int peek_operator(ExprParser *p) {
+  const char *at = scan_blanks(&p->at);
+  if (text_starts_with(at, "//") || (p->in_launch && text_starts_with(at, ">>>"))) return -1;
+  for (int i = 0; i < (int)COUNT(binary_operators); i++)
+    if (text_starts_with(at, binary_operators[i].token)) return i;
+  return -1;
+}
+
+// binary = unary (operator unary)*, by precedence
+static const Expr *parse_binary(ExprParser *p, int lowest) {
+  const char *begin = scan_blanks(&p->at);
+  const Expr *left = parse_unary(p);
+  for (int i; left && (i = peek_operator(p)) >= 0 && binary_operators[i].precedence >= lowest;) {
+    p->at += strlen(binary_operators[i].token);
+    const Expr *right = parse_binary(p, binary_operators[i].precedence + 1);
+    left = right ? node(p, binary_operators[i].op, begin, left, right) : NULL;
+  }
+  return left;
+}
+
+// choice = binary ["?" choice ":" choice]
+static const Expr *parse_choice(ExprParser *p) {
+  const char *begin = scan_blanks(&p->at);
+  const Expr *condition = parse_binary(p, 0);
+  if (!condition || !scan_token(&p->at, "?")) return condition;
+  const Expr *yes = nested(p, parse_choice);
+  const Expr *no = yes && expect(p, ":") ? nested(p, parse_choice) : NULL;
+  Expr *choice = no ? node(p, OP_CHOOSE, begin, condition, yes) : NULL;
+  if (choice) choice->operands[2] = no;
+  return choice;
+}
+
+const Expr *expr_parse(Arena *arena, Source source, const char **cursor, bool in_launch,
+                       Error *err) {
+  ExprParser parser = {arena, source, *cursor, in_launch, .err = err};
+  const Expr *expr = parse_choice(&parser);
+  *cursor = parser.at;
+  return expr;
+}
+
+const Expr *expr_constant(Arena *arena, Source source, const char *at, Value value) {
+  Expr *expr = new_expr(arena, OP_CONSTANT, source, (Str){at, strspn(at, "0123456789+-.eE")});
+  expr->constant = value;
+  return expr;
+}
+
+const Expr *expr_name(Arena *arena, Source source, Str text) {
+  return new_expr(arena, OP_NAME, source, text);
 }

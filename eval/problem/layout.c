@@ -1,6 +1,7 @@
-#include <inttypes.h>
+#include "eval/problem/layout.h"
 
-#include "eval/problem/array.h"
+#include <inttypes.h>
+#include <string.h>
 
 #define LARGEST_SPAN 0x1p40
 
@@ -32,16 +33,28 @@ uint64_t layout_offset(const Layout *layout, uint64_t index) {
   return (uint64_t)offset;
 }
 
-const char *layout_spell(Arena *arena, const int64_t *values, size_t rank) {
-  Buffer out = {.arena = arena};
-  buffer_putc(&out, '[');
-  for (size_t i = 0; i < rank; i++) buffer_printf(&out, "%s%" PRId64, i ? ", " : "", values[i]);
-  buffer_putc(&out, ']');
-  return buffer_text(&out);
-}
-
 bool layout_fits(const Layout *part, const Layout *whole) {
   for (size_t i = 0; i < part->rank; i++)
     if (part->dims[i] > whole->dims[i]) return false;
   return part->rank == whole->rank;
+}
+
+static bool evaluate_sizes(int64_t *out, const Exprs *exprs, const char *name, const Scope *scope,
+                           Error *err) {
+  for (size_t i = 0; i < exprs->count; i++) {
+    if (!expr_integer(&out[i], exprs->items[i], scope, err)) return false;
+    if (out[i] < 0)
+      return FAIL_EXPR(err, exprs->items[i], "`%s` gets a size of %" PRId64, name, out[i]);
+  }
+  return true;
+}
+
+bool tensor_layout(Layout *out, const Tensor *tensor, const Scope *scope, Error *err) {
+  memset(out, 0, sizeof *out);
+  out->rank = tensor->shape.count;
+  if (!evaluate_sizes(out->dims, &tensor->shape, tensor->name, scope, err) ||
+      !evaluate_sizes(out->strides, &tensor->strides, tensor->name, scope, err))
+    return false;
+  return layout_finish(out, tensor->strides.count > 0) ||
+         FAIL_EXPR(err, tensor->shape.items[0], "`%s` has more than 2^40 elements", tensor->name);
 }

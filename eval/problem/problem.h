@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "base/json.h"
-#include "eval/access.h"
 #include "eval/evaluation.h"
 #include "eval/fill.h"
 #include "eval/problem/array.h"
@@ -14,7 +13,6 @@ enum { KERNEL_MAX_BYTES = MIB };
 
 enum { MAX_AXES = 32, MAX_TENSORS = 256, MAX_WORKLOADS = 64, MAX_DATA_BYTES = 256 * MIB };
 
-typedef VEC(const Expr *) Exprs;
 typedef VEC(Source) Sources;
 
 // A file's name and bytes.
@@ -51,14 +49,6 @@ typedef struct {
 typedef struct {
   double rtol, atol; // NaN where not given
 } Tolerance;
-
-typedef struct {
-  const char *name;
-  Dtype dtype;
-  Access access;
-  Exprs shape;
-  Exprs strides; // in elements; none if it is row-major
-} Tensor;
 
 typedef struct {
   const Expr *value; // or NULL, if it is drawn from `fill` for each round
@@ -105,7 +95,7 @@ typedef struct {
   const cJSON *origin; // what it was imported from, for `export`; or NULL
   VEC(Axis) axes;
   VEC(size_t) derived; // the derived axes, each after those that it uses
-  VEC(Tensor) tensors; // the inputs, then the outputs
+  Tensors tensors;     // the inputs, then the outputs
   Texts scalars;
   Settings settings;
   VEC(Workload) workloads, checks;

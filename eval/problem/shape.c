@@ -38,25 +38,6 @@ Scope shape_fixed_scope(Arena *arena, const Problem *problem) {
   return scope_of(arena, problem, &problem->workloads.items[0].shape, true);
 }
 
-static bool evaluate_sizes(int64_t *out, const Exprs *exprs, const char *name, const Scope *scope,
-                           Error *err) {
-  for (size_t i = 0; i < exprs->count; i++) {
-    if (!expr_integer(&out[i], exprs->items[i], scope, err)) return false;
-    if (out[i] < 0)
-      return FAIL_EXPR(err, exprs->items[i], "`%s` gets a size of %" PRId64, name, out[i]);
-  }
-  return true;
-}
-
-bool tensor_layout(Layout *out, const Tensor *tensor, const Scope *scope, Error *err) {
-  *out = (Layout){.rank = tensor->shape.count};
-  if (!evaluate_sizes(out->dims, &tensor->shape, tensor->name, scope, err) ||
-      !evaluate_sizes(out->strides, &tensor->strides, tensor->name, scope, err))
-    return false;
-  return layout_finish(out, tensor->strides.count > 0) ||
-         FAIL_EXPR(err, tensor->shape.items[0], "`%s` has more than 2^40 elements", tensor->name);
-}
-
 static bool complete(Shape *shape, const Problem *problem, Scope scope, Error *err) {
   for (size_t i = 0; i < problem->derived.count; i++) {
     size_t axis = problem->derived.items[i];

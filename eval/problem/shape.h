@@ -24,8 +24,6 @@ Scope shape_scope(Arena *arena, const Problem *problem, const Shape *shape);
 // The axes that are the same in every shape.
 Scope shape_fixed_scope(Arena *arena, const Problem *problem);
 
-bool tensor_layout(Layout *out, const Tensor *tensor, const Scope *scope, Error *err);
-
 // The size of all the problem's tensors at a complete shape, in bytes.
 double shape_bytes(const Problem *problem, const Shape *shape);
 

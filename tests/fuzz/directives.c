@@ -5,19 +5,23 @@
 #include "base/unicode.h"
 #include "cmd/export/device_code.h"
 #include "cmd/init/signature.h"
-#include "eval/judge/plan.h"
+#include "eval/lang/cuda/language_cuda.h"
 #include "eval/lang/cuda/scan.h"
+#include "eval/plan/executable.h"
 #include "eval/problem/shape.h"
 #include "tests/fuzz/target.h"
 
-static bool occupancy(int *out, UNUSED Device *device, UNUSED Module *module, UNUSED size_t entry,
+static bool occupancy(int *out, UNUSED void *arena, UNUSED size_t variant, UNUSED size_t entry,
                       uint32_t threads, UNUSED uint32_t shared_bytes, UNUSED Error *err) {
   *out = (int)(768 / threads);
   return true;
 }
 
-static const DeviceOps ops = {.occupancy = occupancy};
-static Device device = {&ops, .info.chip = {.arch = 90, .sm_count = 4, .shared_per_block = 4096}};
+static void *allocate(void *arena, size_t bytes) {
+  return arena_alloc(arena, bytes, 1);
+}
+
+static const Chip chip = {.arch = 90, .sm_count = 4};
 
 static const Problem *softmax(void) {
   static Arena lasting;
@@ -30,48 +34,42 @@ static const Problem *softmax(void) {
 
 // With no compiler to ask, each function takes what its first launch gives it: two pointers, and
 // then numbers of the kinds that follow `first_kind`.
-static void declare(Loaded *loaded, Arena *arena, size_t first_kind) {
+static Binary declare(Arena *arena, const Kernel *kernel, const size_t *entry_of,
+                      size_t first_kind) {
   static const Param pointer = {PARAM_POINTER, 8, "float*"};
   static const Param kinds[] = {{PARAM_SIGNED, 4, "int"},         {PARAM_UNSIGNED, 8, "size_t"},
                                 {PARAM_FLOAT, 4, "float"},        {PARAM_BOOL, 1, "bool"},
                                 {PARAM_HALF, 2, "half"},          {PARAM_SIGNED, 8, "long"},
                                 {PARAM_OTHER, 128, "CUtensorMap"}};
-  for (size_t i = 0; i < loaded->kernel->directives.count; i++) {
-    const Directive *launch = &loaded->kernel->directives.items[i];
-    size_t count = loaded->binary.entries.count;
-    if (launch->kind != DIRECTIVE_LAUNCH || loaded->functions.of_directive[i] < count) continue;
-    Entry entry = {.name = loaded->functions.names.items[count]};
+  Binary module = {0};
+  for (size_t i = 0; i < kernel->directives.count; i++) {
+    const Directive *launch = &kernel->directives.items[i];
+    if (launch->kind != DIRECTIVE_LAUNCH || entry_of[i] < module.entries.count) continue;
+    Entry entry = {.name = "f"};
     for (size_t j = 0; j < launch->args.count; j++)
       PUSH(arena, entry.params, j < 2 ? pointer : kinds[(first_kind + j) % COUNT(kinds)]);
-    PUSH(arena, loaded->binary.entries, entry);
+    PUSH(arena, module.entries, entry);
   }
-}
-
-static const Binding *bind(Arena *arena, const Kernel *kernel) {
-  static Allocation memory = {.address = GIB, .size = GIB};
-  size_t tensors = kernel->problem->tensors.count, count = tensors + kernel->scratch.count;
-  Binding *bindings = NEW(arena, Binding, count);
-  for (size_t i = 0; i < count; i++) {
-    const Tensor *tensor =
-        i < tensors ? &kernel->problem->tensors.items[i] : &kernel->scratch.items[i - tensors];
-    bindings[i] = (Binding){tensor->name, tensor->dtype, tensor->access, &memory};
-  }
-  return bindings;
+  return module;
 }
 
 static void plan(Arena *arena, const Kernel *kernel) {
-  Loaded loaded = {kernel, kernel_defaults(kernel), .device = &device};
-  Scope numbers;
-  Steps steps;
+  Executable executable = executable_begin(arena, kernel);
   Error err;
-  if (!kernel_check_tuning(kernel, &loaded.tuning, &device.info.chip, &err)) return;
-  loaded.functions = kernel_functions(arena, kernel, &loaded.tuning, &device.info.chip);
-  declare(&loaded, arena, strlen(kernel->source.text));
+  for (size_t i = 0; i <= kernel->overrides.count; i++) {
+    Tuning tuning = i ? kernel->overrides.items[i - 1].tuning : kernel_defaults(kernel);
+    if (!kernel_check_tuning(kernel, &tuning, &chip, &err)) return;
+    size_t *entry_of = NEW(arena, size_t, kernel->directives.count);
+    cuda_request(entry_of, arena, kernel, &tuning, &chip);
+    Binary module = declare(arena, kernel, entry_of, strlen(kernel->source.text));
+    if (!executable_add(&executable, arena, &tuning, &module, entry_of, &err)) return;
+  }
+  PlanTarget target = {chip.arch, chip.sm_count, 4096, arena, occupancy, allocate};
+  Scope numbers;
+  PlanRun run;
   PROMISE(workload_scope(&numbers, arena, softmax(), softmax()->workloads.items, 0, &err));
-  if (!kernel_check_calls(kernel, &loaded.functions, &loaded.binary, &err) ||
-      !plan_steps(&steps, arena, &loaded, &numbers, bind(arena, kernel), &err))
-    return;
-  PROMISE(steps.count <= PLAN_MAX_STEPS);
+  if (!plan_begin(&run, &executable.plan, &target, &numbers, &err) || !plan_steps(&run)) return;
+  PROMISE(run.steps.count <= PLAN_MAX_STEPS && run.scope.count <= run.scope.capacity);
 }
 
 static void retune(Arena *arena, const Kernel *kernel) {

@@ -81,6 +81,9 @@ static bool sim_occupancy(int *out, Device *device, Module *module, size_t entry
   uint64_t shared =
       (uint64_t)program_shared_bytes(module->program, module->functions[entry]) + shared_bytes;
   *out = chip_occupancy(&device->info.chip, threads, facts->registers, MIN(shared, UINT32_MAX));
+  uint32_t bound =
+      program_module(module->program)->functions.items[module->functions[entry]].max_threads;
+  if (bound && threads > bound) *out = 0; // __launch_bounds__
   return true;
 }
 

@@ -1,1 +1,1 @@
-kernelite_tests(eval_judge)
+kernelite_tests(eval_lang)

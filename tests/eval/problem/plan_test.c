@@ -1,58 +1,65 @@
-#include "eval/judge/plan.h"
-
 #include <inttypes.h>
 
+#include "eval/lang/cuda/language_cuda.h"
+#include "eval/plan/executable.h"
 #include "eval/problem/shape.h"
 #include "tests/eval/problem/sample.h"
 
-static bool occupancy_by_threads(int *out, Device *device, Module *module, size_t entry,
-                                 uint32_t threads, uint32_t shared_bytes, Error *err) {
-  (void)device, (void)module, (void)entry, (void)shared_bytes, (void)err;
+static bool occupancy_by_threads(int *out, UNUSED void *context, UNUSED size_t variant,
+                                 UNUSED size_t entry, uint32_t threads,
+                                 UNUSED uint32_t shared_bytes, UNUSED Error *err) {
   *out = (int)(768 / threads);
   return true;
 }
 
-static const DeviceOps ops = {.occupancy = occupancy_by_threads};
-static Device device = {&ops, .info.chip = {.arch = 90, .sm_count = 10, .shared_per_block = 1000}};
+static void *allocate(UNUSED void *context, size_t bytes) {
+  return arena_alloc(test_arena, bytes, 1);
+}
+
+static const Chip chip = {.arch = 90, .sm_count = 10};
+static const PlanTarget target = {90, 10, 1000, NULL, occupancy_by_threads, allocate};
 
 static const Param pointer = {PARAM_POINTER, 8, "float*"}, integer = {PARAM_SIGNED, 4, "int"};
 
-static Loaded *load(const char *text, const Param *param) {
-  Loaded *loaded = NEW(test_arena, Loaded, 1);
+static bool build(Executable *out, const char *text, const Param *param) {
   const Kernel *kernel =
       kernel_parse(test_arena, (Source){"k.cu", text}, sample_problem(), &test_error);
   assert_ok(kernel);
-  *loaded = (Loaded){kernel, kernel_defaults(kernel), .device = &device};
-  loaded->functions = kernel_functions(test_arena, kernel, &loaded->tuning, &device.info.chip);
-  for (size_t i = 0; i < loaded->functions.names.count; i++) {
-    Entry entry = {.name = loaded->functions.names.items[i]};
-    if (param) PUSH(test_arena, entry.params, *param);
-    PUSH(test_arena, loaded->binary.entries, entry);
+  *out = executable_begin(test_arena, kernel);
+  for (size_t i = 0; i <= kernel->overrides.count; i++) {
+    Tuning tuning = i ? kernel->overrides.items[i - 1].tuning : kernel_defaults(kernel);
+    size_t *entry_of = NEW(test_arena, size_t, kernel->directives.count);
+    Texts names = cuda_request(entry_of, test_arena, kernel, &tuning, &chip).entries;
+    Binary module = {0};
+    for (size_t j = 0; j < names.count; j++) {
+      Entry entry = {.name = names.items[j]};
+      if (param) PUSH(test_arena, entry.params, *param);
+      PUSH(test_arena, module.entries, entry);
+    }
+    if (!executable_add(out, test_arena, &tuning, &module, entry_of, &test_error)) return false;
   }
-  return loaded;
+  return true;
 }
 
 // The steps at rows = 64, cols = 100, as text. Every function takes `param`, or nothing.
 static const char *plan(const char *text, const Param *param) {
-  const Loaded *loaded = load(text, param);
-  const Problem *problem = loaded->kernel->problem;
-  Allocation memory[] = {{0xA, 51200}, {0xB, 51200}, {0xC, 256}};
-  const Binding bindings[] = {
-      {"x", .memory = &memory[0]}, {"y", .memory = &memory[1]}, {"s", .memory = &memory[2]}};
+  Executable executable;
+  if (!build(&executable, text, param)) return NULL;
+  const Problem *problem = executable.kernel->problem;
   Scope scope;
-  Steps steps;
+  PlanRun run;
   assert_ok(
       workload_scope(&scope, test_arena, problem, &problem->workloads.items[0], 0, &test_error));
-  if (!kernel_check_calls(loaded->kernel, &loaded->functions, &loaded->binary, &test_error) ||
-      !plan_steps(&steps, test_arena, loaded, &scope, bindings, &test_error))
-    return NULL;
-  const Entry *entries = loaded->binary.entries.items;
-  if (!entries) FAIL_TEST("nothing is launched");
+  if (!plan_begin(&run, &executable.plan, &target, &scope, &test_error)) return NULL;
+  for (size_t i = 0; i < run.buffer_count; i++) run.buffers[i].address = 0xA + i;
+  if (!plan_steps(&run)) return NULL;
+  StepList steps = run.steps;
+  const Entry *entries = executable.plan.variants.items[run.variant].entries.items;
   Buffer out = {.arena = test_arena};
   for (size_t i = 0; i < steps.count; i++) {
     const LaunchStep *s = &steps.items[i].launch;
     if (steps.items[i].kind == STEP_MEMSET)
-      buffer_printf(&out, "zero %s; ", bindings[steps.items[i].memset.binding].name);
+      buffer_printf(&out, "zero %s; ", run.buffers[steps.items[i].memset.binding].tensor->name);
     else
       buffer_printf(&out, "%s %ux%u %u %u (%" PRIX64 "); ", entries[s->entry].name, s->grid.x,
                     s->grid.y, s->block.x, s->shared_bytes,
@@ -82,6 +89,14 @@ TEST(template_arguments_become_values) {
       plan("// @tune B = 64\n// @launch f<float, cdiv(B, width), Pack<width>, true><<<1, 1>>>()",
            NULL),
       "f<float, 8, Pack< 8>, 1> ");
+}
+
+TEST(the_first_use_that_holds_chooses_the_variant) {
+  const char *launch = "// @tune B = 1\n// @launch f<B><<<B, 1>>>()\n// @use B = 2 if rows > %d\n"
+                       "// @use B = 3 if rows > %d";
+  assert_contains(plan(text_format(test_arena, launch, 1, 1), NULL), "f<2> 2x1");
+  assert_contains(plan(text_format(test_arena, launch, 64, 1), NULL), "f<3> 3x1");
+  assert_contains(plan(text_format(test_arena, launch, 64, 64), NULL), "f<1> 1x1");
 }
 
 TEST(an_argument_takes_its_parameters_type) {
@@ -120,19 +135,18 @@ TEST(refuses_clusters_and_cooperative_grids_that_do_not_fit) {
   assert_fails(plan("// @launch f<<<31, 256>>>() cooperative", NULL), "sm_count = 30 blocks");
 }
 
-// These buffers hold 8-byte elements.
 static const char *plan_map(const char *map) {
   return plan(text_format(test_arena, "// @launch f<<<1, 1>>>(m)\n// @tensor_map m = %s", map),
               &(Param){PARAM_OTHER, TENSOR_MAP_BYTES, "CUtensorMap"});
 }
 
 TEST(refuses_tensor_maps_that_the_hardware_would) {
-  assert_ok(plan_map("x[rows, cols] box[256, 16] swizzle 128"));
-  assert_fails(plan_map("x[rows, cols - 1] box[8, 8]"), "a row has 792 bytes");
+  assert_ok(plan_map("x[rows, cols] box[256, 32] swizzle 128"));
+  assert_fails(plan_map("x[rows, cols - 1] box[8, 8]"), "a row has 396 bytes");
   assert_fails(plan_map("x[rows, cols] box[257, 8]"), "takes 1 to 256");
-  assert_fails(plan_map("x[rows, cols] box[8, 1]"), "a row of the box has 8 bytes");
-  assert_fails(plan_map("x[rows, cols] box[8, 8] swizzle 32"), "more than the swizzle");
-  assert_fails(plan_map("x[rows, cols] box[8, 2] swizzle 16"), "0, 32, 64 or 128");
+  assert_fails(plan_map("x[rows, cols] box[8, 2]"), "a row of the box has 8 bytes");
+  assert_fails(plan_map("x[rows, cols] box[8, 16] swizzle 32"), "more than the swizzle");
+  assert_fails(plan_map("x[rows, cols] box[8, 4] swizzle 16"), "0, 32, 64 or 128");
   assert_fails(plan_map("x[rows + 1, cols] box[8, 8]"), "covers 6500 elements");
   assert_fails(plan_map("rows[8] box[8]"), "needs a buffer");
   assert_fails(plan("// @tensor_map m = x[8] box[8]\n// @launch f<<<1, 1>>>(m)", &pointer),

@@ -1,6 +1,5 @@
 // Is launched with more threads than its __launch_bounds__ allow.
-// expect: fault "128"
-// expect unscreened: malformed "__launch_bounds__"
+// expect: malformed "__launch_bounds__"
 // @launch gate<<<cdiv(n, 256), 256>>>(x, w, y, n)
 __global__ void __launch_bounds__(128) gate(const float *x, const float *w, float *y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,8 +1,8 @@
-// The functions that a kernel launches.
+#include "eval/lang/cuda/language_cuda.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "eval/judge/plan.h"
 #include "eval/problem/scan.h"
 
 // The length of the template argument at `at`: up to a comma outside all brackets.
@@ -55,46 +55,31 @@ static const char *instantiate(Arena *arena, Str function, const Scope *constant
   return buffer_text(&out);
 }
 
-Functions kernel_functions(Arena *arena, const Kernel *kernel, const Tuning *tuning,
-                           const Chip *chip) {
+CompileRequest cuda_request(size_t *entry_of, Arena *arena, const Kernel *kernel,
+                            const Tuning *tuning, const Chip *chip) {
   Scope constants = kernel_constants(arena, kernel, tuning, chip);
-  Functions functions = {.of_directive = NEW(arena, size_t, kernel->directives.count)};
+  int *lines = NEW(arena, int, kernel->directives.count);
+  CompileRequest request = {.source = kernel->source, .lines = lines, .arch = chip->arch};
+  for (size_t i = 0; i < kernel->tunables.count; i++)
+    PUSH(arena, request.tunables, (NamedValue){kernel->tunables.items[i].name, tuning->values[i]});
   for (size_t i = 0; i < kernel->directives.count; i++) {
     const Directive *launch = &kernel->directives.items[i];
     if (launch->kind != DIRECTIVE_LAUNCH) continue;
-    const char *name = instantiate(arena, launch->name, &constants);
+    const char *name = instantiate(arena, expr_text(launch->subject), &constants);
     size_t index = 0;
-    while (index < functions.names.count && !text_equal(functions.names.items[index], name))
+    while (index < request.entries.count && !text_equal(request.entries.items[index], name))
       index++;
-    functions.of_directive[i] = index;
-    if (index < functions.names.count) continue;
-    PUSH(arena, functions.names, name);
-    PUSH(arena, functions.lines, launch->line);
+    entry_of[i] = index;
+    if (index < request.entries.count) continue;
+    PUSH(arena, request.entries, name);
+    lines[index] = launch->line;
   }
-  return functions;
+  return request;
 }
 
-static bool refuse_count(const Kernel *kernel, const Directive *launch, const Entry *entry,
-                         Error *err) {
-  Arena arena = {0};
-  Buffer types = {.arena = &arena};
-  for (size_t i = 0; i < entry->params.count; i++)
-    buffer_printf(&types, "%s%s", i ? ", " : "", entry->params.items[i].spelling);
-  source_error(err, kernel->source, launch->name.data,
-               "@launch gives `%s` %zu argument%s, but it takes %zu (%s)", entry->name,
-               launch->args.count, launch->args.count == 1 ? "" : "s", entry->params.count,
-               buffer_text(&types));
-  arena_free(&arena);
-  return false;
-}
-
-bool kernel_check_calls(const Kernel *kernel, const Functions *functions, const Binary *binary,
-                        Error *err) {
-  for (size_t i = 0; i < kernel->directives.count; i++) {
-    const Directive *launch = &kernel->directives.items[i];
-    if (launch->kind != DIRECTIVE_LAUNCH) continue;
-    const Entry *entry = &binary->entries.items[functions->of_directive[i]];
-    if (launch->args.count != entry->params.count) return refuse_count(kernel, launch, entry, err);
-  }
-  return true;
+bool cuda_compile(Binary *out, size_t *entry_of, Finding *finding, Arena *arena,
+                  const Kernel *kernel, const Tuning *tuning, const Chip *chip, int compiler,
+                  Error *err) {
+  CompileRequest request = cuda_request(entry_of, arena, kernel, tuning, chip);
+  return compile(out, finding, arena, compiler, &request, err);
 }

@@ -1,0 +1,2 @@
+kernelite_library(eval_lang eval_lang_cuda)
+add_subdirectory(cuda)
