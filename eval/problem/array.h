@@ -17,17 +17,21 @@ typedef struct {
 // Elements `first` to `first + count - 1`, in row-major order.
 void array_decode(double *out, const Array *array, uint64_t first, size_t count);
 
-// The same elements, in row-major order, under another dtype and layout.
+// The elements of `from`, in row-major order, under another dtype and layout.
 Array array_convert(Arena *arena, const Array *from, Dtype dtype, const Layout *layout);
 
-// Its leading corner with the dimensions of `part`, which must fit.
+// Fails, naming an element, if converting the array would overflow or change a value of an integer
+// dtype. Rounding to a float is no failure.
+bool array_fits_dtype(const Array *array, Dtype dtype, Arena *arena, Error *err);
+
+// The array's leading corner with the dimensions of `part`, which must fit.
 Array array_corner(const Array *array, const Layout *part);
 
-// Its whole span, gaps and all.
+// The array's whole span, gaps and all.
 Str array_bytes(const Array *array);
 
 // `name` ends in .npy or .safetensors; `key`, which may be NULL, picks a tensor of the latter. The
-// array points into `bytes`.
+// array may point into `bytes`.
 bool array_parse(Array *out, Arena *arena, const char *name, Str bytes, const char *key,
                  Error *err);
 

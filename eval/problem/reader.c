@@ -32,7 +32,7 @@ void reader_error(Reader *reader, const cJSON *node, const char *format, ...) {
   va_start(args, format);
   buffer_vprintf(&message, format, args);
   va_end(args);
-  Source json = reader->problem->json;
+  Source json = reader->json;
   source_error(reader->err, json, json_locate_key(json.text, reader->root, node), "%s %s",
                field_name(reader, node), buffer_text(&message));
 }
@@ -104,13 +104,13 @@ bool reader_amount(double *out, Reader *reader, const cJSON *node) {
 static const Expr *number_expr(Reader *reader, const cJSON *node, const char *at) {
   bool whole = json_is_integer(node) && strspn(at, "-0123456789") == strspn(at, "-0123456789.eE");
   Value value = whole ? value_integer((int64_t)node->valuedouble) : value_real(node->valuedouble);
-  return expr_constant(reader->arena, reader->problem->json, at, value);
+  return expr_constant(reader->arena, reader->json, at, value);
 }
 
 // Parses the string where it stands in the file, so that a caret can point into it. One with
 // escapes is parsed from a copy that has the same line number.
 static const Expr *string_expr(Reader *reader, const cJSON *node, const char *quote) {
-  Source source = reader->problem->json;
+  Source source = reader->json;
   const char *cursor = quote + 1;
   size_t size = strlen(node->valuestring);
   if (strcspn(cursor, "\\\"") != size) {
@@ -127,35 +127,12 @@ static const Expr *string_expr(Reader *reader, const cJSON *node, const char *qu
   return NULL;
 }
 
-bool reader_expr(const Expr **out, Reader *reader, const cJSON *node, const Scope *scope) {
+bool reader_expr(const Expr **out, Reader *reader, const cJSON *node, const Scope *scope,
+                 const char *what) {
   if (!node) return true;
   if (!cJSON_IsString(node) && !(cJSON_IsNumber(node) && isfinite(node->valuedouble)))
     return REFUSE(reader, node, "must be a number, or an expression in quotes");
-  const char *at = json_locate_value(reader->problem->json.text, reader->root, node);
+  const char *at = json_locate_value(reader->json.text, reader->root, node);
   *out = cJSON_IsNumber(node) ? number_expr(reader, node, at) : string_expr(reader, node, at);
-  const char *what = scope == &reader->axes ? "axis" : "axis or scalar";
   return *out && expr_check_names(*out, scope, field_name(reader, node), what, reader->err);
-}
-
-bool reader_exprs(Exprs *out, Reader *reader, const cJSON *node, int limit) {
-  if (!reader_array(reader, node, limit)) return false;
-  const cJSON *item;
-  cJSON_ArrayForEach (item, node) {
-    const Expr *expr = NULL;
-    if (!reader_expr(&expr, reader, item, &reader->axes)) return false;
-    PUSH(reader->arena, *out, expr);
-  }
-  return true;
-}
-
-bool reader_claim(Reader *reader, const cJSON *member) {
-  const char *name = member->string;
-  if (!is_name(name))
-    return REFUSE(reader, member, "needs a name of ASCII letters, digits and `_`, as in C");
-  if (is_listed(name, FIELDS("sm_count", "arch", "occupancy", "true", "false", "nullptr", "if")))
-    return REFUSE(reader, member, "has a name that directives reserve; choose another");
-  if (scope_find(&reader->taken, str_of(name)))
-    return REFUSE(reader, member, "has the name of another axis, tensor or scalar");
-  scope_set(reader->arena, &reader->taken, name, value_integer(0));
-  return true;
 }

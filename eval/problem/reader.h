@@ -1,16 +1,13 @@
-// reader.h: reads problem.json's values, with errors that name the field and point at it.
+// reader.h: reads a JSON file's values, with errors that name the field and point at it.
 #pragma once
 
-#include "eval/problem/problem.h"
+#include "base/json.h"
+#include "eval/problem/expr.h"
 
 typedef struct {
   Arena *arena;
-  Problem *problem;
+  Source json;
   const cJSON *root;
-  Scope axes;    // the names that a shape may use
-  Scope numbers; // those and the scalars
-  Scope taken;   // every name in use
-  bool on_disk;  // a file that a fill names may be read from the problem's folder
   Error *err;
 } Reader;
 
@@ -32,20 +29,6 @@ bool reader_array(Reader *reader, const cJSON *node, int limit);
 bool reader_text(const char **out, Reader *reader, const cJSON *node);
 bool reader_size(int64_t *out, Reader *reader, const cJSON *node);
 bool reader_amount(double *out, Reader *reader, const cJSON *node);
-// A number, or a string that holds an expression over `scope`.
-bool reader_expr(const Expr **out, Reader *reader, const cJSON *node, const Scope *scope);
-bool reader_exprs(Exprs *out, Reader *reader, const cJSON *node, int limit);
-
-// Takes a member's key as the name of an axis, a tensor or a scalar.
-bool reader_claim(Reader *reader, const cJSON *member);
-
-// The sections, each in a file of its own.
-bool read_axes(Reader *reader, const cJSON *axes);
-bool read_tensors(Reader *reader, const cJSON *inputs, const cJSON *outputs);
-bool read_scalars(Reader *reader, const cJSON *scalars);
-bool read_settings(Reader *reader, const cJSON *root);
-bool read_overrides(Settings *out, Reader *reader, const cJSON *workload);
-bool read_workloads(Reader *reader, const cJSON *workloads, const cJSON *checks);
-
-// Fills in a problem whose name, folder and files are set.
-bool problem_read(Problem *problem, Arena *arena, bool on_disk, Error *err);
+// A number, or a string that holds an expression over `scope`, whose names `what` describes.
+bool reader_expr(const Expr **out, Reader *reader, const cJSON *node, const Scope *scope,
+                 const char *what);

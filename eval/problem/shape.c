@@ -120,6 +120,10 @@ bool fill_resolve(Fill *out, const FillSpec *spec, Dtype dtype, const Scope *sco
   if (uniform && (first < info->lowest || second - 1 > info->highest))
     return FAIL_EXPR(err, blamed, "%s cannot hold numbers from %g to %g", info->name, first,
                      second);
+  if (spec->ignored && !expr_real(&out->special, spec->ignored, scope, err)) return false;
+  if (element_decode(element_format(dtype), element_encode(element_format(dtype), out->special)) !=
+      out->special)
+    return FAIL_EXPR(err, spec->ignored, "%s cannot hold %g", info->name, out->special);
   return out->scale >= 0 || FAIL_EXPR(err, blamed, "`std` is negative");
 }
 

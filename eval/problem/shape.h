@@ -1,7 +1,7 @@
 // shape.h: what follows from a value for each axis.
 #pragma once
 
-#include "eval/problem/problem.h"
+#include "eval/problem/spec.h"
 
 bool axis_is_free(const Axis *axis);
 bool axis_allows(const Axis *axis, int64_t value);
@@ -15,7 +15,7 @@ bool shape_complete(Shape *shape, const Problem *problem, Error *err);
 
 bool shape_equal(const Problem *problem, const Shape *a, const Shape *b);
 
-// The axes that are not fixed or derived; and the same as "rows = 3, cols = 17".
+// The axes that are not fixed or derived, as a list and as "rows = 3, cols = 17".
 NamedValues shape_free_axes(Arena *arena, const Problem *problem, const Shape *shape);
 const char *shape_spell(Arena *arena, const Problem *problem, const Shape *shape);
 
@@ -31,7 +31,7 @@ double shape_bytes(const Problem *problem, const Shape *shape);
 bool workload_scope(Scope *out, Arena *arena, const Problem *problem, const Workload *workload,
                     uint64_t seed, Error *err);
 
-// The distribution of a `spec` that names no file.
+// The distribution of a `spec` that names no file. Its `ignored` label is in `special`.
 bool fill_resolve(Fill *out, const FillSpec *spec, Dtype dtype, const Scope *scope, Error *err);
 
 // What a workload takes at the least: by default no flops, and every tensor moved once.

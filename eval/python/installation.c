@@ -90,11 +90,10 @@ static const cJSON *ask(Arena *arena, const char *program, Texts folders, bool t
   return NULL;
 }
 
-bool installation_find(Installation *out, Arena *arena, const PythonConfig *config, bool thorough,
-                       Error *err) {
-  const char *program =
-      config->program ? find_named(arena, config->program, err) : find_active(arena, err);
-  const cJSON *answer = program ? ask(arena, program, config->folders, thorough, err) : NULL;
+bool installation_find(Installation *out, Arena *arena, const char *name, Texts folders,
+                       bool thorough, Error *err) {
+  const char *program = name ? find_named(arena, name, err) : find_active(arena, err);
+  const cJSON *answer = program ? ask(arena, program, folders, thorough, err) : NULL;
   if (!answer) return false;
   const char *lack = json_string(answer, "lack", NULL);
   *out =

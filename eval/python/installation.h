@@ -1,7 +1,8 @@
 // installation.h: where the user's Python is, and which files it needs.
 #pragma once
 
-#include "eval/python/python.h"
+#include "base/embed.h"
+#include "base/json.h"
 
 typedef struct {
   const char *program; // absolute, and no shim
@@ -10,10 +11,10 @@ typedef struct {
   Texts environment;   // as in a SandboxPolicy
 } Installation;
 
-// Asks the Python itself, outside the sandbox. With `thorough` it imports PyTorch, to learn of
-// libraries that lie elsewhere, as they do with Spack.
-bool installation_find(Installation *out, Arena *arena, const PythonConfig *config, bool thorough,
-                       Error *err);
+// `name` and `folders` are as in a PythonConfig. Asks the Python itself, outside the sandbox. With
+// `thorough` it imports PyTorch, to learn of libraries that lie elsewhere, as they do with Spack.
+bool installation_find(Installation *out, Arena *arena, const char *name, Texts folders,
+                       bool thorough, Error *err);
 
 // The files of host/.
 extern const EmbeddedFile python_host[];

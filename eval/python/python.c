@@ -1,4 +1,3 @@
-// The server, from the main process's side.
 #include "eval/python/python.h"
 
 #include <unistd.h>
@@ -166,7 +165,9 @@ static bool make_scratch(Python *python, Error *err) {
 
 static bool find(Python *python, bool thorough, Error *err) {
   Installation found;
-  if (!installation_find(&found, python->arena, &python->config, thorough, err)) return false;
+  if (!installation_find(&found, python->arena, python->config.program, python->config.folders,
+                         thorough, err))
+    return false;
   python->installation = found;
   return true;
 }

@@ -1,5 +1,5 @@
-// A connection to the server. It answers with two files of its own: one where it leaves a traceback
-// if it dies, and one to share. Each message after that is JSON.
+#include "eval/python/session.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

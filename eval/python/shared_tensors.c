@@ -20,21 +20,21 @@ typedef struct {
   PythonSession *session;
   const PythonCall *call;
   const cJSON *result;
-} Errand;
+} LentCall;
 
-static bool run_errand(void *context, Error *err) {
-  Errand *errand = context;
-  errand->result = python_call(errand->arena, errand->session, errand->call, err);
-  return errand->result != NULL;
+static bool make_call(void *context, Error *err) {
+  LentCall *lent = context;
+  lent->result = python_call(lent->arena, lent->session, lent->call, err);
+  return lent->result != NULL;
 }
 
 const cJSON *interpreter_call(GpuTiming *conditions, Arena *arena, Interpreter *interpreter,
                               const PythonCall *call, Error *err) {
   Device *device = interpreter->device;
-  Errand errand = {arena, interpreter->session, .call = call};
-  bool ok = device->gpu ? device->gpu->lend(conditions, device, run_errand, &errand, err)
-                        : run_errand(&errand, err);
-  return ok ? errand.result : NULL;
+  LentCall lent = {arena, interpreter->session, .call = call};
+  bool ok = device->gpu ? device->gpu->lend(conditions, device, make_call, &lent, err)
+                        : make_call(&lent, err);
+  return ok ? lent.result : NULL;
 }
 
 bool script_layouts(Array **out, Arena *arena, const Script *script, const Scope *scope,
@@ -123,14 +123,14 @@ bool shared_tensors_open(SharedTensors *out, Arena *arena, const Script *script,
   return true;
 }
 
-const cJSON *shared_tensors_call(SharedTensors *sheet, const char *function, double seconds,
+const cJSON *shared_tensors_call(SharedTensors *shared, const char *function, double seconds,
                                  Error *err) {
-  Interpreter *interpreter = sheet->script->interpreter;
-  PythonCall call = {function, sheet->request, sheet->script->file, seconds};
-  const cJSON *result = interpreter_call(NULL, sheet->arena, interpreter, &call, err);
+  Interpreter *interpreter = shared->script->interpreter;
+  PythonCall call = {function, shared->request, shared->script->file, seconds};
+  const cJSON *result = interpreter_call(NULL, shared->arena, interpreter, &call, err);
   if (result)
     snprintf(interpreter->no_gpu, sizeof interpreter->no_gpu, "%s",
-             unicode_truncate(sheet->arena, json_string(result, "no_gpu", ""),
+             unicode_truncate(shared->arena, json_string(result, "no_gpu", ""),
                               sizeof interpreter->no_gpu - 8));
   interpreter->device->has_guest = !*interpreter->no_gpu;
   return result;

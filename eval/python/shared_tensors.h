@@ -1,5 +1,5 @@
 // shared_tensors.h: a problem's .py file, and its tensors in the memory that is shared with Python.
-// The functions that work on a sheet are in judge/.
+// The functions that work on them are in judge/.
 #pragma once
 
 #include "eval/device/gpu_ops.h"
@@ -41,11 +41,11 @@ typedef struct {
 bool script_layouts(Array **out, Arena *arena, const Script *script, const Scope *scope,
                     Error *err);
 
-// Gives `tensors`, which the sheet borrows, zeroed data until the arena is freed. Those larger than
-// `largest` bytes get none. One sheet is open at a time.
+// Gives `tensors`, which `out` borrows, zeroed data until the arena is freed. Those larger than
+// `largest` bytes get none. One set of tensors is open at a time.
 bool shared_tensors_open(SharedTensors *out, Arena *arena, const Script *script, const Scope *scope,
                          Array *tensors, size_t largest, Error *err);
 
 // The result of `function` of judge/. `seconds` is as in a PythonCall.
-const cJSON *shared_tensors_call(SharedTensors *sheet, const char *function, double seconds,
+const cJSON *shared_tensors_call(SharedTensors *shared, const char *function, double seconds,
                                  Error *err);

@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "eval/problem/import/definition/parts.h"
+#include "eval/problem/import/definition/read.h"
+#include "eval/problem/import/definition/write.h"
 #include "tests/fuzz/target.h"
 
 #define SAMPLE "tests/cmd/export/problems/gather_rows/"
@@ -28,26 +29,22 @@ static const char *write_workloads(Arena *arena, Str lines) {
   return path_join(arena, folder, "definition.json");
 }
 
-static bool names_files(const Definition *definition) {
+static bool names_files(const BenchDefinition *definition) {
   EACH (argument, definition->arguments)
     if (argument->from[FROM_SAFETENSORS]) return true;
   return false;
 }
 
 static const Problem *convert(Arena *arena, Str input) {
-  Definition definition = {arena, .path = "definition.json"};
+  BenchDefinition definition = {arena, .path = write_workloads(arena, fuzz_second(input))};
   Source source = {definition.path,
                    unicode_normalize(arena, unicode_repair(arena, str_of(input.data)))};
   ProblemFiles made = {0};
   Error err;
-  if (!definition_open(&definition.reader, arena, source, &err) || !definition_read(&definition))
-    return NULL;
-  definition.path = write_workloads(arena, fuzz_second(input));
   // A made-up path must not be opened.
-  if (!definition_read_workloads(&definition) || names_files(&definition) ||
-      !definition_write_json(&made, &definition))
+  if (!definition_read(&definition, source, &err) || names_files(&definition) ||
+      !definition_write(&made, &definition))
     return NULL;
-  definition_write_python(&made, &definition);
   return problem_from_files(arena, "p", "p", made.files, made.data, &err);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/unicode.h"
 #include "eval/judge/cases/shapes.h"
-#include "eval/problem/reader.h"
+#include "eval/problem/problem.h"
 #include "eval/problem/shape.h"
 #include "tests/fuzz/target.h"
 
@@ -49,7 +49,7 @@ static void use(Arena *arena, const Problem *problem) {
 }
 
 static bool run(Arena *arena, Str input) {
-  Problem problem = {.name = "p", .folder = "p"};
+  Problem problem = {0};
   const char *text = unicode_normalize(arena, unicode_repair(arena, str_of(input.data)));
   Error err;
   read_json(arena, text);
@@ -59,9 +59,9 @@ static bool run(Arena *arena, Str input) {
     read_array(arena, data_names[i], fuzz_second(input));
     PUSH(arena, problem.data, (Attachment){data_names[i], fuzz_second(input)});
   }
-  if (!problem_read(&problem, arena, false, &err)) return false;
-  use(arena, &problem);
-  return true;
+  const Problem *loaded = problem_from_files(arena, "p", "p", problem.files, problem.data, &err);
+  if (loaded) use(arena, loaded);
+  return loaded;
 }
 
 static void add_with_data(Seeds *seeds, const char *name, Str data) {

@@ -1,7 +1,27 @@
 // format.h: a format of another tool's that problems are imported from. import.c lists them.
 #pragma once
 
-#include "eval/problem/import/import.h"
+#include "eval/problem/problem.h"
+#include "eval/python/python.h"
+
+typedef struct {
+  bool exact;         // the sizes stay as the file has them
+  bool backward;      // the problem is the gradient
+  const char *python; // as a PythonConfig's `program`
+  bool unconfined;
+  // Called with each file before the work on it, and with NULL when the importer stops. It may be
+  // NULL.
+  void (*tell)(void *context, const char *path);
+  void *context;
+} ImportConfig;
+
+// Start one as `Importer importer = {arena, .config = config}`. Its problems live in the arena.
+typedef struct {
+  Arena *arena;
+  ImportConfig config;
+  Python *python; // started for the first file that needs it, and kept for the next
+  Arena *python_arena;
+} Importer;
 
 // What a problem's folder would hold.
 typedef struct {

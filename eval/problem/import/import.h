@@ -4,28 +4,9 @@
 // Importing is deterministic, so a run of an imported problem resumes.
 #pragma once
 
-#include "eval/problem/problem.h"
-#include "eval/python/python.h"
+#include "eval/problem/import/format.h"
 
-typedef struct {
-  bool exact;         // the sizes stay as the file has them
-  bool backward;      // the problem is the gradient
-  const char *python; // these two as in a PythonConfig
-  bool unconfined;
-  // Hears of each file before the work on it, and of NULL when the importer rests. It may be NULL.
-  void (*tell)(void *context, const char *path);
-  void *context;
-} ImportConfig;
-
-// Start one as `Importer importer = {arena, .config = config}`. Its problems live in the arena.
-typedef struct {
-  Arena *arena;
-  ImportConfig config;
-  Python *python; // started for the first file that needs it, and kept for the next
-  Arena *python_arena;
-} Importer;
-
-// Ends its Python, as freeing the arena does. It can still be used.
+// Ends the importer's Python, as freeing the arena does. It can still be used.
 void importer_rest(Importer *importer);
 
 // Whether the path is in one of the other tools' formats. It may still be broken.

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from kernelite import files
-from kernelite.sheet import Sheet, Slot, entry
+from kernelite.call import ScriptCall, SharedTensor, entry
 
 # A file's first calls on small inputs are made twice, to see whether it is random.
 REPEATED_CALLS = 24
@@ -23,65 +23,68 @@ def _differ(first: torch.Tensor, second: torch.Tensor) -> bool:
     return bool((a - b).norm() > RANDOM_SHARE * a.norm())
 
 
-def _repeat(sheet: Sheet) -> dict[Slot, Any]:
+def _repeat(call: ScriptCall) -> dict[SharedTensor, Any]:
     """A random answer would widen the tolerance until anything passed."""
-    key = hash(sheet.request["text"])
-    is_small = sheet.request["size"] <= REPEATED_BYTES
-    if not (is_small and sheet.request["one_answer"]) or _repeated[key] >= REPEATED_CALLS:
+    key = hash(call.request["text"])
+    is_small = call.request["size"] <= REPEATED_BYTES
+    if not (is_small and call.request["one_answer"]) or _repeated[key] >= REPEATED_CALLS:
         return {}
     _repeated[key] += 1
-    results = sheet.compute([slot.read(copy=True) for slot in sheet.inputs], sheet.named)
-    return {slot: sheet.check(slot, value).clone() for slot, value in results.items()}
+    results = call.compute([slot.read(copy=True) for slot in call.inputs], call.named)
+    return {slot: call.check(slot, value).clone() for slot, value in results.items()}
 
 
 @entry
-def answer(sheet: Sheet) -> dict[str, Any]:
-    earlier = _repeat(sheet)
-    results = sheet.compute([slot.read() for slot in sheet.inputs], sheet.named)
+def answer(call: ScriptCall) -> dict[str, Any]:
+    earlier = _repeat(call)
+    results = call.compute([slot.read() for slot in call.inputs], call.named)
     for slot, value in earlier.items():
-        if _differ(value, sheet.check(slot, results[slot])):
+        if _differ(value, call.check(slot, results[slot])):
             _repeated.clear()
-            raise sheet.refusal(
+            raise call.refusal(
                 f"`run` gives another `{slot.name}` each time, so no kernel can match it: make "
                 "what is random an input, or turn it off as `.eval()` does dropout"
             )
-    sheet.deliver(results)
+    call.deliver(results)
     return {}
 
 
 @entry
-def inputs(sheet: Sheet) -> dict[str, Any]:
-    given = {slot: slot.read() for slot in sheet.slots}
-    function = sheet.bind([slot.name for slot in given], sheet.named)
-    torch.default_generator.manual_seed(sheet.named["seed"])
+def inputs(call: ScriptCall) -> dict[str, Any]:
+    given = {slot: slot.read() for slot in call.slots}
+    function = call.bind([slot.name for slot in given], call.named)
+    torch.default_generator.manual_seed(call.named["seed"])
     if torch.cuda.is_initialized():
-        torch.cuda.manual_seed(sheet.named["seed"])
-    with sheet.running():
+        torch.cuda.manual_seed(call.named["seed"])
+    with call.running():
         returned = function(*given.values())
     if isinstance(returned, dict):
         unknown = returned.keys() - {slot.name for slot in given}
         if unknown:
-            raise sheet.refusal(f"`run` returns `{min(map(str, unknown))}`, which is no input")
+            raise call.refusal(f"`run` returns `{min(map(str, unknown))}`, which is no input")
         values = [returned.get(slot.name, given[slot]) for slot in given]
     elif returned is None:
         values = list(given.values())
-    else:
-        values = sheet.unpack(returned, sheet.slots, [])
+    else:  # in the order of the parameters
+        order = function.order
+        slots = sorted(given, key=lambda slot: order.index(slot.name))
+        by_slot = dict(zip(slots, call.unpack(returned, slots, [])))
+        values = [by_slot[slot] for slot in given]
     changed = {}
     for slot, value in zip(given, values):
         if value is not given[slot] and not slot.present:
-            raise sheet.refusal(f"`run` returns another `{slot.name}`")
+            raise call.refusal(f"`run` returns another `{slot.name}`")
         if slot.present:
             # One may be a view of another, which is about to be overwritten.
-            changed[slot] = value if value is given[slot] else sheet.check(slot, value).clone()
-    sheet.deliver(changed)
+            changed[slot] = value if value is given[slot] else call.check(slot, value).clone()
+    call.deliver(changed)
     return {}
 
 
-def _judge(sheet: Sheet, tensors: dict[str, torch.Tensor]) -> tuple[int, str]:
+def _judge(call: ScriptCall, tensors: dict[str, torch.Tensor]) -> tuple[int, str]:
     """The number of errors, and the reason if `run` gives one."""
-    function = sheet.bind(list(tensors), sheet.named)
-    with sheet.running():
+    function = call.bind(list(tensors), call.named)
+    with call.running():
         verdict = function(*tensors.values())
     if isinstance(verdict, str):
         return int(bool(verdict)), verdict
@@ -91,23 +94,23 @@ def _judge(sheet: Sheet, tensors: dict[str, torch.Tensor]) -> tuple[int, str]:
         return (1, "it returns False") if verdict is False else (0, "")
     if isinstance(verdict, int):
         return min(abs(verdict), 2**31 - 1), ""
-    raise sheet.refusal(
+    raise call.refusal(
         f"`run` returns {type(verdict).__name__}, but should return whether the outputs are right, "
         "a count of errors, or a text that says what is wrong"
     )
 
 
 @entry
-def check(sheet: Sheet) -> dict[str, Any]:
-    *slots, errors = sheet.slots
+def check(call: ScriptCall) -> dict[str, Any]:
+    *slots, errors = call.slots
     try:
-        count, reason = _judge(sheet, {slot.name: slot.read(copy=True) for slot in slots})
+        count, reason = _judge(call, {slot.name: slot.read(copy=True) for slot in slots})
     except files.Refusal:
         raise
     except Exception as error:
         # An index out of range may be the kernel's fault. It is if the right answer raises nothing.
         by_name = {slot.name: slot for slot in slots}
-        _judge(sheet, {name: by_name.get("want_" + name, s).read() for name, s in by_name.items()})
+        _judge(call, {name: by_name.get("want_" + name, s).read() for name, s in by_name.items()})
         count, reason = 1, files.explain(error) or files.describe(error)
     errors.span.fill_(count)
     return {"reason": reason}

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from kernelite import cuda, files
-from kernelite.sheet import Sheet, entry
+from kernelite.call import ScriptCall, entry
 
 ATTEMPTS = 3  # a record may be dropped
 
@@ -33,30 +33,30 @@ def _busy_time(spans: list[cuda.Span]) -> float:
 
 
 class _Bench:
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        self.inputs = [slot.read(copy=True) for slot in sheet.inputs]
+    def __init__(self, call: ScriptCall) -> None:
+        self.call = call
+        self.inputs = [slot.read(copy=True) for slot in call.inputs]
         self.originals: list[tuple[torch.Tensor, torch.Tensor]] = []
         self.versions = [tensor._version for tensor in self.inputs]
-        self.warm = sheet.request["warm_cache"]
-        self.flusher = torch.empty(cuda.l2_bytes() // 2, dtype=torch.float32, device=sheet.device)
+        self.warm = call.request["warm_cache"]
+        self.flusher = torch.empty(cuda.l2_bytes() // 2, dtype=torch.float32, device=call.device)
         self.function = self.choose_function()
         self.results = self.first_run()
         self.fillers = 0
         cuda.record(self.set_cache)  # starts CUPTI, which must see a graph being made
         self.graph = cuda.capture(self.marked_run)
         self.count = max(len(self.record()) for _ in range(ATTEMPTS))
-        sheet.deliver(self.results)
+        call.deliver(self.results)
 
     def choose_function(self) -> Callable[..., Any]:
-        sheet = self.sheet
-        run = sheet.bind([slot.name for slot in sheet.inputs], sheet.named)
-        strided = not all(slot.dense for slot in sheet.outputs)
+        call = self.call
+        run = call.bind([slot.name for slot in call.inputs], call.named)
+        strided = not all(slot.dense for slot in call.outputs)
 
         def whole(*tensors: torch.Tensor) -> Any:
             return _row_major(run(*tensors), strided)
 
-        if not sheet.request["compiled"]:
+        if not call.request["compiled"]:
             return whole
         # Past a few shapes of one function, it would fall back to eager without a word.
         torch.compiler.reset()
@@ -65,21 +65,21 @@ class _Bench:
     def first_run(self) -> Any:
         """Also finds the inputs that a run changes."""
         results = self.run()
-        for slot, tensor, version in zip(self.sheet.inputs, self.inputs, self.versions):
+        for slot, tensor, version in zip(self.call.inputs, self.inputs, self.versions):
             if slot.access == "inout" or tensor._version != version:
                 self.originals.append((tensor, slot.read(copy=True)))
         return results
 
     def run(self) -> dict[Any, Any]:
-        with torch.no_grad(), self.sheet.on_device():
-            results = self.sheet.results(self.inputs, self.function(*self.inputs))
+        with torch.no_grad(), self.call.on_device():
+            results = self.call.results(self.inputs, self.function(*self.inputs))
         unchanged = {
             tensor.untyped_storage().data_ptr()
             for tensor, version in zip(self.inputs, self.versions)
             if tensor._version == version
         }
-        for slot in self.sheet.outputs:
-            if self.sheet.check(slot, results[slot]).untyped_storage().data_ptr() in unchanged:
+        for slot in self.call.outputs:
+            if self.call.check(slot, results[slot]).untyped_storage().data_ptr() in unchanged:
                 results[slot] = results[slot].clone()
         return results
 
@@ -134,12 +134,12 @@ _bench: "_Bench | None" = None
 
 
 @entry
-def prepare(sheet: Sheet) -> dict[str, Any]:
-    """Leaves what one timed run gives on the sheet."""
+def prepare(call: ScriptCall) -> dict[str, Any]:
+    """Leaves what one timed run gives on the call."""
     global _bench
     _bench = None
     try:
-        _bench = _Bench(sheet)
+        _bench = _Bench(call)
     except files.Refusal:
         raise
     except Exception as error:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from kernelite.sheet import Sheet, Slot, entry
+from kernelite.call import ScriptCall, SharedTensor, entry
 
 MOST_GUESSES = 32
 RANDOM_STARTS = 3
@@ -18,19 +18,19 @@ RANDOM_STARTS = 3
 Cut = dict[str, Any]  # tensor, dim; inputs, as [tensor, dim]; and axis, if it shrinks as a whole
 
 
-def _guesses(sheet: Sheet, result: Slot, dim: int) -> Iterator[Cut]:
+def _guesses(call: ScriptCall, result: SharedTensor, dim: int) -> Iterator[Cut]:
     """One dimension of the same size from each input, or none; those with the most first."""
     formula = result.formulas[dim]
     choices = [
         [[i, d] for d, other in enumerate(slot.formulas) if other == formula]
-        for i, slot in enumerate(sheet.inputs)
+        for i, slot in enumerate(call.inputs)
     ]
     for choice in itertools.product(*([*dims, None] for dims in choices if dims)):
         inputs = [pair for pair in choice if pair]
-        whole = len(inputs) == sum(map(len, choices)) and formula in sheet.named
+        whole = len(inputs) == sum(map(len, choices)) and formula in call.named
         axis = formula if whole else None
         if inputs:
-            yield {"tensor": sheet.slots.index(result), "dim": dim, "inputs": inputs, "axis": axis}
+            yield {"tensor": call.slots.index(result), "dim": dim, "inputs": inputs, "axis": axis}
 
 
 def _agree(got: Any, want: torch.Tensor, scale: float) -> bool:
@@ -43,23 +43,21 @@ def _agree(got: Any, want: torch.Tensor, scale: float) -> bool:
 
 
 class _Trial:
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.width = sheet, sheet.request["width"]
-        self.inputs = [slot.read() for slot in sheet.inputs]
-        self.whole = sheet.compute([slot.read(copy=True) for slot in sheet.inputs], sheet.named)
+    def __init__(self, call: ScriptCall) -> None:
+        self.call, self.width = call, call.request["width"]
+        self.inputs = [slot.read() for slot in call.inputs]
+        self.whole = call.compute([slot.read(copy=True) for slot in call.inputs], call.named)
         self.scales = {
-            slot: float(
-                sheet.check(slot, value).double().nan_to_num(0, 0, 0).square().mean().sqrt()
-            )
+            slot: float(call.check(slot, value).double().nan_to_num(0, 0, 0).square().mean().sqrt())
             for slot, value in self.whole.items()
         }
 
     def room(self, cut: Cut) -> int:
-        return self.sheet.slots[cut["tensor"]].shape[cut["dim"]] - self.width
+        return self.call.slots[cut["tensor"]].shape[cut["dim"]] - self.width
 
     def holds_at(self, cuts: list[Cut], starts: list[int]) -> bool:
-        result = self.sheet.slots[cuts[0]["tensor"]]
-        want, inputs, named = self.whole[result], list(self.inputs), dict(self.sheet.named)
+        result = self.call.slots[cuts[0]["tensor"]]
+        want, inputs, named = self.whole[result], list(self.inputs), dict(self.call.named)
         for cut, start in zip(cuts, starts):
             want = want.narrow(cut["dim"], start, self.width)
             for tensor, dim in cut["inputs"]:
@@ -68,7 +66,7 @@ class _Trial:
                 named[cut["axis"]] = self.width
         copies = [x.clone(memory_format=torch.contiguous_format) for x in inputs]
         try:
-            got = self.sheet.compute(copies, named)[result]
+            got = self.call.compute(copies, named)[result]
         except Exception:
             return False  # these shapes are not the problem's, so the file may refuse them
         return _agree(got, want, self.scales[result])
@@ -81,12 +79,12 @@ class _Trial:
         return all(self.holds_at(cuts, starts) for starts in tries)
 
 
-def _cuts_of(trial: _Trial, result: Slot) -> list[Cut]:
+def _cuts_of(trial: _Trial, result: SharedTensor) -> list[Cut]:
     cuts: list[Cut] = []
     for dim, size in enumerate(result.shape):
         if size < 2 * trial.width:
             continue
-        for guess in itertools.islice(_guesses(trial.sheet, result, dim), MOST_GUESSES):
+        for guess in itertools.islice(_guesses(trial.call, result, dim), MOST_GUESSES):
             if trial.holds([guess]) and (not cuts or trial.holds([*cuts, guess])):
                 cuts.append(guess)
                 break
@@ -94,23 +92,23 @@ def _cuts_of(trial: _Trial, result: Slot) -> list[Cut]:
 
 
 @entry
-def find(sheet: Sheet) -> dict[str, Any]:
-    trial = _Trial(sheet)
+def find(call: ScriptCall) -> dict[str, Any]:
+    trial = _Trial(call)
     return {"cuts": [cut for result in trial.whole for cut in _cuts_of(trial, result)]}
 
 
 @entry
-def confirm(sheet: Sheet) -> dict[str, Any]:
+def confirm(call: ScriptCall) -> dict[str, Any]:
     """Drops those of the request's cuts that fail at this shape."""
-    trial = _Trial(sheet)
-    cuts = sheet.request["cuts"]
+    trial = _Trial(call)
+    cuts = call.request["cuts"]
     return {"cuts": [cut for cut in cuts if trial.room(cut) < 1 or trial.holds([cut])]}
 
 
 @entry
-def answer(sheet: Sheet) -> dict[str, Any]:
-    """The sheet holds windows, and only one result is wanted."""
-    result = sheet.slots[sheet.request["tensor"]]
-    results = sheet.compute([slot.read() for slot in sheet.inputs], sheet.named)
-    sheet.deliver({result: results[result]})
+def answer(call: ScriptCall) -> dict[str, Any]:
+    """The call holds windows, and only one result is wanted."""
+    result = call.slots[call.request["tensor"]]
+    results = call.compute([slot.read() for slot in call.inputs], call.named)
+    call.deliver({result: results[result]})
     return {}

@@ -151,3 +151,44 @@ TEST(a_check_takes_the_place_of_the_comparison) {
   add_script(folder, "check", "def run(x, y, want): return True");
   expect_refusal(folder, "writes zeros would pass");
 }
+
+// The keys are sorted, as a formatter leaves them.
+static const char *sorted_keys(const char *reference) {
+  return script_problem("{'axes': {'n': 40}, 'workloads': [{}], 'scalars': {'a': '2 * b', 'b': 3},"
+                        " 'inputs': {'mean': {'dtype': 'float32', 'shape': ['n']},"
+                        "            'x': {'dtype': 'float32', 'shape': ['n']}},"
+                        " 'outputs': {'high': {'dtype': 'float32', 'shape': ['n']},"
+                        "             'low': {'dtype': 'float32', 'shape': ['n']}}}",
+                        reference);
+}
+
+static const char by_name_kernel[] =
+    "// @launch f<<<1, 40>>>(x, mean, low, high)\n"
+    "__global__ void f(const float *x, const float *mean, float *low, float *high) {\n"
+    "  int i = threadIdx.x;\n"
+    "  low[i] = x[i] - 3 * mean[i], high[i] = x[i] + 6 * mean[i];\n"
+    "}\n";
+
+TEST(parameters_and_results_bind_by_name_whatever_the_order_of_the_keys) {
+  static const char *const references[] = {
+      "def run(x, mean, b, a):\n  low, high = x - b * mean, x + a * mean\n  return low, high",
+      "def run(*, b, n, x, a, mean):\n  return {'low': x - b * mean, 'high': x + a * mean}",
+      "def run(n, x, m, b, six):\n  low = x - b * m\n  return low, x + six * m",
+      "def run(x, **k):\n  return x + k['a'] * k['mean'], x - k['b'] * k['mean']",
+      "def run(x, mean, b, a, unused=None, n=0):\n  assert n == 40\n"
+      "  from collections import namedtuple\n"
+      "  return namedtuple('Pair', 'low high')(x - b * mean, x + a * mean)"};
+  for (size_t i = 0; i < COUNT(references); i++)
+    expect_verdict(sorted_keys(references[i]), by_name_kernel, VERDICT_OK);
+}
+
+TEST(inputs_and_check_bind_by_name_too) {
+  const char *folder = sorted_keys("def run(x, mean, b, a):\n"
+                                   "  assert x.min() > 0 > mean.max()\n"
+                                   "  return x + a * mean, x - b * mean");
+  add_script(folder, "inputs", "def run(x, mean, b, a):\n  return x.abs() + 1, -1 - mean.abs()");
+  add_script(folder, "check",
+             "def run(low, want_low, high, want_high, x, mean, a, b):\n"
+             "  return torch.allclose(low, want_low) and (high - want_high).abs().max() < 1e-2");
+  expect_verdict(folder, by_name_kernel, VERDICT_OK);
+}

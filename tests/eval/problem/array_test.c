@@ -52,6 +52,18 @@ TEST(reads_npy_in_either_order) {
                "`>c8` is not supported");
 }
 
+TEST(reads_big_endian_and_unsigned_arrays) {
+  assert_contains(contents("a.npy", npy("{'descr': '>i2', 'shape': (3,)}"), NULL), "[3] 0 256 512");
+  assert_contains(contents("a.npy", npy("{'descr': '>u8', 'shape': ()}"), NULL), "[] 1.09955e+12");
+  Str file = npy("{'descr': '<u2', 'shape': (6,)}");
+  memset((char *)file.data + file.size - sizeof six, 0xFF, sizeof six);
+  assert_contains(contents("a.npy", file, NULL), " 65535 65535");
+  file = file_of((Str){0}, 8,
+                 test_json("{'a': {'dtype': 'U64', 'shape': [1], 'data_offsets': [0, 8]}}"));
+  memset((char *)file.data + file.size - sizeof six, 0xFF, sizeof six);
+  assert_contains(contents("a.safetensors", file, NULL), "[1] 1.84467e+19");
+}
+
 TEST(reads_a_tensor_of_a_safetensors_file) {
   assert_contains(contents("a.safetensors", two_tensors(), "second"), "[2, 2] 2 3 4 5");
   assert_fails(contents("a.safetensors", two_tensors(), NULL), "holds 2 tensors; name one");

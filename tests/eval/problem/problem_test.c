@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -187,4 +188,66 @@ TEST(a_fill_file_travels_with_its_problem) {
   assert_fails(load_with_file(folder, "x.npy", 4), "makes `x` [4], but its file holds [3]");
   assert_fails(load_with_file(folder, "y.npy", 3), "No such file");
   assert_fails(load_with_file(folder, "../x.npy", 3), "inside the problem's folder");
+}
+
+static const char *json_with_fill(const char *dtype, const char *fill) {
+  return text_format(test_arena,
+                     "{'workloads': [{}], 'inputs': {'x': {'dtype': '%s', 'shape': [1, 2], "
+                     "'inout': true, 'fill': %s}}}",
+                     dtype, fill);
+}
+
+static const Problem *load_with_element(const char *dtype, double value) {
+  const char *folder = test_folder();
+  const double values[] = {1, value};
+  Array array = {DTYPE_FLOAT64, {.rank = 2, .dims = {1, 2}}, (const char *)values};
+  layout_finish(&array.layout, false);
+  assert_ok(file_write(path_join(test_arena, folder, "x.npy"), array_to_npy(test_arena, &array),
+                       &test_error));
+  return load_json(folder, json_with_fill(dtype, "{'file': 'x.npy'}"));
+}
+
+TEST(a_file_with_an_element_that_the_dtype_cannot_hold_is_refused) {
+  assert_fails(load_with_element("int8", 300), "element [0, 1] is 300, which int8 cannot hold");
+  assert_fails(load_with_element("uint8", -1), "is -1");
+  assert_fails(load_with_element("int32", 0.5), "is 0.5");
+  assert_fails(load_with_element("int64", NAN), "is nan");
+  assert_fails(load_with_element("bool", 2), "is 2");
+  assert_fails(load_with_element("float16", 1e5), "is 100000");
+  assert_fails(load_with_element("float8_e4m3", INFINITY), "is inf");
+  assert_ok(load_with_element("int8", -128) && load_with_element("float16", 0.1) &&
+            load_with_element("float16", -INFINITY) && load_with_element("bfloat16", NAN));
+}
+
+TEST(a_distribution_that_the_dtype_cannot_hold_is_refused_but_opens_in_a_stored_run) {
+  static const char *const refused[][2] = {
+      {"int8", "{'dist': 'normal', 'mean': 300, 'std': 0}"},
+      {"int32", "{'dist': 'normal', 'mean': 0.5, 'std': 0}"},
+      {"uint8", "{'dist': 'normal', 'std': 10}"},
+      {"float16", "{'dist': 'normal', 'std': 1e5}"},
+      {"float16", "{'dist': 'normal', 'mean': 1e-12, 'std': 0}"},
+      {"bfloat16", "{'dist': 'uniform', 'low': 1.001, 'high': 1.002}"},
+      {"float16", "{'dist': 'uniform', 'low': 0, 'high': 1e-12}"}};
+  for (size_t i = 0; i < COUNT(refused); i++) {
+    const char *json = json_with_fill(refused[i][0], refused[i][1]);
+    assert_fails(load_json(test_folder(), json), "cannot hold");
+    cJSON *stored = json_new_object(test_arena), *files = cJSON_AddObjectToObject(stored, "files");
+    cJSON_AddStringToObject(files, "problem.json", test_json(json));
+    cJSON_AddStringToObject(files, "reference.cu", "");
+    assert_ok(problem_from_json(test_arena, stored, &test_error));
+  }
+  assert_fails(
+      load_json(test_folder(), json_with_fill("uint8", "{'dist': 'uniform', 'ignored': -100}")),
+      "uint8 cannot hold -100");
+}
+
+TEST(a_scalar_may_use_one_that_stands_after_it) {
+  const char *form = "{'workloads': [{}], 'scalars': {'a': '2 * b', 'b': '%s'},"
+                     " 'outputs': {'y': {'dtype': 'float32', 'shape': []}}}";
+  const Problem *problem = load_json(test_folder(), text_format(test_arena, form, "3"));
+  Scope scope;
+  assert_ok(problem &&
+            workload_scope(&scope, test_arena, problem, problem->workloads.items, 0, &test_error));
+  assert_int_equal(scope_find(&scope, str_of("a"))->integer, 6);
+  assert_fails(load_json(test_folder(), text_format(test_arena, form, "a")), "depends on itself");
 }

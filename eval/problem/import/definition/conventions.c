@@ -1,10 +1,10 @@
 // SOL-ExecBench gives a random input values that suit its name, and its references count on them.
 // Where it gives a constant, these vary around that, so that a kernel must read the input.
+#include "eval/problem/import/definition/conventions.h"
+
 #include <ctype.h>
 #include <regex.h>
 #include <string.h>
-
-#include "eval/problem/import/definition/parts.h"
 
 #define NORMAL(mean, std) "{\"dist\": \"normal\", \"mean\": " #mean ", \"std\": " #std "}"
 #define UNIFORM(low, high) "{\"dist\": \"uniform\", \"low\": " #low ", \"high\": " #high "}"
@@ -15,7 +15,7 @@ typedef enum { ANY, MATRIX, SQUARE } Form;
 static const struct {
   const char *pattern;
   Form form;
-  Convention convention;
+  InputConvention convention;
 } conventions[] = {
     {"^[^:]*norm[0-9]*_weight:", ANY, {NORMAL(1, 0.1), NULL}},
     {"^[^:]*norm[0-9]*_bias:", ANY, {NORMAL(0, 0.1), NULL}},
@@ -49,11 +49,12 @@ static bool matches(const char *pattern, const char *text) {
   return found;
 }
 
-Convention definition_convention(const Definition *definition, const Argument *argument) {
+InputConvention definition_convention(const BenchDefinition *definition,
+                                      const BenchArgument *argument) {
   enum { LONGEST_DESCRIPTION = 1000 };
   if (!definition->is_sol || !argument->from[FROM_RANDOM] || argument->is_number ||
       !dtype_is_float(argument->dtype) || dtype_info(argument->dtype)->size < 2)
-    return (Convention){0};
+    return (InputConvention){0};
   char *text = text_format(definition->arena, "%s: %.*s", argument->node->string,
                            LONGEST_DESCRIPTION, json_string(argument->node, "description", ""));
   for (char *at = text + strlen(argument->node->string); *at; at++)
@@ -68,7 +69,7 @@ Convention definition_convention(const Definition *definition, const Argument *a
                   : MATRIX;
   for (size_t i = 0; i < COUNT(conventions); i++) {
     if (conventions[i].form > form || !matches(conventions[i].pattern, text)) continue;
-    Convention found = conventions[i].convention;
+    InputConvention found = conventions[i].convention;
     const char *hole = strstr(found.fill, "LAST");
     if (hole)
       found.fill = text_format(definition->arena, "%.*s%s%s", (int)(hole - found.fill), found.fill,
@@ -76,5 +77,5 @@ Convention definition_convention(const Definition *definition, const Argument *a
     if (argument->from[FROM_SAFETENSORS]) found.shaping = NULL; // it would spoil those
     return found;
   }
-  return (Convention){0};
+  return (InputConvention){0};
 }

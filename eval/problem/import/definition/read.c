@@ -1,8 +1,12 @@
-// The definition's own file. Like its projects, it passes over fields that it does not know.
+#include "eval/problem/import/definition/read.h"
+
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
-#include "eval/problem/import/definition/parts.h"
+#include "base/file.h"
+#include "eval/problem/import/definition/paths.h"
+#include "eval/problem/import/definition/translate.h"
 #include "eval/problem/scan.h"
 
 // By problem.json, by directives, or by Python for the name of a parameter.
@@ -16,7 +20,7 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
   return texts_contain((Texts){(const char **)names, count, count}, name);
 }
 
-static const char *claim(Definition *d, const char *wanted, bool is_axis) {
+static const char *claim(BenchDefinition *d, const char *wanted, bool is_axis) {
   char *name = text_format(d->arena, "%s%s", isdigit((unsigned char)*wanted) ? "_" : "", wanted);
   for (char *at = name; *at; at++)
     if (!isalnum((unsigned char)*at)) *at = '_';
@@ -27,12 +31,6 @@ static const char *claim(Definition *d, const char *wanted, bool is_axis) {
   return name;
 }
 
-Dimension *definition_axis(const Definition *definition, Str name) {
-  EACH (axis, definition->axes)
-    if (str_is(name, axis->node->string)) return axis;
-  return NULL;
-}
-
 static bool require_text(const char **out, Reader *reader, const cJSON *object, const char *key) {
   const cJSON *node;
   *out = "";
@@ -40,7 +38,7 @@ static bool require_text(const char **out, Reader *reader, const cJSON *object, 
          (**out || REFUSE(reader, node, "is empty"));
 }
 
-static bool read_axis(Definition *d, Dimension *axis) {
+static bool read_axis(BenchDefinition *d, BenchAxis *axis) {
   Reader *reader = &d->reader;
   const cJSON *node = axis->node, *value = json_get(node, "value");
   const char *type = value ? "const" : json_get(node, "expression") ? "expr" : "var", *expression;
@@ -61,31 +59,22 @@ static bool read_axis(Definition *d, Dimension *axis) {
                 "must be arithmetic over the axes, with no power but of 2 or up to the 8th");
 }
 
-static bool read_dimensions(Definition *d) {
+static bool read_dimensions(BenchDefinition *d) {
   const cJSON *axes, *node;
   if (!reader_require(&axes, &d->reader, d->reader.root, "axes") ||
       !reader_object(&d->reader, axes, MAX_AXES))
     return false;
   cJSON_ArrayForEach (node, axes) {
-    PUSH(d->arena, d->axes, (Dimension){node, .name = claim(d, node->string, true)});
+    PUSH(d->arena, d->axes, (BenchAxis){node, .name = claim(d, node->string, true)});
   }
   EACH (axis, d->axes)
     if (!read_axis(d, axis)) return false;
   return true;
 }
 
-const char *definition_size(const Definition *definition, const cJSON *entry) {
-  const char *text = cJSON_IsString(entry) ? entry->valuestring : "";
-  const Dimension *axis = definition_axis(definition, str_of(text));
-  if (axis) return axis->name;
-  if (!*text || text[strspn(text, "0123456789")]) return NULL;
-  while (text[0] == '0' && text[1]) text++; // which would be octal
-  return text;
-}
-
-static bool read_argument(Definition *d, const cJSON *node, bool is_output) {
+static bool read_argument(BenchDefinition *d, const cJSON *node, bool is_output) {
   Reader *reader = &d->reader;
-  Argument argument = {node, claim(d, node->string, false), .is_output = is_output};
+  BenchArgument argument = {node, claim(d, node->string, false), .is_output = is_output};
   const cJSON *shape, *size;
   const char *dtype;
   if (!reader_object(reader, node, INT32_MAX) || !require_text(&dtype, reader, node, "dtype") ||
@@ -105,7 +94,7 @@ static bool read_argument(Definition *d, const cJSON *node, bool is_output) {
   return true;
 }
 
-static bool read_arguments(Definition *d, const char *key, bool are_outputs) {
+static bool read_arguments(BenchDefinition *d, const char *key, bool are_outputs) {
   const cJSON *all, *node;
   if (!reader_require(&all, &d->reader, d->reader.root, key) ||
       !reader_object(&d->reader, all, MAX_TENSORS / 2))
@@ -126,8 +115,8 @@ static bool mentions(const char *formula, const char *name) {
 }
 
 // `len_indptr == batch + 1` makes a derived axis, so that no drawn shape has to guess it.
-static bool derive_axis(Definition *d, const char *constraint) {
-  Dimension *axis = definition_axis(d, scan_name(&constraint));
+static bool derive_axis(BenchDefinition *d, const char *constraint) {
+  BenchAxis *axis = definition_axis(d, scan_name(&constraint));
   if (!axis || !axis->is_var || axis->formula || !scan_token(&constraint, "==") ||
       strpbrk(constraint, "<>=") || mentions(constraint, "and") || mentions(constraint, "or"))
     return false;
@@ -139,7 +128,7 @@ static bool derive_axis(Definition *d, const char *constraint) {
   return true;
 }
 
-static bool read_constraints(Definition *d) {
+static bool read_constraints(BenchDefinition *d) {
   const cJSON *node, *all = json_get(d->reader.root, "constraints");
   if (cJSON_IsNull(all)) return true;
   if (!reader_array(&d->reader, all, MAX_AXES)) return false;
@@ -174,7 +163,7 @@ static const struct {
     {"reference", "cuda:1", "runs on several GPUs"},
 };
 
-static bool read_reference(Definition *d) {
+static bool read_reference(BenchDefinition *d) {
   Reader *reader = &d->reader;
   const cJSON *root = reader->root, *entry = json_get(root, "custom_inputs_entrypoint");
   const char *source, *function = NULL;
@@ -192,10 +181,123 @@ static bool read_reference(Definition *d) {
          REFUSE(reader, entry, "names no function of the reference");
 }
 
-bool definition_read(Definition *definition) {
+static bool open_json(Reader *out, Arena *arena, Source source, Error *err) {
+  *out = (Reader){arena, source, json_parse(arena, source, err), err};
+  return out->root && reader_object(out, out->root, INT32_MAX);
+}
+
+enum { MAX_WORKLOADS_BYTES = 64 * MIB };
+
+static bool check_axes(const BenchDefinition *d, BenchWorkload *line) {
+  Reader *reader = &line->reader;
+  const cJSON *axes, *node;
+  if (!reader_require(&axes, reader, line->workload, "axes") ||
+      !reader_object(reader, axes, MAX_AXES))
+    return false;
+  cJSON_ArrayForEach (node, axes) {
+    if (!definition_axis(d, str_of(node->string)))
+      return REFUSE(reader, node, "is no axis of %s", d->path);
+    if (!reader_size(&(int64_t){0}, reader, node)) return false;
+  }
+  EACH (axis, d->axes)
+    if (axis->is_var && !reader_require(&node, reader, axes, axis->node->string)) return false;
+  return true;
+}
+
+static bool check_input(const BenchDefinition *d, BenchWorkload *line, BenchArgument *argument) {
+  Reader *reader = &line->reader;
+  const cJSON *input = line_input(line, argument), *value = json_get(input, "value");
+  const cJSON *place = input ? input : line->workload;
+  BenchInputKind from = line_from(line, argument);
+  if (!reader_object(reader, input, INT32_MAX)) return false;
+  if (from == FROM_COUNT)
+    return REFUSE(reader, json_get(input, "type"),
+                  "must be \"random\", \"scalar\", \"safetensors\" or \"custom\"");
+  if (from == FROM_SCALAR && !argument->is_number)
+    return REFUSE(reader, place, "is a scalar, but the definition gives it a shape");
+  if (from == FROM_SCALAR && !cJSON_IsBool(value) && !isfinite(cJSON_GetNumberValue(value)))
+    return REFUSE(reader, place, "needs a `value`: a number, true or false");
+  if (from == FROM_CUSTOM && !json_string(d->reader.root, "custom_inputs_entrypoint", NULL))
+    return REFUSE(reader, place, "is custom, but the definition has no `custom_inputs_entrypoint`");
+  bool is_first = line == d->lines.items, was_custom = argument->from[FROM_CUSTOM];
+  argument->from[from] = true;
+  return is_first || was_custom == (from == FROM_CUSTOM) ||
+         REFUSE(reader, place,
+                "makes `%s` custom in only some workloads, which kernelite cannot do",
+                argument->node->string);
+}
+
+static bool check_inputs(BenchDefinition *d, BenchWorkload *line) {
+  Reader *reader = &line->reader;
+  const cJSON *inputs, *node;
+  if (!reader_require(&inputs, reader, line->workload, "inputs") ||
+      !reader_object(reader, inputs, MAX_TENSORS))
+    return false;
+  cJSON_ArrayForEach (node, inputs) {
+    if (!json_get(json_get(d->reader.root, "inputs"), node->string))
+      return REFUSE(reader, node, "is no input of %s", d->path);
+  }
+  EACH (argument, d->arguments)
+    if (!argument->is_output && !check_input(d, line, argument)) return false;
+  return true;
+}
+
+static bool check_tolerance(BenchWorkload *line) {
+  Reader *reader = &line->reader;
+  const cJSON *tolerance = json_get(line->workload, "tolerance");
+  const cJSON *cap = json_get(tolerance, "max_error_cap");
+  if (cap && !cJSON_IsNull(cap))
+    return REFUSE(reader, cap, "caps the error, which kernelite's tolerance cannot do");
+  return reader_object(reader, tolerance, INT32_MAX) &&
+         reader_amount(&(double){0}, reader, json_get(tolerance, "max_atol")) &&
+         reader_amount(&(double){0}, reader, json_get(tolerance, "max_rtol"));
+}
+
+// `text` has empty lines before it, so that a message names its own.
+static bool read_line(BenchDefinition *d, Source text) {
+  BenchWorkload line;
+  if (!open_json(&line.reader, d->arena, text, d->reader.err)) return false;
+  const cJSON *root = line.reader.root, *wrapped = json_get(root, "workload");
+  const char *name = json_string(d->reader.root, "name", "");
+  if (!text_equal(json_string(root, "definition", name), name)) return true;
+  line.workload = wrapped ? wrapped : root;
+  if (!d->lines.count) d->is_sol = !wrapped;
+  PUSH(d->arena, d->lines, line);
+  BenchWorkload *added = &d->lines.items[d->lines.count - 1];
+  return reader_object(&added->reader, wrapped, INT32_MAX) && check_axes(d, added) &&
+         check_inputs(d, added) && check_tolerance(added);
+}
+
+// A line of JSON each, which FlashInfer-Bench wraps in a trace.
+static bool read_workloads(BenchDefinition *definition) {
+  Arena *arena = definition->arena;
+  Error *err = definition->reader.err;
+  const char *name = json_string(definition->reader.root, "name", "");
+  const char *path = definition_find_workloads(definition);
+  if (!path)
+    return FAIL(err, ERROR_INPUT,
+                "%s has no workloads: put them in workload.jsonl beside it, or in "
+                "workloads/%s.jsonl beside the folder `definitions`",
+                definition->path, name);
+  const char *text = file_read_text(arena, path, MAX_WORKLOADS_BYTES, err);
+  if (!text) return false;
+  Buffer before = {.arena = arena};
+  for (Str line, rest = str_of(text); str_split(&line, &rest, '\n'); buffer_putc(&before, '\n')) {
+    if (!str_trim(line).size) continue;
+    if (before.size >= MAX_LINES)
+      return FAIL(err, ERROR_INPUT, "%s has more than %d lines", path, MAX_LINES);
+    Source padded = {path, text_format(arena, "%s%.*s", buffer_text(&before), STR_ARG(line))};
+    if (!read_line(definition, padded)) return false;
+  }
+  return definition->lines.count ||
+         FAIL(err, ERROR_INPUT, "%s has no workload of `%s`", path, name);
+}
+
+bool definition_read(BenchDefinition *definition, Source source, Error *err) {
   const char *name;
-  return require_text(&name, &definition->reader, definition->reader.root, "name") &&
+  return open_json(&definition->reader, definition->arena, source, err) &&
+         require_text(&name, &definition->reader, definition->reader.root, "name") &&
          read_dimensions(definition) && read_arguments(definition, "inputs", false) &&
          read_arguments(definition, "outputs", true) && read_constraints(definition) &&
-         read_reference(definition);
+         read_reference(definition) && read_workloads(definition);
 }

@@ -1,9 +1,10 @@
-// Python's arithmetic as C's. A recursive-descent parser, whose terms have no text once it fails.
+// A recursive-descent parser, whose terms have no text once it fails.
+#include "eval/problem/import/definition/translate.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/problem/import/definition/parts.h"
 #include "eval/problem/scan.h"
 
 enum { LONGEST = 2000, HIGHEST_POWER = 8, DEEPEST = 24 };
@@ -12,82 +13,84 @@ typedef struct {
   const char *text;
   bool natural; // surely a whole number that is not negative, on which the two languages agree
   bool compound;
-} Term;
+} PythonTerm;
 
 typedef struct {
-  const Definition *definition;
+  const BenchDefinition *definition;
   const char *at;
   int depth;
-} Parser;
+} PythonParser;
 
 // `A` and `B` in the form stand for the operands.
-static Term combine(Parser *p, const char *form, Term a, Term b, bool natural) {
-  if (!a.text || !b.text) return (Term){0};
+static PythonTerm combine(PythonParser *p, const char *form, PythonTerm a, PythonTerm b,
+                          bool natural) {
+  if (!a.text || !b.text) return (PythonTerm){0};
   Buffer out = {.arena = p->definition->arena};
   for (const char *at = form; *at; at++) {
-    const Term *operand = *at == 'A' ? &a : *at == 'B' ? &b : NULL;
+    const PythonTerm *operand = *at == 'A' ? &a : *at == 'B' ? &b : NULL;
     operand ? buffer_printf(&out, operand->compound ? "(%s)" : "%s", operand->text)
             : buffer_putc(&out, *at);
   }
-  return (Term){out.size > LONGEST ? NULL : buffer_text(&out), natural, true};
+  return (PythonTerm){out.size > LONGEST ? NULL : buffer_text(&out), natural, true};
 }
 
-static Term parse_or(Parser *p);
+static PythonTerm parse_or(PythonParser *p);
 
 // size = tensor ".shape" "[" integer "]"
-static Term parse_size(Parser *p, Str tensor) {
+static PythonTerm parse_size(PythonParser *p, Str tensor) {
   const cJSON *root = p->definition->reader.root;
   const char *name = str_copy(p->definition->arena, tensor);
   const cJSON *node = json_get(json_get(root, "inputs"), name);
   const cJSON *shape = json_get(node ? node : json_get(json_get(root, "outputs"), name), "shape");
-  if (!scan_word(&p->at, "shape") || !scan_token(&p->at, "[")) return (Term){0};
+  if (!scan_word(&p->at, "shape") || !scan_token(&p->at, "[")) return (PythonTerm){0};
   char *end;
   long index = strtol(p->at, &end, 10), rank = cJSON_GetArraySize(shape);
   bool found = end > p->at && index >= -rank && index < rank;
   p->at = end;
-  if (!found || !scan_token(&p->at, "]")) return (Term){0};
+  if (!found || !scan_token(&p->at, "]")) return (PythonTerm){0};
   const cJSON *entry = cJSON_GetArrayItem(shape, (int)(index < 0 ? index + rank : index));
-  return (Term){definition_size(p->definition, entry), .natural = true};
+  return (PythonTerm){definition_size(p->definition, entry), .natural = true};
 }
 
 // atom = number | axis | size | ("min" | "max") "(" or "," or ")" | "(" or ")"
-static Term parse_atom(Parser *p) {
+static PythonTerm parse_atom(PythonParser *p) {
   const char *begin = scan_blanks(&p->at);
   if (isdigit((unsigned char)*begin)) {
     p->at += strspn(begin, "0123456789");
     bool whole = *p->at != '.';
     if (!whole) p->at += 1 + strspn(p->at + 1, "0123456789");
-    return (Term){str_copy(p->definition->arena, str_between(begin, p->at)), .natural = whole};
+    return (PythonTerm){str_copy(p->definition->arena, str_between(begin, p->at)),
+                        .natural = whole};
   }
   Str name = scan_name(&p->at);
   if (name.size && scan_token(&p->at, ".")) return parse_size(p, name);
   if (!scan_token(&p->at, "(")) {
-    const Dimension *axis = name.size ? definition_axis(p->definition, name) : NULL;
-    return (Term){axis ? axis->name : NULL, .natural = true};
+    const BenchAxis *axis = name.size ? definition_axis(p->definition, name) : NULL;
+    return (PythonTerm){axis ? axis->name : NULL, .natural = true};
   }
-  Term term = parse_or(p);
+  PythonTerm term = parse_or(p);
   if (name.size) {
     bool known = (str_is(name, "min") || str_is(name, "max")) && scan_token(&p->at, ",");
-    Term other = known ? parse_or(p) : (Term){0};
+    PythonTerm other = known ? parse_or(p) : (PythonTerm){0};
     term = combine(p, str_is(name, "min") ? "min(A, B)" : "max(A, B)", term, other,
                    term.natural && other.natural);
   }
-  return scan_token(&p->at, ")") ? term : (Term){0};
+  return scan_token(&p->at, ")") ? term : (PythonTerm){0};
 }
 
-static Term raise_to(Parser *p, Term base, Term exponent) {
-  if (!base.text || !exponent.text) return (Term){0};
+static PythonTerm raise_to(PythonParser *p, PythonTerm base, PythonTerm exponent) {
+  if (!base.text || !exponent.text) return (PythonTerm){0};
   if (text_equal(exponent.text, "0.5")) return combine(p, "sqrt(A)", base, base, false);
   if (text_equal(base.text, "2")) return combine(p, "1 << B", base, exponent, true);
   int times = strlen(exponent.text) == 1 ? *exponent.text - '0' : 0;
-  Term product = times >= 1 && times <= HIGHEST_POWER ? base : (Term){0};
+  PythonTerm product = times >= 1 && times <= HIGHEST_POWER ? base : (PythonTerm){0};
   while (product.text && --times) product = combine(p, "A * B", product, base, base.natural);
   return product;
 }
 
 // unary = ("+" | "-") unary | atom ["**" unary]
-static Term parse_unary(Parser *p) {
-  Term term = {0};
+static PythonTerm parse_unary(PythonParser *p) {
+  PythonTerm term = {0};
   if (++p->depth > DEEPEST) return term;
   if (scan_token(&p->at, "+")) {
     term = parse_unary(p);
@@ -113,18 +116,18 @@ static const struct {
 };
 
 // The index of the operator of that level that is next, which it moves past; or -1.
-static int take_operator(Parser *p, int level) {
+static int take_operator(PythonParser *p, int level) {
   for (int i = 0; i < (int)COUNT(operators); i++)
     if (operators[i].level == level && scan_token(&p->at, operators[i].token)) return i;
   return -1;
 }
 
 // arithmetic = operand (operator operand)*, where an operand is of the level below
-static Term parse_arithmetic(Parser *p, int level) {
+static PythonTerm parse_arithmetic(PythonParser *p, int level) {
   if (level < 0) return parse_unary(p);
-  Term left = parse_arithmetic(p, level - 1);
+  PythonTerm left = parse_arithmetic(p, level - 1);
   for (int i; left.text && (i = take_operator(p, level)) >= 0;) {
-    Term right = parse_arithmetic(p, level - 1);
+    PythonTerm right = parse_arithmetic(p, level - 1);
     bool natural = left.natural && right.natural && operators[i].natural_form;
     left =
         combine(p, natural ? operators[i].natural_form : operators[i].form, left, right, natural);
@@ -132,7 +135,7 @@ static Term parse_arithmetic(Parser *p, int level) {
   return left;
 }
 
-static const char *take_comparison(Parser *p) {
+static const char *take_comparison(PythonParser *p) {
   static const char *const tokens[] = {"==", "!=", "<=", ">=", "<", ">"};
   for (size_t i = 0; i < COUNT(tokens); i++)
     if (scan_token(&p->at, tokens[i]))
@@ -141,11 +144,11 @@ static const char *take_comparison(Parser *p) {
 }
 
 // comparison = ["not"] arithmetic (comparator arithmetic)*
-static Term parse_comparison(Parser *p) {
+static PythonTerm parse_comparison(PythonParser *p) {
   bool negated = scan_word(&p->at, "not"), first = true;
-  Term left = parse_arithmetic(p, 1), all = left;
+  PythonTerm left = parse_arithmetic(p, 1), all = left;
   for (const char *form; all.text && (form = take_comparison(p)); first = false) {
-    Term right = parse_arithmetic(p, 1), one = combine(p, form, left, right, true);
+    PythonTerm right = parse_arithmetic(p, 1), one = combine(p, form, left, right, true);
     all = first ? one : combine(p, "A && B", all, one, true);
     left = right;
   }
@@ -153,22 +156,22 @@ static Term parse_comparison(Parser *p) {
 }
 
 // or = and ("or" and)*; and = comparison ("and" comparison)*
-static Term parse_and(Parser *p) {
-  Term term = parse_comparison(p);
+static PythonTerm parse_and(PythonParser *p) {
+  PythonTerm term = parse_comparison(p);
   while (term.text && scan_word(&p->at, "and"))
     term = combine(p, "A && B", term, parse_comparison(p), true);
   return term;
 }
 
-static Term parse_or(Parser *p) {
-  Term term = parse_and(p);
+static PythonTerm parse_or(PythonParser *p) {
+  PythonTerm term = parse_and(p);
   while (term.text && scan_word(&p->at, "or"))
     term = combine(p, "A || B", term, parse_and(p), true);
   return term;
 }
 
-const char *definition_translate(const Definition *definition, const char *python) {
-  Parser parser = {definition, .at = python};
-  Term term = parse_or(&parser);
+const char *definition_translate(const BenchDefinition *definition, const char *python) {
+  PythonParser parser = {definition, .at = python};
+  PythonTerm term = parse_or(&parser);
   return *scan_blanks(&parser.at) ? NULL : term.text;
 }

@@ -88,6 +88,14 @@ TEST(saving_overwrites_nothing_and_then_writes_nothing) {
   assert_false(file_exists(target));
 }
 
+TEST(a_new_problem_adopts_no_file_of_another) {
+  const Problem *problem = problem_load(test_arena, "softmax", &test_error);
+  const char *folder = test_folder();
+  test_write(folder, "check.py", "mine");
+  assert_fails(problem_save(problem, folder, &test_error), "check.py would become part");
+  assert_false(file_exists(path_join(test_arena, folder, "reference.cu")));
+}
+
 TEST(amdahls_law) {
   assert_near(amdahl_speedup(0.75, INFINITY), 4, 1e-12);
   assert_near(amdahl_speedup(0.5, 2), 4.0 / 3, 1e-12);

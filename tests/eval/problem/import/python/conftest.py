@@ -23,7 +23,9 @@ from kernelite.importer import convert, runner  # noqa: E402
 files._libraries += (str(ROOT / "eval"),)  # which is then no file of the user's
 
 HEADER = "import torch; from torch import nn; import torch.nn.functional as F"
-TEMPLATES = {path.name: path.read_text() for path in (ROOT / "eval/problem/import/templates").iterdir()}
+TEMPLATES = {
+    path.name: path.read_text() for path in (ROOT / "eval/problem/import/templates").iterdir()
+}
 
 
 def module(forward: str, inputs: str, init: str = "pass", sizes: str = "", given: str = "x") -> str:

@@ -1,4 +1,4 @@
-"""A request of ../sheet.c: the user's `run`, and the tensors and numbers that it is called with."""
+"""A request of ../shared_tensors.c: the user's `run`, and the tensors and numbers that it is called with."""
 
 import functools
 import inspect
@@ -7,14 +7,14 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
-from kernelite import cuda, files, precision, server
+from kernelite import binding, cuda, files, precision, server
 
 KEPT_FILES = 32
 
 _DTYPE_NAMES = {"float8_e4m3": "float8_e4m3fn"}
 
 
-def spell(dtype: torch.dtype) -> str:
+def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
@@ -29,7 +29,7 @@ class Absent:
         return self.shape if dim is None else self.shape[dim]
 
 
-class Slot:
+class SharedTensor:
     """One of the problem's tensors."""
 
     def __init__(self, spec: dict[str, Any], memory: Any, device: torch.device) -> None:
@@ -84,12 +84,12 @@ def _reset_settings() -> None:
     torch.backends.cudnn.benchmark = False
 
 
-class Sheet:
+class ScriptCall:
     def __init__(self, request: dict[str, Any]) -> None:
         self.request, self.name = request, request["name"]
         self.device, self.no_gpu = cuda.open_device(request["device"])
         memory = server.shared(request["size"])
-        self.slots = [Slot(spec, memory, self.device) for spec in request["tensors"]]
+        self.slots = [SharedTensor(spec, memory, self.device) for spec in request["tensors"]]
         self.inputs = [slot for slot in self.slots if slot.access != "output"]
         self.outputs = [slot for slot in self.slots if slot.access == "output"]
         self.scalars = _numbers(request["scalars"])
@@ -120,41 +120,29 @@ class Sheet:
             return files.Refusal(f"{self.name}: {message}")
         return files.Refusal(files.place(self.name, code.co_firstlineno, message))
 
-    def bind(self, names: list[str], named: dict[str, Any]) -> Callable[..., Any]:
+    def bind(self, names: list[str], named: dict[str, Any]) -> binding.Binding:
         """`run` as a function of the tensors that have these names."""
-        function, scalars = self.function, tuple(self.scalars.values())
-        given = [*names, *self.scalars]
         try:
-            signature = inspect.signature(function)
-        except ValueError:  # as for `run = torch.matmul`
-            signature = inspect.signature(lambda *_: None)
-        keywords = {
-            name: named[name]
-            for index, (name, parameter) in enumerate(signature.parameters.items())
-            if name in named and (parameter.kind == parameter.KEYWORD_ONLY or index >= len(given))
-        }
-        try:
-            signature.bind(*given, **keywords)
+            return binding.Binding(self.function, names, self.scalars, named)
         except TypeError as error:
             raise self.refusal(
-                f"`run` is called as run({', '.join(given)}), and may take any of "
-                f"{', '.join(named) or 'no more'} by name: {error}"
+                f"`run` is called as run({', '.join([*names, *self.scalars])}), and may take any "
+                f"of {', '.join(named) or 'no more'} by name: {error}"
             ) from None
-        return lambda *tensors: function(*tensors, *scalars, **keywords)
 
-    def check(self, slot: Slot, value: Any) -> torch.Tensor:
+    def check(self, slot: SharedTensor, value: Any) -> torch.Tensor:
         """Refuses a value that `run` returns for `slot`, unless it is as problem.json says."""
         if not isinstance(value, torch.Tensor) or value.layout != torch.strided or value.is_meta:
             got, want = type(value).__name__, "a dense tensor"
         elif value.shape != slot.shape:
             got, want = f"the shape {list(value.shape)}", str(list(slot.shape))
         elif value.dtype != slot.dtype:
-            got, want = spell(value.dtype), spell(slot.dtype)
+            got, want = dtype_name(value.dtype), dtype_name(slot.dtype)
         else:
             return value.detach()
         raise self.refusal(f"`run` returns {got} for `{slot.name}`, but problem.json says {want}")
 
-    def unpack(self, returned: Any, slots: list[Slot], ignored: list[Any]) -> list[Any]:
+    def unpack(self, returned: Any, slots: list[SharedTensor], ignored: list[Any]) -> list[Any]:
         """A value for each slot. Beyond those, `run` may return the tensors in `ignored`."""
         names = [slot.name for slot in slots]
         if isinstance(returned, dict):
@@ -165,38 +153,40 @@ class Sheet:
             values = list(returned)
         else:
             values = [] if returned is None else [returned]
+        labels = binding.result_labels(self.request["text"], returned, len(values))
         if len(values) > len(slots):
-            values = [value for value in values if not any(value is other for other in ignored)]
+            kept = [i for i, value in enumerate(values) if not any(value is x for x in ignored)]
+            values, labels = [values[i] for i in kept], [labels[i] for i in kept]
         if len(values) != len(slots):
             raise self.refusal(
                 f"`run` returns {len(values)} value{'s' * (len(values) != 1)}, but should return "
                 + (", ".join(names) or "none, and change its `inout` inputs in place")
             )
-        return values
+        return binding.in_order(values, labels, names)
 
-    def results(self, tensors: list[Any], returned: Any) -> dict[Slot, Any]:
+    def results(self, tensors: list[Any], returned: Any) -> dict[SharedTensor, Any]:
         """What a reference that was called with `tensors` gives for each tensor that is judged."""
         updated = {slot: t for slot, t in zip(self.inputs, tensors) if slot.access == "inout"}
         values = self.unpack(returned, self.outputs, list(updated.values()))
         return {**updated, **dict(zip(self.outputs, values))}
 
-    def compute(self, tensors: list[Any], named: dict[str, Any]) -> dict[Slot, Any]:
+    def compute(self, tensors: list[Any], named: dict[str, Any]) -> dict[SharedTensor, Any]:
         function = self.bind([slot.name for slot in self.inputs], named)
         with self.running():
             return self.results(tensors, function(*tensors))
 
-    def deliver(self, results: dict[Slot, Any]) -> None:
+    def deliver(self, results: dict[SharedTensor, Any]) -> None:
         for slot, value in results.items():
             slot.write(self.check(slot, value))
 
 
-def entry(function: Callable[[Sheet], dict[str, Any]]) -> Callable[[dict[str, Any]], Any]:
-    """Makes a function of a sheet one that sheet_call can call."""
+def entry(function: Callable[[ScriptCall], dict[str, Any]]) -> Callable[[dict[str, Any]], Any]:
+    """Makes a function of a ScriptCall one that shared_tensors_call can call."""
 
     def serve(request: dict[str, Any]) -> Any:
         try:
-            sheet = Sheet(request)
-            return {**function(sheet), "no_gpu": sheet.no_gpu}
+            call = ScriptCall(request)
+            return {**function(call), "no_gpu": call.no_gpu}
         finally:
             cuda.give_back_memory()
 
