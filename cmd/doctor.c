@@ -176,6 +176,8 @@ static bool ask(Invocation *invocation, const Model *model, Error *err) {
     ok = llm_wait(llm, NULL, 0, INFINITY, err);
   }
   llm_close(llm);
+  if (ok && reply.refusal)
+    return FAIL(err, ERROR_ENVIRONMENT, "%s refused to answer: %s", model->name, reply.refusal);
   return ok &&
          (reply.outcome == LLM_REPLIED || FAIL(err, reply.error.kind, "%s", reply.error.message));
 }
@@ -185,7 +187,8 @@ static void check_model(Checkup *checkup, const Model *model) {
   if (!ask(checkup->invocation, model, &err))
     return tell(checkup, "model", STATUS_FAILED, err.message);
   tell(checkup, "model", STATUS_OK,
-       text_format(checkup->invocation->arena, "%s answers at %s", model->name, model->server));
+       text_format(checkup->invocation->arena, "%s answers %s", model->name,
+                   model_describe_server(checkup->invocation->arena, model)));
 }
 
 static bool run(Invocation *invocation, Error *err) {
@@ -224,7 +227,8 @@ const Command doctor_command = {
                    "Each failure comes with its fix, and makes the exit status 3.",
     .groups = {{"Options", options}, {"Model", model_options}, {"Device", device_options}},
     .examples = {{"doctor", "See what works here."},
-                 {"doctor --device cuda --model openai/gpt-5", "Insist on a GPU, and try a key."},
+                 {"doctor --device cuda --model openai/gpt-6.2-sol",
+                  "Insist on a GPU, and try a key."},
                  {"doctor --queue tls://broker:4222", "List the workers."}},
     .own_size = sizeof(SearchArgs),
     .set_defaults = search_set_defaults,

@@ -141,7 +141,7 @@ const Command optimize_command = {
                {"PyTorch", import_options},
                {"Device", device_options}},
     .examples = {{"optimize softmax", "Tune the seeds; it needs no GPU and no model."},
-                 {"optimize softmax --model anthropic/claude-sonnet-4-5 --max-cost 2",
+                 {"optimize softmax --model anthropic/claude-sonnet-5-6 --max-cost 2",
                   "Search, for at most two dollars."},
                  {"optimize ./my-problem --model qwen --base-url http://localhost:8080/v1",
                   "Search with a model on this machine."},

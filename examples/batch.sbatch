@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # `kernelite batch` as a Slurm job array, with a shard for each task:
 #
-#   sbatch --array=1-8 --gpus=1 --time=4:00:00 batch.sbatch all --model openai/gpt-5 --out runs/a
+#   sbatch --array=1-8 --gpus=1 --time=4:00:00 batch.sbatch all --model openai/gpt-6.2-sol --out runs/a
 #   kernelite report runs/a
 #
 # A task that is pre-empted or runs out of time goes back into the queue, and resumes. To run some

@@ -12,7 +12,7 @@ const char program_description[] =
 
 const Example program_examples[] = {
     {"optimize softmax", "Tune the seeds of a bundled problem; it needs no GPU and no model."},
-    {"optimize softmax --model anthropic/claude-sonnet-4-5 --max-cost 2",
+    {"optimize softmax --model anthropic/claude-sonnet-5-6 --max-cost 2",
      "Let a model search, for at most two dollars."},
     {"eval softmax mine.cu", "Check and time a kernel of your own."},
     {0},
@@ -30,6 +30,8 @@ const Definition exit_statuses[] = {
 const Definition environment_variables[] = {
     {"OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY",
      "The key of each provider of models."},
+    {"OPENAI_BASE_URL, ANTHROPIC_BASE_URL, OLLAMA_HOST", "The default of --base-url."},
+    {"KERNELITE_API_KEY", "The key for a --base-url that gets no provider's key."},
     {"NO_COLOR", "Unless it is empty, turns colour off."},
     {0},
 };

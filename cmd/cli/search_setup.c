@@ -9,17 +9,23 @@ const Option model_options[] = {
              "those that gain the most for their cost."},
     {"base-url", "URL", OPTION_TEXTS, OWN(SearchArgs, base_urls),
      .help = "An OpenAI-compatible server, or an Anthropic one for anthropic/NAME. Give one for "
-             "all models, or one for each."},
+             "all models, or one for each. The default is the provider's variable, such as "
+             "OPENAI_BASE_URL, or else its own server."},
     {"price", "IN,OUT", OPTION_TEXTS, OWN(SearchArgs, prices),
      .help = "Dollars for a million tokens, as INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. Give one "
              "for all models, or one for each."},
+    {"price-file", "FILE", OPTION_TEXT, OWN(SearchArgs, price_file),
+     .help = "A table of prices in the format of LiteLLM's model_prices_and_context_window.json. "
+             "The built-in prices serve the models that it lacks."},
     {"review", "MODEL", OPTION_TEXT, OWN(SearchArgs, reviewer),
-     .help = "A second model that reads each new champion and may veto it. For --base-url and "
-             "--price it counts as the last model."},
-    {"effort", "LEVEL", OPTION_TEXT, OWN(SearchArgs, model.effort),
-     .help = "How long a reasoning model thinks, such as low, medium or high."},
+     .help = "A second model that reads each new champion and may veto it. For --base-url, "
+             "--price and --effort it counts as the last model."},
+    {"effort", "LEVEL", OPTION_TEXTS, OWN(SearchArgs, efforts),
+     .help = "How long a reasoning model thinks, such as low, medium, high or default. "
+             "Give one for all models, or one for each."},
     {"max-tokens", "N", OPTION_INTEGER, OWN(SearchArgs, model.max_tokens), .min = 1, .max = 1e7,
-     .help = "The most tokens of one reply, reasoning included."},
+     .help = "The most tokens of one reply, reasoning included. By default up to 64000, and "
+             "more after a reply is cut off."},
     {"temperature", "T", OPTION_NUMBER, OWN(SearchArgs, config.temperature), .min = 0.01, .max = 2,
      .help = "The sampling temperature; by default, the server's."},
     {"model-timeout", "TIME", OPTION_DURATION, OWN(SearchArgs, model.timeout),
@@ -78,7 +84,7 @@ void search_set_defaults(void *own) {
 }
 
 static bool check_combinations(const CommonArgs *args, Error *err) {
-  static const char *const need_a_model[] = {"base-url", "price"};
+  static const char *const need_a_model[] = {"base-url", "price", "price-file"};
   for (size_t i = 0; i < COUNT(need_a_model); i++)
     if (!args_given(args, "model") && args_given(args, need_a_model[i]))
       return FAIL(err, ERROR_INPUT, "--%s needs a --model", need_a_model[i]);
@@ -98,15 +104,26 @@ static bool value_for_model(const char **out, Texts values, const char *option, 
   return true;
 }
 
+// The reviewer counts as the last model.
+static const char *name_of_model(const SearchArgs *args, size_t index) {
+  return index < args->models.count ? args->models.items[index] : args->reviewer;
+}
+
 static bool resolve_models(Invocation *invocation, Error *err) {
   SearchArgs *args = invocation->own;
   size_t writers = args->models.count, count = writers + (args->reviewer != NULL);
   Model *models = NEW(invocation->arena, Model, count);
+  ModelConfig config = args->model;
+  if (args->price_file &&
+      !(config.price_table = price_read_table(invocation->arena, args->price_file, err)))
+    return false;
+  for (size_t i = 1; args->base_urls.count == 1 && i < count; i++)
+    config.shared_url |= !server_same_provider(name_of_model(args, 0), name_of_model(args, i));
   for (size_t i = 0; i < count; i++) {
-    ModelConfig config = args->model;
-    config.name = i < writers ? args->models.items[i] : args->reviewer;
+    config.name = name_of_model(args, i);
     if (!value_for_model(&config.base_url, args->base_urls, "base-url", i, count, err) ||
         !value_for_model(&config.price, args->prices, "price", i, count, err) ||
+        !value_for_model(&config.effort, args->efforts, "effort", i, count, err) ||
         !model_resolve(&models[i], invocation->arena, &config, err) ||
         (args_given(&invocation->args, "total-cost") && !model_check_price(&models[i], err)))
       return false;
@@ -117,10 +134,17 @@ static bool resolve_models(Invocation *invocation, Error *err) {
   return true;
 }
 
-static bool check_keys(const SearchConfig *config, Error *err) {
-  for (size_t i = 0; i < config->model_count; i++)
-    if (!model_check_key(&config->models[i], err)) return false;
-  return !config->reviewer || model_check_key(config->reviewer, err);
+// Also says where each model's requests will go, since the environment may have chosen that.
+static bool check_keys(Invocation *invocation, const SearchConfig *config, Error *err) {
+  size_t count = config->model_count + (config->reviewer != NULL);
+  for (size_t i = 0; i < count; i++) {
+    const Model *model = i < config->model_count ? &config->models[i] : config->reviewer;
+    if (!model_check_key(model, err)) return false;
+    console_print(&invocation->log, DIM, "Asking %s %s.\n", model->name,
+                  model_describe_server(invocation->arena, model));
+  }
+  console_flush_quietly(&invocation->log);
+  return true;
 }
 
 bool search_setup(Invocation *invocation, Error *err) {
@@ -130,14 +154,14 @@ bool search_setup(Invocation *invocation, Error *err) {
     if (!config_switch_off(&args->config, args->without.items[i], err)) return false;
   return check_combinations(&invocation->args, err) && resolve_models(invocation, err) &&
          config_check(&args->config, err) &&
-         (args->keys_optional || check_keys(&args->config, err));
+         (args->keys_optional || check_keys(invocation, &args->config, err));
 }
 
 void search_explain_no_model(Console *log) {
   console_wrap(log, YELLOW,
                "No model was given, so only the seeds are tuned. To search, add one:", 0);
   console_print(log, PLAIN,
-                "  --model anthropic/claude-sonnet-4-5    (with ANTHROPIC_API_KEY set)\n"
+                "  --model anthropic/claude-sonnet-5-6    (with ANTHROPIC_API_KEY set)\n"
                 "  --model NAME --base-url URL            (any OpenAI-compatible server)\n");
   console_flush_quietly(log);
 }

@@ -7,8 +7,8 @@
 // A command that takes the options below begins its own struct with this one.
 typedef struct {
   SearchConfig config; // whole only after search_setup
-  Texts models, base_urls, prices, without;
-  const char *reviewer;
+  Texts models, base_urls, prices, efforts, without;
+  const char *reviewer, *price_file;
   ModelConfig model;
   bool keys_optional; // no model will be asked, or a missing key is reported in another way
 } SearchArgs;

@@ -38,7 +38,7 @@ typedef VEC(Contestant) Contestants;
 // batches in it.
 bool contestants_load(Contestants *out, Arena *arena, Texts folders, Error *err);
 
-// "openai/gpt-5", "imported kernels" or "no model".
+// "openai/gpt-6.2-sol", "imported kernels" or "no model".
 const char *contestant_author(Arena *arena, const Contestant *contestant);
 
 // NULL if it did not try.

@@ -19,7 +19,7 @@ const char *recap_speed(Arena *arena, const Outcome *outcome);
 // "seed warp.cu", "edit of #3", "crossover of #3 and #9".
 const char *recap_origin(Arena *arena, const Candidate *candidate);
 
-// Who gets the credit: "the seed warp.cu, tuned", "the model openai/gpt-5".
+// Who gets the credit: "the seed warp.cu, tuned", "the model openai/gpt-6.2-sol".
 const char *recap_credit(Arena *arena, const Candidate *candidate);
 
 // The start of why it was rejected, on one line; "" if it was not.

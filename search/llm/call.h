@@ -10,31 +10,31 @@ typedef struct {
   int max_tokens;      // the most that it allows; 0 if it never refused a limit
   int64_t replies;     // that it has given
   double paused_until; // by a rate limit
-} Endpoint;
+} LlmEndpoint;
 
-typedef struct Call {
+typedef struct LlmCall {
   Arena arena;
-  struct Call *next;
+  struct LlmCall *next;
   LlmRequest request;
-  Endpoint *endpoint;
-  Transfer *transfer; // NULL between attempts
+  LlmEndpoint *endpoint;
+  LlmTransfer *transfer; // NULL between attempts
   Attempts attempts;
   bool limit_refused;   // `request.max_tokens` was lowered to suit the model
   int64_t replies_seen; // of the endpoint, at the last retry
   bool finished;
   LlmReply reply;
-} Call;
+} LlmCall;
 
 // Copies the request.
-Call *call_new(const LlmRequest *request, Endpoint *endpoint, void *tag);
-void call_free(Call *call);
+LlmCall *call_new(const LlmRequest *request, LlmEndpoint *endpoint, void *tag);
+void call_free(LlmCall *call);
 
 // Starts the next attempt if it is due, and deals with one that is over. Returns a line for the
 // user, which lasts as long as the call, or NULL.
-const char *call_advance(Call *call, CURLM *multi, double now);
+const char *call_advance(LlmCall *call, CURLM *multi, double now);
 
 // The reply of a call that is given up now: no text, and its cost so far.
-LlmReply call_cancel(Call *call);
+LlmReply call_cancel(LlmCall *call);
 
 // When call_advance is due even if nothing arrives.
-double call_deadline(const Call *call);
+double call_deadline(const LlmCall *call);

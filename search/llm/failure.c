@@ -7,11 +7,10 @@
 #include "base/unicode.h"
 
 enum { MAX_REASON = 600 };
-// Anything shorter is a stand-in such as "none", for a server that wants no key, and blotting it
-// out would damage kernels.
-enum { SHORTEST_SECRET = 8 };
 
 #define LIMIT "max_(completion_|new_|output_)?tokens"
+// Some servers count the longest reply against the tokens that they allow in a minute.
+#define OVER_RATE_LIMIT "request too large.*tokens per min"
 #define CONTEXT "context.(length|window|size|limit)"
 
 // No standard says how a server words these. The first that matches counts.
@@ -21,26 +20,28 @@ static const struct {
   Quirk quirk;
   const char *description;
 } complaints[] = {
+    {"insufficient_quota|invalid_prompt|content_filter|_policy", .kind = FAILURE_FINAL},
+    {"v1/responses|responses api|not a chat model", FAILURE_QUIRK, QUIRK_RESPONSES_ONLY,
+     "is served only by the Responses API"},
     {CONTEXT ".*(in|for) the (completion|output)|" CONTEXT ".*output tokens|" LIMIT ".*" CONTEXT
-             "|inputs. tokens \\+ ." LIMIT,
+             "|inputs. tokens \\+ ." LIMIT "|" OVER_RATE_LIMIT,
      .kind = FAILURE_NO_ROOM},
     {CONTEXT "|(prompt|input|messages?|request) (is |was |are )?too (long|large)|too many tokens|"
              "input token count|maximum (prompt|model) length|reduce the length",
      .kind = FAILURE_TOO_LONG},
-    {LIMIT ".*(too large|maximum|at most|greater|less than|exceed|range|between)",
+    {LIMIT ".*(too large|maximum|at most|greater|less than|exceed|range|between)|fewer " LIMIT,
      .kind = FAILURE_REPLY_LIMIT},
     {LIMIT, FAILURE_QUIRK, QUIRK_COUNTS_COMPLETION, "wants max_completion_tokens"},
     {"temperature", FAILURE_QUIRK, QUIRK_NO_TEMPERATURE, "takes no temperature"},
     {"stream_options|include_usage", FAILURE_QUIRK, QUIRK_NO_STREAM_OPTIONS,
      "takes no stream_options"},
     {"(^|[^a-z])stream", FAILURE_QUIRK, QUIRK_NO_STREAM, "does not stream"},
-    {"effort|thinking|output_config", FAILURE_QUIRK, QUIRK_NO_EFFORT,
-     "does not take that --effort"},
+    {"prompt_cache|cache_control", FAILURE_QUIRK, QUIRK_NO_CACHE_MARK, "takes no cache mark"},
     {"role.*system|system.*(role|message|prompt)|developer instruction|roles must alternate",
      FAILURE_QUIRK, QUIRK_NO_SYSTEM, "takes no system prompt"},
 };
 
-static bool says(const Failure *failure, const char *pattern) {
+static bool says(const LlmFailure *failure, const char *pattern) {
   Arena arena = {0};
   const char *words = text_format(&arena, "%.2000s %.200s", failure->reason, failure->codes);
   regex_t regex;
@@ -54,8 +55,9 @@ static bool says(const Failure *failure, const char *pattern) {
 }
 
 // A server's own fault proves nothing about the form of the request, so only a 4xx shows a quirk.
-static bool read_complaint(Failure *failure, unsigned quirks) {
-  bool blames_request = failure->status == 400 || failure->status == 422;
+static bool read_complaint(LlmFailure *failure, const Model *model, unsigned quirks) {
+  bool blames_request = failure->status == 400 || failure->status == 404 || failure->status == 422;
+  if (!model->server.responses.url) quirks |= QUIRK_RESPONSES_ONLY;
   for (size_t i = 0; i < COUNT(complaints); i++) {
     Quirk quirk = complaints[i].quirk;
     if (quirk && (!blames_request || quirks & quirk)) continue;
@@ -73,23 +75,27 @@ static FailureKind kind_of_status(int status) {
   return passing ? FAILURE_OUTAGE : FAILURE_FINAL;
 }
 
-static bool may_be_elsewhere(const Failure *failure, const Model *model, unsigned quirks) {
-  return (failure->status == 404 || failure->status == 405) && model->other_url &&
+static bool may_be_elsewhere(const LlmFailure *failure, const Model *model, unsigned quirks) {
+  return (failure->status == 404 || failure->status == 405) && model->server.other.url &&
          !(quirks & QUIRK_OTHER_URL) && !says(failure, "model") &&
-         !strstr(failure->reason, model->id);
+         !strstr(failure->reason, model->server.id);
 }
 
-void failure_diagnose(Failure *failure, const Model *model, unsigned quirks) {
-  if (failure->kind != FAILURE_REFUSAL) return;
-  if (failure->status == 429) {
-    // An account with no money left gets the same status as one that must slow down.
-    failure->kind = says(failure, "insufficient_quota") ? FAILURE_FINAL : FAILURE_RATE_LIMIT;
+void failure_diagnose(LlmFailure *failure, const Model *model, unsigned quirks) {
+  if (failure->kind != FAILURE_SERVER_ERROR) return;
+  // An error in the midst of a stream has no status. An account with no money left gets the same
+  // status as one that must slow down.
+  bool limited = failure->status == 429 || (!failure->status && says(failure, "rate_limit"));
+  if (limited && !says(failure, "insufficient_quota|" OVER_RATE_LIMIT)) {
+    failure->kind = FAILURE_RATE_LIMIT;
   } else if (may_be_elsewhere(failure, model, quirks)) {
     failure->kind = FAILURE_QUIRK;
     failure->quirk = QUIRK_OTHER_URL;
-  } else if (!read_complaint(failure, quirks)) {
-    failure->kind = kind_of_status(failure->status);
+  } else if (!read_complaint(failure, model, quirks)) {
+    failure->kind = failure->should_retry > 0 ? FAILURE_OUTAGE : kind_of_status(failure->status);
   }
+  bool passing = failure->kind == FAILURE_RATE_LIMIT || failure->kind == FAILURE_OUTAGE;
+  if (passing && failure->should_retry < 0) failure->kind = FAILURE_FINAL;
 }
 
 const char *failure_describe_quirk(Quirk quirk) {
@@ -98,38 +104,39 @@ const char *failure_describe_quirk(Quirk quirk) {
   return NULL;
 }
 
-const char *failure_redact(Arena *arena, const char *text, const Model *model) {
-  const char *key = model->key;
-  if (!key || strlen(key) < SHORTEST_SECRET) return text;
-  Buffer clean = {.arena = arena};
-  for (const char *found; (found = strstr(text, key)); text = found + strlen(key))
-    buffer_printf(&clean, "%.*s[key]", (int)(found - text), text);
-  buffer_puts(&clean, text);
-  return buffer_text(&clean);
-}
-
-static const char *one_line(Arena *arena, const char *text) {
+// Secrets go before the line is cut short, which could leave a part of one unrecognised.
+const char *failure_quote(Arena *arena, const char *words, const Model *model) {
   Buffer line = {.arena = arena};
-  for (const char *c = text; *c; c++) {
+  for (const char *c = server_redact(arena, &model->server, words); *c; c++) {
     if (!isspace((unsigned char)*c))
       buffer_putc(&line, *c);
     else if (c[1] && !isspace((unsigned char)c[1]))
       buffer_putc(&line, ' ');
   }
-  return unicode_printable(arena, unicode_repair(arena, str_trim(buffer_str(&line))));
+  const char *text = unicode_repair(arena, str_trim(buffer_str(&line)));
+  return unicode_truncate(arena, unicode_printable(arena, text), MAX_REASON);
 }
 
-static const char *advice(Arena *arena, int status, const Model *model) {
-  if (status == 404) return " (check the model's name and the URL)";
-  if (status != 401 && status != 403) return "";
-  return text_format(arena, model->key ? " (check %s)" : " (%s is not set)", model->key_variable);
+static const char *advice_on_key(Arena *arena, const LlmServer *server) {
+  if (server->has_key) return text_format(arena, " (check %s)", server->key_variable);
+  const char *cure = server->key_variable
+                         ? text_format(arena, "%s is not set", server->key_variable)
+                         : "use https, or give --base-url and set KERNELITE_API_KEY";
+  if (!server->withheld) return text_format(arena, " (%s)", cure);
+  return text_format(arena, " (%s; %s)", server->withheld, cure);
 }
 
-const char *failure_describe(Arena *arena, const Failure *failure, const Model *model) {
-  // The key goes before the line is cut short, which could leave a part of it unrecognised.
-  const char *reason = one_line(arena, failure_redact(arena, failure->reason, model));
+static const char *advice(Arena *arena, const LlmFailure *failure, const Model *model) {
+  if (failure->status == 404) return " (check the model's name and the URL)";
+  if (failure->status == 401 || failure->status == 403) return advice_on_key(arena, &model->server);
+  if (failure->status && model->effort && says(failure, "effort|think|output_config"))
+    return " (change --effort, or leave it out)";
+  return "";
+}
+
+const char *failure_describe(Arena *arena, const LlmFailure *failure, const Model *model) {
+  const char *reason = failure_quote(arena, failure->reason, model);
   const char *status = failure->status ? text_format(arena, " answers %d", failure->status) : "";
-  return text_format(arena, "%s at %s%s%s%s%s", model->name, model->server, status,
-                     *reason ? ": " : "", unicode_truncate(arena, reason, MAX_REASON),
-                     advice(arena, failure->status, model));
+  return text_format(arena, "%s at %s%s%s%s%s", model->name, model->server.origin, status,
+                     *reason ? ": " : "", reason, advice(arena, failure, model));
 }

@@ -7,8 +7,8 @@
 struct Llm {
   Arena arena;
   CURLM *multi;
-  VEC(Endpoint *) endpoints;
-  Call *calls; // in the order of submission
+  VEC(LlmEndpoint *) endpoints;
+  LlmCall *calls; // in the order of submission
   Arena notice_arena;
   Texts notices;
   size_t notices_taken;
@@ -26,8 +26,8 @@ Llm *llm_open(Error *err) {
   return llm;
 }
 
-static void drop_call(Call **place) {
-  Call *call = *place;
+static void drop_call(LlmCall **place) {
+  LlmCall *call = *place;
   *place = call->next;
   call_free(call);
 }
@@ -41,26 +41,27 @@ void llm_close(Llm *llm) {
   arena_free(&llm->arena);
 }
 
-static Endpoint *find_endpoint(Llm *llm, const Model *model) {
+static LlmEndpoint *find_endpoint(Llm *llm, const Model *model) {
   for (size_t i = 0; i < llm->endpoints.count; i++) {
-    const Model *known = llm->endpoints.items[i]->model;
-    if (text_equal(known->id, model->id) && text_equal(known->url, model->url))
+    const LlmServer *known = &llm->endpoints.items[i]->model->server;
+    if (text_equal(known->id, model->server.id) &&
+        text_equal(known->first.url, model->server.first.url))
       return llm->endpoints.items[i];
   }
-  Endpoint *endpoint = NEW(&llm->arena, Endpoint, 1);
-  *endpoint = (Endpoint){model, .quirks = model->counts_completion ? QUIRK_COUNTS_COMPLETION : 0};
+  LlmEndpoint *endpoint = NEW(&llm->arena, LlmEndpoint, 1);
+  *endpoint = (LlmEndpoint){model, .quirks = model->server.quirks};
   PUSH(&llm->arena, llm->endpoints, endpoint);
   return endpoint;
 }
 
 void llm_submit(Llm *llm, const LlmRequest *request, void *tag) {
-  Call **end = &llm->calls;
+  LlmCall **end = &llm->calls;
   while (*end) end = &(*end)->next;
   *end = call_new(request, find_endpoint(llm, request->model), tag);
 }
 
 bool llm_cancel(LlmReply *out, Llm *llm, const void *tag) {
-  for (Call **place = &llm->calls; *place; place = &(*place)->next) {
+  for (LlmCall **place = &llm->calls; *place; place = &(*place)->next) {
     if ((*place)->reply.tag != tag) continue;
     *out = call_cancel(*place);
     drop_call(place);
@@ -71,7 +72,7 @@ bool llm_cancel(LlmReply *out, Llm *llm, const void *tag) {
 
 size_t llm_pending(const Llm *llm) {
   size_t count = 0;
-  for (const Call *call = llm->calls; call; call = call->next) count++;
+  for (const LlmCall *call = llm->calls; call; call = call->next) count++;
   return count;
 }
 
@@ -80,7 +81,7 @@ static bool advance(Llm *llm, double *deadline) {
   transfer_advance_all(llm->multi);
   double now = clock_now();
   bool news = false;
-  for (Call *call = llm->calls; call; call = call->next) {
+  for (LlmCall *call = llm->calls; call; call = call->next) {
     const char *notice = call_advance(call, llm->multi, now);
     if (notice) PUSH(&llm->notice_arena, llm->notices, text_copy(&llm->notice_arena, notice));
     *deadline = MIN(*deadline, call_deadline(call));
@@ -120,10 +121,11 @@ bool llm_wait(Llm *llm, struct pollfd *fds, size_t count, double deadline, Error
 }
 
 bool llm_collect(LlmReply *out, Arena *arena, Llm *llm) {
-  for (Call **place = &llm->calls; *place; place = &(*place)->next) {
+  for (LlmCall **place = &llm->calls; *place; place = &(*place)->next) {
     if (!(*place)->finished) continue;
     *out = (*place)->reply;
     out->text = text_copy(arena, out->text);
+    if (out->refusal) out->refusal = text_copy(arena, out->refusal);
     drop_call(place);
     return true;
   }

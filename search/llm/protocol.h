@@ -1,39 +1,67 @@
-// protocol.h: the two ways in which model servers are spoken to.
+// protocol.h: what the wire formats of model servers have in common. anthropic.h, openai.h and
+// ollama.h each fill in the table.
 #pragma once
 
-#include "search/llm/llm.h"
 #include "search/llm/response.h"
 
-// Ways in which a server departs from its protocol. They are learnt from its refusals.
+typedef enum { ROLE_USER, ROLE_ASSISTANT } Role;
+
+typedef struct {
+  Role role;
+  const char *text;
+} Message;
+
+// Ways in which a server departs from its protocol. They are learnt from its errors.
 typedef enum {
   QUIRK_COUNTS_COMPLETION = 1 << 0,
   QUIRK_NO_TEMPERATURE = 1 << 1,
   QUIRK_NO_STREAM_OPTIONS = 1 << 2,
   QUIRK_NO_STREAM = 1 << 3,
   QUIRK_NO_SYSTEM = 1 << 4,
-  QUIRK_NO_EFFORT = 1 << 5,
-  QUIRK_OTHER_URL = 1 << 6
+  QUIRK_NO_CACHE_MARK = 1 << 5,
+  QUIRK_OTHER_URL = 1 << 6,
+  QUIRK_RESPONSES_ONLY = 1 << 7
 } Quirk;
 
+// How a request marks the end of the prefix that the server is to cache.
+typedef enum { CACHE_MARK_NONE, CACHE_MARK_ANTHROPIC, CACHE_MARK_OPENAI } CacheMark;
+
+// What one attempt sends, in no protocol's form.
 typedef struct {
-  const char *path;       // after the base URL
-  const char *key_header; // what precedes the key
-  const char *header;     // one more that it needs, or NULL
-  // Adds what is the protocol's own to a request's body. `request->max_tokens` is set.
-  void (*write)(cJSON *body, Arena *arena, const LlmRequest *request, unsigned quirks);
-  // Reads one event of a stream, or a whole body.
-  void (*read)(Response *response, const cJSON *json);
+  const char *model;
+  const char *system; // may be empty
+  const Message *messages;
+  size_t message_count;
+  int max_tokens;
+  double temperature; // 0 for the server's default
+  const char *effort; // NULL for the server's default
+  CacheMark cache_mark;
+  unsigned quirks;
+} RequestBody;
+
+typedef struct {
+  const char *path;   // after the base URL
+  const char *header; // one that every request needs, or NULL
+  // Adds all but the model's name and `stream`.
+  void (*write)(cJSON *json, const RequestBody *body);
+  ResponseFormat format;
 } Protocol;
 
-extern const Protocol protocol_openai, protocol_anthropic;
-
-const Protocol *protocol_of(const Model *model);
-
 // The JSON to post.
-const char *protocol_body(Arena *arena, const LlmRequest *request, unsigned quirks);
+const char *protocol_write(Arena *arena, const Protocol *protocol, RequestBody body);
 
-// For the protocols: adds `text` as a list of one block, marked as the end of what to cache.
-void protocol_add_cached(cJSON *object, const char *key, const char *text);
+// The bytes of the system prompt and the messages.
+size_t protocol_prompt_size(const RequestBody *body);
 
-// For the protocols: appends a message.
-void protocol_add_message(cJSON *messages, Message message);
+// A guess at the tokens in so many bytes of code and prose.
+int64_t protocol_guess_tokens(size_t bytes);
+
+// The rest is for the protocols' writers.
+
+// Adds the system prompt to `object`: as a string, or as one block of `type` with its cache mark.
+void protocol_add_system(cJSON *object, const char *key, const char *type, const RequestBody *body);
+
+// Appends the turns of the conversation. With a `system_type`, the system prompt comes first.
+void protocol_add_messages(cJSON *list, const char *system_type, const RequestBody *body);
+
+void protocol_add_temperature(cJSON *object, const RequestBody *body);

@@ -1,12 +1,12 @@
 #include "search/llm/response.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "search/llm/protocol.h"
-
-Response response_begin(Arena *arena, const Model *model) {
+Response response_begin(Arena *arena, ResponseFormat format) {
   Buffer empty = {.arena = arena};
-  return (Response){.model = model, .text = empty, .line = empty, .body = empty, .error_kind = ""};
+  return (Response){format,        .text = empty, .refusal = empty, .error_codes = "",
+                    .line = empty, .body = empty};
 }
 
 void response_add_content(Response *response, const cJSON *content) {
@@ -16,6 +16,10 @@ void response_add_content(Response *response, const cJSON *content) {
     buffer_puts(&response->text, json_string(block, "text", ""));
     response->reasoning_size += strlen(json_string(block, "thinking", ""));
   }
+}
+
+void response_refuse(Response *response, const char *reason) {
+  if (!response->refusal.size) buffer_printf(&response->refusal, "the server says `%s`", reason);
 }
 
 int64_t response_tokens(const cJSON *usage, const char *key, int64_t fallback) {
@@ -36,17 +40,22 @@ static const cJSON *find_error(const cJSON *json) {
   return json_string(json, "message", NULL) && !json_get(json, "choices") ? json : NULL;
 }
 
-static void read_error(Response *response, const cJSON *error) {
+void response_read_error(Response *response, const cJSON *error) {
   Arena *arena = response->text.arena;
   const char *message = json_string(error, "message", cJSON_GetStringValue(error));
   // OpenRouter keeps the reason of the provider behind it apart.
   const char *cause = json_string(json_get(error, "metadata"), "raw", "");
   fail(response, text_format(arena, "%s %s", message ? message : json_print(arena, error), cause));
-  response->error_kind =
+  response->error_codes =
       text_format(arena, "%s %s %s", json_string(error, "type", ""), json_string(error, "code", ""),
                   json_string(error, "param", ""));
   int64_t code = json_integer(error, "code", 0);
   response->error_status = code >= 400 && code < 600 ? (int)code : 0;
+  // Gemini gives its wait in a RetryInfo, as "37s".
+  const cJSON *details = json_get(error, "details"), *detail;
+  cJSON_ArrayForEach (detail, details)
+    if (json_get(detail, "retryDelay"))
+      response->retry_after = strtod(json_string(detail, "retryDelay", ""), NULL);
 }
 
 static void read_json(Response *response, const char *text) {
@@ -58,10 +67,11 @@ static void read_json(Response *response, const char *text) {
   if (!json)
     fail(response, text);
   else if (error)
-    read_error(response, error);
+    response_read_error(response, error);
   else
-    protocol_of(response->model)->read(response, json);
+    response->format.read(response, json);
   arena_free(&arena);
+  response->refusal.size = MIN(response->refusal.size, RESPONSE_MAX_TEXT);
   if (response->text.size <= RESPONSE_MAX_TEXT) return;
   response->text.size = RESPONSE_MAX_TEXT;
   response->complete = response->cut_off = response->ended = true;
@@ -76,11 +86,13 @@ static void read_event(Response *response, Str data) {
     read_json(response, data.data);
 }
 
-// Both protocols put a whole JSON object on each `data:` line, and name its type inside it.
+// Every server puts a whole JSON object on each `data:` line, and name its type inside it.
 static void read_line(Response *response) {
   const char *line = buffer_text(&response->line);
   if (text_starts_with(line, "data:"))
     read_event(response, str_of(line + strlen("data:")));
+  else if (response->format.json_lines && text_starts_with(line, "{\""))
+    read_event(response, str_of(line));
   else if (!response->streamed && line[0] != ':')
     buffer_puts(&response->body, line);
   response->line.size = 0;
@@ -101,10 +113,10 @@ void response_feed(Response *response, Str bytes) {
 
 void response_end(Response *response) {
   if (response->ended) return;
-  // Half of an event is no reason of the server's: the stream broke, and `complete` tells if that
-  // cost anything.
+  // A last event that cannot be parsed means that the stream broke, not that the server gave an
+  // error.
   read_line(response);
-  if (response->streamed && !*response->error_kind) response->error = NULL;
+  if (response->streamed && !*response->error_codes) response->error = NULL;
   if (response->streamed || !response->body.size) return;
   read_json(response, buffer_text(&response->body));
   if (!response->complete && !response->error) fail(response, buffer_text(&response->body));

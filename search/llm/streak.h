@@ -1,7 +1,7 @@
 // streak.h: notices a model whose replies are paid for and of no use: cut off, or refusals.
 #pragma once
 
-#include "search/llm/llm.h"
+#include "search/llm/request.h"
 
 // Of one model in one run. It starts zeroed.
 typedef struct {

@@ -66,7 +66,7 @@ static SearchConfig rehearsal(const SearchConfig *config, const char *folder) {
 
 // The models are taken to share the replies evenly.
 static void estimate_cost(DryRun *out, const SearchConfig *config) {
-  out->prompt_tokens = model_guess_tokens(strlen(out->system) + strlen(out->prompt));
+  out->prompt_tokens = protocol_guess_tokens(strlen(out->system) + strlen(out->prompt));
   out->reply_tokens = LIKELY_REPLY_TOKENS;
   out->replies = config->samples ? config->samples : config->budget;
   out->priced = config->model_count > 0;

@@ -41,7 +41,8 @@ TEST(bad_usage_is_status_2_and_makes_no_folder) {
 }
 
 TEST(a_missing_key_is_status_3) {
-  Ending ending = RUN("optimize", AFFINE, "--out", new_path("run"), "--model", "openai/gpt-5");
+  Ending ending =
+      RUN("optimize", AFFINE, "--out", new_path("run"), "--model", "openai/gpt-6.2-sol");
   assert_contains(log_of(ending, 3), "OPENAI_API_KEY");
 }
 

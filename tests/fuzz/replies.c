@@ -1,37 +1,41 @@
-// What a model's server sends, in both protocols; and a reply's text, with the kernel that its
+// What a model's server sends, in each protocol; and a reply's text, with the kernel that its
 // edits apply to after a NUL.
 #include <math.h>
 
 #include "base/unicode.h"
 #include "search/journal/guidance.h"
 #include "search/journal/notes.h"
+#include "search/llm/anthropic.h"
 #include "search/llm/failure.h"
+#include "search/llm/ollama.h"
+#include "search/llm/openai.h"
 #include "search/llm/reply.h"
 #include "tests/fuzz/target.h"
 
-static Response read_in_pieces(Arena *arena, const Model *model, Str bytes, size_t piece) {
-  Response response = response_begin(arena, model);
+static Response read_in_pieces(Arena *arena, const Protocol *protocol, Str bytes, size_t piece) {
+  Response response = response_begin(arena, protocol->format);
   for (size_t at = 0; at < bytes.size; at += piece)
     response_feed(&response, (Str){bytes.data + at, MIN(piece, bytes.size - at)});
   response_end(&response);
   return response;
 }
 
-static bool read_response(Arena *arena, ProtocolKind protocol, Str bytes) {
-  Model model = {
-      "m", "m", .server = "s", .protocol = protocol, .key_variable = "KEY", .key = "sk-0123456789"};
-  Response whole = read_in_pieces(arena, &model, bytes, bytes.size);
-  Response split = read_in_pieces(arena, &model, bytes, 7);
+static bool read_response(Arena *arena, const Protocol *protocol, Str bytes) {
+  Model model = {"m", .server = {"m", "s", .key_variable = "KEY", .has_userinfo = true}};
+  PUSH(arena, model.server.secrets, "sk-0123456789");
+  Response whole = read_in_pieces(arena, protocol, bytes, bytes.size);
+  Response split = read_in_pieces(arena, protocol, bytes, 7);
   PROMISE(str_equal(buffer_str(&whole.text), buffer_str(&split.text)));
   PROMISE(whole.complete == split.complete);
   PROMISE(whole.usage.input >= 0 && whole.usage.output >= 0);
-  PROMISE(!whole.has_dollars || (whole.dollars >= 0 && isfinite(whole.dollars)));
+  PROMISE(whole.dollars >= 0 && isfinite(whole.dollars));
+  failure_quote(arena, buffer_text(&whole.refusal), &model);
   // A diagnosis compiles patterns, which is too slow for every input that is not JSON.
-  if (!whole.error || !*whole.error_kind) return whole.complete;
-  Failure failure = {FAILURE_REFUSAL, whole.error_status ? whole.error_status : 400, whole.error,
-                     .codes = whole.error_kind};
+  if (!whole.error || !*whole.error_codes) return whole.complete;
+  LlmFailure failure = {FAILURE_SERVER_ERROR, whole.error_status ? whole.error_status : 400,
+                        whole.error, .codes = whole.error_codes};
   failure_diagnose(&failure, &model, 0);
-  PROMISE(failure.kind != FAILURE_REFUSAL);
+  PROMISE(failure.kind != FAILURE_SERVER_ERROR);
   failure_describe(arena, &failure, &model);
   return true;
 }
@@ -50,9 +54,12 @@ static bool read_text(Arena *arena, Str input) {
 }
 
 static bool run(Arena *arena, Str input) {
-  bool openai = read_response(arena, PROTOCOL_OPENAI, input);
-  bool anthropic = read_response(arena, PROTOCOL_ANTHROPIC, input);
-  return read_text(arena, input) || openai || anthropic;
+  static const Protocol *const protocols[] = {&openai_chat, &openai_responses, &anthropic_messages,
+                                              &ollama_chat};
+  bool accepted = read_text(arena, input);
+  for (size_t i = 0; i < COUNT(protocols); i++)
+    accepted |= read_response(arena, protocols[i], input);
+  return accepted;
 }
 
 static void seed(Seeds *seeds) {

@@ -32,9 +32,11 @@ static const char *openai_usage(Arena *arena, const ScriptedReply *reply) {
 static void openai_plain(Buffer *out, const ScriptedReply *reply) {
   buffer_printf(out,
                 "{\"object\":\"chat.completion\",\"choices\":[{\"message\":{\"role\":\"assistant\","
-                "\"content\":%s,\"reasoning_content\":%s},\"finish_reason\":\"%s\"}],\"usage\":%s}",
+                "\"content\":%s,\"reasoning_content\":%s,\"refusal\":%s},\"finish_reason\":\"%s\"}]"
+                ",\"usage\":%s}",
                 quote(out->arena, reply->text), quote(out->arena, reply->reasoning),
-                reply->cut_off ? "length" : "stop", openai_usage(out->arena, reply));
+                quote(out->arena, reply->refusal), reply->cut_off ? "length" : "stop",
+                openai_usage(out->arena, reply));
 }
 
 static void openai_stream(Buffer *out, const ScriptedReply *reply) {
@@ -44,6 +46,7 @@ static void openai_stream(Buffer *out, const ScriptedReply *reply) {
   put_deltas(out, text_format(out->arena, "%s\"reasoning_content\":", open), reply->reasoning,
              close);
   put_deltas(out, text_format(out->arena, "%s\"content\":", open), reply->text, close);
+  put_deltas(out, text_format(out->arena, "%s\"refusal\":", open), reply->refusal, close);
   buffer_printf(out, "%s},\"finish_reason\":\"%s\"}]}\n\n", open,
                 reply->cut_off ? "length" : "stop");
   buffer_printf(out, "data: {\"choices\":[],\"usage\":%s}\n\n", openai_usage(out->arena, reply));
@@ -57,12 +60,19 @@ static const char *anthropic_usage(Arena *arena, const ScriptedReply *reply, int
       reply->input_tokens - reply->cached_tokens, reply->cached_tokens, output_tokens);
 }
 
+static const char *anthropic_stop(Arena *arena, const ScriptedReply *reply) {
+  if (reply->refusal)
+    return text_format(arena, "\"stop_reason\":\"refusal\",\"stop_details\":{\"explanation\":%s}",
+                       quote(arena, reply->refusal));
+  return text_format(arena, "\"stop_reason\":\"%s\"", reply->cut_off ? "max_tokens" : "end_turn");
+}
+
 static void anthropic_plain(Buffer *out, const ScriptedReply *reply) {
   buffer_printf(out,
                 "{\"type\":\"message\",\"content\":[{\"type\":\"thinking\",\"thinking\":%s},"
-                "{\"type\":\"text\",\"text\":%s}],\"stop_reason\":\"%s\",\"usage\":%s}",
+                "{\"type\":\"text\",\"text\":%s}],%s,\"usage\":%s}",
                 quote(out->arena, reply->reasoning), quote(out->arena, reply->text),
-                reply->cut_off ? "max_tokens" : "end_turn",
+                anthropic_stop(out->arena, reply),
                 anthropic_usage(out->arena, reply, reply->output_tokens));
 }
 
@@ -89,15 +99,58 @@ static void anthropic_stream(Buffer *out, const ScriptedReply *reply) {
   buffer_printf(out, "%s}\n\n", anthropic_event(arena, "ping"));
   if (reply->reasoning) anthropic_block(out, 0, "thinking", reply->reasoning);
   anthropic_block(out, reply->reasoning != NULL, "text", reply->text);
-  buffer_printf(out, "%s,\"delta\":{\"stop_reason\":\"%s\"},\"usage\":{\"output_tokens\":%d}}\n\n",
-                anthropic_event(arena, "message_delta"), reply->cut_off ? "max_tokens" : "end_turn",
+  buffer_printf(out, "%s,\"delta\":{%s},\"usage\":{\"output_tokens\":%d}}\n\n",
+                anthropic_event(arena, "message_delta"), anthropic_stop(arena, reply),
                 reply->no_usage ? 0 : reply->output_tokens);
   buffer_printf(out, "%s}\n\n", anthropic_event(arena, "message_stop"));
 }
 
+static void responses_plain(Buffer *out, const ScriptedReply *reply) {
+  buffer_printf(
+      out,
+      "{\"status\":\"%s\",\"error\":null,\"output\":[{\"type\":\"message\",\"content\":[{"
+      "\"text\":%s,\"refusal\":%s}]}],\"usage\":{\"input_tokens\":%d,\"output_tokens\":%d,"
+      "\"input_tokens_details\":{\"cached_tokens\":%d}}}",
+      reply->cut_off ? "incomplete" : "completed", quote(out->arena, reply->text),
+      quote(out->arena, reply->refusal), reply->input_tokens, reply->output_tokens,
+      reply->cached_tokens);
+}
+
+static void responses_stream(Buffer *out, const ScriptedReply *reply) {
+  if (reply->reasoning) buffer_puts(out, "data: {\"item\":{\"type\":\"reasoning\"}}\n\n");
+  put_deltas(out, "data: {\"type\":\"response.output_text.delta\",\"delta\":", reply->text, "}");
+  buffer_puts(out, "data: {\"response\":");
+  responses_plain(out, reply);
+  buffer_puts(out, "}\n\n");
+}
+
+static void ollama_end(Buffer *out, const ScriptedReply *reply, const char *text) {
+  buffer_printf(out,
+                "{\"message\":{\"content\":%s},\"done\":true,\"done_reason\":\"%s\","
+                "\"prompt_eval_count\":%d,\"eval_count\":%d}",
+                quote(out->arena, text), reply->cut_off ? "length" : "stop", reply->input_tokens,
+                reply->output_tokens);
+}
+
+static void ollama_plain(Buffer *out, const ScriptedReply *reply) {
+  ollama_end(out, reply, reply->text);
+}
+
+static void ollama_stream(Buffer *out, const ScriptedReply *reply) {
+  put_deltas(out, "{\"message\":{\"content\":", reply->text, "},\"done\":false}");
+  ollama_end(out, reply, "");
+}
+
 Answer answer_compose(Arena *arena, const SeenRequest *request, ScriptedReply reply) {
-  static void (*const writers[2][2])(Buffer *, const ScriptedReply *) = {
-      {openai_plain, openai_stream}, {anthropic_plain, anthropic_stream}};
+  static const struct {
+    const char *path;
+    void (*write[2])(Buffer *, const ScriptedReply *);
+  } protocols[] = {{"/messages", {anthropic_plain, anthropic_stream}},
+                   {"/responses", {responses_plain, responses_stream}},
+                   {"/api/chat", {ollama_plain, ollama_stream}},
+                   {"", {openai_plain, openai_stream}}};
+  size_t spoken = 0;
+  while (!text_ends_with(request->path, protocols[spoken].path)) spoken++;
   if (!reply.status) reply.status = 200;
   if (!reply.input_tokens) reply.input_tokens = 1000;
   if (!reply.output_tokens) reply.output_tokens = 100;
@@ -106,7 +159,7 @@ Answer answer_compose(Arena *arena, const SeenRequest *request, ScriptedReply re
   if (reply.body)
     buffer_puts(&body, reply.body);
   else if (reply.status == 200)
-    writers[text_ends_with(request->path, "/messages")][stream](&body, &reply);
+    protocols[spoken].write[stream](&body, &reply);
   else
     buffer_printf(&body, "{\"error\":{\"message\":%s}}", quote(arena, reply.text));
   return (Answer){reply.status, stream ? "text/event-stream" : "application/json",

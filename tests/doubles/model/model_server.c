@@ -70,7 +70,7 @@ static SeenRequest parse_request(Arena *arena, const char *text) {
   const cJSON *body = json_parse(arena, (Source){"request", blank + 4}, &ignored), *message;
   Buffer prompt = {.arena = arena};
   add_content(&prompt, json_get(body, "system"));
-  const cJSON *messages = json_get(body, "messages");
+  const cJSON *messages = json_get(body, json_get(body, "input") ? "input" : "messages");
   cJSON_ArrayForEach (message, messages) add_content(&prompt, json_get(message, "content"));
   return (SeenRequest){str_copy(arena, (Str){path, strcspn(path, " ")}),
                        str_copy(arena, str_between(text, blank + 2)), body, buffer_text(&prompt)};

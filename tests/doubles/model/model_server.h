@@ -5,7 +5,7 @@
 //   model_server_add(server, (ScriptedReply){.text = "```cuda\n…```"});
 //   … --base-url model_server_url(server) …
 //
-// It runs on threads of the test's own process, and speaks both protocols, by the request's path.
+// It runs on threads of the test's own process, and speaks every protocol, by the request's path.
 #pragma once
 
 #include "base/json.h"
@@ -22,6 +22,7 @@ typedef struct {
   double delay;          // seconds before the first byte
   bool plain;            // one JSON body, even if a stream was asked for
   bool cut_off;          // says that the limit of tokens was reached
+  const char *refusal;   // the model refuses, for this reason
   bool broken;           // the connection closes half way through the body
   bool stalls; // with `broken`, it stays open and silent instead, until the client hangs up
   bool no_usage;

@@ -8,6 +8,7 @@ static void close_llm(void *llm) {
 }
 
 void client_aim(Client *client, const char *model, const char *base_url) {
+  setenv("KERNELITE_API_KEY", CLIENT_KEY, true);
   setenv("OPENAI_API_KEY", CLIENT_KEY, true);
   setenv("ANTHROPIC_API_KEY", CLIENT_KEY, true);
   ModelConfig config = {.name = model, .base_url = base_url, .price = "2,10,1"};

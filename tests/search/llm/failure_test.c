@@ -14,7 +14,7 @@ static void assert_stops(Client *client, LlmOutcome outcome, size_t requests, co
 
 TEST(a_wrong_key_or_name_or_an_empty_account_stops_at_once) {
   assert_stops(CLIENT("m", {"Incorrect API key", .status = 401}), LLM_FAILED, 1,
-               "answers 401: Incorrect API key (check OPENAI_API_KEY)");
+               "answers 401: Incorrect API key (check KERNELITE_API_KEY)");
   assert_stops(CLIENT("anthropic/m", {"model: m", .status = 404}), LLM_FAILED, 1, "404: model: m");
   assert_stops(CLIENT("m", {.status = 400, .body = "[{\"error\":{\"message\":\"bad key\"}}]"}),
                LLM_FAILED, 1, "400: bad key");
@@ -109,14 +109,13 @@ TEST(a_refused_parameter_is_dropped_for_this_request_and_the_next) {
       {"Unsupported value: 'temperature' does not support 0.7 with this model.", "temperature"},
       {"Unrecognized request argument supplied: stream_options", "stream_options"},
       {"Your organization must be verified to stream this model.", "\"stream\":true"},
-      {"Unrecognized request argument supplied: reasoning_effort", "effort"},
+      {"Unknown parameter: 'prompt_cache_options'.", "prompt_cache"},
       {"System role not supported", "system"},
-      {"max_tokens is too large: 16384. This model supports at most 8192.", "16384"},
-      {"max_tokens: 16384 > 8192, which is the maximum allowed number of output tokens", "16384"},
+      {"max_tokens is too large: 64000. This model supports at most 8192.", "64000"},
+      {"max_tokens: 64000 > 8192, which is the maximum allowed number of output tokens", "64000"},
   };
   for (size_t i = 0; i < COUNT(cases); i++) {
-    Client *client = CLIENT("m", {cases[i].refusal, .status = 400}, {.text = "fine"});
-    client->model.effort = "low";
+    Client *client = CLIENT("gpt-6.2-sol", {cases[i].refusal, .status = 400}, {.text = "fine"});
     for (int turn = 0; turn < 2; turn++) assert_string_equal(client_ask(client).text, "fine");
     assert_contains(client_sent(client, 0), cases[i].gone);
     assert_lacks(client_sent(client, 1), cases[i].gone);
@@ -141,20 +140,86 @@ TEST(a_prompt_too_long_is_an_outcome_of_its_own) {
 TEST(a_small_window_first_gets_a_shorter_reply_limit) {
   ScriptedReply refusal = {
       "This model's maximum context length is 8192 tokens. However, you "
-      "requested 18384 tokens (2000 in the messages, 16384 in the completion).",
+      "requested 66000 tokens (2000 in the messages, 64000 in the completion).",
       .status = 400};
   Client *client = CLIENT("m", refusal, refusal, {.text = "fits"});
   assert_string_equal(client_ask(client).text, "fits");
-  assert_contains(client_sent(client, 2), "\"max_tokens\":4096");
-  assert_stops(CLIENT("m", refusal), LLM_TOO_LONG, 5, "maximum context length");
+  assert_contains(client_sent(client, 2), "\"max_tokens\":16000");
+  assert_stops(CLIENT("m", refusal), LLM_TOO_LONG, 7, "maximum context length");
 }
 
 TEST(finds_a_server_that_has_no_version_in_its_path) {
   Client *client = CLIENT("m", {.status = 404, .body = "Not Found"}, {.text = "here"});
-  client_aim(client, "qwen", client->model.server);
+  client_aim(client, "qwen", client->model.server.origin);
   for (int turn = 0; turn < 2; turn++) assert_string_equal(client_ask(client).text, "here");
   assert_string_equal(model_server_request(client->server, 0).path, "/v1/chat/completions");
   assert_string_equal(model_server_request(client->server, 2).path, "/chat/completions");
+}
+
+TEST(moves_to_the_responses_api_when_the_server_says_so) {
+  Client *client =
+      CLIENT("m",
+             {"This model is only supported in v1/responses and not in v1/chat/completions.",
+              .status = 404},
+             {.text = "here"});
+  for (int turn = 0; turn < 2; turn++) assert_string_equal(client_ask(client).text, "here");
+  assert_string_equal(model_server_request(client->server, 2).path, "/v1/responses");
+}
+
+TEST(finds_a_gateway_that_lacks_ollamas_own_api) {
+  Client *client = CLIENT("ollama/m", {.status = 404, .body = "Not Found"}, {.text = "here"});
+  assert_string_equal(client_ask(client).text, "here");
+  assert_string_equal(model_server_request(client->server, 1).path, "/v1/chat/completions");
+}
+
+TEST(stops_when_ollama_has_dropped_part_of_the_prompt) {
+  const char *body = "{\"system_fingerprint\":\"fp_ollama\",\"choices\":[{\"message\":{}}],"
+                     "\"usage\":{\"prompt_tokens\":4096}}";
+  Client *clients[] = {CLIENT("ollama/m", {"hi", .input_tokens = 4096}),
+                       CLIENT("m", {.body = body}),
+                       CLIENT("ollama/m", {"hi", .input_tokens = 8000})};
+  Message message = {ROLE_USER, text_format(test_arena, "%030000d", 0)};
+  for (size_t i = 0; i < COUNT(clients); i++) {
+    llm_submit(clients[i]->llm, &(LlmRequest){&clients[i]->model, "", &message, .message_count = 1},
+               NULL);
+    LlmReply reply = client_await(clients[i]);
+    assert_int_equal(reply.outcome, i < 2 ? LLM_FAILED : LLM_REPLIED);
+    if (i < 2) assert_contains(reply.error.message, "read only 4096 tokens");
+  }
+}
+
+TEST(a_refused_effort_stops_with_the_servers_words) {
+  Client *client = CLIENT("m", {"reasoning_effort: 'hihg' is not one of low, high", .status = 400},
+                          {.text = "fine"});
+  client->model.effort = "hihg";
+  assert_stops(client, LLM_FAILED, 1, "'hihg' is not one of low, high (change --effort");
+}
+
+TEST(obeys_the_servers_word_on_whether_and_when_to_retry) {
+  assert_stops(
+      CLIENT("anthropic/m", {"spend limit", .status = 429, .header = "x-should-retry: false"}),
+      LLM_FAILED, 1, "spend limit");
+  assert_stops(CLIENT("m", {"again", .status = 424, .header = "X-Should-Retry: true"}), LLM_FAILED,
+               7, "again");
+  Client *clients[] = {
+      CLIENT("m", {.status = 429, .header = "retry-after-ms: 37500\r\nRetry-After: 38"}),
+      CLIENT("m", {.status = 429,
+                   .body = "[{\n\"error\":{\"code\":429,\"message\":\"quota\",\"details\":[{},{"
+                           "\"@type\":\"type.googleapis.com/"
+                           "google.rpc.RetryInfo\",\"retryDelay\":\"37.5s\"}]}}]"})};
+  for (size_t i = 0; i < COUNT(clients); i++) {
+    client_submit(clients[i], NULL);
+    assert_ok(llm_wait(clients[i]->llm, NULL, 0, clock_now() + 60, &test_error));
+    assert_contains(llm_notice(test_arena, clients[i]->llm), "in 37.5 s");
+  }
+}
+
+TEST(a_reply_limit_above_the_rate_limit_is_lowered) {
+  Client *client =
+      CLIENT("m", {"Request too large for m on tokens per min (TPM): Limit 40000", .status = 429},
+             {.text = "fits"});
+  assert_string_equal(client_ask(client).text, "fits");
+  assert_contains(client_sent(client, 1), "\"max_tokens\":32000");
 }
 
 TEST(a_redirect_is_not_followed) {
@@ -197,6 +262,14 @@ TEST(a_cancelled_request_costs_what_arrived_or_else_the_most_that_it_could) {
   client_submit(silent, NULL);
   assert_true(llm_cancel(&unsent, silent->llm, NULL));
   assert_near(unsent.dollars, 0, 0);
+}
+
+TEST(a_stream_that_breaks_after_hidden_reasoning_costs_the_most_that_it_could) {
+  char *text = memset(NEW(test_arena, char, 3001), 'x', 3000);
+  static const char *const models[] = {"anthropic/m", "gpt-5.5-pro", "gemini/m", "gpt-6.2-sol"};
+  for (size_t i = 0; i < COUNT(models); i++)
+    assert_near(client_ask(CLIENT(models[i], {text, "a summary", .broken = true})).dollars, 0.64,
+                1e-3);
 }
 
 TEST(a_gateway_that_gave_up_waiting_may_still_bill) {

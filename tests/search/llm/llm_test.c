@@ -31,7 +31,7 @@ TEST(reasoning_alone_is_an_empty_reply_whose_cost_is_guessed_if_need_be) {
     assert_int_equal(reply.outcome, LLM_REPLIED);
     assert_string_equal(reply.text, "");
     assert_true(reply.usage_guessed && !reply.cut_off && reply.usage.input > 0);
-    assert_int_equal(reply.usage.output, model_guess_tokens(sizeof words - 1));
+    assert_int_equal(reply.usage.output, protocol_guess_tokens(sizeof words - 1));
   }
 }
 
@@ -43,7 +43,7 @@ TEST(writes_chat_completions) {
   assert_string_equal(seen.path, "/v1/chat/completions");
   assert_contains(seen.headers, "Authorization: Bearer " CLIENT_KEY "\r\n");
   assert_string_equal(client_sent(client, 0),
-                      "{\"model\":\"m\",\"stream\":true,\"temperature\":0.7,\"max_tokens\":16384,"
+                      "{\"model\":\"m\",\"stream\":true,\"temperature\":0.7,\"max_tokens\":64000,"
                       "\"stream_options\":{\"include_usage\":true},\"reasoning_effort\":\"high\","
                       "\"messages\":[{\"role\":\"system\",\"content\":\"the prefix\"},"
                       "{\"role\":\"user\",\"content\":\"the question\"}]}");
@@ -55,14 +55,69 @@ TEST(writes_messages_with_the_prefix_marked_for_the_cache) {
   client_ask(client);
   SeenRequest seen = model_server_request(client->server, 0);
   assert_string_equal(seen.path, "/v1/messages");
-  assert_contains(seen.headers, "anthropic-version: 2023-06-01\r\nx-api-key: " CLIENT_KEY "\r\n");
+  assert_contains(seen.headers, "x-api-key: " CLIENT_KEY "\r\nanthropic-version: 2023-06-01\r\n");
   assert_string_equal(
       client_sent(client, 0),
-      "{\"model\":\"m\",\"stream\":true,\"max_tokens\":16384,"
+      "{\"model\":\"m\",\"stream\":true,\"max_tokens\":64000,"
       "\"thinking\":{\"type\":\"adaptive\"},\"output_config\":{\"effort\":\"high\"},"
       "\"system\":[{\"type\":\"text\",\"text\":\"the prefix\","
       "\"cache_control\":{\"type\":\"ephemeral\"}}],"
       "\"messages\":[{\"role\":\"user\",\"content\":\"the question\"}]}");
+}
+
+static Client *client_of_responses(const char *model, ScriptedReply script) {
+  Client *client = client_start(model, &script, 1);
+  client_aim(client, model,
+             text_format(test_arena, "%s/responses", model_server_url(client->server)));
+  return client;
+}
+
+TEST(speaks_the_responses_api_with_a_cache_breakpoint) {
+  for (int plain = 0; plain < 2; plain++) {
+    Client *client =
+        client_of_responses("gpt-6.2-sol", (ScriptedReply){words, "hmm", .plain = plain,
+                                                           .cut_off = true, .cached_tokens = 400});
+    client->model.effort = "high";
+    LlmReply reply = client_ask(client);
+    assert_string_equal(reply.text, words);
+    assert_true(reply.cut_off && !reply.usage_guessed);
+    assert_memory_equal(&reply.usage, (&(Usage){600, 100, 400, 0}), sizeof(Usage));
+    assert_string_equal(
+        client_sent(client, 0),
+        "{\"model\":\"gpt-6.2-sol\",\"stream\":true,\"temperature\":0.7,\"max_output_tokens\":"
+        "64000,"
+        "\"store\":false,\"reasoning\":{\"effort\":\"high\"},"
+        "\"prompt_cache_options\":{\"mode\":\"explicit\"},\"input\":[{\"role\":\"system\","
+        "\"content\":[{\"type\":\"input_text\",\"text\":\"the prefix\","
+        "\"prompt_cache_breakpoint\":{\"mode\":\"explicit\"}}]},"
+        "{\"role\":\"user\",\"content\":\"the question\"}]}");
+  }
+}
+
+TEST(asks_ollama_for_enough_context) {
+  for (int plain = 0; plain < 2; plain++) {
+    Client *client = CLIENT("ollama/m", {words, .plain = plain, .cut_off = true});
+    LlmReply reply = client_ask(client);
+    assert_string_equal(reply.text, words);
+    assert_true(reply.cut_off && reply.usage.input == 1000 && reply.usage.output == 100);
+    assert_contains(client_sent(client, 0), "\"num_ctx\":32768");
+    client->model.max_tokens = 32768;
+    client_ask(client);
+    assert_contains(client_sent(client, 1), "\"num_ctx\":65536");
+  }
+}
+
+TEST(a_refusal_comes_with_its_reason) {
+  for (int i = 0; i < 6; i++) {
+    ScriptedReply script = {.refusal = "not\nthis " CLIENT_KEY, .plain = i & 1};
+    Client *client =
+        i < 4 ? client_start(both_protocols[i / 2], &script, 1) : client_of_responses("m", script);
+    assert_string_equal(client_ask(client).refusal, "not this [key]");
+  }
+  Client *client = CLIENT("m", {.body = "{\"choices\":[{\"finish_reason\":\"content_filter\"}]}"},
+                          {.text = "fine"});
+  assert_contains(client_ask(client).refusal, "content_filter");
+  assert_null(client_ask(client).refusal);
 }
 
 TEST(requests_overlap_and_keep_their_tags) {

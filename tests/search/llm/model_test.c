@@ -1,6 +1,8 @@
-#include <stdlib.h>
+// Prices, and the limits on a reply.
+#include <glob.h>
+#include <regex.h>
 
-#include "search/llm/llm.h"
+#include "search/llm/streak.h"
 #include "tests/support/test.h"
 
 static Model model;
@@ -9,94 +11,85 @@ static bool resolve(ModelConfig config) {
   return model_resolve(&model, test_arena, &config, &test_error);
 }
 
-TEST(each_provider_has_its_url_and_its_key) {
-  static const struct {
-    const char *name, *id, *variable, *url;
-  } cases[] = {
-      {"openai/gpt-5", "gpt-5", "OPENAI_API_KEY", "https://api.openai.com/v1/chat/completions"},
-      {"anthropic/c", "c", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1/messages"},
-      {"gemini/g", "g", "GEMINI_API_KEY",
-       "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"},
-      {"openrouter/qwen/q", "qwen/q", "OPENROUTER_API_KEY",
-       "https://openrouter.ai/api/v1/chat/completions"},
-      {"ollama/q:7b", "q:7b", "OLLAMA_API_KEY", "http://localhost:11434/v1/chat/completions"},
-  };
-  for (size_t i = 0; i < COUNT(cases); i++) {
-    setenv(cases[i].variable, " secret\r\n", true);
-    assert_ok(resolve((ModelConfig){.name = cases[i].name}));
-    unsetenv(cases[i].variable);
-    assert_string_equal(model.id, cases[i].id);
-    assert_string_equal(model.url, cases[i].url);
-    assert_string_equal(model.key, "secret");
-  }
-}
-
-TEST(a_base_url_may_be_written_in_any_usual_way) {
-  static const char *const cases[][3] = {
-      {"m", "http://h:1", "http://h:1/v1/chat/completions"},
-      {"m", "http://h:1/", "http://h:1/v1/chat/completions"},
-      {"m", "http://h:1/v1//", "http://h:1/v1/chat/completions"},
-      {"m", "http://h:1/v1/chat/completions", "http://h:1/v1/chat/completions"},
-      {"m", "https://h/api/v4?version=2", "https://h/api/v4/chat/completions?version=2"},
-      {"anthropic/m", "http://h/v1/", "http://h/v1/messages"},
-      {"anthropic/m", "http://h/anthropic", "http://h/anthropic/v1/messages"},
-  };
-  for (size_t i = 0; i < COUNT(cases); i++) {
-    assert_ok(resolve((ModelConfig){.name = cases[i][0], .base_url = cases[i][1]}));
-    assert_string_equal(model.url, cases[i][2]);
-  }
-  assert_ok(resolve((ModelConfig){.name = "Qwen/Qwen3", .base_url = "https://me:pw@h:2/?key=k"}));
-  assert_string_equal(model.id, "Qwen/Qwen3");
-  assert_string_equal(model.server, "https://h:2");
-}
-
-TEST(only_a_hosted_provider_needs_a_key_and_no_other_gets_it) {
-  unsetenv("OPENAI_API_KEY");
-  setenv("ANTHROPIC_API_KEY", "secret", true);
-  assert_ok(resolve((ModelConfig){.name = "openai/gpt-5"}));
-  assert_fails(model_check_key(&model, &test_error), "set OPENAI_API_KEY");
-  assert_ok(resolve((ModelConfig){.name = "claude", .base_url = "http://h"}));
-  assert_ok(model_check_key(&model, &test_error));
-  assert_null(model.key);
-  setenv("ANTHROPIC_API_KEY", "sec\nret", true);
-  assert_fails(resolve((ModelConfig){.name = "anthropic/c"}), "holds a line break");
-  unsetenv("ANTHROPIC_API_KEY");
-}
-
-TEST(refuses_bad_names_urls_and_prices) {
-  assert_fails(resolve((ModelConfig){.name = "antropic/c"}), "did you mean `anthropic`");
-  assert_fails(resolve((ModelConfig){.name = "gpt-5"}), "names no provider");
-  assert_fails(resolve((ModelConfig){.name = "openai/"}), "lacks the model's name");
-  static const char *const urls[] = {"", "localhost:8080", "file:///tmp/x", "http://"};
-  for (size_t i = 0; i < COUNT(urls); i++)
-    assert_fails(resolve((ModelConfig){.name = "m", .base_url = urls[i]}), "http:// or https://");
-  static const char *const prices[] = {"", "3", "3,", "3,-1", "nan,1", "1,2,3,4,5", "1,2x"};
-  for (size_t i = 0; i < COUNT(prices); i++)
-    assert_fails(resolve((ModelConfig){.name = "openai/m", .price = prices[i]}), "such as 3,15");
-}
-
 TEST(knows_a_price_only_for_the_very_model) {
   static const struct {
     const char *name;
     double output;
-  } cases[] = {{"anthropic/claude-sonnet-4-5-20250929", 15},
-               {"openrouter/anthropic/claude-opus-4.5", 25},
-               {"openai/gpt-4o-2024-08-06", 10},
-               {"openai/gpt-4o-2024-05-13", 15},
-               {"openai/gpt-5-mini", 2},
-               {"ollama/anything", 0}};
+  } cases[] = {{"anthropic/claude-haiku-4-5-20251001", 5},
+               {"anthropic/claude-haiku-4-5@20251001", 5},
+               {"anthropic/global.anthropic.claude-haiku-4-5-20251001-v1:0", 5},
+               {"anthropic/us.anthropic.claude-sonnet-5-6", 11},
+               {"openai/openai.gpt-6.2-sol", 11},
+               {"openrouter/anthropic/claude-opus-5.6", 20},
+               {"openai/gpt-5.4-mini-2026-03-17", 4.5},
+               {"gemini/gemini-3.8-flash", 7.5},
+               {"ollama/gpt-6.2-sol", 0}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     assert_ok(resolve((ModelConfig){.name = cases[i].name}));
     assert_ok(model_check_price(&model, &test_error));
-    assert_near(model.price.output, cases[i].output, 0);
+    assert_near(model.price.output, cases[i].output, 1e-9);
   }
-  assert_ok(resolve((ModelConfig){.name = "openai/gpt-5-unheard-of"}));
+  assert_ok(resolve((ModelConfig){.name = "openai/gpt-6.2-sol-unheard-of"}));
   assert_fails(model_check_price(&model, &test_error), "give --price");
 }
 
-TEST(the_users_price_comes_first) {
-  assert_ok(resolve((ModelConfig){.name = "anthropic/claude-opus-4-5", .price = "4, 10"}));
+TEST(every_model_in_the_docs_and_the_help_has_a_price) {
+  glob_t files;
+  regex_t pattern;
+  assert_int_equal(
+      glob("{README.md,docs/*.md,examples/*.*,cmd/*.[ch],cmd/*/*.[ch]}", GLOB_BRACE, NULL, &files),
+      0);
+  assert_int_equal(
+      regcomp(&pattern, "(claude-[a-z]+|gpt|gemini)-[0-9]([-.]?[a-z0-9])*", REG_EXTENDED), 0);
+  Buffer unpriced = {.arena = test_arena};
+  int count = 0;
+  for (size_t i = 0; i < files.gl_pathc; i++) {
+    regmatch_t match;
+    for (const char *at = test_read(files.gl_pathv[i]); regexec(&pattern, at, 1, &match, 0) == 0;
+         at += match.rm_eo, count++) {
+      const char *name = str_copy(test_arena, str_between(at + match.rm_so, at + match.rm_eo));
+      if (!price_find(&(PriceListing){0}, NULL, name))
+        buffer_printf(&unpriced, "%s: %s\n", files.gl_pathv[i], name);
+    }
+  }
+  regfree(&pattern);
+  globfree(&files);
+  assert_string_equal(buffer_text(&unpriced), "");
+  assert_true(count > 5);
+}
+
+TEST(a_long_prompt_raises_the_price_of_the_whole_request) {
+  assert_ok(resolve((ModelConfig){.name = "anthropic/claude-haiku-5-5"}));
+  assert_near(model_dollars(&model, (Usage){100000, .output = 1000}), 0.0105, 1e-12);
+  assert_near(model_dollars(&model, (Usage){100000, 1000, .cache_read = 1000}), 0.05255, 1e-12);
+}
+
+static const cJSON *read_table(const char *text) {
+  return price_read_table(test_arena, test_write(test_folder(), "prices.json", text), &test_error);
+}
+
+TEST(the_users_price_comes_first_and_then_the_users_table) {
+  const cJSON *table = read_table(
+      "\xEF\xBB\xBF{\r\n\"gpt-6.2-sol\": {\"output_cost_per_token\": 7e-6, \"mode\": \"chat\","
+      "\"input_cost_per_token\": 1e-6, \"max_output_tokens\": 8192},\r\n"
+      "\"claude-opus-5-6\": {\"input_cost_per_token\": 0, \"output_cost_per_token\": 0}}");
+  assert_ok(table);
+  assert_ok(resolve((ModelConfig){"openai/gpt-6.2-sol", .price_table = table}));
+  assert_near(model_dollars(&model, (Usage){.output = 1000000, .cache_read = 1000000}), 8, 1e-9);
+  assert_int_equal(model.max_tokens, 8192);
+  assert_ok(resolve((ModelConfig){"anthropic/claude-opus-5-6", .price_table = table}));
+  assert_near(model.price.output, 20, 1e-9);
+  assert_ok(resolve((ModelConfig){"openai/gpt-6.2-sol", .price = "4, 10", .price_table = table}));
   assert_near(model_dollars(&model, (Usage){1000000, 100000, 10000, 1000}), 5.045, 1e-12);
+}
+
+TEST(refuses_bad_prices_and_tables) {
+  static const char *const prices[] = {"", "3", "3,", "3,-1", "nan,1", "1,2,3,4,5", "1,2x"};
+  for (size_t i = 0; i < COUNT(prices); i++)
+    assert_fails(resolve((ModelConfig){.name = "openai/m", .price = prices[i]}), "such as 3,15");
+  assert_fails(read_table("{\"m\": {\n\"input_cost_per_token\": 3}}"), "prices.json:2");
+  assert_fails(read_table("{\"m\": {\"cache_read_input_token_cost\": -1e-6}}"), "for one token");
+  assert_fails(read_table("[[1]]"), "holds no prices");
 }
 
 TEST(a_request_can_be_fitted_to_any_sum) {
@@ -110,4 +103,24 @@ TEST(a_request_can_be_fitted_to_any_sum) {
     assert_true(llm_worst_cost(&fitted) <= mills / 1e3);
     assert_near(llm_worst_cost(&fitted), mills / 1e3, 16e-6);
   }
+}
+
+static bool add_cut_off(ReplyStreak *streak, int tokens) {
+  LlmReply reply = {.cut_off = true, .asked_tokens = tokens, .max_tokens = tokens};
+  return streak_add(streak, &model, &reply, false, &test_error);
+}
+
+TEST(cut_offs_count_once_for_each_limit_and_never_raise_the_users_own) {
+  assert_ok(resolve((ModelConfig){.name = "anthropic/claude-sonnet-5-6"}));
+  ReplyStreak streak = {0};
+  for (int in_flight = 0; in_flight < 8; in_flight++) assert_ok(add_cut_off(&streak, 64000));
+  assert_int_equal(streak.max_tokens, 128000);
+  assert_ok(streak_add(&streak, &model, &(LlmReply){0}, true, &test_error));
+  for (int i = 0; i < 4; i++) assert_ok(add_cut_off(&streak, 128000));
+  assert_fails(add_cut_off(&streak, 128000), "5 replies");
+
+  assert_ok(resolve((ModelConfig){"anthropic/claude-sonnet-5-6", .max_tokens = 100}));
+  streak = (ReplyStreak){0};
+  assert_ok(add_cut_off(&streak, 100));
+  assert_int_equal(streak.max_tokens, 0);
 }
