@@ -4,7 +4,10 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/cli/search_setup.h"
+#include "cmd/report/document_formats.h"
 #include "cmd/report/leaderboard.h"
 #include "cmd/terminal/batch_progress.h"
 #include "cmd/terminal/print.h"
@@ -47,7 +50,7 @@ static bool configure(BatchConfig *out, Invocation *invocation, Error *err) {
 
 static void print_leaderboard(Console *out, const Document *document, const char *path) {
   for (size_t i = 0; i < document->blocks.count; i++) {
-    const Block *block = &document->blocks.items[i];
+    const DocumentBlock *block = &document->blocks.items[i];
     if (block->kind == BLOCK_HEADING) console_print(out, BOLD, "%s\n\n", block->text);
     if (block->kind != BLOCK_TABLE || table_height(&block->table) == 0) continue;
     print_table(out, &block->table, 0);

@@ -82,7 +82,7 @@ static void print_error(Console *log, const Error *err) {
 
 int command_main(char *const *words) {
   Arena arena = {0};
-  Invocation invocation = {&arena, .out = console_open(STDOUT_FILENO),
+  Invocation invocation = {&arena, commands, .out = console_open(STDOUT_FILENO),
                            .log = console_open(STDERR_FILENO)};
   Error err;
   bool ok = dispatch(&invocation, words, &err) && console_flush(&invocation.out, &err);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/embed.h"
-#include "cmd/commands.h"
+#include "cmd/cli/command.h"
 #include "search/batch/sets.h"
 
 extern const EmbeddedFile shell_scripts[];
@@ -15,11 +15,12 @@ typedef struct {
 
 typedef struct {
   Buffer out;
+  const Command *const *all;
   const char *problems, *sets, *commands; // each a list of words
-} Script;
+} ShellScript;
 
 // `place` is what the help calls an operand or an option's value.
-static Completion completion_of(const Script *script, const char *place) {
+static Completion completion_of(const ShellScript *script, const char *place) {
   if (strstr(place, "PROBLEM")) return (Completion){script->problems, .files = true};
   if (strstr(place, "SET")) return (Completion){script->sets, .files = true};
   if (strstr(place, "DEVICE")) return (Completion){.words = "auto cuda sim"};
@@ -28,7 +29,7 @@ static Completion completion_of(const Script *script, const char *place) {
                       strstr(place, "DIR") != NULL};
 }
 
-static Completion completion_of_value(const Script *script, const Option *option) {
+static Completion completion_of_value(const ShellScript *script, const Option *option) {
   Texts choices = {0};
   for (const char *const *choice = option->choices; choice && *choice; choice++)
     PUSH(script->out.arena, choices, *choice);
@@ -40,14 +41,14 @@ static bool repeats(const char *operand) {
   return strstr(operand, "...") != NULL;
 }
 
-static void put_bash_case(Script *script, const char *pattern, Completion completion) {
+static void put_bash_case(ShellScript *script, const char *pattern, Completion completion) {
   buffer_printf(&script->out, "  %s) words='%s' paths=%s ;;\n", pattern, completion.words,
                 completion.files     ? "file"
                 : completion.folders ? "directory"
                                      : "''");
 }
 
-static void put_bash_command(Script *script, const Command *command) {
+static void put_bash_command(ShellScript *script, const Command *command) {
   Arena *arena = script->out.arena;
   Texts names = {0};
   for (const OptionGroup *group = command->groups; group->options; group++) {
@@ -69,11 +70,11 @@ static void put_bash_command(Script *script, const Command *command) {
   }
 }
 
-static void put_bash(Script *script) {
+static void put_bash(ShellScript *script) {
   buffer_puts(&script->out, "# Sets `words` and `paths` to what may stand in a place.\n"
                             "_kernelite_place() {\n  case $1 in\n");
   put_bash_case(script, "command", (Completion){.words = script->commands});
-  for (const Command *const *command = commands; *command; command++)
+  for (const Command *const *command = script->all; *command; command++)
     put_bash_command(script, *command);
   buffer_printf(&script->out, "  *) return 1 ;;\n  esac\n}\n\n%s",
                 embedded_text(shell_scripts, "complete.bash"));
@@ -98,7 +99,7 @@ static void put_zsh_action(Buffer *out, const char *place, Completion completion
     buffer_puts(out, completion.files ? "_files" : completion.folders ? "_files -/" : " ");
 }
 
-static void put_zsh_option(Script *script, const Option *option) {
+static void put_zsh_option(ShellScript *script, const Option *option) {
   Buffer *out = &script->out;
   const char *end = strstr(option->help, ". ");
   buffer_printf(out, " \\\n    '%s--%s%s[", option->kind == OPTION_TEXTS ? "*" : "", option->name,
@@ -109,7 +110,7 @@ static void put_zsh_option(Script *script, const Option *option) {
   buffer_putc(out, '\'');
 }
 
-static void put_zsh_command(Script *script, const Command *command) {
+static void put_zsh_command(ShellScript *script, const Command *command) {
   buffer_printf(&script->out, "  %s) _arguments '--help[Show the help.]'", command->name);
   for (const OptionGroup *group = command->groups; group->options; group++)
     for (const Option *option = group->options; option->name; option++)
@@ -122,22 +123,22 @@ static void put_zsh_command(Script *script, const Command *command) {
   buffer_puts(&script->out, " ;;\n");
 }
 
-static void put_zsh(Script *script) {
+static void put_zsh(ShellScript *script) {
   Buffer *out = &script->out;
   buffer_puts(out, "#compdef kernelite\n\n_kernelite_commands() {\n  local -a choices=(\n");
-  for (const Command *const *command = commands; *command; command++) {
+  for (const Command *const *command = script->all; *command; command++) {
     buffer_printf(out, "    '%s:", (*command)->name);
     put_zsh_text(out, (*command)->summary);
     buffer_puts(out, "'\n");
   }
   buffer_puts(out,
               "  )\n  _describe command choices\n}\n\n_kernelite_arguments() {\n  case $1 in\n");
-  for (const Command *const *command = commands; *command; command++)
+  for (const Command *const *command = script->all; *command; command++)
     put_zsh_command(script, *command);
   buffer_printf(out, "  esac\n}\n\n%s", embedded_text(shell_scripts, "complete.zsh"));
 }
 
-static bool gather_words(Script *script, Arena *arena, Error *err) {
+static bool gather_words(ShellScript *script, Arena *arena, Error *err) {
   Texts problems = problem_bundled(arena), sets = {0}, names = {0};
   PUSH(arena, sets, SET_OF_ALL);
   for (size_t i = 0; i < problems.count; i++) {
@@ -145,7 +146,7 @@ static bool gather_words(Script *script, Arena *arena, Error *err) {
     if (!problem) return false;
     if (*problem->set) texts_add_once(&sets, arena, problem->set);
   }
-  for (const Command *const *command = commands; *command; command++)
+  for (const Command *const *command = script->all; *command; command++)
     PUSH(arena, names, (*command)->name);
   script->problems = texts_join(arena, problems, " ");
   script->sets = text_format(arena, "%s %s", texts_join(arena, sets, " "), script->problems);
@@ -157,7 +158,7 @@ static bool print_completion(Invocation *invocation, Error *err) {
   const char *shell = invocation->args.operands.items[0];
   if (!text_equal(shell, "bash") && !text_equal(shell, "zsh"))
     return FAIL(err, ERROR_INPUT, "there is completion for bash and zsh, not for `%s`", shell);
-  Script script = {.out.arena = invocation->arena};
+  ShellScript script = {.out.arena = invocation->arena, .all = invocation->commands};
   if (!gather_words(&script, invocation->arena, err)) return false;
   (text_equal(shell, "bash") ? put_bash : put_zsh)(&script);
   console_put_raw(&invocation->out, buffer_str(&script.out));

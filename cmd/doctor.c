@@ -3,6 +3,7 @@
 
 #include "base/embed.h"
 #include "base/interrupt.h"
+#include "cmd/cli/device_options.h"
 #include "cmd/cli/search_setup.h"
 #include "cmd/terminal/print.h"
 #include "eval/lang/cuda/toolkit.h"

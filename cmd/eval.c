@@ -3,7 +3,8 @@
 
 #include "base/file.h"
 #include "base/ledger.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/serve/rewards.h"
 #include "cmd/terminal/print.h"
 #include "eval/plan/kernel.h"

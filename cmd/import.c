@@ -1,6 +1,7 @@
 // kernelite import: writes other tools' files as problems that can be read and edited.
 #include "base/file.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/terminal/print.h"
 #include "cmd/terminal/ranking.h"
 #include "eval/problem/import/save.h"

@@ -1,7 +1,8 @@
 // kernelite mcp: the judge, for coding agents.
 #include "cmd/mcp.h"
 
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/problems.h"
 #include "cmd/profile.h"
 #include "cmd/report/recap.h"

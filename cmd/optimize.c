@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/cli/search_setup.h"
 #include "cmd/cli/summary.h"
 #include "cmd/report/run_report.h"

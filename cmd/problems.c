@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/cli/command.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/terminal/print.h"
 
 static const Column columns[] = {

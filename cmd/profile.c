@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/terminal/print.h"
 #include "eval/plan/kernel.h"
 #include "eval/problem/shape.h"

@@ -1,5 +1,6 @@
 // kernelite report: a run's report, or a leaderboard.
 #include "cmd/cli/command.h"
+#include "cmd/report/document_formats.h"
 #include "cmd/report/leaderboard.h"
 #include "cmd/report/run_report.h"
 #include "search/store/store.h"

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/cli/import_options.h"
 #include "cmd/terminal/print.h"
 #include "cmd/terminal/progress.h"
 #include "eval/plan/kernel.h"

@@ -1,7 +1,7 @@
 // kernelite worker: serves this machine's GPUs to a queue.
 #include "eval/pool/nats/worker.h"
 #include "base/interrupt.h"
-#include "cmd/cli/command.h"
+#include "cmd/cli/device_options.h"
 #include "eval/pool/local_open.h"
 #include "eval/python/python.h"
 

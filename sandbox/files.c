@@ -1,4 +1,5 @@
-// Landlock, through its system calls: glibc has no wrappers, and older headers lack later rights.
+#include "sandbox/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -8,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "sandbox/layers.h"
 
 enum {
   RIGHT_MOVE = 1 << 13,
@@ -20,14 +20,14 @@ enum {
 };
 
 static const uint64_t rights_of[] = {
-    [ACCESS_READ] = RIGHTS_READ,
-    [ACCESS_WRITE] = RIGHTS_READ | RIGHTS_OF_FOLDERS | LANDLOCK_ACCESS_FS_WRITE_FILE |
-                     RIGHT_TRUNCATE | RIGHT_DEVICE_IOCTL,
-    [ACCESS_EXECUTE] = RIGHTS_READ | LANDLOCK_ACCESS_FS_EXECUTE,
-    [ACCESS_LIST] = LANDLOCK_ACCESS_FS_READ_DIR,
-    [ACCESS_SCRATCH] = RIGHTS_READ | RIGHTS_OF_FOLDERS | LANDLOCK_ACCESS_FS_WRITE_FILE |
-                       RIGHT_TRUNCATE | LANDLOCK_ACCESS_FS_MAKE_DIR |
-                       LANDLOCK_ACCESS_FS_REMOVE_DIR | RIGHT_MOVE,
+    [GRANT_READ] = RIGHTS_READ,
+    [GRANT_WRITE] = RIGHTS_READ | RIGHTS_OF_FOLDERS | LANDLOCK_ACCESS_FS_WRITE_FILE |
+                    RIGHT_TRUNCATE | RIGHT_DEVICE_IOCTL,
+    [GRANT_EXECUTE] = RIGHTS_READ | LANDLOCK_ACCESS_FS_EXECUTE,
+    [GRANT_LIST] = LANDLOCK_ACCESS_FS_READ_DIR,
+    [GRANT_SCRATCH] = RIGHTS_READ | RIGHTS_OF_FOLDERS | LANDLOCK_ACCESS_FS_WRITE_FILE |
+                      RIGHT_TRUNCATE | LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_REMOVE_DIR |
+                      RIGHT_MOVE,
 };
 
 // What a ruleset denies unless a rule allows it. Kernels accept a shorter one, or zeros at its end.
@@ -52,7 +52,7 @@ bool files_can_be_confined(void) {
   return landlock_version() >= 1;
 }
 
-void files_grant(Grants *grants, Arena *arena, const char *pattern, Access access) {
+void files_grant(Grants *grants, Arena *arena, const char *pattern, FileAccess access) {
   // A real name may hold a pattern's characters.
   if (file_exists(pattern)) {
     PUSH(arena, *grants, (Grant){pattern, access});
@@ -66,13 +66,13 @@ void files_grant(Grants *grants, Arena *arena, const char *pattern, Access acces
 }
 
 Grants files_of_policy(Arena *arena, const SandboxPolicy *policy) {
-  const char *const *const lists[] = {[ACCESS_READ] = policy->readable,
-                                      [ACCESS_WRITE] = policy->writable,
-                                      [ACCESS_EXECUTE] = policy->executable,
-                                      [ACCESS_LIST] = policy->listable,
-                                      [ACCESS_SCRATCH] = (const char *[]){policy->scratch, NULL}};
+  const char *const *const lists[] = {[GRANT_READ] = policy->readable,
+                                      [GRANT_WRITE] = policy->writable,
+                                      [GRANT_EXECUTE] = policy->executable,
+                                      [GRANT_LIST] = policy->listable,
+                                      [GRANT_SCRATCH] = (const char *[]){policy->scratch, NULL}};
   Grants grants = {0};
-  for (Access access = 0; access < COUNT(lists); access++)
+  for (FileAccess access = 0; access < COUNT(lists); access++)
     for (const char *const *path = lists[access]; path && *path; path++)
       files_grant(&grants, arena, *path, access);
   return grants;

@@ -1,3 +1,5 @@
+#include "sandbox/loader.h"
+
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
@@ -5,7 +7,7 @@
 #include <sys/auxv.h>
 
 #include "base/file.h"
-#include "sandbox/layers.h"
+#include "sandbox/files.h"
 
 static const char *const system_libraries[] = {"/lib", "/lib64", "/usr/lib", "/usr/lib64",
                                                "/etc/ld.so.cache"};
@@ -28,7 +30,7 @@ static void grant_libraries_in(Grants *grants, Arena *arena, const char *folder)
   for (size_t i = 0; i < names.count; i++) {
     if (!text_ends_with(names.items[i], ".so") && !strstr(names.items[i], ".so.")) continue;
     const char *path = path_join(arena, folder, names.items[i]);
-    if (!folder_exists(path)) files_grant(grants, arena, path, ACCESS_READ);
+    if (!folder_exists(path)) files_grant(grants, arena, path, GRANT_READ);
   }
 }
 
@@ -39,8 +41,8 @@ static bool is_system_folder(const char *path) {
 // Containers list the driver's folder there.
 static void grant_configured_folders(Grants *grants, Arena *arena) {
   Grants files = {0};
-  files_grant(&files, arena, "/etc/ld.so.conf", ACCESS_READ);
-  files_grant(&files, arena, "/etc/ld.so.conf.d/*.conf", ACCESS_READ);
+  files_grant(&files, arena, "/etc/ld.so.conf", GRANT_READ);
+  files_grant(&files, arena, "/etc/ld.so.conf.d/*.conf", GRANT_READ);
   for (size_t i = 0; i < files.count; i++) {
     Str line, rest;
     Error ignored;
@@ -60,19 +62,19 @@ typedef struct {
 static int grant_loaded_library(struct dl_phdr_info *library, size_t size, void *context) {
   (void)size;
   Walk *walk = context;
-  Access access = library->dlpi_addr == getauxval(AT_BASE) ? ACCESS_EXECUTE : ACCESS_READ;
+  FileAccess access = library->dlpi_addr == getauxval(AT_BASE) ? GRANT_EXECUTE : GRANT_READ;
   if (library->dlpi_name[0] == '/')
     files_grant(walk->grants, walk->arena, library->dlpi_name, access);
   return 0;
 }
 
 void loader_grant(Grants *grants, Arena *arena, const char *program) {
-  PUSH(arena, *grants, (Grant){program, ACCESS_EXECUTE});
+  PUSH(arena, *grants, (Grant){program, GRANT_EXECUTE});
   // The program was built like this one: it has the same loader, and libraries from the same
   // places.
   dl_iterate_phdr(grant_loaded_library, &(Walk){grants, arena});
   for (size_t i = 0; i < COUNT(system_libraries); i++)
-    files_grant(grants, arena, system_libraries[i], ACCESS_READ);
+    files_grant(grants, arena, system_libraries[i], GRANT_READ);
   grant_configured_folders(grants, arena);
   Texts folders = loader_path(arena);
   for (size_t i = 0; i < folders.count; i++) grant_libraries_in(grants, arena, folders.items[i]);

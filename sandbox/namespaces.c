@@ -1,3 +1,5 @@
+#include "sandbox/namespaces.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -6,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sandbox/layers.h"
+#include "sandbox/process.h"
 
 // The best first. A PID namespace needs its own /proc, which some containers refuse to mount.
 static const unsigned long choices[] = {CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWPID | CLONE_NEWNS,

@@ -1,3 +1,5 @@
+#include "sandbox/process.h"
+
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <signal.h>
@@ -9,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "sandbox/layers.h"
+#include "sandbox/loader.h"
 
 // AddressSanitizer maps terabytes as a program starts, and its leak check needs ptrace. A Python
 // meets it late, in a stand-in for the driver.

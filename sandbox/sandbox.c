@@ -16,7 +16,11 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
-#include "sandbox/layers.h"
+#include "sandbox/files.h"
+#include "sandbox/loader.h"
+#include "sandbox/namespaces.h"
+#include "sandbox/process.h"
+#include "sandbox/syscalls.h"
 
 enum { OUTPUT_BYTES = MIB, TAIL_BYTES = 1800 };
 
@@ -35,11 +39,11 @@ typedef struct {
 typedef struct {
   const char *purpose; // after "cannot"
   bool (*take)(Jail *jail);
-} Step;
+} SetupStep;
 
 typedef struct {
   int step, number;
-} Failure;
+} SetupFailure;
 
 static bool enter_namespaces(Jail *jail) {
   return namespaces_set_up(&jail->namespaces);
@@ -95,33 +99,33 @@ static bool execute(Jail *jail) {
   return execve(jail->argv[0], jail->argv, jail->environment) == 0;
 }
 
-static const Step spawn_steps[] = {{"set up its namespaces", enter_namespaces},
-                                   {"detach it from the terminal", detach},
-                                   {"pass its descriptors", pass_descriptors},
-                                   {"drop its privileges", drop_privileges},
-                                   {"tie it to its parent", follow_parent},
-                                   {"confine its files", confine_files},
-                                   {"set its limits", set_limits},
-                                   {"confine its system calls", confine_syscalls},
-                                   {"execute it", execute},
-                                   {0}};
+static const SetupStep spawn_steps[] = {{"set up its namespaces", enter_namespaces},
+                                        {"detach it from the terminal", detach},
+                                        {"pass its descriptors", pass_descriptors},
+                                        {"drop its privileges", drop_privileges},
+                                        {"tie it to its parent", follow_parent},
+                                        {"confine its files", confine_files},
+                                        {"set its limits", set_limits},
+                                        {"confine its system calls", confine_syscalls},
+                                        {"execute it", execute},
+                                        {0}};
 
-static const Step fork_steps[] = {
+static const SetupStep fork_steps[] = {
     {"close its descriptors", keep_descriptors},    {"tie it to its parent", follow_parent},
     {"confine its files", confine_files},           {"set its limits", set_limits},
     {"confine its system calls", confine_syscalls}, {0}};
 
-static void take_steps(Jail *jail, const Step *steps) {
+static void take_steps(Jail *jail, const SetupStep *steps) {
   for (int i = 0; steps[i].take; i++) {
     if (steps[i].take(jail)) continue;
-    Failure failure = {i, errno};
+    SetupFailure failure = {i, errno};
     _exit(write(jail->report, &failure, sizeof failure) < 0 ? 2 : 1);
   }
   close(jail->report);
 }
 
-static bool await_report(int report, pid_t pid, const Step *steps, Error *err) {
-  Failure failure;
+static bool await_report(int report, pid_t pid, const SetupStep *steps, Error *err) {
+  SetupFailure failure;
   if (TEMP_FAILURE_RETRY(read(report, &failure, sizeof failure)) != sizeof failure) return true;
   TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
   errno = failure.number;
@@ -129,7 +133,7 @@ static bool await_report(int report, pid_t pid, const Step *steps, Error *err) {
 }
 
 // Like fork. Signals wait meanwhile, so that none of the parent's handlers runs in the child.
-static pid_t launch(Jail *jail, const Step *steps, Error *err) {
+static pid_t launch(Jail *jail, const SetupStep *steps, Error *err) {
   int report[2];
   if (pipe2(report, O_CLOEXEC) != 0) return error_set_errno(err, "cannot make a pipe"), -1;
   sigset_t all, before;
@@ -184,7 +188,7 @@ bool sandbox_spawn(Sandbox *out, const SandboxPolicy *policy, const char *const 
   *out = (Sandbox){.output = -1};
   if (plan(&jail, &arena, policy, err) && open_output(&out->output, err)) {
     loader_grant(&jail.grants, &arena, argv[0]);
-    files_grant(&jail.grants, &arena, "/proc/self", ACCESS_READ);
+    files_grant(&jail.grants, &arena, "/proc/self", GRANT_READ);
     jail.namespaces = namespaces_available(&arena, grants_shared_memory(jail.grants));
     jail.argv = (char *const *)argv;
     jail.environment = process_environment(&arena, policy);

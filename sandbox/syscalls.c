@@ -1,5 +1,5 @@
-// The system calls that a policy allows. All others fail with ENOSYS, which libraries take as an
-// old kernel and work around.
+#include "sandbox/syscalls.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
@@ -13,8 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sandbox/layers.h"
-
 typedef enum { ALWAYS, THREADS, FORKS, LOCAL_SOCKETS, PROGRAMS, DEVICES } Need;
 
 // The filter is built before the child has a process id; this stands for it. No id is so large.
@@ -26,7 +24,7 @@ typedef struct {
   Need need;
   const char *names;
   struct scmp_arg_cmp tests[2];
-} Rule;
+} SyscallRule;
 
 #define MASKED(index, mask, value)                                                                 \
   { index, SCMP_CMP_MASKED_EQ, mask, value }
@@ -38,7 +36,7 @@ enum {
   SOCKET_TYPE = 0xf,
 };
 
-static const Rule rules[] = {
+static const SyscallRule rules[] = {
     {.names = "brk mmap mprotect mremap munmap madvise mincore msync memfd_create"},
     {.names = "read readv pread64 write writev pwrite64 lseek ftruncate fallocate close "
               "close_range dup dup2 dup3 pipe pipe2 eventfd2 sendto recvfrom sendmsg recvmsg "
@@ -97,14 +95,15 @@ static const Rule rules[] = {
 };
 
 // Landlock does not cover these. Programs expect to be refused them, but not with ENOSYS.
-static const Rule not_permitted = {.names = "chmod fchmod fchmodat utimensat"};
+static const SyscallRule not_permitted = {.names = "chmod fchmod fchmodat utimensat"};
 
 bool syscalls_can_be_confined(void) {
   return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) < 0 && errno == EFAULT;
 }
 
 // These two return a negative errno, as libseccomp does.
-static int add_rule(scmp_filter_ctx context, Arena *arena, const Rule *rule, uint32_t action) {
+static int add_rule(scmp_filter_ctx context, Arena *arena, const SyscallRule *rule,
+                    uint32_t action) {
   unsigned tests = (rule->tests[0].op != 0) + (rule->tests[1].op != 0);
   Str name, rest = str_of(rule->names);
   int status = 0;

@@ -44,7 +44,7 @@ typedef struct {
 enum { MAX_OPERANDS = 2, MAX_GROUPS = 7, MAX_EXAMPLES = 4 };
 
 // Each array ends at its first zeroed entry.
-typedef struct {
+typedef struct Command {
   const char *name;
   const char *operands[MAX_OPERANDS + 1]; // "[ID]" may be left out; "SET..." may be repeated
   const char *instead;                    // an option with which no operand is needed, or NULL
@@ -56,12 +56,6 @@ typedef struct {
   void (*set_defaults)(void *own); // NULL leaves that struct zeroed
   bool (*run)(Invocation *invocation, Error *err);
 } Command;
-
-// Every command that runs kernels takes the first, but for `worker`.
-extern const Option device_options[], worker_device_options[];
-
-// And every command that takes a problem, these.
-extern const Option import_options[];
 
 // Reads what follows the command's name. With --help, operands may be missing.
 bool command_parse(Invocation *out, const Command *command, char *const *words, Error *err);

@@ -1,8 +1,8 @@
-// The options that say where kernels run, and the pools that they open.
+#include "cmd/cli/device_options.h"
+
 #include <ctype.h>
 
 #include "base/interrupt.h"
-#include "cmd/cli/command.h"
 #include "eval/pool/local_open.h"
 #include "eval/pool/nats/kind.h"
 
@@ -62,12 +62,6 @@ const Option worker_device_options[] = {
     MACHINE_OPTIONS,
     {0},
 };
-
-void invocation_tell(void *invocation, const char *text) {
-  Console *log = &((Invocation *)invocation)->log;
-  console_print(log, YELLOW, "%s\n", text);
-  console_flush_quietly(log);
-}
 
 const QueueConfig *invocation_queue(Invocation *invocation) {
   invocation->args.queue.notice = invocation_tell;
@@ -163,4 +157,15 @@ bool invocation_open_pools(Pools *out, Invocation *invocation, Error *err) {
     PUSH(invocation->arena, *out, pool);
   }
   return true;
+}
+
+static void close_services(void *services) {
+  services_close(services);
+}
+
+Services *invocation_open_services(Invocation *invocation, Error *err) {
+  Pool *pool = invocation_open_pool(invocation, err);
+  Services *services = pool ? services_open(pool, invocation_tell, invocation, err) : NULL;
+  if (services) arena_defer(invocation->arena, close_services, services);
+  return services;
 }

@@ -18,7 +18,7 @@ const Example program_examples[] = {
     {0},
 };
 
-const Definition exit_statuses[] = {
+const HelpEntry exit_statuses[] = {
     {"0", "Done."},
     {"1", "A kernel was rejected, or none was found."},
     {"2", "Bad usage, or a bad problem."},
@@ -27,7 +27,7 @@ const Definition exit_statuses[] = {
     {0},
 };
 
-const Definition environment_variables[] = {
+const HelpEntry environment_variables[] = {
     {"OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY",
      "The key of each provider of models."},
     {"OPENAI_BASE_URL, ANTHROPIC_BASE_URL, OLLAMA_HOST", "The default of --base-url."},
@@ -45,19 +45,19 @@ const char *help_usage(Arena *arena, const Command *command) {
   return buffer_text(&usage);
 }
 
-Definition help_of_option(Arena *arena, const Option *option) {
+HelpEntry help_of_option(Arena *arena, const Option *option) {
   Buffer help = {.arena = arena};
   buffer_puts(&help, option->help);
   if (option->more_help) buffer_printf(&help, " %s", option->more_help(arena));
   for (const char *const *choice = option->choices; choice && *choice; choice++)
     buffer_printf(&help, "%s%s%s", choice == option->choices ? " One of: " : "", *choice,
                   choice[1] ? ", " : ".");
-  return (Definition){text_format(arena, "--%s%s%s", option->name, option->value ? " " : "",
-                                  option->value ? option->value : ""),
-                      buffer_text(&help)};
+  return (HelpEntry){text_format(arena, "--%s%s%s", option->name, option->value ? " " : "",
+                                 option->value ? option->value : ""),
+                     buffer_text(&help)};
 }
 
-static void print_definition(Console *console, Definition definition, size_t column) {
+static void print_definition(Console *console, HelpEntry definition, size_t column) {
   if (console_columns(console) < NARROW_WINDOW) column = NARROW_COLUMN;
   size_t used = 2 + console_width(definition.term);
   console_print(console, CYAN, "  %s", definition.term);
@@ -77,7 +77,7 @@ static void print_examples(Console *console, const Example *examples) {
   print_heading(console, "Examples");
   for (const Example *example = examples; example->line; example++) {
     const char *line = text_format(&console->arena, "kernelite %s", example->line);
-    print_definition(console, (Definition){line, example->meaning}, NARROW_COLUMN);
+    print_definition(console, (HelpEntry){line, example->meaning}, NARROW_COLUMN);
   }
 }
 
@@ -91,10 +91,10 @@ void help_print_program(Console *console, const Command *const *commands) {
   print_usage(console, program_usage, program_description);
   print_heading(console, "Commands");
   for (const Command *const *command = commands; *command; command++)
-    print_definition(console, (Definition){(*command)->name, (*command)->summary}, COMMAND_COLUMN);
+    print_definition(console, (HelpEntry){(*command)->name, (*command)->summary}, COMMAND_COLUMN);
   print_examples(console, program_examples);
   print_heading(console, "Exit status");
-  for (const Definition *status = exit_statuses; status->term; status++)
+  for (const HelpEntry *status = exit_statuses; status->term; status++)
     print_definition(console, *status, NARROW_COLUMN + 1);
   console_print(console, PLAIN, "\n");
   console_wrap(console, PLAIN,

@@ -5,13 +5,13 @@
 
 typedef struct {
   const char *term, *meaning;
-} Definition;
+} HelpEntry;
 
 // What the program is, its first examples, its exit statuses and the variables that it reads. The
 // lists end with a zeroed entry.
 extern const char program_summary[], program_usage[], program_description[];
 extern const Example program_examples[];
-extern const Definition exit_statuses[], environment_variables[];
+extern const HelpEntry exit_statuses[], environment_variables[];
 
 // `commands` ends with NULL.
 void help_print_program(Console *console, const Command *const *commands);
@@ -21,4 +21,4 @@ void help_print_command(Console *console, const Command *command);
 const char *help_usage(Arena *arena, const Command *command);
 
 // "--out DIR", and all its help.
-Definition help_of_option(Arena *arena, const Option *option);
+HelpEntry help_of_option(Arena *arena, const Option *option);

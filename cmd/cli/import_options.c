@@ -1,5 +1,4 @@
-// How a command gets the problems that it is given.
-#include "cmd/cli/command.h"
+#include "cmd/cli/import_options.h"
 
 const Option import_options[] = {
     {"exact", NULL, OPTION_FLAG, INTO(import.exact),

@@ -4,20 +4,16 @@
 #include "base/ledger.h"
 #include "base/rng.h"
 #include "base/unicode.h"
+#include "cmd/report/document_formats.h"
 
 bool args_given(const CommonArgs *args, const char *option) {
   return texts_contain(args->given, option);
 }
 
-static void close_services(void *services) {
-  services_close(services);
-}
-
-Services *invocation_open_services(Invocation *invocation, Error *err) {
-  Pool *pool = invocation_open_pool(invocation, err);
-  Services *services = pool ? services_open(pool, invocation_tell, invocation, err) : NULL;
-  if (services) arena_defer(invocation->arena, close_services, services);
-  return services;
+void invocation_tell(void *invocation, const char *text) {
+  Console *log = &((Invocation *)invocation)->log;
+  console_print(log, YELLOW, "%s\n", text);
+  console_flush_quietly(log);
 }
 
 uint64_t invocation_seed(const Invocation *invocation) {

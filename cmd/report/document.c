@@ -1,24 +1,20 @@
 #include "cmd/report/document.h"
 
-#include "base/file.h"
-
-const char *const document_formats[] = {"html", "md", "csv", "json", NULL};
-
-void document_add(Document *document, Block block) {
+void document_add(Document *document, DocumentBlock block) {
   PUSH(document->arena, document->blocks, block);
 }
 
-void document_say(Document *document, BlockKind kind, const char *format, ...) {
+void document_say(Document *document, DocumentBlockKind kind, const char *format, ...) {
   Buffer text = {.arena = document->arena};
   va_list args;
   va_start(args, format);
   buffer_vprintf(&text, format, args);
   va_end(args);
-  document_add(document, (Block){kind, .text = buffer_text(&text)});
+  document_add(document, (DocumentBlock){kind, .text = buffer_text(&text)});
 }
 
-void document_add_table(Document *document, BlockKind kind, const char *key, Table table) {
-  document_add(document, (Block){kind, .key = key, .table = table});
+void document_add_table(Document *document, DocumentBlockKind kind, const char *key, Table table) {
+  document_add(document, (DocumentBlock){kind, .key = key, .table = table});
 }
 
 void document_label_timing(Document *document, bool measured) {
@@ -27,65 +23,4 @@ void document_label_timing(Document *document, bool measured) {
   else
     document_say(document, BLOCK_WARNING,
                  "Every time here is modelled by the simulator, not measured on a GPU.");
-}
-
-static Texts table_keys(const Document *document) {
-  Texts keys = {0};
-  for (size_t i = 0; i < document->blocks.count; i++) {
-    const char *key = document->blocks.items[i].key;
-    if (key) texts_add_once(&keys, document->arena, key);
-  }
-  return keys;
-}
-
-// Its width is 0 if no table has the key.
-static Table joined_table(const Document *document, const char *key) {
-  Table joined = {.arena = document->arena};
-  for (size_t i = 0; i < document->blocks.count; i++) {
-    const Block *block = &document->blocks.items[i];
-    if (!block->key || !text_equal(block->key, key)) continue;
-    joined.columns = block->table.columns;
-    joined.width = block->table.width;
-    for (size_t j = 0; j < block->table.fields.count; j++)
-      PUSH(joined.arena, joined.fields, block->table.fields.items[j]);
-  }
-  return joined;
-}
-
-static void print_json(Buffer *out, const Document *document) {
-  cJSON *root = json_new_object(document->arena);
-  for (cJSON *fact = document->facts->child; fact; fact = fact->next)
-    cJSON_AddItemReferenceToObject(root, fact->string, fact);
-  Texts keys = table_keys(document);
-  for (size_t i = 0; i < keys.count; i++) {
-    Table table = joined_table(document, keys.items[i]);
-    cJSON_AddItemReferenceToObject(root, keys.items[i], table_to_json(&table));
-  }
-  buffer_printf(out, "%s\n", json_print(document->arena, root));
-}
-
-static bool print_csv(Buffer *out, const Document *document, Error *err) {
-  Table table = joined_table(document, document->csv_table);
-  if (table.width == 0)
-    return FAIL(err, ERROR_INPUT, "this report has no table `%s`; it has %s", document->csv_table,
-                texts_join(document->arena, table_keys(document), ", "));
-  table_to_csv(out, &table);
-  return true;
-}
-
-bool document_print(Buffer *out, const Document *document, const char *format, Error *err) {
-  if (text_equal(format, "csv")) return print_csv(out, document, err);
-  if (text_equal(format, "json"))
-    print_json(out, document);
-  else if (text_equal(format, "md"))
-    document_to_markdown(out, document);
-  else
-    document_to_html(out, document);
-  return true;
-}
-
-bool document_save(const Document *document, const char *format, const char *path, Error *err) {
-  Buffer content = {.arena = document->arena};
-  return document_print(&content, document, format, err) &&
-         file_write(path, buffer_str(&content), err);
 }

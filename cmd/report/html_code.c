@@ -1,4 +1,5 @@
-// Source code on a page: highlighted, or as a diff.
+#include "cmd/report/html_code.h"
+
 #include <ctype.h>
 #include <string.h>
 

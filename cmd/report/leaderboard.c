@@ -137,7 +137,7 @@ static void add_fast_p(Page *page) {
   document_add_table(page->document, BLOCK_DATA, "fast_p", table);
   Buffer picture = {.arena = page->arena};
   put_fast_chart(&picture, page);
-  document_add(page->document, (Block){BLOCK_PICTURE, .text = buffer_text(&picture)});
+  document_add(page->document, (DocumentBlock){BLOCK_PICTURE, .text = buffer_text(&picture)});
 }
 
 // 1, 5, 10, 50, 100 and so on, and last the number of samples itself.

@@ -1,4 +1,5 @@
-// A Document as Markdown.
+#include "cmd/report/markdown.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -58,7 +59,7 @@ static void put_code(Buffer *out, const char *language, const char *code) {
                 text_ends_with(code, "\n") ? "" : "\n", fence.data);
 }
 
-static void put_change(Buffer *out, const Block *block) {
+static void put_change(Buffer *out, const DocumentBlock *block) {
   static const char marks[] = {
       [LINE_KEPT] = ' ', [LINE_REMOVED] = '-', [LINE_ADDED] = '+', [LINE_GAP] = ' '};
   Diff diff = diff_lines(out->arena, block->before, block->text);
@@ -73,7 +74,7 @@ static void put_line(Buffer *out, const char *prefix, const char *text) {
   buffer_printf(out, "\n%s%s\n", prefix, escaped(out->arena, text));
 }
 
-static void put_block(Buffer *out, const Block *block) {
+static void put_block(Buffer *out, const DocumentBlock *block) {
   switch (block->kind) {
   case BLOCK_HEADING: put_line(out, "## ", block->text); break;
   case BLOCK_SUBHEADING: put_line(out, "### ", block->text); break;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "cmd/report/document_formats.h"
 #include "cmd/report/recap.h"
 #include "cmd/report/run_pictures.h"
 
@@ -17,7 +18,7 @@ typedef struct {
 } Report;
 
 static void add_picture(Report *report, const char *html) {
-  document_add(report->document, (Block){BLOCK_PICTURE, .text = html});
+  document_add(report->document, (DocumentBlock){BLOCK_PICTURE, .text = html});
 }
 
 static Table headline_figures(Report *report) {
@@ -96,7 +97,7 @@ static bool add_best(Report *report, Error *err) {
     document_say(document, BLOCK_WARNING, "%s", report->best->warnings.items[i]);
   document_add_table(document, BLOCK_TABLE, "workloads",
                      table_of_workloads(report->arena, report->best));
-  document_add(document, (Block){BLOCK_SOURCE, .text = source});
+  document_add(document, (DocumentBlock){BLOCK_SOURCE, .text = source});
   cJSON_AddStringToObject(document->facts, "source", source);
   return true;
 }
@@ -109,10 +110,10 @@ static const char *standing(Arena *arena, const Candidate *candidate) {
 static bool add_step(Report *report, const Candidate *child, Error *err) {
   Arena *arena = report->arena;
   const Candidate *parent = child->parents[0];
-  Block change = {BLOCK_CHANGE,
-                  .title =
-                      text_format(arena, "#%d, %s: %s → %s", child->id, recap_origin(arena, child),
-                                  standing(arena, parent), standing(arena, child))};
+  DocumentBlock change = {BLOCK_CHANGE,
+                          .title = text_format(arena, "#%d, %s: %s → %s", child->id,
+                                               recap_origin(arena, child), standing(arena, parent),
+                                               standing(arena, child))};
   change.before = history_source(arena, report->history, parent, err);
   change.text = change.before ? history_source(arena, report->history, child, err) : NULL;
   if (change.text) document_add(report->document, change);
@@ -188,8 +189,9 @@ static void add_plans(Report *report) {
 
 static bool add_revision(Report *report, const Guidance *version, Error *err) {
   const History *history = report->history;
-  Block change = {BLOCK_CHANGE, .title = text_format(report->arena, "Version %d, from version %d",
-                                                     version->id, version->parent)};
+  DocumentBlock change = {BLOCK_CHANGE,
+                          .title = text_format(report->arena, "Version %d, from version %d",
+                                               version->id, version->parent)};
   const Guidance *parent = history->guidebook.all.items[version->parent];
   change.before = history_guidance(report->arena, history, parent, err);
   change.text = change.before ? history_guidance(report->arena, history, version, err) : NULL;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cmd/cli/import_options.h"
 #include "eval/problem/import/pytorch.h"
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/rng.h"
+#include "cmd/cli/device_options.h"
 
 struct StdioServer {
   Services services;

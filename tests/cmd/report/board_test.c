@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cmd/report/leaderboard.h"
+#include "cmd/report/markdown.h"
 #include "tests/support/test.h"
 
 static const Terms usual = {"H100", .measured = true};

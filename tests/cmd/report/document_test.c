@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cmd/report/document_formats.h"
 #include "tests/support/test.h"
 
 static const char hostile[] = "=1+1,\"</td><script>x</script>\n| [a](b) ```\033[2J";
@@ -65,8 +66,8 @@ TEST(text_cannot_become_markup) {
   assert_lacks(markdown, "<script");
   assert_contains(markdown, " \\| \\[a\\](b) \\`\\`\\`?");
 
-  document_add(&document, (Block){BLOCK_SOURCE, .text = hostile});
-  document_add(&document, (Block){BLOCK_CHANGE, hostile, hostile, .before = ""});
+  document_add(&document, (DocumentBlock){BLOCK_SOURCE, .text = hostile});
+  document_add(&document, (DocumentBlock){BLOCK_CHANGE, hostile, hostile, .before = ""});
   assert_contains(printed(document, "md"), "\n````cuda\n=1+1");
   const char *html = printed(document, "html");
   assert_lacks(html, "<script>x");
@@ -76,8 +77,8 @@ TEST(text_cannot_become_markup) {
 
 TEST(source_is_highlighted_line_by_line) {
   Document document = example("a");
-  document_add(&document,
-               (Block){BLOCK_SOURCE, .text = "// @tune A = 1\n/* é\nb */ int é = 1.5f; \"\\"});
+  document_add(&document, (DocumentBlock){BLOCK_SOURCE,
+                                          .text = "// @tune A = 1\n/* é\nb */ int é = 1.5f; \"\\"});
   assert_contains(
       printed(document, "html"),
       "<code><span class=\"directive\">// @tune A = 1</span>\n</code>"

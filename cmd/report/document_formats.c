@@ -1,0 +1,68 @@
+#include "cmd/report/document_formats.h"
+
+#include "base/file.h"
+#include "cmd/report/html_page.h"
+#include "cmd/report/markdown.h"
+
+const char *const document_formats[] = {"html", "md", "csv", "json", NULL};
+
+static Texts table_keys(const Document *document) {
+  Texts keys = {0};
+  for (size_t i = 0; i < document->blocks.count; i++) {
+    const char *key = document->blocks.items[i].key;
+    if (key) texts_add_once(&keys, document->arena, key);
+  }
+  return keys;
+}
+
+// Its width is 0 if no table has the key.
+static Table joined_table(const Document *document, const char *key) {
+  Table joined = {.arena = document->arena};
+  for (size_t i = 0; i < document->blocks.count; i++) {
+    const DocumentBlock *block = &document->blocks.items[i];
+    if (!block->key || !text_equal(block->key, key)) continue;
+    joined.columns = block->table.columns;
+    joined.width = block->table.width;
+    for (size_t j = 0; j < block->table.fields.count; j++)
+      PUSH(joined.arena, joined.fields, block->table.fields.items[j]);
+  }
+  return joined;
+}
+
+static void print_json(Buffer *out, const Document *document) {
+  cJSON *root = json_new_object(document->arena);
+  for (cJSON *fact = document->facts->child; fact; fact = fact->next)
+    cJSON_AddItemReferenceToObject(root, fact->string, fact);
+  Texts keys = table_keys(document);
+  for (size_t i = 0; i < keys.count; i++) {
+    Table table = joined_table(document, keys.items[i]);
+    cJSON_AddItemReferenceToObject(root, keys.items[i], table_to_json(&table));
+  }
+  buffer_printf(out, "%s\n", json_print(document->arena, root));
+}
+
+static bool print_csv(Buffer *out, const Document *document, Error *err) {
+  Table table = joined_table(document, document->csv_table);
+  if (table.width == 0)
+    return FAIL(err, ERROR_INPUT, "this report has no table `%s`; it has %s", document->csv_table,
+                texts_join(document->arena, table_keys(document), ", "));
+  table_to_csv(out, &table);
+  return true;
+}
+
+bool document_print(Buffer *out, const Document *document, const char *format, Error *err) {
+  if (text_equal(format, "csv")) return print_csv(out, document, err);
+  if (text_equal(format, "json"))
+    print_json(out, document);
+  else if (text_equal(format, "md"))
+    document_to_markdown(out, document);
+  else
+    document_to_html(out, document);
+  return true;
+}
+
+bool document_save(const Document *document, const char *format, const char *path, Error *err) {
+  Buffer content = {.arena = document->arena};
+  return document_print(&content, document, format, err) &&
+         file_write(path, buffer_str(&content), err);
+}

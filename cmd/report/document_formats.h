@@ -1,0 +1,11 @@
+// document_formats.h: a document in the format that the user chose.
+#pragma once
+
+#include "cmd/report/document.h"
+
+// "html", "md", "csv" and "json", then NULL.
+extern const char *const document_formats[];
+
+// `format` is one of those. Only CSV can fail: if no table has the key `csv_table`.
+bool document_print(Buffer *out, const Document *document, const char *format, Error *err);
+bool document_save(const Document *document, const char *format, const char *path, Error *err);
