@@ -48,7 +48,7 @@ const Option device_options[] = {
      .help = "On a GPU, whether a timed run finds its tensors in the L2 cache; cold by default."},
     {"include", "DIR", OPTION_TEXTS, INTO(pool.includes),
      .help = "A folder of headers that kernels may include, such as CuTe's. A model can read all "
-             "that is in it. It may be given many times."},
+             "that is in it but hidden files. It may be given many times."},
     MACHINE_OPTIONS,
     {0},
 };

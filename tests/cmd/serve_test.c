@@ -1,6 +1,7 @@
 // `eval --serve`, and the reward that it gives.
 #include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -167,4 +168,39 @@ TEST(a_path_outside_the_working_folder_needs_the_users_leave) {
   Setting setting = {.in = input_of(buffer_str(&line))};
   const char *output = output_of(RUN_WITH(setting, SERVER, AFFINE, "--allow-path", folder), 0);
   assert_true(reward(parse_json_lines(output), "far", "ok") > 0);
+}
+
+// Sends a request to a server that is running, and waits for its answer.
+static const char *ask_live(FILE *to, FILE *from, const char *source) {
+  Buffer line = {.arena = test_arena};
+  add_request(&line, "live", "source", source, NULL);
+  assert_true(fputs(buffer_text(&line), to) >= 0 && fflush(to) == 0);
+  char *answer = NEW(test_arena, char, 64 * KIB);
+  assert_non_null(fgets(answer, 64 * KIB, from));
+  return answer;
+}
+
+TEST(a_header_is_read_as_it_is_now_and_a_hidden_file_not_at_all) {
+  const char *folder = test_folder();
+  test_write(folder, "lib/check.cuh", "");
+  test_write(folder, "lib/.env", "KEY=hunter2");
+  const char *source =
+      text_format(test_arena, "#include \"lib/check.cuh\"\n%s", test_read(KERNEL("good")));
+  int in[2], out[2];
+  assert_true(pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0);
+  Process server =
+      START(((Setting){.in = in[0], .out = out[1]}), SERVER, AFFINE, "--include", folder);
+  FILE *to = fdopen(in[1], "w"), *from = fdopen(out[0], "r");
+  assert_contains(ask_live(to, from, source), "\"verdict\":\"ok\"");
+  test_write(folder, "lib/check.cuh", "#error changed");
+  assert_contains(ask_live(to, from, source), "changed");
+  test_write(folder, "lib/check.cuh", "#include \".env\"");
+  const char *answer = ask_live(to, from, source);
+  assert_contains(answer, "compile_error");
+  assert_lacks(answer, "hunter2");
+  fclose(to);
+  assert_int_equal(process_finish(server).status, 0);
+  fclose(from);
+  close(in[0]);
+  close(out[1]);
 }

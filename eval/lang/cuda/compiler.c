@@ -42,7 +42,8 @@ static bool start_server(Compiler *compiler, Error *err) {
   for (size_t i = 0; i < toolkit->user_includes.count; i++)
     PUSH(arena, argv, toolkit->user_includes.items[i]);
   PUSH(arena, argv, NULL);
-  const SandboxPolicy policy = {.readable = toolkit_readable(arena, toolkit),
+  const SandboxPolicy policy = {.readable =
+                                    toolkit_readable(arena, toolkit, toolkit->user_includes),
                                 .environment = environment,
                                 .fds = {ends[1]},
                                 .fd_count = 1,

@@ -116,12 +116,11 @@ const char *toolkit_passed_over(Arena *arena) {
   return NULL;
 }
 
-const char *const *toolkit_readable(Arena *arena, const Toolkit *toolkit) {
+const char *const *toolkit_readable(Arena *arena, const Toolkit *toolkit, Texts headers) {
   Texts folders = {0};
   if (toolkit->nvrtc_folder) PUSH(arena, folders, toolkit->nvrtc_folder);
   PUSH(arena, folders, toolkit->include);
-  for (size_t i = 0; i < toolkit->user_includes.count; i++)
-    PUSH(arena, folders, toolkit->user_includes.items[i]);
+  for (size_t i = 0; i < headers.count; i++) PUSH(arena, folders, headers.items[i]);
   PUSH(arena, folders, NULL);
   return folders.items;
 }

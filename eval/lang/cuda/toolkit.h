@@ -30,4 +30,4 @@ bool toolkit_at(Toolkit *out, Arena *arena, const char *root);
 const char *toolkit_passed_over(Arena *arena);
 
 // What a compile may read, for a policy: the headers, and NVRTC's folder if the toolkit names it.
-const char *const *toolkit_readable(Arena *arena, const Toolkit *toolkit);
+const char *const *toolkit_readable(Arena *arena, const Toolkit *toolkit, Texts headers);

@@ -128,7 +128,7 @@ bool build_start(Build *out, const BuildOrder *order, Error *err) {
   int ends[2];
   if (!channel_open(ends, "a compile", err)) return false;
   Arena arena = {0};
-  SandboxPolicy policy = {.readable = toolkit_readable(&arena, order->toolkit),
+  SandboxPolicy policy = {.readable = toolkit_readable(&arena, order->toolkit, order->user_headers),
                           .fds = {ends[1]},
                           .fd_count = 1,
                           .memory_bytes = MEMORY_GIB * GIB,

@@ -18,6 +18,7 @@ typedef struct {
   const Toolkit *toolkit;
   const Precompiled *precompiled; // may be NULL
   const CompileRequest *request;  // NULL to make the precompiled header
+  Texts user_headers;             // what it may read of the folders of --include
 } BuildOrder;
 
 bool build_start(Build *out, const BuildOrder *order, Error *err);

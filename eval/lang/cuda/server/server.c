@@ -9,6 +9,7 @@
 #include "eval/lang/cuda/server/build.h"
 #include "eval/lang/cuda/server/cache.h"
 #include "eval/lang/cuda/server/header_store.h"
+#include "eval/lang/cuda/server/user_headers.h"
 #include "eval/lang/cuda/wire.h"
 
 enum {
@@ -28,6 +29,7 @@ typedef struct {
   Arena arena;
   Inbox inbox;
   CompileRequest request;
+  UserHeaders user_headers;
   Digest key;
   Prelude prelude; // 0 if nothing can be precompiled
   Build build;
@@ -71,7 +73,9 @@ static void read_request(Server *server, Client *client) {
     return;
   }
   Hasher hasher = hash_begin();
+  client->user_headers = user_headers_scan(&client->arena, server->toolkit->user_includes);
   hash_add(&hasher, message);
+  hash_add(&hasher, str_of(client->user_headers.stamp.hex));
   client->key = hash_end(&hasher);
   if (nvrtc_can_precompile(server->nvrtc))
     client->prelude = unit_prelude(&client->arena, &client->request);
@@ -80,7 +84,7 @@ static void read_request(Server *server, Client *client) {
 
 static void start_build(Server *server, Client *client, const Precompiled *precompiled) {
   BuildOrder order = {server->nvrtc, server->toolkit, precompiled,
-                      client->header ? NULL : &client->request};
+                      client->header ? NULL : &client->request, client->user_headers.readable};
   Error err;
   client->state = CLIENT_BUILDING;
   if (build_start(&client->build, &order, &err)) return;
