@@ -93,14 +93,14 @@ static bool judge_outcome(Invocation *invocation, const Batch *batch, Error *err
 
 static void tell_shard(Console *log, const Batch *batch) {
   Shard shard = batch->config.shard;
-  const Allowance *allowance = &batch->allowance;
+  const Budget *total = &batch->total;
   console_print(log, DIM, "Shard %d/%d has %zu of the %zu problems", shard.number, shard.count,
                 batch->tasks.count, batch->manifest.problems.count);
-  if (allowance->max_replies < INT64_MAX)
+  if (total->max_replies < INT64_MAX)
     console_print(log, DIM, ", %s",
-                  unit_plural(&log->arena, (size_t)allowance->max_replies, "reply", "replies"));
-  if (isfinite(allowance->max_dollars))
-    console_print(log, DIM, ", %s", unit_format(&log->arena, UNIT_DOLLARS, allowance->max_dollars));
+                  unit_plural(&log->arena, (size_t)total->max_replies, "reply", "replies"));
+  if (isfinite(total->max_dollars))
+    console_print(log, DIM, ", %s", unit_format(&log->arena, UNIT_DOLLARS, total->max_dollars));
   console_print(log, DIM, ".\n");
   console_flush_quietly(log);
 }

@@ -10,7 +10,7 @@
 #include "cmd/show.h"
 #include "cmd/terminal/print.h"
 #include "search/batch/manifest.h"
-#include "search/trajectory.h"
+#include "search/training/trajectory.h"
 
 typedef struct {
   const char *to, *out, *steps;
@@ -82,7 +82,7 @@ static bool export_run(Invocation *invocation, const Form *form, const char *run
   Arena arena = {0};
   const History *history = show_open_run(&arena, run, err);
   bool ok = history != NULL;
-  if (ok && text_equal(id, "best") && !history->best) {
+  if (ok && text_equal(id, "best") && !history->population.best) {
     note_missing(invocation, run);
   } else if (ok) {
     const Candidate *candidate = show_find_candidate(history, id, err);

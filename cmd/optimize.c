@@ -75,14 +75,14 @@ static void print_opening(Invocation *invocation, const History *history) {
 static bool conclude(Invocation *invocation, const History *history, Error *err) {
   console_print(&invocation->log, PLAIN, "\n");
   console_flush_quietly(&invocation->log);
-  invocation->rejected = !history->best;
+  invocation->rejected = !history->population.best;
   return run_report_save(history, err) && summary_print(invocation, history, err);
 }
 
 // What was found before a failure or Ctrl-C is still reported, but the first error is the one told.
 static bool conclude_early(Invocation *invocation, const History *history, Error *err) {
   Error ignored;
-  if (history->best) conclude(invocation, history, &ignored);
+  if (history->population.best) conclude(invocation, history, &ignored);
   if (err->kind != ERROR_INTERRUPTED) return false;
   return FAIL(err, ERROR_INTERRUPTED, "Interrupted. The same command resumes the run.");
 }

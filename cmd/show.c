@@ -28,7 +28,8 @@ static void print_section(Console *out, const char *title, Table table) {
 
 Table show_elites(Arena *arena, const History *history) {
   const Candidate *elites[CELL_COUNT];
-  return recap_candidates(arena, history, elites, archive_rank(elites, &history->archive));
+  return recap_candidates(arena, history, elites,
+                          archive_rank(elites, &history->population.archive));
 }
 
 Table show_latest(Arena *arena, const History *history) {
@@ -47,7 +48,7 @@ static bool show_run(Invocation *invocation, const History *history, Error *err)
 }
 
 const Candidate *show_find_candidate(const History *history, const char *id, Error *err) {
-  const Candidate *candidate = text_equal(id, "best") ? history->best : NULL;
+  const Candidate *candidate = text_equal(id, "best") ? history->population.best : NULL;
   char *end;
   const char *digits = id + (*id == '#');
   long long number = strtoll(digits, &end, 10);

@@ -1,5 +1,5 @@
-foreach(folder llm store journal prompt loop batch)
+foreach(folder llm store select journal operators training loop batch)
   kernelite_folder(${folder})
 endforeach()
 
-kernelite_library(search search_prompt eval_pool)
+kernelite_library(search search_llm search_store eval_plan eval_pool)

@@ -9,7 +9,7 @@
 // The model knows none of this. It has only the prompt, and makes mistakes.
 #pragma once
 
-#include "search/journal/candidate.h"
+#include "search/candidate.h"
 #include "tests/doubles/services/fake_services.h"
 
 enum { AXES = 3, MAX_POLISH = 3, TRICKS = 6, DEEP_STEPS = 2 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/cli/command.h"
-#include "search/journal/config.h"
+#include "search/config.h"
 
 // A command that takes the options below begins its own struct with this one.
 typedef struct {

@@ -8,12 +8,13 @@
 static bool print_best(Invocation *invocation, const History *history, Error *err) {
   Console *out = &invocation->out;
   Evaluation best;
-  if (!history_evaluation(&best, invocation->arena, history, history->best, err)) return false;
+  if (!history_evaluation(&best, invocation->arena, history, history->population.best, err))
+    return false;
   console_print(out, PLAIN, "Best kernel for %s: ", history->problem->name);
   console_print(out, BOLD, "%s\n  ", path_join(invocation->arena, history->folder, BEST_FILE));
   print_figures(out, &best);
-  console_print(out, PLAIN, "  It is #%d, from %s.\n", history->best->id,
-                recap_credit(invocation->arena, history->best));
+  console_print(out, PLAIN, "  It is #%d, from %s.\n", history->population.best->id,
+                recap_credit(invocation->arena, history->population.best));
   print_warnings(out, &best);
   console_print(out, PLAIN, "\n");
   Table workloads = table_of_workloads(invocation->arena, &best);
@@ -23,13 +24,13 @@ static bool print_best(Invocation *invocation, const History *history, Error *er
 
 static void print_model_share(Invocation *invocation, const History *history) {
   Console *out = &invocation->out;
-  const Candidate *own = history->best_by_model;
+  const Candidate *own = history->population.best_by_model;
   console_print(out, PLAIN, "%s: %s; %s.\n",
                 unit_plural(invocation->arena, (size_t)history->spent.replies, "reply", "replies"),
                 recap_verdicts(invocation->arena, history), recap_cost(invocation->arena, history));
   if (!own)
     console_print(out, PLAIN, "No kernel that the model wrote was accepted.\n");
-  else if (own != history->best)
+  else if (own != history->population.best)
     console_print(out, PLAIN, "The model's own best is #%d, at %s.\n", own->id,
                   recap_speed(invocation->arena, &own->outcome));
 }
@@ -41,7 +42,7 @@ bool summary_print(Invocation *invocation, const History *history, Error *err) {
     return recap_run_json(object, invocation->arena, history, err) &&
            invocation_print_json(invocation, object, err);
   }
-  if (!history->best)
+  if (!history->population.best)
     console_print(out, RED, "No kernel for %s was accepted.\n", history->problem->name);
   else if (!print_best(invocation, history, err))
     return false;

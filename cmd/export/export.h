@@ -3,7 +3,7 @@
 #pragma once
 
 #include "eval/plan/kernel.h"
-#include "search/prompt/template.h"
+#include "search/operators/template.h"
 
 // A kernel that was accepted, and where.
 typedef struct {

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "search/batch/manifest.h"
-#include "search/trajectory.h"
+#include "search/training/trajectory.h"
 
 typedef struct {
   const Templates *templates;

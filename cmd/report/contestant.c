@@ -37,7 +37,7 @@ Attempt attempt_unsolved(const char *problem, const char *set, const char *note)
 }
 
 const Candidate *credited_kernel(const History *history, bool by_model) {
-  return by_model ? history->best_by_model : history->best;
+  return by_model ? history->population.best_by_model : history->population.best;
 }
 
 // A run may have been resumed with other models, or with none.

@@ -167,11 +167,11 @@ bool recap_run_json(cJSON *object, Arena *arena, const History *history, Error *
   cJSON *verdicts = cJSON_AddObjectToObject(object, "verdicts");
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     cJSON_AddNumberToObject(verdicts, verdict_name(verdict), (double)history->verdicts[verdict]);
-  cJSON_AddNumberToObject(object, "cells", archive_size(&history->archive));
+  cJSON_AddNumberToObject(object, "cells", archive_size(&history->population.archive));
   cJSON_AddStringToObject(object, "stop", stop_name(history->stop));
   add_settings(object, history);
   add_spending(object, history);
-  if (!history->best) return cJSON_AddNullToObject(object, "best");
+  if (!history->population.best) return cJSON_AddNullToObject(object, "best");
   return recap_candidate_json(cJSON_AddObjectToObject(object, "best"), arena, history,
-                              history->best, err);
+                              history->population.best, err);
 }

@@ -71,14 +71,14 @@ static void put_best_so_far(Buffer *out, const History *history, bool by_dollars
 }
 
 static void put_cell(Buffer *out, const History *history, Cell cell, double fastest) {
-  const Candidate *elite = history->archive.elites[cell_index(cell)];
+  const Candidate *elite = history->population.archive.elites[cell_index(cell)];
   if (!elite) {
     html_printf(out, "<td></td>");
     return;
   }
   html_printf(out, "<td class=\"elite%s\" style=\"--level:%f%%\" title=\"%s\">%s</td>",
-              elite == history->best ? " champion" : "", 12 + 53 * height_of(elite) / fastest,
-              tooltip(out->arena, elite),
+              elite == history->population.best ? " champion" : "",
+              12 + 53 * height_of(elite) / fastest, tooltip(out->arena, elite),
               unit_format(out->arena, history_has_baseline(history) ? UNIT_SPEEDUP : UNIT_SHARE,
                           candidate_fitness(elite)));
 }
@@ -195,7 +195,7 @@ static void put_family(Buffer *out, const History *history) {
   Chart chart = chart_begin(out, "Family tree", across, speed_axis(history));
   // Parents have lower ids, so one pass downward finds all the ancestors.
   bool *ancestral = NEW(out->arena, bool, history->candidates.count + 1);
-  if (history->best) ancestral[history->best->id] = true;
+  if (history->population.best) ancestral[history->population.best->id] = true;
   for (size_t id = history->candidates.count; id > 0; id--) {
     const Candidate *child = history->candidates.items[id - 1];
     if (!child->judged || !(ancestral[id] || is_drawn(history, child))) continue;

@@ -40,7 +40,7 @@ static Table headline_figures(Report *report) {
   table_add_number(&table, best ? best->time_us : NAN);
   table_add_number(&table, best ? evaluation_sol_share(best) : NAN);
   table_add_number(&table, (double)history->judged_replies);
-  table_add_number(&table, archive_size(&history->archive));
+  table_add_number(&table, archive_size(&history->population.archive));
   table_add_number(&table, recap_dollars(history));
   return table;
 }
@@ -55,7 +55,8 @@ static void add_headline(Report *report) {
                history->device.id, models.count ? texts_join(report->arena, models, ", ") : "none",
                recap_stop(history));
   document_label_timing(document, history->device.measured);
-  if (!history->best) document_say(document, BLOCK_WARNING, "No kernel has been accepted.");
+  if (!history->population.best)
+    document_say(document, BLOCK_WARNING, "No kernel has been accepted.");
 }
 
 static void add_search(Report *report) {
@@ -74,7 +75,7 @@ static void add_search(Report *report) {
 
 static void add_archive(Report *report) {
   const Candidate *elites[CELL_COUNT];
-  size_t count = archive_rank(elites, &report->history->archive);
+  size_t count = archive_rank(elites, &report->history->population.archive);
   document_say(report->document, BLOCK_HEADING, "The archive");
   document_say(report->document, BLOCK_NOTE,
                "The best kernel of each kind, by how it uses memory (m), computes (c) and "
@@ -85,7 +86,7 @@ static void add_archive(Report *report) {
 }
 
 static bool add_best(Report *report, Error *err) {
-  const Candidate *best = report->history->best;
+  const Candidate *best = report->history->population.best;
   Document *document = report->document;
   if (!report->best) return true;
   const char *source = history_source(report->arena, report->history, best, err);
@@ -121,7 +122,7 @@ static bool add_step(Report *report, const Candidate *child, Error *err) {
 }
 
 static bool add_ancestry(Report *report, Error *err) {
-  const Candidate *steps[MOST_STEPS], *first = report->history->best;
+  const Candidate *steps[MOST_STEPS], *first = report->history->population.best;
   size_t count = 0;
   for (; first && first->parents[0] && count < MOST_STEPS; first = first->parents[0])
     steps[count++] = first;
@@ -172,7 +173,7 @@ static void add_plans(Report *report) {
       {"status", "status", UNIT_TEXT, false},   {"tries", "tries", UNIT_COUNT, false},
       {"speedup", "best", UNIT_SPEEDUP, false}, {"text", "idea", UNIT_TEXT, false},
   };
-  const PlanTree *tree = &report->history->plans;
+  const PlanTree *tree = &report->history->population.plans;
   Table table = table_begin(report->arena, columns, COUNT(columns));
   for (size_t i = tree->all.count - MIN(tree->all.count, MOST_ROWS); i < tree->all.count; i++) {
     const Plan *plan = tree->all.items[i];
@@ -192,7 +193,7 @@ static bool add_revision(Report *report, const Guidance *version, Error *err) {
   DocumentBlock change = {BLOCK_CHANGE,
                           .title = text_format(report->arena, "Version %d, from version %d",
                                                version->id, version->parent)};
-  const Guidance *parent = history->guidebook.all.items[version->parent];
+  const Guidance *parent = history->population.guidebook.all.items[version->parent];
   change.before = history_guidance(report->arena, history, parent, err);
   change.text = change.before ? history_guidance(report->arena, history, version, err) : NULL;
   if (change.text) document_add(report->document, change);
@@ -200,7 +201,7 @@ static bool add_revision(Report *report, const Guidance *version, Error *err) {
 }
 
 static Table guidance_table(Arena *arena, const History *history) {
-  const Guidebook *book = &history->guidebook;
+  const Guidebook *book = &history->population.guidebook;
   static const Column columns[] = {
       {"version", "version", UNIT_ID, false},          {"parent", "revises", UNIT_ID, false},
       {"uses", "replies", UNIT_COUNT, false},          {"score", "score", UNIT_SCORE, false},
@@ -220,7 +221,7 @@ static Table guidance_table(Arena *arena, const History *history) {
 }
 
 static bool add_guidance(Report *report, Error *err) {
-  const Guidebook *book = &report->history->guidebook;
+  const Guidebook *book = &report->history->population.guidebook;
   size_t count = book->all.count;
   if (count > 1) document_say(report->document, BLOCK_HEADING, "How the prompt evolved");
   document_add_table(report->document, count > 1 ? BLOCK_TABLE : BLOCK_DATA, "guidance",
@@ -245,9 +246,11 @@ static void add_candidates(Report *report) {
 
 bool run_report(Document *out, Arena *arena, const History *history, Error *err) {
   Evaluation best;
-  if (history->best && !history_evaluation(&best, arena, history, history->best, err)) return false;
+  if (history->population.best &&
+      !history_evaluation(&best, arena, history, history->population.best, err))
+    return false;
   *out = (Document){arena, history->problem->name, json_new_object(arena), .csv_table = "history"};
-  Report report = {out, arena, history, history->best ? &best : NULL};
+  Report report = {out, arena, history, history->population.best ? &best : NULL};
   add_headline(&report);
   add_search(&report);
   if (!add_best(&report, err) || !add_ancestry(&report, err)) return false;

@@ -2,7 +2,7 @@
 
 #include "base/unicode.h"
 #include "cmd/serve/fields.h"
-#include "search/prompt/facts.h"
+#include "search/operators/facts.h"
 
 #define VERSION_KEY "io.modelcontextprotocol/protocolVersion"
 #define CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"

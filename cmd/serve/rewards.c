@@ -7,7 +7,7 @@
 #include "cmd/serve/problem_loader.h"
 #include "cmd/serve/stdio_server.h"
 #include "search/llm/reply.h"
-#include "search/reward.h"
+#include "search/training/reward.h"
 
 extern const EmbeddedFile serve_schemas[];
 

@@ -4,7 +4,7 @@
 
 #include "cmd/cli/invocation.h"
 #include "cmd/serve/lines.h"
-#include "search/prompt/feedback.h"
+#include "search/operators/feedback.h"
 
 // Stdin is left unread while so many jobs wait, or so many bytes of answers do.
 enum { STDIO_SERVER_MAX_JOBS = 1024, STDIO_SERVER_MAX_UNREAD = 256 * MIB };

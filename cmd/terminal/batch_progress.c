@@ -44,7 +44,7 @@ static void print_running(Console *log, const Batch *batch, const Task *task) {
                 status.tuning   ? "tuning"
                 : status.asking ? "asking"
                                 : "judging");
-  if (history->best) print_standing(log, batch, history);
+  if (history->population.best) print_standing(log, batch, history);
   console_print(log, PLAIN, "\n");
 }
 
@@ -54,12 +54,11 @@ static void on_tick(void *context, const Batch *batch) {
   console_print(log, BOLD, "%zu of %zu problems", count_ended(batch), batch->tasks.count);
   console_print(log, PLAIN, " in %s",
                 unit_format(&log->arena, UNIT_SECONDS, clock_now() - batch->started));
-  if (batch->allowance.replies)
+  if (batch->total.replies)
     console_print(log, PLAIN, ", %s",
-                  unit_plural(&log->arena, (size_t)batch->allowance.replies, "reply", "replies"));
-  if (batch->allowance.dollars > 0)
-    console_print(log, PLAIN, ", %s",
-                  unit_format(&log->arena, UNIT_DOLLARS, batch->allowance.dollars));
+                  unit_plural(&log->arena, (size_t)batch->total.replies, "reply", "replies"));
+  if (batch->total.dollars > 0)
+    console_print(log, PLAIN, ", %s", unit_format(&log->arena, UNIT_DOLLARS, batch->total.dollars));
   print_time_left(log, batch);
   for (size_t i = 0; i < batch->tasks.count; i++)
     if (batch->tasks.items[i].run) print_running(log, batch, &batch->tasks.items[i]);

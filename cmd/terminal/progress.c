@@ -47,16 +47,16 @@ void progress_time(Console *log, const History *history, Outcome outcome) {
 
 static void print_best(Console *log, const History *history) {
   print_label(log, "best");
-  if (!history->best) {
+  if (!history->population.best) {
     console_print(log, PLAIN, "none yet\n");
     return;
   }
-  Outcome best = history->best->outcome;
+  Outcome best = history->population.best->outcome;
   progress_time(log, history, best);
   if (best.baseline != BASELINE_NONE)
     console_print(log, PLAIN, ", %s of the speed of light",
                   unit_format(&log->arena, UNIT_SHARE, best.sol_us / best.time_us));
-  console_print(log, PLAIN, " (#%d)\n", history->best->id);
+  console_print(log, PLAIN, " (#%d)\n", history->population.best->id);
 }
 
 // A bar for each elite, the fastest first.
@@ -81,7 +81,7 @@ static void draw(Console *log, const Run *run) {
                 unit_format(&log->arena, UNIT_SECONDS, status.seconds));
   print_work(log, history, status);
   print_best(log, history);
-  print_archive(log, &history->archive);
+  print_archive(log, &history->population.archive);
   if (history->settings.models.count) {
     print_label(log, "verdicts");
     console_print(log, PLAIN, "%s\n", recap_verdicts(&log->arena, history));
@@ -101,7 +101,7 @@ static void print_verdict(Console *log, const History *history, const Candidate 
   if (candidate_works(candidate)) {
     progress_time(log, history, candidate->outcome);
     if (candidate->same_as) console_print(log, DIM, " (as #%d)", candidate->same_as->id);
-    if (candidate == history->best) console_print(log, GREEN, "  new best");
+    if (candidate == history->population.best) console_print(log, GREEN, "  new best");
   }
   size_t used = console_width(name) + console_width(verdict) + 2;
   console_print(log, PLAIN, "%s\n", print_cut(log, recap_reason(&log->arena, candidate), used));

@@ -1,4 +1,3 @@
-// The batch's loop.
 #include "search/batch/batch.h"
 
 #include <math.h>
@@ -6,9 +5,81 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "search/batch/folder.h"
 
 enum { RUNS_WITH_A_MODEL = 4, MOST_ENVIRONMENT_FAILURES = 3 };
 static const double TICK_SECONDS = 0.2;
+
+// ---- opening
+
+static void add_task(Batch *batch, SetMember member) {
+  if (manifest_find(&batch->manifest, member.name)->shard != batch->config.shard.number) return;
+  const char *folder = path_join(batch->arena, batch->config.folder, member.name);
+  PUSH(batch->arena, batch->tasks, (Task){member, folder, .state = TASK_WAITING});
+}
+
+// Shards cannot see what the others have in flight, so each keeps to a part of the totals.
+static Budget total_budget_of(const BatchConfig *config, size_t problems) {
+  Budget all = {.max_replies = config->total_budget, .max_dollars = config->total_cost};
+  if (!config->shard.count) return all;
+  double share = (double)shard_part(config->shard, problems, (int64_t)problems) / (double)problems;
+  if (all.max_replies < INT64_MAX)
+    all.max_replies = shard_part(config->shard, problems, all.max_replies);
+  if (isfinite(all.max_dollars)) all.max_dollars *= share;
+  return all;
+}
+
+// A run that cannot be read fails later, as its task.
+static void count_earlier_work(Batch *batch, const char *name) {
+  Error ignored;
+  History *history = history_open(path_join(batch->arena, batch->config.folder, name), &ignored);
+  if (!history) return;
+  batch->total.replies += history->spent.replies;
+  batch->total.dollars += history->spent.dollars;
+  for (Task *task = batch->tasks.items; task < batch->tasks.items + batch->tasks.count; task++) {
+    if (!text_equal(task->member.name, name)) continue;
+    task->share_done = batch_share_done(&batch->config, history);
+    task->needs_judge =
+        batch->config.kernels || history->unjudged.count ||
+        conditions_difference(batch->arena, &history->conditions, &batch->config.search.conditions);
+  }
+  history_close(history);
+}
+
+static Manifest manifest_of(Arena *arena, const BatchConfig *config, const DeviceInfo *device) {
+  Manifest manifest = {device->chip.name,
+                       device->measured,
+                       !config->kernels && !config->search.withhold_seeds,
+                       config->kernels ? path_real_name(arena, config->kernels) : "",
+                       .samples = config->search.samples,
+                       .conditions = config->search.conditions,
+                       .shard = config->shard,
+                       .folder = config->folder};
+  for (size_t i = 0; i < config->search.model_count; i++)
+    texts_add_once(&manifest.models, arena, config->search.models[i].name);
+  return manifest;
+}
+
+Batch *batch_open(Arena *arena, const BatchConfig *config, SetMembers members, Services *services,
+                  BatchObserver observer, Error *err) {
+  Batch *batch = NEW(arena, Batch, 1);
+  *batch = (Batch){.config = *config,
+                   .total = total_budget_of(config, members.count),
+                   .started = clock_now(),
+                   .arena = arena,
+                   .services = services,
+                   .observer = observer};
+  batch->manifest = manifest_of(arena, config, &services->device);
+  if (!batch_folder_open(&batch->manifest, arena, members, err)) return NULL;
+  for (size_t i = 0; i < members.count; i++) add_task(batch, members.items[i]);
+  for (size_t i = 0; i < batch->manifest.problems.count; i++) {
+    const ManifestProblem *listed = &batch->manifest.problems.items[i];
+    if (listed->shard == config->shard.number) count_earlier_work(batch, listed->name);
+  }
+  return batch;
+}
+
+// ---- running
 
 static double seconds_allowed(const Batch *batch) {
   return batch->started + batch->config.total_time - clock_now();
@@ -23,7 +94,7 @@ static void tell_end(Batch *batch, Task *task) {
 static bool end_task(Batch *batch, Task *task, TaskState state, const char *reason, Error *err) {
   task->state = state;
   task->reason = text_copy(batch->arena, reason);
-  task->found = task->run && run_history(task->run)->best;
+  task->found = task->run && run_history(task->run)->population.best;
   if (state == TASK_DONE) batch->environment_failures = 0;
   tell_end(batch, task);
   ManifestProblem *listed = manifest_find(&batch->manifest, task->member.name);
@@ -56,12 +127,14 @@ static bool find_kernels(Texts *out, Batch *batch, const Task *task, Error *err)
   return true;
 }
 
-// Why the task cannot start, or NULL if it can.
-static const char *obstacle(const Batch *batch, const Task *task, const SearchConfig *search) {
-  const Allowance *total = &batch->allowance;
+// Why the task cannot start, or NULL if it can. A run that is opened past the limits asks no model.
+static const char *reason_to_skip(const Batch *batch, const Task *task,
+                                  const SearchConfig *search) {
+  const Budget *total = &batch->total;
+  if (task->needs_judge) return NULL;
   if (search->from_only && search->from.count == 0) return "there is no kernel for it";
   if (search->max_time <= 0) return "the batch is out of time";
-  if (task->work < 1 && search->model_count && total->replies >= total->max_replies)
+  if (task->share_done < 1 && search->model_count && total->replies >= total->max_replies)
     return "the batch's budget is spent";
   return NULL;
 }
@@ -85,12 +158,12 @@ static bool start_task(Batch *batch, Task *task, Error *err) {
   }
   SearchConfig search = batch->config.search;
   search.folder = task->folder;
-  search.shared = &batch->allowance;
+  search.shared = &batch->total;
   search.max_time = fmin(search.max_time, seconds_allowed(batch));
   search.from_only = batch->config.kernels != NULL;
   if (search.from_only && !find_kernels(&search.from, batch, task, err))
     return fail_task(batch, task, err);
-  const char *reason = obstacle(batch, task, &search);
+  const char *reason = reason_to_skip(batch, task, &search);
   if (reason) return end_task(batch, task, TASK_SKIPPED, reason, err);
   Observer observer = {relay, arena_copy(batch->arena, &(Relay){batch, task}, sizeof(Relay))};
   task->state = TASK_RUNNING;
@@ -154,8 +227,8 @@ double batch_seconds_left(const Batch *batch) {
     if (task->state == TASK_FAILED || task->state == TASK_SKIPPED) continue;
     double share = task->state == TASK_DONE ? 1
                    : task->run ? batch_share_done(&batch->config, run_history(task->run))
-                               : task->work;
-    done += fmax(share - task->work, 0);
+                               : task->share_done;
+    done += fmax(share - task->share_done, 0);
     left += 1 - share;
   }
   if (done == 0) return NAN;

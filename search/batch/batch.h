@@ -30,7 +30,9 @@ typedef struct {
   bool found;         // its run has a best kernel
   const char *reason; // why it failed or was skipped
   ErrorKind failure;
-  double work; // the share of its run that was already done when the batch was opened
+  // These two are of its run as it was when the batch was opened.
+  double share_done;
+  bool needs_judge; // it has candidates with no verdict, or verdicts that may be stale
 } Task;
 
 typedef struct Batch Batch;
@@ -50,8 +52,8 @@ struct Batch {
   BatchConfig config;
   Manifest manifest;
   VEC(Task) tasks;
-  Allowance allowance; // what all its runs have spent
-  double started;      // of clock_now
+  Budget total;   // what all its runs have spent
+  double started; // of clock_now
 
   Arena *arena;
   Services *services;

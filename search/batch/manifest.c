@@ -66,6 +66,7 @@ static bool read_manifest(Manifest *out, Arena *arena, const char *folder, const
                     json_string(root, "kernels", ""),
                     .samples = read_count(root, "samples", INT32_MAX),
                     .models = json_texts(arena, root, "models"),
+                    .conditions = conditions_from_json(arena, root),
                     .shard = {read_count(root, "shard", shards), shards},
                     .folder = folder};
   if (!text_equal(manifest_path(arena, out), path))
@@ -114,6 +115,7 @@ bool manifest_write(const Manifest *manifest, Error *err) {
     cJSON_AddNumberToObject(root, "shards", manifest->shard.count);
   }
   json_add_texts(root, "models", manifest->models);
+  conditions_to_json(root, &manifest->conditions);
   cJSON *list = cJSON_AddArrayToObject(root, "problems");
   for (size_t i = 0; i < manifest->problems.count; i++)
     write_problem(json_append_object(list), &manifest->problems.items[i]);
@@ -129,7 +131,7 @@ ManifestProblem *manifest_find(const Manifest *manifest, const char *name) {
   return NULL;
 }
 
-static const char *spell_terms(Arena *arena, const Manifest *manifest) {
+static const char *describe_terms(Arena *arena, const Manifest *manifest) {
   const char *method = manifest->samples
                            ? text_format(arena, "with --samples %d", manifest->samples)
                            : "as a search";
@@ -138,7 +140,7 @@ static const char *spell_terms(Arena *arena, const Manifest *manifest) {
                      manifest->measured ? "measured" : "modelled", manifest->chip);
 }
 
-static const char *spell_parts(Arena *arena, const Manifest *manifest) {
+static const char *describe_shards(Arena *arena, const Manifest *manifest) {
   if (!manifest->shard.count) return "as a whole";
   return text_format(arena, "with --shard I/%d and %s", manifest->shard.count,
                      manifest->models.count ? texts_join(arena, manifest->models, ", ")
@@ -146,7 +148,7 @@ static const char *spell_parts(Arena *arena, const Manifest *manifest) {
 }
 
 // A problem of the first's that the second lacks, or NULL.
-static const char *find_stranger(const Manifest *first, const Manifest *second) {
+static const char *find_unshared(const Manifest *first, const Manifest *second) {
   for (size_t i = 0; i < first->problems.count; i++) {
     const char *name = first->problems.items[i].name;
     bool in_step = i < second->problems.count && text_equal(second->problems.items[i].name, name);
@@ -155,21 +157,22 @@ static const char *find_stranger(const Manifest *first, const Manifest *second) 
   return NULL;
 }
 
-static const char *spell_set(Arena *arena, const Manifest *manifest, const char *problem) {
+static const char *describe_set(Arena *arena, const Manifest *manifest, const char *problem) {
   return text_format(arena, "on a set %s `%s`",
                      manifest_find(manifest, problem) ? "with" : "without", problem);
 }
 
 bool manifests_differ(Difference *out, Arena *arena, const Manifest *first,
                       const Manifest *second) {
-  *out = (Difference){spell_terms(arena, first), spell_terms(arena, second)};
+  *out = (Difference){describe_terms(arena, first), describe_terms(arena, second)};
   if (!text_equal(out->first, out->second)) return true;
-  *out = (Difference){spell_parts(arena, first), spell_parts(arena, second)};
+  *out = (Difference){describe_shards(arena, first), describe_shards(arena, second)};
   if (!text_equal(out->first, out->second)) return true;
   if (!first->shard.count) return false;
-  const char *stranger = find_stranger(first, second);
-  if (!stranger) stranger = find_stranger(second, first);
-  if (stranger)
-    *out = (Difference){spell_set(arena, first, stranger), spell_set(arena, second, stranger)};
-  return stranger != NULL;
+  const char *unshared = find_unshared(first, second);
+  if (!unshared) unshared = find_unshared(second, first);
+  if (unshared)
+    *out =
+        (Difference){describe_set(arena, first, unshared), describe_set(arena, second, unshared)};
+  return unshared != NULL;
 }

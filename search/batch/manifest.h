@@ -5,7 +5,7 @@
 // never began, which count against the batch, and the terms on which all of them were run.
 #pragma once
 
-#include "base/json.h"
+#include "search/conditions.h"
 
 enum { MAX_SHARDS = 100000 };
 
@@ -29,6 +29,7 @@ typedef struct {
   const char *kernels; // the name of the folder of kernels that it judges, or ""
   int samples;         // one-shot replies for each problem, or 0 for a search
   Texts models;
+  Conditions conditions; // of its latest start
   VEC(ManifestProblem) problems;
   Shard shard;
   const char *folder;

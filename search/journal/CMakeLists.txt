@@ -1,1 +1,1 @@
-kernelite_library(search_journal search_llm search_store eval_plan)
+kernelite_library(search_journal search_select)

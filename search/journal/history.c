@@ -1,6 +1,7 @@
 #include "search/journal/history.h"
 
-#include "search/journal/journal.h"
+#include <math.h>
+#include <stdio.h>
 
 const char *stop_name(StopReason reason) {
   static const char *const names[STOP_COUNT] = {
@@ -11,34 +12,12 @@ const char *stop_name(StopReason reason) {
   return names[reason];
 }
 
-History *history_open(const char *folder, Error *err) {
-  Store *store = store_open(folder, STORE_READ, err);
-  History *history = store ? journal_replay(store, folder, err) : NULL;
-  if (history) history->spent.dollars += history->reserved_dollars;
-  if (!history || history->problem) return history;
-  history_close(history);
-  error_set(err, ERROR_INPUT, "%s: the run there has not started yet", folder);
-  return NULL;
-}
-
-void history_close(History *history) {
-  if (!history) return;
-  store_close(history->store);
-  arena_free(&history->arena);
-}
-
-static void close_later(void *history) {
-  history_close(history);
-}
-
-const History *history_open_in(Arena *arena, const char *folder, Error *err) {
-  History *history = history_open(folder, err);
-  arena_defer(arena, close_later, history);
-  return history;
+bool history_is_outdated(const History *history) {
+  return conditions_outdated(&history->conditions, history->device.measured);
 }
 
 bool history_has_baseline(const History *history) {
-  return !history->best || history->best->outcome.baseline != BASELINE_NONE;
+  return !history->population.best || history->population.best->outcome.baseline != BASELINE_NONE;
 }
 
 const Candidate *history_find(const History *history, int64_t id) {
@@ -61,7 +40,16 @@ bool history_evaluation(Evaluation *out, Arena *arena, const History *history,
                         const Candidate *candidate, Error *err) {
   if (!*candidate->texts.evaluation.hex)
     return FAIL(err, ERROR_INPUT, "candidate %d has not been judged yet", candidate->id);
-  return history_read_evaluation(out, arena, history, candidate->texts.evaluation, err);
+  if (!history_read_evaluation(out, arena, history, candidate->texts.evaluation, err)) return false;
+  if (candidate->stale)
+    PUSH(arena, out->warnings,
+         candidate->withdrawn
+             ? "this verdict is stale: the kernel's file has changed or is gone"
+             : "this verdict is stale: the run has gone on under other conditions");
+  else if (history_is_outdated(history))
+    PUSH(arena, out->warnings,
+         "this verdict is from another version of kernelite; resume the run to judge it again");
+  return true;
 }
 
 const char *history_source(Arena *arena, const History *history, const Candidate *candidate,
@@ -80,4 +68,413 @@ bool history_exchange(Exchange *out, Arena *arena, const History *history,
 const char *history_guidance(Arena *arena, const History *history, const Guidance *version,
                              Error *err) {
   return read_text(arena, history, version->key, err);
+}
+
+// ---- what each event does
+
+static bool damaged(Error *err, const char *what) {
+  return FAIL(err, ERROR_INPUT, "%s is missing or impossible", what);
+}
+
+static StoreKey read_key(const cJSON *object, const char *name) {
+  StoreKey key;
+  snprintf(key.hex, sizeof key.hex, "%s", json_string(object, name, ""));
+  return key;
+}
+
+static Candidate *find(const History *history, const cJSON *id) {
+  bool known = json_is_integer(id) && history_find(history, (int64_t)id->valuedouble);
+  return known ? history->candidates.items[id->valueint - 1] : NULL;
+}
+
+static Candidate *find_unjudged(const History *history, const cJSON *id) {
+  Candidate *candidate = find(history, id);
+  return candidate && candidate->stage != STAGE_DONE ? candidate : NULL;
+}
+
+static Candidate *find_judged(const History *history, const cJSON *id) {
+  Candidate *candidate = find(history, id);
+  return candidate && candidate->judged ? candidate : NULL;
+}
+
+// A reply with no kernel is `malformed` under any conditions.
+static void make_stale(History *history, Candidate *candidate) {
+  if (candidate->stage != STAGE_DONE) candidate->stage = STAGE_NEW;
+  candidate->stale = candidate->judged && *candidate->texts.source.hex;
+  candidate->confirmed = candidate->champion = false;
+  candidates_remove(&history->untuned, candidate);
+}
+
+// --verify-time alone changes no verdict but `unverified`.
+static void change_conditions(History *history, const Conditions *conditions) {
+  Conditions before = history->conditions;
+  before.values[CONDITION_VERIFY_TIME] = conditions->values[CONDITION_VERIFY_TIME];
+  bool all = conditions_difference(&history->arena, &before, conditions);
+  history->conditions = *conditions;
+  for (size_t i = 0; i < history->candidates.count; i++)
+    if (all || history->candidates.items[i]->outcome.verdict == VERDICT_UNVERIFIED)
+      make_stale(history, history->candidates.items[i]);
+  if (all) history->fingerprints = (Fingerprints){0};
+  history->tuning = NULL;
+  population_rebuild(&history->population, history->judged);
+}
+
+static bool fold_start(History *history, const cJSON *event, Error *err) {
+  Arena *arena = &history->arena;
+  Conditions conditions = conditions_from_json(arena, event);
+  change_conditions(history, &conditions);
+  const char *text = store_get_text(arena, history->store, read_key(event, "problem").hex, err);
+  const cJSON *problem = text ? json_parse(arena, (Source){"problem", text}, err) : NULL;
+  history->problem = problem ? problem_from_json(arena, problem, err) : NULL;
+  history->seed = json_u64(event, "seed", 0);
+  DeviceInfo *device = &history->device;
+  snprintf(device->id, sizeof device->id, "%s", json_string(event, "device", ""));
+  device->measured = json_is_true(event, "measured");
+  device->chip = chip_from_json(json_get(event, "chip"));
+  return history->problem;
+}
+
+static bool fold_settings(History *history, const cJSON *event, Error *err UNUSED) {
+  RunSettings *settings = &history->settings;
+  *settings = (RunSettings){.models = json_texts(&history->arena, event, "models"),
+                            .budget = (int)json_integer(event, "budget", 0),
+                            .samples = (int)json_integer(event, "samples", 0)};
+  for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
+    settings->off[mechanism] = json_is_true(json_get(event, "off"), mechanism_name(mechanism));
+  return true;
+}
+
+static bool fold_stop(History *history, const cJSON *event, Error *err) {
+  for (history->stop = 0; history->stop < STOP_COUNT; history->stop++)
+    if (text_equal(stop_name(history->stop), json_string(event, "reason", ""))) return true;
+  return damaged(err, "the reason");
+}
+
+static bool fold_guidance(History *history, const cJSON *event, Error *err UNUSED) {
+  Guidebook *book = &history->population.guidebook;
+  bool base = json_is_true(event, "base");
+  if (base) book->live_count = 0;
+  guidebook_add(book, &history->arena, read_key(event, "text").hex, -1, 0);
+  if (base) book->live[0]->is_base = true, book->base = book->live[0];
+  return true;
+}
+
+static Candidate *add_candidate(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = NEW(&history->arena, Candidate, 1);
+  *candidate = (Candidate){.id = (int)history->candidates.count + 1,
+                           .island = EVERY_ISLAND,
+                           .texts.source = read_key(event, "source"),
+                           .reason = ""};
+  for (int i = 0; i < 2; i++)
+    candidate->parents[i] = find(history, cJSON_GetArrayItem(json_get(event, "parents"), i));
+  if (!origin_parse(&candidate->origin, json_string(event, "origin", "")) ||
+      json_integer(event, "id", 0) != candidate->id) {
+    damaged(err, "the candidate's id or origin");
+    return NULL;
+  }
+  PUSH(&history->arena, history->candidates, candidate);
+  PUSH(&history->arena, history->unjudged, candidate);
+  return candidate;
+}
+
+static bool fold_kernel(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = add_candidate(history, event, err);
+  if (!candidate) return false;
+  if (candidate_is_reply(candidate)) return damaged(err, "the origin");
+  candidate->author = text_copy(&history->arena, json_string(event, "author", ""));
+  history->seeded |= candidate->origin == ORIGIN_SEED || candidate->origin == ORIGIN_IMPORT;
+  const Candidate *parent = candidate->parents[0];
+  if (!parent) {
+    PUSH(&history->arena, history->starters, candidate);
+    return true;
+  }
+  candidate->by_model = parent->by_model;
+  candidate->reviewed = parent->reviewed;
+  candidate->island = parent->island;
+  candidate->plan = parent->plan;
+  return true;
+}
+
+static Spending read_cost(const cJSON *event, int replies) {
+  const cJSON *tokens = json_get(event, "tokens");
+  return (Spending){.replies = replies,
+                    .usage = {json_integer(tokens, "input", 0), json_integer(tokens, "output", 0),
+                              json_integer(tokens, "cache_read", 0),
+                              json_integer(tokens, "cache_write", 0)},
+                    .dollars = json_number(event, "dollars", 0)};
+}
+
+static bool fold_reserve(History *history, const cJSON *event, Error *err) {
+  history->reserved_dollars = json_number(event, "dollars", -1);
+  return history->reserved_dollars >= 0 || damaged(err, "the sum");
+}
+
+static bool fold_charge(History *history, const cJSON *event, Error *err UNUSED) {
+  Spending cost = read_cost(event, 0);
+  spending_add(&history->spent, &cost);
+  return true;
+}
+
+// Returns the model's name.
+static const char *pay(History *history, const cJSON *event, const Spending *cost) {
+  Population *population = &history->population;
+  spending_add(&history->spent, cost);
+  history->dollars_unknown |= !cJSON_IsNumber(json_get(event, "dollars"));
+  const char *name = json_string(event, "model", "");
+  size_t index = population_find_model(population, name);
+  if (index == population->models.count) {
+    PUSH(&history->arena, population->models,
+         (ModelRecord){.name = text_copy(&history->arena, name)});
+    PUSH(&history->arena, population->model_arms, (Arm){0});
+  }
+  ModelRecord *model = &population->models.items[index];
+  model->dearest = fmax(model->dearest, cost->dollars);
+  model->trim = (int)json_integer(event, "trim", 0);
+  return model->name;
+}
+
+// A reply carries out the plan that it was given, or else the one that it states.
+static void follow_plans(History *history, Candidate *candidate, const cJSON *event) {
+  PlanTree *tree = &history->population.plans;
+  const Plan *plan = plans_find(tree, json_integer(event, "plan", 0));
+  const char *stated = json_string(event, "stated", NULL);
+  if (!plan && stated)
+    plan = plans_propose(tree, &history->arena, stated, candidate_base(candidate));
+  candidate->plan = plan ? plan->id : 0;
+
+  const cJSON *item;
+  cJSON_ArrayForEach (item, json_get(event, "drop")) {
+    Plan *dropped = plans_find(tree, item->valueint);
+    if (dropped) plans_leave(tree, dropped);
+  }
+  candidate->ideas = json_texts(&history->arena, event, "next");
+}
+
+static bool read_lineage(History *history, Candidate *candidate, const cJSON *event, Error *err) {
+  int64_t island = json_integer(event, "island", EVERY_ISLAND);
+  int64_t guidance = json_integer(event, "guidance", -1);
+  if (!candidate_is_reply(candidate)) return damaged(err, "the origin");
+  if (guidance < 0 || (size_t)guidance >= history->population.guidebook.all.count)
+    return damaged(err, "the guidance");
+  candidate->island = island < 0 ? EVERY_ISLAND : (int)(island % ISLAND_COUNT);
+  candidate->guidance = (int)guidance;
+  if (candidate->origin == ORIGIN_REPAIR && candidate->parents[0]) {
+    candidate->repairs = candidate->parents[0]->repairs + 1;
+    candidates_remove(&history->population.repairable, candidate->parents[0]);
+  }
+  follow_plans(history, candidate, event);
+  const char *revised = json_string(event, "revised", NULL);
+  if (revised)
+    guidebook_add(&history->population.guidebook, &history->arena, revised, (int)guidance,
+                  candidate->id);
+  return true;
+}
+
+static bool fold_reply(History *history, const cJSON *event, Error *err) {
+  Spending cost = read_cost(event, 1);
+  const char *model = pay(history, event, &cost);
+  Candidate *reviewed = find_unjudged(history, json_get(event, "reviewed"));
+  if (reviewed) {
+    reviewed->reason = text_copy(&history->arena, json_string(event, "objection", ""));
+    reviewed->reviewed = true;
+    reviewed->vetoed = *reviewed->reason;
+  }
+  if (!json_get(event, "id")) return true;
+
+  Candidate *candidate = add_candidate(history, event, err);
+  if (!candidate) return false;
+  candidate->by_model = true;
+  candidate->author = model;
+  candidate->cost = cost;
+  candidate->texts.system = read_key(event, "system");
+  candidate->texts.prompt = read_key(event, "prompt");
+  candidate->texts.reply = read_key(event, "reply");
+  const char *failure = json_string(event, "failure", NULL);
+  if (failure) candidate->reason = text_copy(&history->arena, failure);
+  return read_lineage(history, candidate, event, err);
+}
+
+// Gives the candidate the outcome, the reason and the evaluation that the event names.
+static bool take_evaluation(History *history, Candidate *candidate, const cJSON *event,
+                            Error *err) {
+  int64_t cell = json_integer(event, "cell", 0);
+  Outcome outcome = {.time_us = json_number(event, "time_us", NAN),
+                     .speedup = json_number(event, "speedup", NAN),
+                     .sol_us = json_number(event, "sol_us", NAN),
+                     .sol_score = json_number(event, "sol_score", NAN),
+                     .noise = json_number(event, "noise", 0),
+                     .estimated_us = json_number(event, "estimated_us", NAN)};
+  if (!candidate || cell < 0 || cell >= CELL_COUNT) return damaged(err, "the candidate or cell");
+  if (!verdict_parse(&outcome.verdict, json_string(event, "verdict", "")) ||
+      !baseline_parse(&outcome.baseline, json_string(event, "baseline", "kernel")) ||
+      (outcome.verdict == VERDICT_OK && !(outcome_fitness(&outcome) > 0)))
+    return damaged(err, "the verdict");
+  // An elite that is timed again stays in its cell.
+  outcome.cell = candidate->stage == STAGE_DONE ? candidate->outcome.cell : cell_at((int)cell);
+  if (candidate->judged && candidate_is_reply(candidate)) {
+    history->verdicts[candidate->outcome.verdict]--;
+    history->verdicts[outcome.verdict]++;
+  }
+  candidate->outcome = outcome;
+  candidate->texts.evaluation = read_key(event, "evaluation");
+  const char *reason = json_string(event, "reason", NULL);
+  if (reason) candidate->reason = text_copy(&history->arena, reason);
+  return true;
+}
+
+static bool fold_stage(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find_unjudged(history, json_get(event, "id"));
+  if (!take_evaluation(history, candidate, event, err)) return false;
+  candidate->confirmed = json_is_true(event, "confirmed");
+  candidate->stage = candidate->confirmed ? STAGE_CONFIRMED : STAGE_CONTENDER;
+  return true;
+}
+
+static bool fold_retime(History *history, const cJSON *event, Error *err) {
+  Candidate *rival = find_judged(history, json_get(event, "id"));
+  Candidate *contender = find_unjudged(history, json_get(event, "beside"));
+  if (!contender) return damaged(err, "the contender");
+  if (!take_evaluation(history, rival, event, err)) return false;
+  contender->stage = STAGE_COMPARED;
+  if (candidate_works(rival)) return true;
+  candidates_remove(&history->untuned, rival);
+  population_rebuild(&history->population, history->judged);
+  return true;
+}
+
+static void record_first_verdict(History *history, Candidate *candidate) {
+  candidate->judged = true;
+  candidate->spent = history->spent;
+  PUSH(&history->arena, history->judged, candidate);
+  population_learn(&history->population, &history->arena, candidate);
+  if (!candidate_is_reply(candidate)) return;
+  history->judged_replies++;
+  history->verdicts[candidate->outcome.verdict]++;
+}
+
+static bool fold_verdict(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find_unjudged(history, json_get(event, "id"));
+  if (!take_evaluation(history, candidate, event, err)) return false;
+  candidates_remove(&history->unjudged, candidate);
+  candidate->stage = STAGE_DONE;
+  candidate->stale = false;
+  candidate->same_as = find_judged(history, json_get(event, "same_as"));
+  candidate->vetoed |= candidate->same_as && candidate->same_as->vetoed;
+  if (outcome_beats(&candidate->outcome, NULL)) candidate->last_pass = candidate->outcome;
+  if (candidate->judged)
+    population_place(&history->population, candidate);
+  else
+    record_first_verdict(history, candidate);
+  const char *fingerprint = json_string(event, "fingerprint", NULL);
+  if (fingerprint)
+    fingerprints_add(&history->fingerprints, &history->arena, fingerprint, candidate);
+  if (json_is_true(event, "tunable") && candidate_works(candidate))
+    PUSH(&history->arena, history->untuned, candidate);
+  return true;
+}
+
+static bool fold_rejudge(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find_judged(history, json_get(event, "id"));
+  if (!candidate || !candidate->stale || candidate->stage != STAGE_DONE)
+    return damaged(err, "the candidate");
+  candidate->stage = STAGE_NEW;
+  PUSH(&history->arena, history->unjudged, candidate);
+  return true;
+}
+
+static bool fold_withdraw(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find(history, json_get(event, "id"));
+  if (!candidate) return damaged(err, "the candidate");
+  candidate->withdrawn = true;
+  candidate->stage = STAGE_DONE;
+  make_stale(history, candidate);
+  candidates_remove(&history->unjudged, candidate);
+  candidates_remove(&history->starters, candidate);
+  population_rebuild(&history->population, history->judged);
+  return true;
+}
+
+static bool fold_trial(History *history, const cJSON *event, Error *err) {
+  const Candidate *tuned = find_judged(history, json_get(event, "id"));
+  if (!tuned) return damaged(err, "the candidate");
+  if (history->tuning != tuned) history->trials.count = 0;
+  history->tuning = tuned;
+  PUSH(&history->arena, history->trials,
+       (TrialRecord){json_u64(event, "job", 0), read_key(event, "evaluation")});
+  return true;
+}
+
+static bool fold_tuned(History *history, const cJSON *event, Error *err UNUSED) {
+  candidates_remove(&history->untuned, find(history, json_get(event, "id")));
+  history->tuning = NULL;
+  history->trials.count = 0;
+  return true;
+}
+
+bool history_apply(History *history, const cJSON *event, Error *err) {
+  static const struct {
+    const char *name;
+    bool (*fold)(History *history, const cJSON *event, Error *err);
+  } kinds[] = {
+      {"reply", fold_reply},     {"verdict", fold_verdict},   {"trial", fold_trial},
+      {"stage", fold_stage},     {"retime", fold_retime},     {"kernel", fold_kernel},
+      {"tuned", fold_tuned},     {"guidance", fold_guidance}, {"start", fold_start},
+      {"stop", fold_stop},       {"settings", fold_settings}, {"charge", fold_charge},
+      {"reserve", fold_reserve}, {"rejudge", fold_rejudge},   {"withdraw", fold_withdraw},
+  };
+  const char *name = json_string(event, "event", "");
+  history->stop = STOP_NONE;
+  history->events++;
+  for (size_t i = 0; i < COUNT(kinds); i++) {
+    if (!text_equal(name, kinds[i].name)) continue;
+    if (kinds[i].fold(history, event, err)) return true;
+    error_prefix(err, "%s: the journal is damaged: in a `%s` event, ", history->folder, name);
+    return false;
+  }
+  return FAIL(err, ERROR_INPUT,
+              "%s: the journal has an unknown event `%.40s`; a newer kernelite may have written it",
+              history->folder, name);
+}
+
+// ---- opening and closing
+
+static bool apply(void *history, const cJSON *event, Error *err) {
+  return history_apply(history, event, err);
+}
+
+History *history_replay(Store *store, const char *folder, Error *err) {
+  Arena arena = {0};
+  History *history = NEW(&arena, History, 1);
+  history->folder = text_copy(&arena, folder);
+  history->store = store;
+  history->arena = arena;
+  if (store_replay(store, apply, history, err)) return history;
+  history_close(history);
+  return NULL;
+}
+
+History *history_open(const char *folder, Error *err) {
+  Store *store = store_open(folder, STORE_READ, err);
+  History *history = store ? history_replay(store, folder, err) : NULL;
+  if (history) history->spent.dollars += history->reserved_dollars;
+  if (!history || history->problem) return history;
+  history_close(history);
+  error_set(err, ERROR_INPUT, "%s: the run there has not started yet", folder);
+  return NULL;
+}
+
+void history_close(History *history) {
+  if (!history) return;
+  store_close(history->store);
+  arena_free(&history->arena);
+}
+
+static void close_later(void *history) {
+  history_close(history);
+}
+
+const History *history_open_in(Arena *arena, const char *folder, Error *err) {
+  History *history = history_open(folder, err);
+  arena_defer(arena, close_later, history);
+  return history;
 }

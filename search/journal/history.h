@@ -4,10 +4,9 @@
 #pragma once
 
 #include "eval/problem/problem.h"
-#include "search/journal/archive.h"
-#include "search/journal/config.h"
-#include "search/journal/guidance.h"
-#include "search/journal/plans.h"
+#include "search/config.h"
+#include "search/journal/fingerprints.h"
+#include "search/select/population.h"
 
 // The files that a run keeps current in its folder.
 #define BEST_FILE "best.cu"
@@ -34,31 +33,41 @@ typedef struct {
   bool off[MECHANISM_COUNT];
 } RunSettings;
 
-// For reading only.
+// A job of the tuning that is under way.
+typedef struct {
+  uint64_t job; // a hash of its kind and source
+  StoreKey evaluation;
+} TrialRecord;
+
+// Only history_apply changes it.
 typedef struct {
   const char *folder;
   const Problem *problem;
   DeviceInfo device;
+  Conditions conditions; // under which every verdict that is not stale was given
   uint64_t seed;
   RunSettings settings;
   bool seeded; // it has had a head start: the problem's seeds, or kernels of --from
   StopReason stop;
 
   VEC(Candidate *) candidates; // candidate `id` is item id − 1; the latest may not be judged yet
-  VEC(const Candidate *) judged;                   // in the order of their verdicts
+  Candidates judged;           // in the order of their first verdicts
   int64_t judged_replies, verdicts[VERDICT_COUNT]; // `candidates` and `verdicts` of `show`
   Spending spent;
   double reserved_dollars; // set aside for requests in flight; history_open counts them as spent
   bool dollars_unknown;    // some replies had no price, so `spent.dollars` is too low
+  Population population;
 
-  const Candidate *best;          // confirmed; NULL if there is none yet
-  const Candidate *best_by_model; // the same, among those that a model wrote
-  Archive archive;
-  PlanTree plans;
-  Guidebook guidebook;
+  // What the loop has yet to do, and needs for that.
+  size_t events;
+  Candidates unjudged; // in order of arrival; the stale ones that are being judged again too
+  Candidates untuned;  // working kernels with tunables
+  Candidates starters;
+  const Candidate *tuning;
+  VEC(TrialRecord) trials;
+  Fingerprints fingerprints;
 
   Store *store;
-  struct Memory *memory; // what only the search needs
   Arena arena;
 } History;
 
@@ -66,8 +75,17 @@ typedef struct {
 History *history_open(const char *folder, Error *err);
 void history_close(History *history);
 
-// The same, but it is closed when the arena is freed.
+// Opens a history that is closed when the arena is freed.
 const History *history_open_in(Arena *arena, const char *folder, Error *err);
+
+// The history of the store's events so far, which takes over the store. A new run has no problem.
+History *history_replay(Store *store, const char *folder, Error *err);
+
+// Takes in one event; journal.h writes them. An event that makes no sense is an input error.
+bool history_apply(History *history, const cJSON *event, Error *err);
+
+// Whether another version of the judge or of the time model gave its verdicts. A resume mends that.
+bool history_is_outdated(const History *history);
 
 // False if nothing has a time to measure a speedup against, as for PyTorch on the simulator.
 bool history_has_baseline(const History *history);
@@ -75,7 +93,8 @@ bool history_has_baseline(const History *history);
 // NULL if there is no such candidate.
 const Candidate *history_find(const History *history, int64_t id);
 
-// These read a judged candidate from the store. A text that it lacks is "".
+// These read a judged candidate from the store. A text that it lacks is "". An evaluation that
+// is stale or outdated gets a warning that says so.
 bool history_evaluation(Evaluation *out, Arena *arena, const History *history,
                         const Candidate *candidate, Error *err);
 const char *history_source(Arena *arena, const History *history, const Candidate *candidate,

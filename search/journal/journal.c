@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "search/journal/fold.h"
 
 enum { REASON_BYTES = 200 };
 
@@ -13,68 +12,53 @@ typedef struct {
   History *history;
   Arena arena;
   cJSON *json;
-} Draft;
+} EventBuilder;
 
-static void begin(Draft *draft, History *history, const char *kind, const Candidate *about) {
-  *draft = (Draft){.history = history};
-  draft->json = json_new_object(&draft->arena);
-  cJSON_AddStringToObject(draft->json, "event", kind);
-  if (about) cJSON_AddNumberToObject(draft->json, "id", about->id);
+static void begin(EventBuilder *event, History *history, const char *kind, const Candidate *about) {
+  *event = (EventBuilder){.history = history};
+  event->json = json_new_object(&event->arena);
+  cJSON_AddStringToObject(event->json, "event", kind);
+  if (about) cJSON_AddNumberToObject(event->json, "id", about->id);
 }
 
-static void end(Draft *draft) {
+static void end(EventBuilder *event) {
   Error err;
-  bool folded = fold_event(draft->history, draft->json, &err);
+  bool folded = history_apply(event->history, event->json, &err);
   assert(folded && "an event that was just written makes sense");
-  if (folded) store_append(draft->history->store, draft->json);
-  arena_free(&draft->arena);
+  if (folded) store_append(event->history->store, event->json);
+  arena_free(&event->arena);
 }
 
 // These leave out what is NULL or empty.
-static void add_string(Draft *draft, const char *name, const char *text) {
-  if (text && *text) cJSON_AddStringToObject(draft->json, name, text);
+static void add_string(EventBuilder *event, const char *name, const char *text) {
+  if (text && *text) cJSON_AddStringToObject(event->json, name, text);
 }
 
-static void add_text(Draft *draft, const char *name, const char *text) {
-  if (text) add_string(draft, name, store_put_text(draft->history->store, text).hex);
+static void add_text(EventBuilder *event, const char *name, const char *text) {
+  if (text) add_string(event, name, store_put_text(event->history->store, text).hex);
 }
 
-static void add_id(Draft *draft, const char *name, const Candidate *candidate) {
-  if (candidate) cJSON_AddNumberToObject(draft->json, name, candidate->id);
+static void add_id(EventBuilder *event, const char *name, const Candidate *candidate) {
+  if (candidate) cJSON_AddNumberToObject(event->json, name, candidate->id);
 }
 
-static void add_flag(Draft *draft, const char *name, bool flag) {
-  if (flag) cJSON_AddTrueToObject(draft->json, name);
-}
-
-static bool fold(void *history, const cJSON *event, Error *err) {
-  return fold_event(history, event, err);
-}
-
-History *journal_replay(Store *store, const char *folder, Error *err) {
-  Arena arena = {0};
-  History *history = NEW(&arena, History, 1);
-  history->folder = text_copy(&arena, folder);
-  history->memory = NEW(&arena, Memory, 1);
-  history->store = store;
-  history->arena = arena;
-  if (store_replay(store, fold, history, err)) return history;
-  history_close(history);
-  return NULL;
+static void add_flag(EventBuilder *event, const char *name, bool flag) {
+  if (flag) cJSON_AddTrueToObject(event->json, name);
 }
 
 void journal_start(History *history, const Problem *problem, const DeviceInfo *device,
-                   uint64_t seed) {
-  Draft draft;
-  begin(&draft, history, "start", NULL);
-  cJSON *whole = json_new_object(&draft.arena);
+                   const Conditions *conditions, uint64_t seed) {
+  EventBuilder event;
+  begin(&event, history, "start", NULL);
+  cJSON *whole = json_new_object(&event.arena);
   problem_to_json(whole, problem);
-  add_text(&draft, "problem", json_print(&draft.arena, whole));
-  json_add_u64(draft.json, "seed", seed);
-  add_string(&draft, "device", device->id);
-  cJSON_AddBoolToObject(draft.json, "measured", device->measured);
-  chip_to_json(cJSON_AddObjectToObject(draft.json, "chip"), &device->chip);
-  end(&draft);
+  add_text(&event, "problem", json_print(&event.arena, whole));
+  json_add_u64(event.json, "seed", seed);
+  add_string(&event, "device", device->id);
+  cJSON_AddBoolToObject(event.json, "measured", device->measured);
+  chip_to_json(cJSON_AddObjectToObject(event.json, "chip"), &device->chip);
+  conditions_to_json(event.json, conditions);
+  end(&event);
 }
 
 static bool same_settings(const RunSettings *settings, const SearchConfig *config) {
@@ -87,153 +71,156 @@ static bool same_settings(const RunSettings *settings, const SearchConfig *confi
 
 void journal_settings(History *history, const SearchConfig *config) {
   if (same_settings(&history->settings, config)) return;
-  Draft draft;
-  begin(&draft, history, "settings", NULL);
-  cJSON *models = cJSON_AddArrayToObject(draft.json, "models");
+  EventBuilder event;
+  begin(&event, history, "settings", NULL);
+  cJSON *models = cJSON_AddArrayToObject(event.json, "models");
   for (size_t i = 0; i < config->model_count; i++)
     json_append_string(models, config->models[i].name);
-  cJSON_AddNumberToObject(draft.json, "budget", config_budget(config));
-  cJSON_AddNumberToObject(draft.json, "samples", config->samples);
-  cJSON *off = cJSON_AddObjectToObject(draft.json, "off");
+  cJSON_AddNumberToObject(event.json, "budget", config_budget(config));
+  cJSON_AddNumberToObject(event.json, "samples", config->samples);
+  cJSON *off = cJSON_AddObjectToObject(event.json, "off");
   for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
     if (config->off[mechanism]) cJSON_AddTrueToObject(off, mechanism_name(mechanism));
-  end(&draft);
+  end(&event);
 }
 
 void journal_stop(History *history, StopReason reason) {
   if (history->stop == reason) return;
-  Draft draft;
-  begin(&draft, history, "stop", NULL);
-  add_string(&draft, "reason", stop_name(reason));
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "stop", NULL);
+  add_string(&event, "reason", stop_name(reason));
+  end(&event);
 }
 
 void journal_guidance(History *history, const char *text, bool base) {
   StoreKey key = store_key_of(str_of(text));
-  const Guidance *current = history->memory->base_guidance;
+  const Guidance *current = history->population.guidebook.base;
   if (current && text_equal(current->key, key.hex)) return;
-  for (size_t i = 0; !base && i < history->guidebook.all.count; i++)
-    if (text_equal(history->guidebook.all.items[i]->key, key.hex)) return;
-  Draft draft;
-  begin(&draft, history, "guidance", NULL);
-  add_text(&draft, "text", text);
-  add_flag(&draft, "base", base);
-  end(&draft);
+  for (size_t i = 0; !base && i < history->population.guidebook.all.count; i++)
+    if (text_equal(history->population.guidebook.all.items[i]->key, key.hex)) return;
+  EventBuilder event;
+  begin(&event, history, "guidance", NULL);
+  add_text(&event, "text", text);
+  add_flag(&event, "base", base);
+  end(&event);
 }
 
-static void add_candidate(Draft *draft, const Lineage *lineage, const char *source) {
-  cJSON_AddNumberToObject(draft->json, "id", (double)draft->history->candidates.count + 1);
-  add_string(draft, "origin", origin_name(lineage->origin));
-  parents_to_json(draft->json, lineage->parents);
-  add_text(draft, "source", source);
+static void add_candidate(EventBuilder *event, const Lineage *lineage, const char *source) {
+  cJSON_AddNumberToObject(event->json, "id", (double)event->history->candidates.count + 1);
+  add_string(event, "origin", origin_name(lineage->origin));
+  parents_to_json(event->json, lineage->parents);
+  add_text(event, "source", source);
 }
 
 const Candidate *journal_kernel(History *history, Origin origin, const char *author,
                                 const char *source, const Candidate *parent) {
-  Draft draft;
-  begin(&draft, history, "kernel", NULL);
-  add_candidate(&draft, &(Lineage){.origin = origin, .parents = {parent}}, source);
-  add_string(&draft, "author", author);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "kernel", NULL);
+  add_candidate(&event, &(Lineage){.origin = origin, .parents = {parent}}, source);
+  add_string(&event, "author", author);
+  end(&event);
   return history->candidates.items[history->candidates.count - 1];
 }
 
-static void add_cost(Draft *draft, const ReplyEvent *reply) {
-  add_string(draft, "model", reply->model);
-  usage_to_json(draft->json, reply->usage);
-  if (reply->priced) cJSON_AddNumberToObject(draft->json, "dollars", reply->dollars);
+static void add_cost(EventBuilder *event, const ReplyEvent *reply) {
+  add_string(event, "model", reply->model);
+  usage_to_json(event->json, reply->usage);
+  if (reply->priced) cJSON_AddNumberToObject(event->json, "dollars", reply->dollars);
 }
 
 void journal_reserve(History *history, double dollars) {
   if (history->reserved_dollars == dollars) return;
-  Draft draft;
-  begin(&draft, history, "reserve", NULL);
-  cJSON_AddNumberToObject(draft.json, "dollars", dollars);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "reserve", NULL);
+  cJSON_AddNumberToObject(event.json, "dollars", dollars);
+  end(&event);
 }
 
 void journal_charge(History *history, const char *model, Usage usage, double dollars) {
-  Draft draft;
-  begin(&draft, history, "charge", NULL);
-  add_cost(&draft,
+  EventBuilder event;
+  begin(&event, history, "charge", NULL);
+  add_cost(&event,
            &(ReplyEvent){.model = model, .usage = usage, .dollars = dollars, .priced = true});
-  end(&draft);
+  end(&event);
 }
 
-static void add_plans(Draft *draft, int given, const Notes *notes) {
-  if (given) cJSON_AddNumberToObject(draft->json, "plan", given);
-  add_string(draft, "stated", given ? NULL : notes->plan);
-  if (notes->next.count) json_add_texts(draft->json, "next", notes->next);
+static void add_plans(EventBuilder *event, int given, const PlanNotes *notes) {
+  if (given) cJSON_AddNumberToObject(event->json, "plan", given);
+  add_string(event, "stated", given ? NULL : notes->stated);
+  if (notes->next.count) json_add_texts(event->json, "next", notes->next);
   if (notes->drop.count)
-    cJSON_AddItemToObject(draft->json, "drop",
+    cJSON_AddItemToObject(event->json, "drop",
                           cJSON_CreateIntArray(notes->drop.items, (int)notes->drop.count));
 }
 
 void journal_reply(History *history, const ReplyEvent *reply) {
-  Draft draft;
-  begin(&draft, history, "reply", NULL);
-  add_text(&draft, "system", reply->system);
-  add_text(&draft, "prompt", reply->prompt);
-  add_text(&draft, "reply", reply->text);
-  if (reply->trim) cJSON_AddNumberToObject(draft.json, "trim", reply->trim);
-  add_cost(&draft, reply);
-  add_string(&draft, "effort", reply->effort);
-  add_string(&draft, "refusal", reply->refusal);
-  add_id(&draft, "reviewed", reply->reviewed);
-  add_string(&draft, "objection", reply->reviewed ? reply->notes.objection : NULL);
+  EventBuilder event;
+  begin(&event, history, "reply", NULL);
+  add_text(&event, "system", reply->system);
+  add_text(&event, "prompt", reply->prompt);
+  add_text(&event, "reply", reply->text);
+  if (reply->trim) cJSON_AddNumberToObject(event.json, "trim", reply->trim);
+  add_cost(&event, reply);
+  add_string(&event, "effort", reply->effort);
+  add_string(&event, "refusal", reply->refusal);
+  add_id(&event, "reviewed", reply->reviewed);
+  add_string(&event, "objection", reply->reviewed ? reply->objection : NULL);
   if (reply->lineage) {
-    add_candidate(&draft, reply->lineage, reply->source);
-    add_string(&draft, "failure", reply->failure);
-    cJSON_AddNumberToObject(draft.json, "island", reply->lineage->island);
-    cJSON_AddNumberToObject(draft.json, "guidance", reply->lineage->guidance);
-    add_plans(&draft, reply->lineage->plan, &reply->notes);
-    add_text(&draft, "revised", reply->guidance);
+    add_candidate(&event, reply->lineage, reply->source);
+    add_string(&event, "failure", reply->failure);
+    cJSON_AddNumberToObject(event.json, "island", reply->lineage->island);
+    cJSON_AddNumberToObject(event.json, "guidance", reply->lineage->guidance);
+    add_plans(&event, reply->lineage->plan, &reply->plans);
+    add_text(&event, "revised", reply->guidance);
   }
-  end(&draft);
+  end(&event);
 }
 
-static void store_evaluation(Draft *draft, const Evaluation *evaluation) {
-  cJSON *json = json_new_object(&draft->arena);
+static void store_evaluation(EventBuilder *event, const Evaluation *evaluation) {
+  cJSON *json = json_new_object(&event->arena);
   evaluation_to_json(json, evaluation);
-  add_text(draft, "evaluation",
-           text_format(&draft->arena, "%s\n", json_print(&draft->arena, json)));
+  add_text(event, "evaluation",
+           text_format(&event->arena, "%s\n", json_print(&event->arena, json)));
 }
 
 // What the fold needs stands in the event itself, so that a replay reads no evaluation.
-static void add_evaluation(Draft *draft, const Evaluation *evaluation) {
-  add_string(draft, "verdict", verdict_name(evaluation->verdict));
+static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
+  add_string(event, "verdict", verdict_name(evaluation->verdict));
   if (evaluation->verdict == VERDICT_OK) {
-    cJSON_AddNumberToObject(draft->json, "time_us", evaluation->time_us);
+    cJSON_AddNumberToObject(event->json, "time_us", evaluation->time_us);
     if (evaluation->baseline != BASELINE_KERNEL)
-      add_string(draft, "baseline", baseline_name(evaluation->baseline));
-    cJSON_AddNumberToObject(draft->json, "speedup", evaluation->speedup);
-    cJSON_AddNumberToObject(draft->json, "sol_us", evaluation->sol_us);
-    cJSON_AddNumberToObject(draft->json, "sol_score", evaluation->sol_score);
-    cJSON_AddNumberToObject(draft->json, "noise", evaluation->noise);
-    cJSON_AddNumberToObject(draft->json, "cell", cell_index(evaluation->cell));
+      add_string(event, "baseline", baseline_name(evaluation->baseline));
+    cJSON_AddNumberToObject(event->json, "speedup", evaluation->speedup);
+    cJSON_AddNumberToObject(event->json, "sol_us", evaluation->sol_us);
+    cJSON_AddNumberToObject(event->json, "sol_score", evaluation->sol_score);
+    cJSON_AddNumberToObject(event->json, "noise", evaluation->noise);
   }
+  if (evaluation->verdict == VERDICT_UNVERIFIED)
+    cJSON_AddNumberToObject(event->json, "estimated_us", evaluation->estimated_us);
+  if (evaluation->verdict == VERDICT_OK || evaluation->verdict == VERDICT_UNVERIFIED)
+    cJSON_AddNumberToObject(event->json, "cell", cell_index(evaluation->cell));
   Str line = str_between(evaluation->message, strchrnul(evaluation->message, '\n'));
-  add_string(draft, "reason",
-             unicode_truncate(&draft->arena, str_copy(&draft->arena, line), REASON_BYTES));
-  store_evaluation(draft, evaluation);
+  add_string(event, "reason",
+             unicode_truncate(&event->arena, str_copy(&event->arena, line), REASON_BYTES));
+  store_evaluation(event, evaluation);
 }
 
 void journal_stage(History *history, const Candidate *candidate, Stage stage,
                    const Evaluation *evaluation) {
-  Draft draft;
-  begin(&draft, history, "stage", candidate);
-  add_flag(&draft, "confirmed", stage == STAGE_CONFIRMED);
-  add_evaluation(&draft, evaluation);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "stage", candidate);
+  add_flag(&event, "confirmed", stage == STAGE_CONFIRMED);
+  add_evaluation(&event, evaluation);
+  end(&event);
 }
 
 void journal_retime(History *history, const Candidate *rival, const Evaluation *evaluation,
                     const Candidate *contender) {
-  Draft draft;
-  begin(&draft, history, "retime", rival);
-  add_id(&draft, "beside", contender);
-  add_evaluation(&draft, evaluation);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "retime", rival);
+  add_id(&event, "beside", contender);
+  add_evaluation(&event, evaluation);
+  end(&event);
 }
 
 // "7 edit: ok, 2.31x modelled"
@@ -273,13 +260,13 @@ static void commit(History *history, const Candidate *candidate) {
 
 void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
                      const Candidate *same_as, bool tunable) {
-  Draft draft;
-  begin(&draft, history, "verdict", candidate);
-  add_evaluation(&draft, evaluation);
-  add_string(&draft, "fingerprint", same_as ? NULL : evaluation->fingerprint);
-  add_id(&draft, "same_as", same_as);
-  add_flag(&draft, "tunable", tunable);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "verdict", candidate);
+  add_evaluation(&event, evaluation);
+  add_string(&event, "fingerprint", same_as ? NULL : evaluation->fingerprint);
+  add_id(&event, "same_as", same_as);
+  add_flag(&event, "tunable", tunable);
+  end(&event);
   commit(history, candidate);
 }
 
@@ -293,15 +280,27 @@ void journal_restore_commits(History *history) {
 
 void journal_trial(History *history, const Candidate *tuned, uint64_t job,
                    const Evaluation *evaluation) {
-  Draft draft;
-  begin(&draft, history, "trial", tuned);
-  json_add_u64(draft.json, "job", job);
-  store_evaluation(&draft, evaluation);
-  end(&draft);
+  EventBuilder event;
+  begin(&event, history, "trial", tuned);
+  json_add_u64(event.json, "job", job);
+  store_evaluation(&event, evaluation);
+  end(&event);
+}
+
+static void append_plain(History *history, const char *kind, const Candidate *about) {
+  EventBuilder event;
+  begin(&event, history, kind, about);
+  end(&event);
 }
 
 void journal_tuned(History *history, const Candidate *tuned) {
-  Draft draft;
-  begin(&draft, history, "tuned", tuned);
-  end(&draft);
+  append_plain(history, "tuned", tuned);
+}
+
+void journal_rejudge(History *history, const Candidate *candidate) {
+  append_plain(history, "rejudge", candidate);
+}
+
+void journal_withdraw(History *history, const Candidate *candidate) {
+  append_plain(history, "withdraw", candidate);
 }

@@ -4,16 +4,13 @@
 // Nothing is on disk until store_flush.
 #pragma once
 
-#include "search/journal/memory.h"
-#include "search/journal/notes.h"
+#include "search/journal/history.h"
 
-// A history of the store's events so far, which takes over the store. A new run has no problem.
-History *journal_replay(Store *store, const char *folder, Error *err);
-
+// The first event of a run. Another one makes the verdicts so far stale.
 void journal_start(History *history, const Problem *problem, const DeviceInfo *device,
-                   uint64_t seed);
+                   const Conditions *conditions, uint64_t seed);
 
-// Writes nothing if they are as before. The same holds for the next two.
+// These two, and journal_guidance, write nothing if nothing has changed.
 void journal_settings(History *history, const SearchConfig *config);
 void journal_stop(History *history, StopReason reason);
 
@@ -23,13 +20,6 @@ void journal_guidance(History *history, const char *text, bool base);
 // A kernel that no reply brought. `parent` is for ORIGIN_TUNE.
 const Candidate *journal_kernel(History *history, Origin origin, const char *author,
                                 const char *source, const Candidate *parent);
-
-// What a reply was asked for.
-typedef struct {
-  Origin origin;
-  const Candidate *parents[2];
-  int island, plan, guidance;
-} Lineage;
 
 typedef struct {
   const char *model;
@@ -44,10 +34,11 @@ typedef struct {
   const Lineage *lineage; // NULL if the reply makes no candidate
   const char *source;     // NULL if it holds no kernel,
   const char *failure;    // for this reason
-  Notes notes;
+  PlanNotes plans;
   const char *guidance; // its revision of the guidance, whole; may be NULL
 
-  const Candidate *reviewed; // NULL unless it is a review, whose objection is in `notes`
+  const Candidate *reviewed; // NULL unless it is a review
+  const char *objection;     // NULL if the review accepts the kernel
 } ReplyEvent;
 
 void journal_reply(History *history, const ReplyEvent *reply);
@@ -77,3 +68,9 @@ void journal_restore_commits(History *history);
 void journal_trial(History *history, const Candidate *tuned, uint64_t job,
                    const Evaluation *evaluation);
 void journal_tuned(History *history, const Candidate *tuned);
+
+// Sends a stale candidate to the judge again.
+void journal_rejudge(History *history, const Candidate *candidate);
+
+// Takes a starter out of the run for good.
+void journal_withdraw(History *history, const Candidate *candidate);

@@ -14,31 +14,31 @@ typedef struct {
   Services *real;
   Arena *arena;
   DryRun *out;
-} Eavesdropper;
+} RecordingServices;
 
 static void ask(Services *services, const LlmRequest *request, Waiter *waiter UNUSED) {
-  Eavesdropper *self = (Eavesdropper *)services;
+  RecordingServices *self = (RecordingServices *)services;
   if (self->out->prompt) return;
   self->out->system = text_copy(self->arena, request->prefix);
   self->out->prompt = text_copy(self->arena, request->messages[0].text);
 }
 
 static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  Services *real = ((Eavesdropper *)services)->real;
+  Services *real = ((RecordingServices *)services)->real;
   real->ops->judge(real, job, fresh, waiter);
 }
 
 static void cancel(Services *services, Waiter *waiter) {
-  Services *real = ((Eavesdropper *)services)->real;
+  Services *real = ((RecordingServices *)services)->real;
   real->ops->cancel(real, waiter);
 }
 
 static bool wait_for_answers(Services *services, double deadline, Error *err) {
-  Services *real = ((Eavesdropper *)services)->real;
+  Services *real = ((RecordingServices *)services)->real;
   return real->ops->wait(real, deadline, err);
 }
 
-static bool run_until_request(Eavesdropper *self, const SearchConfig *config,
+static bool run_until_request(RecordingServices *self, const SearchConfig *config,
                               const Problem *problem, Error *err) {
   Run *run = run_open(config, problem, &self->base, (Observer){0}, err);
   bool ok = run;
@@ -48,8 +48,8 @@ static bool run_until_request(Eavesdropper *self, const SearchConfig *config,
   return ok;
 }
 
-// The same run, in another folder, with nothing to stop it before its first request.
-static SearchConfig rehearsal(const SearchConfig *config, const char *folder) {
+// The run in another folder, with nothing to stop it before its first request.
+static SearchConfig trial_config(const SearchConfig *config, const char *folder) {
   static const Model nobody = {.name = "", .max_tokens = 1};
   SearchConfig copy = *config;
   copy.folder = folder;
@@ -91,8 +91,8 @@ bool dry_run(DryRun *out, Arena *arena, const SearchConfig *config, const Proble
   if (!config_check(config, err)) return false;
   Arena scratch = {0};
   const char *folder = folder_create_temporary(&scratch, err);
-  Eavesdropper self = {{&ops, services->device, services->capacity}, services, arena, out};
-  SearchConfig copy = rehearsal(config, folder);
+  RecordingServices self = {{&ops, services->device, services->capacity}, services, arena, out};
+  SearchConfig copy = trial_config(config, folder);
   bool ok = folder && run_until_request(&self, &copy, problem, err);
   arena_free(&scratch);
   if (ok) estimate_cost(out, config);

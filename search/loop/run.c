@@ -1,100 +1,16 @@
 #include "search/loop/run.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "search/loop/run_parts.h"
+#include "search/journal/journal.h"
+#include "search/loop/outputs.h"
+#include "search/loop/requests.h"
+#include "search/loop/start.h"
+#include "search/loop/tuning.h"
+#include "search/loop/verdicts.h"
 
-enum { MAX_JUDGE_FAILURES = 4 };
 static const double TICK_SECONDS = 0.2;
-
-void *errand_begin(Run *run, ErrandKind kind, size_t size, Waiter waiter) {
-  Arena arena = {0};
-  Errand *errand = arena_alloc(&arena, 1, size);
-  *errand = (Errand){.waiter = waiter, .run = run, .kind = kind, .arena = arena};
-  Errand **link = &run->errands[kind];
-  while (*link) link = &(*link)->next;
-  return *link = errand;
-}
-
-void errand_end(Errand *errand) {
-  Errand **link = &errand->run->errands[errand->kind];
-  while (*link != errand) link = &(*link)->next;
-  *link = errand->next;
-  arena_free(&errand->arena);
-}
-
-int errand_count(const Run *run, ErrandKind kind) {
-  int count = 0;
-  for (const Errand *errand = run->errands[kind]; errand; errand = errand->next) count++;
-  return count;
-}
-
-bool run_fail(Run *run, const Error *err) {
-  if (!run->failed) run->error = *err;
-  run->failed = true;
-  run->draining = false;
-  return false;
-}
-
-static void notify(const Run *run, Progress progress) {
-  if (run->observer.notify) run->observer.notify(run->observer.context, run, &progress);
-}
-
-void run_notice(const Run *run, const char *format, ...) {
-  Arena arena = {0};
-  Buffer text = {.arena = &arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&text, format, args);
-  va_end(args);
-  notify(run, (Progress){.kind = PROGRESS_NOTICE, .text = buffer_text(&text)});
-  arena_free(&arena);
-}
-
-bool run_is_serial(const Run *run) {
-  return config_jobs(&run->config) == 1;
-}
-
-// Holding jobs back until a runner is free lets the most urgent go first.
-bool run_has_free_runner(const Run *run) {
-  int jobs = run->config.jobs ? run->config.jobs : MAX_JOBS;
-  return run->jobs_out < MIN(jobs, run->services->capacity);
-}
-
-void run_submit(Errand *errand, Job job, const Candidate *named_as, bool fresh) {
-  Run *run = errand->run;
-  bool is_file = !named_as->by_model && text_ends_with(named_as->author, ".cu");
-  job.problem = run->problem;
-  job.kernel.name = is_file ? path_name(named_as->author) : KERNEL_NAME;
-  run->jobs_out++;
-  run->services->ops->judge(run->services, &job, fresh, &errand->waiter);
-}
-
-// Speedups and shares of the speed of light cannot be ranked together.
-static bool check_baseline(const History *history, const Evaluation *evaluation, Error *err) {
-  bool had = history_has_baseline(history), has = evaluation->baseline != BASELINE_NONE;
-  if (!history->best || !evaluation->workloads.count || had == has) return true;
-  return FAIL(err, ERROR_INPUT,
-              "the run in %s began %s a time for its baseline, and now has %s: choose another "
-              "--out, and add `--from %s` to start from its kernels",
-              history->folder, had ? "with" : "without", has ? "one" : "none", history->folder);
-}
-
-bool run_job_done(Run *run, const JobResult *result) {
-  run->jobs_out--;
-  run->judge_failures = result->failed ? run->judge_failures + 1 : 0;
-  if (result->failed &&
-      (result->error.kind != ERROR_ENVIRONMENT || run->judge_failures >= MAX_JUDGE_FAILURES))
-    run_fail(run, &result->error);
-  if (result->failed) return false;
-  Error err;
-  if (check_baseline(run->history, &result->evaluation, &err)) return true;
-  run_fail(run, &err);
-  return false;
-}
 
 Run *run_open(const SearchConfig *config, const Problem *problem, Services *services,
               Observer observer, Error *err) {
@@ -107,54 +23,33 @@ Run *run_open(const SearchConfig *config, const Problem *problem, Services *serv
                .services = services,
                .observer = observer,
                .started = clock_now()};
-  if (start_run(run, err)) return run;
+  if (start_run(run, err)) {
+    outputs_sweep(run);
+    requests_charge_lost(run);
+    return run;
+  }
   run_close(run);
   return NULL;
 }
 
 static void cancel_everything(Run *run) {
-  ask_cancel_all(run);
-  for (ErrandKind kind = 0; kind < ERRAND_KINDS; kind++)
-    while (run->errands[kind]) {
-      run->services->ops->cancel(run->services, &run->errands[kind]->waiter);
-      errand_end(run->errands[kind]);
+  requests_cancel(run);
+  for (WorkKind kind = 0; kind < WORK_KINDS; kind++)
+    while (run->work[kind]) {
+      run->services->ops->cancel(run->services, &run->work[kind]->waiter);
+      work_end(run->work[kind]);
     }
   run->jobs_out = 0;
-  tune_cancel(run);
-}
-
-static bool save_best(Run *run, Arena *arena, Error *err) {
-  const Candidate *best = run->history->best;
-  if (best == run->saved_best) return true;
-  run->saved_best = best;
-  const char *path = path_join(arena, run->config.folder, BEST_FILE);
-  if (!best) return unlink(path) == 0 || FAIL_ERRNO(err, "cannot remove %s", path);
-  const char *source = history_source(arena, run->history, best, err);
-  return source && file_write(path, str_of(source), err);
-}
-
-// Scores shift with every verdict; the file follows at each revision, and at the end.
-static bool save_guidance(Run *run, Arena *arena, Error *err) {
-  const Guidebook *book = &run->history->guidebook;
-  if (book->all.count < 2 || (book->all.count == run->saved_guidance && !run->finished))
-    return true;
-  run->saved_guidance = book->all.count;
-  const char *folder = path_join(arena, run->config.folder, PROMPTS_FOLDER);
-  const char *text = history_guidance(arena, run->history, guidebook_best(book), err);
-  return text && folder_create(folder, err) &&
-         file_write(path_join(arena, folder, "guidance.md"), str_of(text), err);
+  tuning_cancel(run);
 }
 
 static bool save(Run *run) {
-  Arena arena = {0};
   Error err;
-  bool saved = store_flush(run->history->store, &err) && save_best(run, &arena, &err) &&
-               save_guidance(run, &arena, &err);
-  arena_free(&arena);
-  if (!saved) return run_fail(run, &err);
-  while (run->announced < run->history->judged.count)
-    notify(run, (Progress){.kind = PROGRESS_VERDICT,
-                           .candidate = run->history->judged.items[run->announced++]});
+  if (!store_flush(run->history->store, &err) || !outputs_save(run, &err))
+    return run_fail(run, &err);
+  for (size_t i = 0; i < run->unannounced.count; i++)
+    run_notify(run, (Progress){.kind = PROGRESS_VERDICT, .candidate = run->unannounced.items[i]});
+  run->unannounced.count = 0;
   return true;
 }
 
@@ -162,7 +57,7 @@ void run_close(Run *run) {
   if (!run) return;
   if (run->history) {
     cancel_everything(run);
-    run->observer.notify = NULL;
+    run->unannounced.count = 0;
     if (!run->finished) save(run); // what arrived since the last turn
   }
   history_close(run->history);
@@ -171,7 +66,7 @@ void run_close(Run *run) {
 
 static StopReason target_reached(const Run *run) {
   const SearchConfig *config = &run->config;
-  const Candidate *best = run->history->best;
+  const Candidate *best = run->history->population.best;
   if (!best) return STOP_NONE;
   if (config->target_speedup > 0 && best->outcome.speedup >= config->target_speedup)
     return STOP_SPEEDUP;
@@ -180,36 +75,65 @@ static StopReason target_reached(const Run *run) {
   return STOP_NONE;
 }
 
-// One turn of every stage. Returns why the run is to stop once nothing is in flight.
+static bool is_out_of_time(const Run *run) {
+  return clock_now() >= run->started + run->config.max_time;
+}
+
+// The replies of an earlier start were paid for, so they are judged even when no time is left.
+static bool owes_verdicts(const Run *run) {
+  const Candidates *unjudged = &run->history->unjudged;
+  for (size_t i = 0; i < unjudged->count; i++) {
+    const Candidate *candidate = unjudged->items[i];
+    if (candidate->id <= run->inherited && candidate_is_reply(candidate) && !candidate->judged)
+      return true;
+  }
+  return false;
+}
+
+static void tell_of_estimates(Run *run) {
+  const Population *population = &run->history->population;
+  const Candidate *leader = population_leader(population);
+  if (run->told_estimates || population->best || !leader || verdicts_backlog(run).has_starter)
+    return;
+  run->told_estimates = true;
+  run_notice(run,
+             "no kernel could be verified on %s so far, so the search goes on by estimated times; "
+             "an unverified kernel never becomes " BEST_FILE,
+             run->history->device.id);
+}
+
+// One turn of every part. Returns why the run is to stop once nothing is in flight.
 static StopReason turn(Run *run) {
-  judge_advance(run);
+  verdicts_advance(run);
   if (run->failed) return STOP_NONE;
-  start_advance(run);
-  StopReason reason = target_reached(run);
+  start_advance(run, verdicts_backlog(run));
+  tell_of_estimates(run);
+  StopReason reason = is_out_of_time(run) ? STOP_TIME : target_reached(run);
   if (reason) {
-    tune_cancel(run);
+    tuning_cancel(run);
     return reason;
   }
-  reason = ask_advance(run);
-  tune_advance(run);
+  reason = requests_advance(run, verdicts_backlog(run));
+  tuning_advance(run);
   return reason;
 }
 
 static bool is_idle(const Run *run) {
-  return !run->errands[ERRAND_ASK] && !judge_waiting(run) && !run->tuning;
+  return !run->work[WORK_REQUEST] && !verdicts_backlog(run).count && !run->tuning;
 }
 
 // Returns why the run stops now, if it does.
-static StopReason work(Run *run) {
+static StopReason take_turns(Run *run) {
   StopReason reason;
   size_t events;
   do {
-    events = run->history->memory->events;
+    events = run->history->events;
     reason = turn(run);
-  } while (events != run->history->memory->events && (!run->failed || run->draining));
+  } while (events != run->history->events && (!run->failed || run->draining));
   if (!is_idle(run)) return STOP_NONE;
   run->draining = false;
-  if (reason && run->set_aside.kind && !run->history->best) run_fail(run, &run->set_aside);
+  if (reason && run->postponed.kind && !run->history->population.best)
+    run_fail(run, &run->postponed);
   return run->failed ? STOP_NONE : reason;
 }
 
@@ -217,12 +141,12 @@ bool run_advance(Run *run, Error *err) {
   if (run->finished) return true;
   bool out_of_time = clock_now() >= run_deadline(run);
   if (out_of_time) run->draining = false;
-  if (run->draining) ask_cancel_all(run), tune_cancel(run);
+  if (run->draining) requests_cancel(run), tuning_cancel(run);
 
   if (save(run) && (!run->failed || run->draining)) {
-    StopReason reason = out_of_time ? STOP_TIME : work(run);
+    StopReason reason = out_of_time ? STOP_TIME : take_turns(run);
     run->finished = reason != STOP_NONE;
-    if (run->finished) ask_cancel_all(run), journal_stop(run->history, reason);
+    if (run->finished) requests_cancel(run), journal_stop(run->history, reason);
     save(run);
   }
   bool failed = run->failed && !run->draining;
@@ -236,16 +160,16 @@ bool run_finished(const Run *run) {
 }
 
 double run_deadline(const Run *run) {
-  return run->started + run->config.max_time;
+  return owes_verdicts(run) ? INFINITY : run->started + run->config.max_time;
 }
 
 bool run_to_end(Run *run, Error *err) {
   Services *services = run->services;
   while (run_advance(run, err)) {
-    notify(run, (Progress){.kind = PROGRESS_TICK});
+    run_notify(run, (Progress){.kind = PROGRESS_TICK});
     if (run->finished) return true;
     if (!services->ops->wait(services, fmin(run_deadline(run), clock_now() + TICK_SECONDS), err)) {
-      ask_cancel_all(run);
+      requests_cancel(run);
       save(run);
       return false;
     }
@@ -259,9 +183,9 @@ const History *run_history(const Run *run) {
 
 RunStatus run_status(const Run *run) {
   RunStatus status = {.budget = config_budget(&run->config),
-                      .asking = errand_count(run, ERRAND_ASK),
-                      .judging = run->finished ? 0 : judge_waiting(run),
+                      .asking = work_count(run, WORK_REQUEST),
+                      .judging = run->finished ? 0 : verdicts_backlog(run).count,
                       .seconds = clock_now() - run->started};
-  tune_status(&status, run);
+  tuning_status(&status, run);
   return status;
 }

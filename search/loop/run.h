@@ -7,29 +7,12 @@
 #pragma once
 
 #include "search/journal/history.h"
+#include "search/loop/progress.h"
 #include "search/services.h"
 
-typedef struct Run Run;
-
-typedef enum {
-  PROGRESS_NOTICE,  // `text` is a line for the user, such as why a seed failed
-  PROGRESS_VERDICT, // `candidate` is judged; if it is a champion, best.cu is already written
-  PROGRESS_TICK     // from run_to_end, several times a second
-} ProgressKind;
-
-typedef struct {
-  ProgressKind kind;
-  const Candidate *candidate;
-  const char *text; // may quote a kernel or a model
-} Progress;
-
-typedef struct {
-  void (*notify)(void *context, const Run *run, const Progress *progress); // may be NULL
-  void *context;
-} Observer;
-
 // Starts a run in the configuration's folder, or resumes the one there. A run of another problem
-// or device is an input error. Copies the configuration, and borrows the rest.
+// or device is an input error; under other conditions, its elites are judged again. Copies the
+// configuration, and borrows the rest.
 Run *run_open(const SearchConfig *config, const Problem *problem, Services *services,
               Observer observer, Error *err);
 
@@ -40,7 +23,7 @@ void run_close(Run *run);
 // can only be read and closed.
 bool run_advance(Run *run, Error *err);
 
-// Once it is, its history says why it stopped.
+// Once the run is finished, its history says why it stopped.
 bool run_finished(const Run *run);
 
 // When (of clock_now) run_advance must be called even if nothing has arrived.
@@ -49,17 +32,7 @@ double run_deadline(const Run *run);
 // The whole loop, for a run that has its services to itself. Finding no kernel is no failure.
 bool run_to_end(Run *run, Error *err);
 
-// It lives until run_close.
+// The history lives until run_close.
 const History *run_history(const Run *run);
-
-// What is going on at the moment.
-typedef struct {
-  int budget;
-  int asking;              // requests in flight
-  int judging;             // candidates that wait for their verdict
-  const Candidate *tuning; // or NULL
-  int trials_done, trials; // of that tuning; `trials` is an upper bound
-  double seconds;          // since run_open
-} RunStatus;
 
 RunStatus run_status(const Run *run);

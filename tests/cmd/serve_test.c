@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cmd/serve/stdio_server.h"
-#include "search/reward.h"
+#include "search/training/reward.h"
 #include "tests/cmd/program.h"
 
 #define SERVER "eval", "--serve", "--device", "sim", "--runners", "1"

@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "base/unicode.h"
-#include "search/journal/guidance.h"
-#include "search/journal/notes.h"
 #include "search/llm/anthropic.h"
 #include "search/llm/failure.h"
 #include "search/llm/ollama.h"
 #include "search/llm/openai.h"
 #include "search/llm/reply.h"
+#include "search/operators/notes.h"
+#include "search/select/guidance.h"
 #include "tests/fuzz/target.h"
 
 static Response read_in_pieces(Arena *arena, const Protocol *protocol, Str bytes, size_t piece) {
@@ -47,7 +47,7 @@ static bool read_text(Arena *arena, Str input) {
       reply_kernel(arena, text, input.size % 8 == 0, parent.size ? parent.data : NULL);
   PROMISE(!kernel.source != !kernel.failure);
   Notes notes = notes_read(arena, text);
-  PROMISE(notes.next.count <= MAX_NEXT_IDEAS);
+  PROMISE(notes.plans.next.count <= MAX_NEXT_IDEAS);
   if (notes.guidance)
     guidance_revise(arena, "## Aims\nSpeed.\n\n## Pitfalls\nNone.\n", notes.guidance);
   return kernel.source != NULL;

@@ -1,7 +1,9 @@
-#include "search/prompt/analyst.h"
+#include "search/operators/analyst.h"
+#include "search/operators/playbook.h"
 
-#include "search/prompt/facts.h"
-#include "search/prompt/template.h"
+#include "search/operators/facts.h"
+#include "search/operators/playbook.h"
+#include "search/operators/template.h"
 #include "tests/doubles/services/fake_services.h"
 #include "tests/support/test.h"
 

@@ -1,11 +1,11 @@
 // The small structures that a run learns with.
 #include <math.h>
 
-#include "search/journal/bandit.h"
-#include "search/journal/guidance.h"
-#include "search/journal/moves.h"
-#include "search/journal/plans.h"
-#include "search/journal/seen.h"
+#include "search/journal/fingerprints.h"
+#include "search/select/bandit.h"
+#include "search/select/guidance.h"
+#include "search/select/moves.h"
+#include "search/select/plans.h"
 #include "tests/support/test.h"
 
 static Candidate *working(double speedup, Cell cell) {
@@ -151,12 +151,12 @@ TEST(guidance_is_kept_by_its_score) {
 }
 
 TEST(fingerprints_find_their_first_candidate) {
-  Seen seen = {0};
+  Fingerprints seen = {0};
   Candidate *candidates = NEW(test_arena, Candidate, 1000);
-  assert_null(seen_find(&seen, "0"));
+  assert_null(fingerprints_find(&seen, "0"));
   for (int i = 0; i < 1000; i++)
-    seen_add(&seen, test_arena, text_format(test_arena, "%d", i % 500), &candidates[i]);
+    fingerprints_add(&seen, test_arena, text_format(test_arena, "%d", i % 500), &candidates[i]);
   for (int i = 0; i < 500; i++)
-    assert_ptr_equal(seen_find(&seen, text_format(test_arena, "%d", i)), &candidates[i]);
-  assert_null(seen_find(&seen, "500"));
+    assert_ptr_equal(fingerprints_find(&seen, text_format(test_arena, "%d", i)), &candidates[i]);
+  assert_null(fingerprints_find(&seen, "500"));
 }

@@ -30,8 +30,8 @@ TEST(a_cost_limit_needs_a_price) {
   assert_fails(world_try(world), "price");
 }
 
-TEST(runs_share_an_allowance) {
-  Allowance shared = {.max_replies = 7, .max_dollars = INFINITY};
+TEST(runs_share_a_budget) {
+  Budget shared = {.max_replies = 7, .max_dollars = INFINITY};
   World *first = priced_world(), *second = priced_world();
   first->config.shared = second->config.shared = &shared;
   first->config.budget = second->config.budget = 5;
@@ -69,7 +69,7 @@ TEST(a_failing_model_stops_the_run_once_paid_replies_are_judged) {
   const History *history = run_history(world->run);
   assert_int_equal(history->judged_replies, 3);
   assert_int_equal(history->stop, STOP_NONE);
-  assert_null(world->fake.errands);
+  assert_null(world->fake.work);
 }
 
 TEST(the_first_request_does_not_wait_for_tuning) {

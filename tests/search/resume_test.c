@@ -46,7 +46,7 @@ TEST(a_parallel_run_survives_interruptions_and_any_order_of_answers) {
     assert_int_equal(world->prompts.count, 20);
     assert_int_equal(history->judged.count, history->candidates.count);
     for (size_t i = 0; i < history->judged.count; i++)
-      assert_false(outcome_beats(&history->judged.items[i]->outcome, history->best));
+      assert_false(outcome_beats(&history->judged.items[i]->outcome, history->population.best));
   }
 }
 
@@ -69,9 +69,9 @@ TEST(a_stored_run_reads_as_the_live_one) {
 TEST(a_larger_budget_continues_a_finished_run) {
   World *straight = long_world(14), *stepped = long_world(5);
   world_run(stepped);
-  size_t jobs = stepped->jobs.count, events = world_run(stepped)->memory->events;
+  size_t jobs = stepped->jobs.count, events = world_run(stepped)->events;
   assert_int_equal(stepped->jobs.count, jobs);
-  assert_int_equal(world_run(stepped)->memory->events, events);
+  assert_int_equal(world_run(stepped)->events, events);
   stepped->config.budget = 14;
   assert_string_equal(describe_history(world_run(stepped)), describe_history(world_run(straight)));
 }
@@ -130,7 +130,7 @@ TEST(a_changed_problem_device_or_protocol_is_refused) {
   World *world = long_world(1);
   world_run(world);
   world_add_seed(world, "c.cu", kernel_with("speedup=50")); // which changes no verdict
-  assert_near(world_run(world)->best->outcome.speedup, 50, 1e-9);
+  assert_near(world_run(world)->population.best->outcome.speedup, 50, 1e-9);
 
   world->config.samples = 3;
   assert_fails(world_try(world), "was made without --samples");

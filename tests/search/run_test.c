@@ -28,9 +28,9 @@ TEST(each_reply_gets_its_verdict_and_the_best_wins) {
                                            [VERDICT_MALFORMED] = 1,
                                            [VERDICT_TIMEOUT] = 1};
   assert_memory_equal(history->verdicts, verdicts, sizeof verdicts);
-  assert_int_equal(archive_size(&history->archive), 4);
+  assert_int_equal(archive_size(&history->population.archive), 4);
   assert_string_equal(world_best(world), kernel_with("speedup=5 cell=212"));
-  assert_true(history->best->by_model);
+  assert_true(history->population.best->by_model);
   assert_int_equal(world->announced, 8);
 }
 
@@ -77,7 +77,7 @@ TEST(an_edit_applies_to_the_parent_whatever_was_asked) {
        "<<<<<<< SEARCH\n//   the reference\n=======\n// speedup=4\n>>>>>>> REPLACE\n");
   world->config.budget = 1;
   assert_ok(config_switch_off(&world->config, "edit", &test_error));
-  assert_near(world_run(world)->best->outcome.speedup, 4, 1e-9);
+  assert_near(world_run(world)->population.best->outcome.speedup, 4, 1e-9);
 }
 
 TEST(repairs_are_bounded) {
@@ -89,8 +89,8 @@ TEST(repairs_are_bounded) {
   for (size_t i = 0; i < history->candidates.count; i++)
     deepest = MAX(deepest, history->candidates.items[i]->repairs);
   assert_int_equal(deepest, 2);
-  assert_null(history->best_by_model);
-  assert_int_equal(history->best->origin, ORIGIN_BASELINE);
+  assert_null(history->population.best_by_model);
+  assert_int_equal(history->population.best->origin, ORIGIN_BASELINE);
 }
 
 TEST(a_kernel_that_was_seen_is_not_run_again) {
@@ -110,7 +110,7 @@ TEST(repeating_the_baseline_earns_a_model_nothing) {
   World *world = world_new();
   world_script(world, "the reference");
   world->config.budget = 1;
-  assert_null(world_run(world)->best_by_model);
+  assert_null(world_run(world)->population.best_by_model);
 }
 
 TEST(a_champion_is_confirmed_afresh_on_other_inputs) {
@@ -162,7 +162,8 @@ TEST(on_a_gpu_the_old_champion_is_timed_beside_the_new) {
   const History *history = world_run(world);
   assert_contains(world_best(world), "old");
   Evaluation evaluation;
-  assert_ok(history_evaluation(&evaluation, test_arena, history, history->best, &test_error));
+  assert_ok(
+      history_evaluation(&evaluation, test_arena, history, history->population.best, &test_error));
   assert_near(evaluation.speedup, 6, 1e-9);
 }
 
@@ -180,7 +181,8 @@ TEST(on_a_gpu_counters_are_read_for_elites_and_no_others) {
   world_script(world, "speedup=1.5 cell=100 beaten");
   const History *history = world_run(world);
   int last = (int)history->candidates.count;
-  assert_true(has_counters(history, history->best->id) && has_counters(history, last - 1));
+  assert_true(has_counters(history, history->population.best->id) &&
+              has_counters(history, last - 1));
   assert_false(has_counters(history, last));
   assert_near(history_find(history, last - 1)->outcome.speedup, 2, 1e-9);
 }
@@ -198,7 +200,7 @@ TEST(a_champion_that_fails_later_is_deposed) {
   world_script(world, "speedup=4 cell=100 new");
   const History *history = world_run(world);
   assert_int_equal(history->verdicts[VERDICT_WRONG], 1);
-  assert_int_equal(history->archive.elites[0]->origin, ORIGIN_BASELINE);
+  assert_int_equal(history->population.archive.elites[0]->origin, ORIGIN_BASELINE);
   assert_contains(buffer_text(&world->notices), "candidate 2 passed before");
 }
 
@@ -237,8 +239,8 @@ TEST(with_no_model_it_tunes_the_seeds) {
   const History *history = world_run(world);
   assert_int_equal(history->stop, STOP_TUNED);
   assert_int_equal(history->judged_replies, 0);
-  assert_near(history->best->outcome.speedup, 4, 1e-9);
-  assert_false(history->best->by_model);
+  assert_near(history->population.best->outcome.speedup, 4, 1e-9);
+  assert_false(history->population.best->by_model);
   assert_contains(world_best(world), "@tune A = 4, 2, 16");
   assert_contains(world_best(world), "@use A = 16 if n > ");
   assert_contains(buffer_text(&world->notices), "b.cu is rejected as race: why barrier");
@@ -250,7 +252,7 @@ TEST(a_tuned_kernel_is_its_models_but_no_reply) {
   world_script(world, "speedup=4\n// @tune A = 2, 4");
   world->config.budget = 1;
   const History *history = world_run(world);
-  assert_int_equal(history->best_by_model->origin, ORIGIN_TUNE);
+  assert_int_equal(history->population.best_by_model->origin, ORIGIN_TUNE);
   assert_int_equal(history->judged_replies, 1);
 }
 
@@ -258,7 +260,7 @@ TEST(slow_seeds_give_way_to_the_baseline) {
   World *world = world_new();
   world_add_seed(world, "slow.cu", kernel_with("speedup=0.5"));
   world->config.model_count = 0;
-  assert_int_equal(world_run(world)->best->origin, ORIGIN_BASELINE);
+  assert_int_equal(world_run(world)->population.best->origin, ORIGIN_BASELINE);
 }
 
 TEST(withheld_seeds_are_neither_run_nor_shown) {
@@ -296,7 +298,7 @@ TEST(an_earlier_run_lends_its_elites_and_its_guidance) {
   World *earlier = world_new(), *world = world_new();
   earlier->config.budget = 30;
   const History *before = world_run(earlier);
-  assert_true(before->guidebook.all.count > 1);
+  assert_true(before->population.guidebook.all.count > 1);
   const char *learnt =
       test_read(path_join(test_arena, earlier->config.folder, "prompts/guidance.md"));
   assert_contains(learnt, "lesson");
@@ -304,10 +306,13 @@ TEST(an_earlier_run_lends_its_elites_and_its_guidance) {
   PUSH(test_arena, world->config.from, earlier->config.folder);
   world->config.model_count = 0, world->drift = 2;
   const History *history = world_run(world);
-  assert_near(history->best->outcome.speedup, before->best->outcome.speedup / 2, 1e-9);
-  assert_int_equal(archive_size(&history->archive), archive_size(&before->archive));
-  assert_string_equal(
-      history_guidance(test_arena, history, history->guidebook.all.items[1], &test_error), learnt);
+  assert_near(history->population.best->outcome.speedup,
+              before->population.best->outcome.speedup / 2, 1e-9);
+  assert_int_equal(archive_size(&history->population.archive),
+                   archive_size(&before->population.archive));
+  assert_string_equal(history_guidance(test_arena, history,
+                                       history->population.guidebook.all.items[1], &test_error),
+                      learnt);
 }
 
 TEST(with_no_baseline_kernels_are_ranked_by_their_share_of_the_speed_of_light) {
@@ -319,7 +324,7 @@ TEST(with_no_baseline_kernels_are_ranked_by_their_share_of_the_speed_of_light) {
   const History *history = world_run(world);
   assert_contains(world_best(world), "fastest");
   assert_false(history_has_baseline(history));
-  assert_near(candidate_fitness(history->best), 0.25, 1e-9);
+  assert_near(candidate_fitness(history->population.best), 0.25, 1e-9);
   assert_contains(buffer_text(&world->notices), "there is no speedup");
   assert_contains(world->prompts.items[2], "1x is the limit");
 

@@ -1,7 +1,6 @@
 // What a run asks for, with each mechanism on and off.
 #include <string.h>
 
-#include "search/journal/memory.h"
 #include "tests/search/world.h"
 
 static World *world_without(const char *mechanisms) {
@@ -55,8 +54,8 @@ TEST(islands_part_when_the_search_stalls_and_trade_their_best) {
     if (child->island != EVERY_ISLAND) bred[child->island]++;
   }
   assert_true(bred[0] == 11 && bred[1] == 11);
-  const Archive *islands = history->memory->islands;
-  int best_cell = cell_index(history->best->outcome.cell);
+  const Archive *islands = history->population.islands;
+  int best_cell = cell_index(history->population.best->outcome.cell);
   assert_ptr_equal(islands[0].elites[best_cell], islands[1].elites[best_cell]);
   assert_memory_not_equal(&islands[0], &islands[1], sizeof *islands);
 }
@@ -67,8 +66,8 @@ TEST(a_lead_by_a_hair_is_crowned_but_ends_no_stall) {
   world_script(world, "speedup=2.001");
   world->config.budget = 2;
   const History *history = world_run(world);
-  assert_int_equal(history->best->id, 3);
-  assert_int_equal(history->memory->milestone->id, 2);
+  assert_int_equal(history->population.best->id, 3);
+  assert_int_equal(history->population.milestone->id, 2);
 }
 
 TEST(without_the_archive_every_parent_is_the_best) {
@@ -124,8 +123,8 @@ TEST(a_model_may_drop_its_plan_for_its_own) {
   world->config.budget = 20;
   const History *history = world_run(world);
   assert_true(any_prompt_has(world, "Follow this plan: later idea"));
-  for (size_t i = 0; i < history->plans.all.count; i++) {
-    const Plan *plan = history->plans.all.items[i];
+  for (size_t i = 0; i < history->population.plans.all.count; i++) {
+    const Plan *plan = history->population.plans.all.items[i];
     if (text_starts_with(plan->text, "later")) assert_int_equal(plan->tries, 0);
   }
 }

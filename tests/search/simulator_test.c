@@ -61,7 +61,7 @@ static const char *search(int runners, const int *budgets, size_t budget_count) 
   assert_int_equal(history->verdicts[VERDICT_FAULT], 1);
   assert_ptr_equal(history->judged.items[history->judged.count - 1]->same_as,
                    history_find(history, 2));
-  assert_true(history->best->by_model && history->best->outcome.speedup > 1);
+  assert_true(history->population.best->by_model && history->population.best->outcome.speedup > 1);
   const char *description = describe_history(history);
   run_close(run);
   services_close(services);

@@ -1,4 +1,4 @@
-#include "search/prompt/template.h"
+#include "search/operators/template.h"
 
 #include "tests/support/test.h"
 

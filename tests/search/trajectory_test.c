@@ -1,4 +1,4 @@
-#include "search/trajectory.h"
+#include "search/training/trajectory.h"
 
 #include "tests/search/world.h"
 

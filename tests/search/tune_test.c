@@ -1,4 +1,4 @@
-#include "search/tune.h"
+#include "search/operators/tune_session.h"
 
 #include <string.h>
 
@@ -117,5 +117,5 @@ TEST(an_interrupted_tuning_takes_back_its_jobs) {
                            (Source){"k.cu", kernel_with(large_space)}, &world->fake.services,
                            &test_error),
                "interrupted");
-  assert_null(world->fake.errands);
+  assert_null(world->fake.work);
 }

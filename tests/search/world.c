@@ -143,9 +143,9 @@ static void observe(void *context, const Run *run, const Progress *progress) {
   if (progress->kind != PROGRESS_VERDICT) return;
   world->announced++;
   const History *history = run_history(run);
-  if (history->best)
+  if (history->population.best)
     assert_string_equal(world_best(world),
-                        history_source(test_arena, history, history->best, &test_error));
+                        history_source(test_arena, history, history->population.best, &test_error));
 }
 
 static void close_run(void *world) {
@@ -193,7 +193,7 @@ bool world_try(World *world) {
 
 const History *world_run(World *world) {
   assert_ok(world_try(world));
-  assert_null(world->fake.errands);
+  assert_null(world->fake.work);
   return run_history(world->run);
 }
 
@@ -221,8 +221,8 @@ const char *describe_history(const History *history) {
                   c->plan, c->guidance, verdict_name(c->outcome.verdict), c->outcome.speedup,
                   c->champion, c->texts.source.hex, c->texts.prompt.hex);
   }
-  buffer_printf(&text, "best %d, %d cells, %zu plans, %s\n", id_of(history->best),
-                archive_size(&history->archive), history->plans.all.count,
+  buffer_printf(&text, "best %d, %d cells, %zu plans, %s\n", id_of(history->population.best),
+                archive_size(&history->population.archive), history->population.plans.all.count,
                 stop_name(history->stop));
   return buffer_text(&text);
 }

@@ -2,79 +2,78 @@
 
 #include "eval/problem/shape.h"
 
-typedef struct FakeErrand {
+typedef struct FakeCall {
   Arena arena;
   Waiter *waiter;
   FakeQuestion question; // if it has a prompt
   Job job;
   bool fresh;
-  struct FakeErrand *next;
-} FakeErrand;
+  struct FakeCall *next;
+} FakeCall;
 
-static FakeErrand *add_errand(FakeServices *fake, Waiter *waiter) {
+static FakeCall *add_call(FakeServices *fake, Waiter *waiter) {
   Arena arena = {0};
-  FakeErrand *errand = NEW(&arena, FakeErrand, 1), **link = &fake->errands;
-  *errand = (FakeErrand){.arena = arena, .waiter = waiter};
+  FakeCall *item = NEW(&arena, FakeCall, 1), **link = &fake->work;
+  *item = (FakeCall){.arena = arena, .waiter = waiter};
   while (*link) link = &(*link)->next;
-  return *link = errand;
+  return *link = item;
 }
 
-static void free_errand(FakeErrand *errand) {
-  Arena arena = errand->arena;
+static void free_call(FakeCall *item) {
+  Arena arena = item->arena;
   arena_free(&arena);
 }
 
 static void ask(Services *services, const LlmRequest *request, Waiter *waiter) {
   FakeServices *fake = (FakeServices *)services;
-  FakeErrand *errand = add_errand(fake, waiter);
-  FakeQuestion *question = &errand->question;
-  *question = (FakeQuestion){*request, text_copy(&errand->arena, request->messages[0].text)};
-  question->request.prefix = text_copy(&errand->arena, request->prefix);
-  Message *message = NEW(&errand->arena, Message, 1);
+  FakeCall *item = add_call(fake, waiter);
+  FakeQuestion *question = &item->question;
+  *question = (FakeQuestion){*request, text_copy(&item->arena, request->messages[0].text)};
+  question->request.prefix = text_copy(&item->arena, request->prefix);
+  Message *message = NEW(&item->arena, Message, 1);
   *message = (Message){ROLE_USER, question->prompt};
   question->request.messages = message;
 
   int asks = 0;
-  for (errand = fake->errands; errand; errand = errand->next)
-    asks += errand->question.prompt != NULL;
+  for (item = fake->work; item; item = item->next) asks += item->question.prompt != NULL;
   fake->most_asks = MAX(fake->most_asks, asks);
 }
 
 static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  FakeErrand *errand = add_errand((FakeServices *)services, waiter);
-  errand->job = *job;
-  errand->job.kernel = (Source){text_copy(&errand->arena, job->kernel.name),
-                                text_copy(&errand->arena, job->kernel.text)};
-  errand->fresh = fresh;
+  FakeCall *item = add_call((FakeServices *)services, waiter);
+  item->job = *job;
+  item->job.kernel = (Source){text_copy(&item->arena, job->kernel.name),
+                              text_copy(&item->arena, job->kernel.text)};
+  item->fresh = fresh;
 }
 
 static void cancel(Services *services, Waiter *waiter) {
-  FakeErrand **link = &((FakeServices *)services)->errands;
+  FakeCall **link = &((FakeServices *)services)->work;
   while (*link && (*link)->waiter != waiter) link = &(*link)->next;
-  FakeErrand *errand = *link;
-  if (!errand) return;
-  *link = errand->next;
-  free_errand(errand);
+  FakeCall *item = *link;
+  if (!item) return;
+  *link = item->next;
+  free_call(item);
 }
 
-static FakeErrand *take_errand(FakeServices *fake) {
-  FakeErrand **link = &fake->errands;
+static FakeCall *take_call(FakeServices *fake) {
+  FakeCall **link = &fake->work;
   while (fake->shuffle && (*link)->next && rng_below(fake->shuffle, 2)) link = &(*link)->next;
-  FakeErrand *errand = *link;
-  *link = errand->next;
-  return errand;
+  FakeCall *item = *link;
+  *link = item->next;
+  return item;
 }
 
-static void answer(FakeServices *fake, FakeErrand *errand) {
-  if (errand->question.prompt) {
+static void answer(FakeServices *fake, FakeCall *item) {
+  if (item->question.prompt) {
     LlmReply reply = {.text = ""};
-    fake->model(&reply, &errand->arena, fake->context, &errand->question);
-    errand->waiter->on_reply(errand->waiter, &reply);
+    fake->model(&reply, &item->arena, fake->context, &item->question);
+    item->waiter->on_reply(item->waiter, &reply);
   } else {
     JobResult result = {.evaluation =
-                            evaluation_begin(errand->job.kernel.name, &fake->services.device)};
-    fake->judge(&result, &errand->arena, fake->context, &errand->job, errand->fresh);
-    errand->waiter->on_result(errand->waiter, &result);
+                            evaluation_begin(item->job.kernel.name, &fake->services.device)};
+    fake->judge(&result, &item->arena, fake->context, &item->job, item->fresh);
+    item->waiter->on_result(item->waiter, &result);
   }
 }
 
@@ -82,10 +81,10 @@ static bool wait_for_answer(Services *services, double deadline UNUSED, Error *e
   FakeServices *fake = (FakeServices *)services;
   if (fake->interrupts > 0 && --fake->interrupts == 0)
     return FAIL(err, ERROR_INTERRUPTED, "interrupted");
-  if (!fake->errands) return FAIL(err, ERROR_ENVIRONMENT, "waiting with nothing in flight");
-  FakeErrand *errand = take_errand(fake);
-  answer(fake, errand);
-  free_errand(errand);
+  if (!fake->work) return FAIL(err, ERROR_ENVIRONMENT, "waiting with nothing in flight");
+  FakeCall *item = take_call(fake);
+  answer(fake, item);
+  free_call(item);
   return true;
 }
 

@@ -26,7 +26,7 @@ struct FakeServices {
   Rng *shuffle;    // if set, answers come in any order; otherwise the oldest first
   long interrupts; // if above 0, the wait that counts it down to 0 fails as on Ctrl-C
   int most_asks;   // that were in flight at once
-  struct FakeErrand *errands;
+  struct FakeCall *work;
 };
 
 // The device is a modelled H100 with two runners.

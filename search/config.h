@@ -1,0 +1,88 @@
+// config.h: what the user can choose about a search.
+#pragma once
+
+#include "search/conditions.h"
+#include "search/llm/model.h"
+
+// The parts of the search. All are on unless switched off, which is for ablation.
+typedef enum {
+  MECHANISM_ARCHIVE,   // breed from the best kernel of each kind, not only the best
+  MECHANISM_ISLANDS,   // keep several archives apart, with migration
+  MECHANISM_CURIOSITY, // prefer parents whose children became elites
+  MECHANISM_MOVES,     // learn which moves between cells pay, and hint at them
+  MECHANISM_EDIT,      // ask for search-and-replace edits
+  MECHANISM_CROSSOVER, // ask for two elites to be combined
+  MECHANISM_REPAIR,    // send a rejected kernel back with its verdict
+  MECHANISM_BANDIT,    // give more requests to the operators and models that pay
+  MECHANISM_DEDUPE,    // do not run a kernel that compiles to one already judged
+  MECHANISM_PLANS,     // keep ideas apart from the kernels that try them
+  MECHANISM_GUIDANCE,  // let the model revise the guidance in its prompt
+  MECHANISM_ANALYST,   // tell the model what holds its kernel back
+  MECHANISM_PLAYBOOK,  // show techniques that suit the bottleneck and the chip
+  MECHANISM_TUNING,    // search each accepted kernel's tunables
+  MECHANISM_COUNT
+} Mechanism;
+
+// As --without takes it.
+const char *mechanism_name(Mechanism mechanism);
+
+enum { DEFAULT_BUDGET = 64, DEFAULT_TRIALS = 32, MAX_JOBS = 64, MAX_MODELS = 16 };
+
+// Replies and dollars that may be spent. Several runs can share one.
+typedef struct {
+  int64_t max_replies;
+  double max_dollars;            // INFINITY for no limit
+  int64_t replies, held_replies; // spent, and set aside for requests in flight
+  double dollars, held_dollars;
+} Budget;
+
+// Start from config_defaults. A run borrows all that this points to.
+typedef struct {
+  const char *folder;    // --out
+  Conditions conditions; // of the services' judge
+
+  const Model *models; // with none, the run tunes its seeds
+  size_t model_count;
+  const Model *reviewer; // looks at each new best that a model wrote; may be NULL
+  double temperature;    // 0 for the server's default
+
+  // The run stops at the first of these. Replies and dollars count from the run's very start.
+  int budget;            // model replies of every kind
+  double max_cost;       // dollars; INFINITY for no limit
+  double max_time;       // seconds since run_open; INFINITY for no limit
+  double target_speedup; // 0 for none
+  double target_sol;     // sol_us / time_us, up to 1; 0 for none
+  Budget *shared;        // a batch's total, to which the run adds what it spends; may be NULL
+
+  bool seed_given; // otherwise a new run draws one
+  uint64_t seed;
+  int jobs;   // the most requests in flight; 0 to go by the budget
+  int trials; // the most combinations of tunables to try for one kernel
+
+  Texts hints;         // the user's advice, for every prompt
+  const char *prompts; // a folder whose files replace the built-in templates; may be NULL
+  Texts from;          // kernel files and earlier runs to start from, beside the seeds
+  bool withhold_seeds; // start from the baseline
+  bool from_only;      // judge the kernels of `from` as they stand, and nothing else
+  int samples;         // if not 0, replaces the budget: so many independent one-shot replies
+  bool off[MECHANISM_COUNT];
+} SearchConfig;
+
+SearchConfig config_defaults(void);
+
+// `names` is a list such as "plans,islands". An unknown name is an input error.
+bool config_switch_off(SearchConfig *config, const char *names, Error *err);
+
+// Refuses settings that cannot work together, such as a limit on the cost of an unpriced model.
+// run_open calls it too.
+bool config_check(const SearchConfig *config, Error *err);
+
+// Whether the mechanism is at work. One-shot sampling uses none but MECHANISM_DEDUPE.
+bool config_uses(const SearchConfig *config, Mechanism mechanism);
+
+// The budget and the jobs that the settings come to.
+int config_budget(const SearchConfig *config);
+int config_jobs(const SearchConfig *config);
+
+// The most replies that are being written or judged at once.
+int config_open_replies(const SearchConfig *config);

@@ -1,0 +1,128 @@
+#include "search/operators/analyst.h"
+
+#include <math.h>
+
+#include "eval/problem/shape.h"
+
+static size_t furthest_from_limit(const Evaluation *evaluation) {
+  size_t furthest = 0;
+  double widest = -INFINITY;
+  for (size_t i = 0; i < evaluation->workloads.count; i++) {
+    const WorkloadResult *result = &evaluation->workloads.items[i];
+    double gap = result->weight * log(result->time_us / result->sol_us);
+    if (gap > widest) furthest = i, widest = gap;
+  }
+  return furthest;
+}
+
+static double input_bytes(const Problem *problem, const Workload *workload) {
+  Arena arena = {0};
+  Scope scope = shape_scope(&arena, problem, &workload->shape);
+  double bytes = 0;
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    Layout layout;
+    Error err; // a problem's workloads were checked when it was loaded
+    if (tensor->access != ACCESS_OUTPUT && tensor_layout(&layout, tensor, &scope, &err))
+      bytes += (double)layout.count * (double)dtype_info(tensor->dtype)->size;
+  }
+  arena_free(&arena);
+  return bytes;
+}
+
+static void place_on_roofline(Profile *profile, const Problem *problem, const Chip *chip) {
+  double flops = 0, bytes = 0, peak = problem_peak_flops(problem, chip);
+  Error err;
+  workload_cost(&flops, &bytes, problem, &problem->workloads.items[profile->workload], &err);
+  profile->compute_bound = flops * chip->bandwidth > bytes * peak;
+  profile->tensor_dtype = peak > 2 * chip->peak_flops[DTYPE_FLOAT32];
+  profile->bottleneck = profile->compute_bound ? "issue" : "dram";
+}
+
+static double ratio(double part, double whole, double otherwise) {
+  return whole > 0 ? part / whole : otherwise;
+}
+
+static void read_counters(Profile *profile, const Counters *counters, double inputs) {
+  double global = (double)(counters->global_load_bytes + counters->global_store_bytes);
+  double shared = (double)(counters->shared_load_bytes + counters->shared_store_bytes);
+  double local = (double)counters->local_bytes;
+  profile->load_efficiency =
+      ratio((double)counters->global_load_bytes, 32.0 * (double)counters->global_load_sectors, 1);
+  profile->store_efficiency =
+      ratio((double)counters->global_store_bytes, 32.0 * (double)counters->global_store_sectors, 1);
+  profile->reads = ratio((double)counters->input_load_bytes, inputs, 1);
+  profile->vector_share =
+      ratio((double)(counters->vector_bytes + counters->async_copy_bytes), global, 1);
+  profile->extra_passes = ratio((double)counters->shared_bank_conflicts, shared / 128, 0);
+  profile->active_lanes =
+      ratio((double)counters->thread_instructions, 32.0 * (double)counters->warp_instructions, 1);
+  profile->local_share = ratio(local, global + shared + local, 0);
+}
+
+Profile analyst_profile(const Problem *problem, const Chip *chip, const Evaluation *evaluation) {
+  if (evaluation && evaluation->workloads.count != problem->workloads.count) evaluation = NULL;
+  Profile profile = {.evaluation = evaluation,
+                     .workload = evaluation ? furthest_from_limit(evaluation) : 0,
+                     .occupancy = 1};
+  place_on_roofline(&profile, problem, chip);
+  read_counters(&profile, &(Counters){0}, 0);
+  if (!evaluation) return profile;
+
+  for (size_t i = 0; i < evaluation->resources.count; i++)
+    profile.spill_bytes = MAX(profile.spill_bytes, evaluation->resources.items[i].spill_bytes);
+  const WorkloadResult *result = &evaluation->workloads.items[profile.workload];
+  if (!result->simulated) return profile;
+  profile.simulated = true;
+  profile.bottleneck =
+      result->profile.measured ? metrics_bottleneck(&result->profile) : result->bottleneck;
+  profile.occupancy = result->occupancy;
+  read_counters(&profile, &result->counters,
+                input_bytes(problem, &problem->workloads.items[profile.workload]));
+  return profile;
+}
+
+bool profile_bound_by(const Profile *profile, const char *names) {
+  for (Str name, rest = str_of(names); str_split(&name, &rest, ' ');)
+    if (str_is(name, profile->bottleneck)) return true;
+  return false;
+}
+
+typedef struct {
+  Advice advice;
+  double waste;            // from 0 to 1: the share of some resource that the fault throws away
+  const char *bottlenecks; // under which it matters most
+} Symptom;
+
+// A fault counts for less when the kernel is waiting on something else.
+static double urgency(const Symptom *symptom, const Profile *profile) {
+  return symptom->waste * (profile_bound_by(profile, symptom->bottlenecks) ? 1 : 0.4);
+}
+
+size_t analyst_advise(Advice out[MAX_ADVICE], const Profile *profile) {
+  const Profile *p = profile;
+  double must_reuse = p->compute_bound ? 0.55 : 0.9; // tiles of any size load their inputs often
+  Symptom symptoms[] = {
+      {{"scattered_loads", 100 * p->load_efficiency}, 1 - p->load_efficiency, "dram l2 l1 latency"},
+      {{"scattered_stores", 100 * p->store_efficiency}, 1 - p->store_efficiency, "dram l2 l1"},
+      {{"rereads", p->reads}, must_reuse * (1 - 1 / fmax(p->reads, 1)), "dram l2 l1"},
+      {{"narrow_accesses", 100 * p->vector_share},
+       (1 - p->vector_share) / 2,
+       "l1 latency issue dram"},
+      {{"bank_conflicts", p->extra_passes}, 1 - 1 / (1 + p->extra_passes), "shared l1"},
+      {{"idle_lanes", 100 * p->active_lanes}, 1 - p->active_lanes, "issue latency special fp64"},
+      {{"few_warps", 100 * p->occupancy}, 0.7 - p->occupancy, "latency"},
+      {{"spills", p->spill_bytes}, p->spill_bytes ? 0.7 : 0, "l1 l2 latency issue"},
+      {{"local_arrays", 100 * p->local_share}, p->spill_bytes ? 0 : sqrt(p->local_share), "l1 l2"},
+  };
+  size_t count = 0;
+  for (; count < MAX_ADVICE; count++) {
+    Symptom *worst = symptoms;
+    for (size_t i = 1; i < COUNT(symptoms); i++)
+      if (urgency(&symptoms[i], p) > urgency(worst, p)) worst = &symptoms[i];
+    if (urgency(worst, p) < 0.25) break;
+    out[count] = worst->advice;
+    worst->waste = 0;
+  }
+  return count;
+}

@@ -1,0 +1,34 @@
+// prompt.h: gathers the facts that the templates of prompts/ put into words.
+//
+// The system prompt is the same for a whole run, so that servers can cache it. No prompt holds a
+// seed.
+#pragma once
+
+#include "search/journal/history.h"
+#include "search/operators/template.h"
+#include "search/select/parents.h"
+
+// How much a prompt leaves out, for a model that found it too long.
+typedef enum {
+  TRIM_NOTHING,
+  TRIM_EXTRAS,  // the archive, the plans, the hints, the playbook and most earlier replies
+  TRIM_TO_CORE, // the guidance, the analysis, the finer points of the format
+  TRIM_PARENTS, // for this the request must name none
+  TRIM_COUNT
+} Trim;
+
+typedef struct {
+  const Templates *templates;
+  const SearchConfig *config;
+  const History *history;
+} Prompter;
+
+typedef struct {
+  const char *system, *user;
+} Prompt;
+
+// These fail only if the store does.
+bool prompt_request(Prompt *out, Arena *arena, const Prompter *prompter, const RequestSpec *spec,
+                    Trim trim, Error *err);
+bool prompt_review(Prompt *out, Arena *arena, const Prompter *prompter, const Candidate *candidate,
+                   Trim trim, Error *err);

@@ -1,0 +1,27 @@
+// parents.h: decides what to ask for next: the operator, its parents, the plan and the model.
+#pragma once
+
+#include "search/config.h"
+#include "search/select/population.h"
+
+// Every so many requests, one also asks for the guidance to be revised.
+enum { REVISION_PERIOD = 12 };
+
+typedef struct {
+  Lineage lineage;
+  const Model *model;
+  Hints hints;
+  int in_flight; // requests before it that have no reply yet
+  bool revise_guidance;
+} RequestSpec;
+
+typedef struct {
+  uint64_t seed;        // the run's
+  int64_t replies;      // that have arrived
+  int64_t number;       // of this request, counted from 0
+  Candidates repairing; // the candidates whose repair is being written
+} RequestSlot;
+
+// It follows from its arguments alone.
+RequestSpec select_request(const Population *population, const SearchConfig *config,
+                           const RequestSlot *slot);

@@ -1,0 +1,59 @@
+// population.h: the kernels that a search breeds from, and what it has learnt from their verdicts.
+//
+// It follows from the journal alone, whichever mechanisms are switched off. A zeroed one is empty.
+#pragma once
+
+#include "search/select/bandit.h"
+#include "search/select/guidance.h"
+#include "search/select/moves.h"
+#include "search/select/plans.h"
+
+enum { ISLAND_COUNT = 2, MIGRATION_PERIOD = 8, MAX_REPAIRS = 2, MAX_REPAIRABLE = 4 };
+
+// What the run knows of one model, whether or not it is still in use.
+typedef struct {
+  const char *name;
+  double dearest; // dollars of its costliest reply
+  int trim;       // how much its last prompt had to be shortened
+} ModelRecord;
+
+typedef struct {
+  const Candidate *best;          // `ok` and confirmed; NULL if there is none yet
+  const Candidate *best_by_model; // the best among those that a model wrote
+  Archive archive;                // of `ok` kernels
+  Archive unverified;             // by their estimates; parents come from here while none is `ok`
+  Archive islands[ISLAND_COUNT];
+  Candidates repairable; // the latest failures that no reply has tried to repair
+  PlanTree plans;
+  Guidebook guidebook;
+  Moves moves;
+  Arm operators[OPERATOR_COUNT];
+  VEC(ModelRecord) models;
+  VEC(Arm) model_arms; // parallel to `models`
+  int64_t replies;     // that it has learnt from
+  double recent_reward;
+  const Candidate *milestone; // the last leader that was a real step forward
+} Population;
+
+// The index of the model's record, or `models.count` if it has none.
+size_t population_find_model(const Population *population, const char *name);
+
+// The model's record, or a blank one.
+ModelRecord population_model(const Population *population, const char *name);
+
+// The best kernel; or if none is `ok`, the `unverified` one with the lowest estimate; or NULL.
+const Candidate *population_leader(const Population *population);
+
+// Whether `candidate`, with this outcome, would be the run's best or the best that a model wrote.
+// `*rival` is the kernel that it would replace, or NULL.
+bool population_contends(const Candidate **rival, const Population *population,
+                         const Candidate *candidate, const Outcome *outcome);
+
+// Offers a judged candidate to the archives, and as the best.
+Placement population_place(Population *population, Candidate *candidate);
+
+// Places a candidate that has its first verdict, and credits the choices that led to it.
+void population_learn(Population *population, Arena *arena, Candidate *candidate);
+
+// Picks the elites and the best anew, after some of `judged` have failed or become stale.
+void population_rebuild(Population *population, Candidates judged);

@@ -1,0 +1,1 @@
+kernelite_library(search_training search_operators)

@@ -1,0 +1,24 @@
+#include "search/training/reward.h"
+
+#include <math.h>
+
+#include "search/candidate.h"
+
+static const double FOR_BEING_RIGHT = 0.1;
+
+// How often the time must be halved to reach the speed of light. A workload that beats it, which is
+// more likely a flaw than a feat, makes up for no other.
+static double halvings_left(const Evaluation *evaluation) {
+  double sum = 0, weights = 0;
+  for (size_t i = 0; i < evaluation->workloads.count; i++) {
+    const WorkloadResult *result = &evaluation->workloads.items[i];
+    sum += result->weight * fmax(log2(result->time_us / fmax(result->sol_us, LEAST_SOL_US)), 0);
+    weights += result->weight;
+  }
+  return sum / weights;
+}
+
+double reward_of(const Evaluation *evaluation) {
+  if (evaluation->verdict != VERDICT_OK) return 0;
+  return FOR_BEING_RIGHT + (1 - FOR_BEING_RIGHT) / (1 + halvings_left(evaluation));
+}
