@@ -102,10 +102,10 @@ static bool read_axis(Axis *axis, ProblemParser *parser, const cJSON *node) {
   return read_size(&axis->expr, parser, node);
 }
 
-typedef enum { UNSEEN, OPEN, PLACED } Visit;
+typedef enum { UNSEEN, OPEN, PLACED } AxisVisit;
 
 // Puts a derived axis in order, after those that it uses.
-static bool place(ProblemParser *parser, size_t index, Visit *visits) {
+static bool place(ProblemParser *parser, size_t index, AxisVisit *visits) {
   Problem *problem = parser->problem;
   Axis *axis = &problem->axes.items[index];
   if (axis->kind != AXIS_DERIVED || visits[index] == PLACED) return true;
@@ -135,7 +135,7 @@ static bool read_axes(ProblemParser *parser, const cJSON *axes) {
     if (!read_axis(&axis, parser, member)) return false;
     PUSH(parser->json.arena, parser->problem->axes, axis);
   }
-  Visit visits[MAX_AXES] = {UNSEEN};
+  AxisVisit visits[MAX_AXES] = {UNSEEN};
   for (size_t i = 0; i < parser->problem->axes.count; i++)
     if (!place(parser, i, visits)) return false;
   return true;

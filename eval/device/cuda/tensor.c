@@ -35,7 +35,7 @@ static bool show_address(unsigned long long *out, Gpu *gpu, Allocation *memory, 
   return !memory || memory_show(gpu, (Memory *)memory, err);
 }
 
-static bool show_target(Target *out, Gpu *gpu, const Comparison *tensor, Error *err) {
+static bool show_target(JudgedTensor *out, Gpu *gpu, const Comparison *tensor, Error *err) {
   return show_address(&out->want, gpu, tensor->want, err) &&
          show_address(&out->before, gpu, tensor->before, err);
 }

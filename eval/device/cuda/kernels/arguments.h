@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
   ON_DEVICE(const unsigned char) want;
   ON_DEVICE(const unsigned char) before;
-} Target;
+} JudgedTensor;
 
 // It starts as zeros.
 typedef struct {
@@ -57,7 +57,7 @@ typedef struct {
   ON_DEVICE(unsigned) differs; // two flags, at first 0: where `got` is finite, and where not
   ON_DEVICE(Summary) summary;
   ON_DEVICE(const unsigned char) got;
-  Target target, other;
+  JudgedTensor target, other;
   ON_DEVICE(double) spread; // or null
   unsigned long long count;
   ElementFormat format;

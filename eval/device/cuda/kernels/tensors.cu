@@ -5,11 +5,11 @@ extern "C" __global__ void harness_fill(FillArguments a) {
            [&](u64 i) { element_store(a.format, a.out, i, fill_element(&a.fill, a.format, i)); });
 }
 
-__device__ double before_at(ElementFormat format, Target target, u64 i) {
+__device__ double before_at(ElementFormat format, JudgedTensor target, u64 i) {
   return target.before ? element_value(format, target.before, i) : 0;
 }
 
-__device__ double target_at(ElementFormat format, Target target, u64 i) {
+__device__ double target_at(ElementFormat format, JudgedTensor target, u64 i) {
   return tolerance_target(element_value(format, target.want, i), before_at(format, target, i));
 }
 

@@ -9,12 +9,12 @@
 #define NORMAL(mean, std) "{\"dist\": \"normal\", \"mean\": " #mean ", \"std\": " #std "}"
 #define UNIFORM(low, high) "{\"dist\": \"uniform\", \"low\": " #low ", \"high\": " #high "}"
 
-typedef enum { ANY, MATRIX, SQUARE } Form;
+typedef enum { ANY, MATRIX, SQUARE } TensorForm;
 
 // The first that fits counts. A pattern is matched against "name: description".
 static const struct {
   const char *pattern;
-  Form form;
+  TensorForm form;
   InputConvention convention;
 } conventions[] = {
     {"^[^:]*norm[0-9]*_weight:", ANY, {NORMAL(1, 0.1), NULL}},
@@ -63,10 +63,10 @@ InputConvention definition_convention(const BenchDefinition *definition,
   int rank = cJSON_GetArraySize(shape);
   const char *last =
       rank > 1 ? definition_size(definition, cJSON_GetArrayItem(shape, rank - 1)) : "";
-  Form form = rank < 2 ? ANY
-              : text_equal(last, definition_size(definition, cJSON_GetArrayItem(shape, rank - 2)))
-                  ? SQUARE
-                  : MATRIX;
+  TensorForm form =
+      rank < 2                                                                             ? ANY
+      : text_equal(last, definition_size(definition, cJSON_GetArrayItem(shape, rank - 2))) ? SQUARE
+                                                                                           : MATRIX;
   for (size_t i = 0; i < COUNT(conventions); i++) {
     if (conventions[i].form > form || !matches(conventions[i].pattern, text)) continue;
     InputConvention found = conventions[i].convention;

@@ -341,14 +341,9 @@ static const char *quoted(Arena *arena, const char *text) {
   return json_print(arena, cJSON_AddStringToObject(holder, "", text));
 }
 
-// How our `run` gets that input: the tensors come first, then the scalars.
-static const char *value_of(const BenchDefinition *d, const BenchArgument *wanted) {
-  size_t index = 0;
-  EACH (other, d->arguments) {
-    bool same_kind = argument_is_scalar(other) == argument_is_scalar(wanted);
-    index += !other->is_output && (same_kind ? other < wanted : argument_is_scalar(wanted));
-  }
-  return text_format(d->arena, "_given[%zu]", index);
+// How the generated `run` gets an input.
+static const char *value_of(const BenchDefinition *d, const BenchArgument *argument) {
+  return text_format(d->arena, "_given[\"%s\"]", argument->name);
 }
 
 // As the definition's code takes it.
@@ -368,7 +363,7 @@ static const char *reference_glue(const BenchDefinition *d) {
     is_needed |= argument->is_number || (argument->is_output && !text_equal(name, argument->name));
     if (argument->is_output)
       PUSH(d->arena, outputs,
-           text_format(d->arena, "%s: torch.%s", quoted(d->arena, name),
+           text_format(d->arena, "%s: (\"%s\", torch.%s)", quoted(d->arena, name), argument->name,
                        dtype_torch_name(argument->dtype)));
     else
       PUSH(d->arena, arguments, passed(d, argument));
@@ -382,7 +377,7 @@ static const char *custom_glue(const BenchDefinition *d, const char *function) {
   Arena *arena = d->arena;
   Texts axes = {0}, numbers = {0}, inputs = {0};
   EACH (axis, d->axes) {
-    PUSH(arena, axes, text_format(arena, ", %s", axis->name));
+    PUSH(arena, axes, text_format(arena, "%s, ", axis->name));
     PUSH(arena, numbers,
          text_format(arena, "%s: %s", quoted(arena, axis->node->string), axis->name));
   }
@@ -421,9 +416,10 @@ static void write_python(ProblemFiles *out, const BenchDefinition *definition) {
   const char *statements = shaping_statements(definition);
   if (!custom && !*statements) return;
   const char *shapings = *statements ? embedded_text(definition_glue, "shapings.py.in") : "";
-  PUSH(arena, out->files,
-       (Source){"inputs.py", text_format(arena, "%s%s%s%s", custom ? code : "", shapings,
-                                         custom ? custom : "\n\ndef run(*_given):\n", statements)});
+  PUSH(
+      arena, out->files,
+      (Source){"inputs.py", text_format(arena, "%s%s%s%s", custom ? code : "", shapings,
+                                        custom ? custom : "\n\ndef run(**_given):\n", statements)});
 }
 
 bool definition_write(ProblemFiles *out, const BenchDefinition *definition) {

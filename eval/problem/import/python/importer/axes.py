@@ -42,7 +42,7 @@ def _groups(stuck: list[Literal], count: int) -> Iterator[tuple[Literal, ...]]:
 
 def find_axes(prober: Prober) -> list[Axis]:
     found = {size for size in dimensions(prober.original) if size >= LEAST_SIZE}
-    literals = [each for each in prober.subject.script.literals if each.value in found]
+    literals = [each for each in prober.model_file.script.literals if each.value in found]
     largest = sorted(literals, key=lambda literal: -literal.value)[:MOST_AXES]
     axes: list[Axis] = []
     stuck = [literal for literal in literals if literal in largest]

@@ -33,7 +33,7 @@ def name_of(func: Any) -> str:
     return name[3:-2] if name in reflected else name.strip("_")
 
 
-def product(func: Any, args: Any, result: Any) -> list[torch.Tensor]:
+def produced(func: Any, args: Any, result: Any) -> list[torch.Tensor]:
     """The tensors that a call gives or changes."""
     return nested.tensors(args[0] if func is torch.Tensor.__setitem__ else result)
 
@@ -48,7 +48,7 @@ class Recorder(TorchFunctionMode):
         kwargs, first = kwargs or {}, len(self.tracker.ops)
         is_recurrent = recurrent.applies(func, args)
         result = recurrent.stand_in(func, *args) if is_recurrent else func(*args, **kwargs)
-        if product(func, args, result):
+        if produced(func, args, result):
             args, kwargs = nested.rebuilt((args, kwargs), lambda _, leaf: leaf)  # a list may grow
             line = current_line(self.tracker.file)
             self.calls.append(Call(func, args, kwargs, result, line, self.tracker.ops[first:]))

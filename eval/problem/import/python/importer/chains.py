@@ -1,13 +1,13 @@
-"""Splits a trace into chains of calls that one kernel could do: a product, and what follows it."""
+"""Splits a trace into chains of calls that one kernel could do: a GEMM, and what follows it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 
 from . import nested
-from .calls import Call, product
-from .spelling import can_spell
+from .calls import Call, produced
 from .trace import Trace
+from .unparse import can_unparse
 
 LONGEST = 24
 _JOINS = ("cat", "stack")  # these would bring in all that they join
@@ -27,14 +27,14 @@ def _users(found: Trace) -> dict[Call, list[Call | None]]:
 
     for call in found.calls:
         use((call.args, call.kwargs), call)
-        makers |= {id(tensor): call for tensor in product(call.func, call.args, call.result)}
+        makers |= {id(tensor): call for tensor in produced(call.func, call.args, call.result)}
     use(found.result, None)
     return users
 
 
 def _can_follow(call: Call) -> bool:
-    is_product = any(op.cost.operands for op in call.ops)
-    return not is_product and call.name not in _JOINS and can_spell(call)
+    is_gemm = any(op.cost.operands for op in call.ops)
+    return not is_gemm and call.name not in _JOINS and can_unparse(call)
 
 
 def _grow(first: Call, users: dict[Call, list[Call | None]], free: dict[Call, int]) -> Chain:
@@ -57,7 +57,7 @@ def chains(found: Trace) -> list[Chain]:
     free = {call: order for order, call in enumerate(found.calls)}
     result = []
     for call in found.calls:
-        if call in free and live.intersection(call.ops) and can_spell(call):
+        if call in free and live.intersection(call.ops) and can_unparse(call):
             result.append(_grow(call, users, free))
             for member in result[-1]:
                 del free[member]

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import flaws, glue, structure, survey
-from .definition import Json, definition, origin, spell
+from . import first_trace, flaws, glue, structure
 from .description import description
 from .draft import Draft, draft
 from .flaws import Flaw
+from .model_file import ModelFile
+from .problem_json import Json, origin, pretty, problem_json
 from .space import Space
-from .subject import Subject
 from .trace import Trace
-from .trial import Findings, trial
+from .vetting import Findings, vet
 
-_ALLOWANCES = {Flaw.ZEROS: "zeros", Flaw.CONSTANT: "constant", Flaw.COPY: "copy"}
+_ALLOW_NAMES = {Flaw.ZEROS: "zeros", Flaw.CONSTANT: "constant", Flaw.COPY: "copy"}
 
-opened: tuple[Subject, Trace]
+opened: tuple[ModelFile, Trace]
 
 
 def open_file(request: Json) -> None:
     """Runs the user's code once. It is a call of its own, so that a loop there is cut short."""
     global opened
-    subject = Subject(request["name"], request["text"])
-    opened = subject, survey.survey(subject, request["backward"])
+    model_file = ModelFile(request["name"], request["text"])
+    opened = model_file, first_trace.first_trace(model_file, request["backward"])
 
 
 def _drop_zero_gradients(made: Draft, findings: Findings) -> None:
@@ -33,31 +33,31 @@ def _drop_zero_gradients(made: Draft, findings: Findings) -> None:
         made.outputs, findings.noise = kept, []
 
 
-def _allowances(findings: Findings) -> list[str]:
-    if findings.flaw in _ALLOWANCES:
-        return [_ALLOWANCES[findings.flaw], "unused"]
+def _allow_list(findings: Findings) -> list[str]:
+    if findings.flaw in _ALLOW_NAMES:
+        return [_ALLOW_NAMES[findings.flaw], "unused"]
     return ["unused"] if findings.unused != [] else []
 
 
 def _problem(made: Draft, findings: Findings, exact: bool) -> Json:
-    problem = definition(made, findings.recipe, exact)
+    problem = problem_json(made, findings.recipe, exact)
     for name in findings.noise:
         (problem["inputs"] | problem.get("outputs", {}))[name]["tolerance"] = {"atol": flaws.NOISE}
-    allow = {"allow": allowed} if (allowed := _allowances(findings)) else {}
+    allow = {"allow": allowed} if (allowed := _allow_list(findings)) else {}
     words = description(made, findings, exact)
     return {"description": words, **problem, **allow, "origin": origin(made)}
 
 
 def convert(request: Json) -> dict[str, Any]:
     """The text of each file, by its name."""
-    (subject, first), templates, backward = opened, request["templates"], request["backward"]
-    survey.check(subject, first, backward)
-    made = draft(Space(subject, first, backward))
-    findings = trial(made, templates)
+    (model_file, first), templates, backward = opened, request["templates"], request["backward"]
+    first_trace.check(model_file, first, backward)
+    made = draft(Space(model_file, first, backward))
+    findings = vet(made, templates)
     if backward:
         _drop_zero_gradients(made, findings)
     texts = {
-        "problem.json": spell(_problem(made, findings, request["exact"])),
+        "problem.json": pretty(_problem(made, findings, request["exact"])),
         "reference.py": glue.reference(made, templates),
         "inputs.py": structure.inputs(made, findings.recipe, templates),
     }

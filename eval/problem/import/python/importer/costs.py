@@ -24,7 +24,7 @@ class Cost:
 Rule = Callable[[Mapping[str, Any], torch.Tensor], Cost]
 
 
-def _product(left: str, right: str) -> Rule:
+def _gemm(left: str, right: str) -> Rule:
     def rule(given: Mapping[str, Any], result: torch.Tensor) -> Cost:
         terms = given[left].shape[-1]
         return Cost((2, terms, *result.shape), (left, right), (terms,))
@@ -78,13 +78,13 @@ def _pooling(rank: int) -> Rule:
 
 
 _RULES: dict[str, Rule] = {
-    "mm": _product("self", "mat2"),
-    "bmm": _product("self", "mat2"),
-    "mv": _product("self", "vec"),
-    "dot": _product("self", "tensor"),
-    "addmm": _product("mat1", "mat2"),
-    "addmv": _product("mat", "vec"),
-    "baddbmm": _product("batch1", "batch2"),
+    "mm": _gemm("self", "mat2"),
+    "bmm": _gemm("self", "mat2"),
+    "mv": _gemm("self", "vec"),
+    "dot": _gemm("self", "tensor"),
+    "addmm": _gemm("mat1", "mat2"),
+    "addmv": _gemm("mat", "vec"),
+    "baddbmm": _gemm("batch1", "batch2"),
     "convolution": _convolution,
     "convolution_backward": _convolution_backward,
     "native_batch_norm": _batch_norm,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from . import fills
 from .draft import Draft
 from .flaws import Flaw
-from .trial import Findings
+from .vetting import Findings
 
 MOST_LISTED = 6
 MOST_STEPS = 16
@@ -29,7 +29,7 @@ def _steps(draft: Draft) -> str:
 
 
 def _task(draft: Draft, exact: bool) -> Iterator[str]:
-    module = f"the PyTorch module `Model` of {os.path.basename(draft.space.subject.script.name)}"
+    module = f"the PyTorch module `Model` of {os.path.basename(draft.space.model_file.script.name)}"
     if draft.space.backward:
         seeds = _names([draft.names.of(item) for item in draft.inputs if item.role == "seed"])
         yield f"The gradients of {module}{_steps(draft)}."
@@ -52,7 +52,7 @@ def _treatments(draft: Draft) -> Iterator[str]:
             "Normalisation is in training mode: it uses the mean and the biased variance of this "
             "batch, and no running statistics are read or written."
         )
-    if draft.space.subject.quiet:
+    if draft.space.model_file.eval_classes:
         yield "Dropout and other random layers are off, as after `eval()`."
     if found.constants:
         yield f"What the constructor computes, {_names(found.constants)}, is no input: work it out."
@@ -66,6 +66,9 @@ def _treatments(draft: Draft) -> Iterator[str]:
 def _inputs(draft: Draft, findings: Findings) -> Iterator[str]:
     if made := [draft.names.of(item) for item in draft.inputs if fills.is_structured(item)]:
         yield f"The file's `get_inputs` makes {_names(made)}."
+    for item in draft.inputs:
+        if (label := fills.ignored_label(item)) is not None:
+            yield f"`{draft.names.of(item)}` may also hold {label}, the label that is ignored."
     if findings.own_flaw and not findings.flaw:
         yield (
             f"On the file's own inputs the result {findings.own_flaw.value}, so kernels are "

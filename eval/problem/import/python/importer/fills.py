@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
+
 from .draft import Draft
 from .draws import UNIT_NORMAL, UNIT_UNIFORM, Draw
 from .trace import Item
@@ -19,7 +21,7 @@ class Recipe:
 
     as_in_file: bool = False
     draw: Draw | None = None
-    varied: bool = False  # scaled and shifted anew for each round, by inputs.py
+    varied: bool = False  # scaled and shifted anew for each test case, by inputs.py
 
 
 # In order of preference.
@@ -43,6 +45,14 @@ def is_varied(item: Item, recipe: Recipe) -> bool:
     return is_plain and item.draw is not None and (recipe.varied or item.draw.varied)
 
 
+def ignored_label(item: Item) -> int | None:
+    """None unless the input holds random labels, in a dtype that can hold the ignored one too."""
+    if item.ignored is None or not item.draw or item.draw.kind != "integers":
+        return None
+    limits = torch.iinfo(torch.uint8 if item.dtype == torch.bool else item.dtype)
+    return item.ignored if limits.min <= item.ignored <= limits.max else None
+
+
 def _normal(std: float | str, mean: float = 0) -> Fill:
     return {"dist": "normal", **({"mean": mean} if mean else {}), "std": std}
 
@@ -59,7 +69,8 @@ def _of_draw(draw: Draw) -> Fill:
 
 def _of_integers(draft: Draft, item: Item) -> Fill:
     if item in draft.ranges:
-        return _uniform(*draft.ranges[item])
+        label = ignored_label(item)
+        return _uniform(*draft.ranges[item]) | ({} if label is None else {"ignored": label})
     least = int(item.draw.first) if item.draw else 0
     return _uniform(least, least + 1)
 

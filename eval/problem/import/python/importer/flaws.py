@@ -9,11 +9,14 @@ import torch
 
 from .runner import Runner, Tensors
 
-# The judge's, by the size of a float. The margins below leave it nothing to refuse.
-RTOL = {8: 1e-9, 4: 1e-4, 2: 5e-3, 1: 0.0}
-RTOL_BFLOAT16 = 2e-2
+# vet.c refuses a problem with such a flaw, but needs a device and a finished problem, and the
+# importer must first choose among inputs with neither. The margins here leave vet.c nothing to
+# refuse, and a test holds RTOL to eval/numerics/element.h.
+RTOL = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 5e-3, torch.bfloat16: 2e-2}
+SENTINEL = 1024  # a value this large sets no scale if all that are smaller are GAP times smaller
+GAP = 64
 NOISE = 1e-4  # an output of rounding errors alone stays below this
-LOOSE_ATOL = 1e-2  # of harnesses that compare by a fixed allowance
+LOOSE_ATOL = 1e-2  # of harnesses that compare by a fixed tolerance
 
 
 class Flaw(enum.Enum):
@@ -26,13 +29,11 @@ class Flaw(enum.Enum):
     TINY = f"stays below {LOOSE_ATOL}"
 
 
-Round = tuple[Tensors, Tensors]  # the inputs, and the answer
+Sample = tuple[Tensors, Tensors]  # the inputs, and the answer
 
 
 def _rtol(tensor: torch.Tensor) -> float:
-    if tensor.dtype == torch.bfloat16:
-        return RTOL_BFLOAT16
-    return RTOL[tensor.element_size()] if tensor.is_floating_point() else 0
+    return RTOL.get(tensor.dtype, 0)
 
 
 def _finite(tensor: torch.Tensor) -> torch.Tensor:
@@ -43,12 +44,22 @@ def _rms(values: torch.Tensor) -> float:
     return float(values.norm()) / math.sqrt(values.numel())
 
 
+def _scale(values: torch.Tensor) -> float:
+    """The root mean square without sentinels."""
+    sizes = values.abs()
+    if float(sizes.max()) >= SENTINEL:
+        distinct = sizes[sizes >= NOISE].unique()
+        sentinels = distinct[1:][(distinct[1:] > GAP * distinct[:-1]) & (distinct[1:] >= SENTINEL)]
+        values = values[sizes < sentinels[0]] if len(sentinels) else values
+    return _rms(values)
+
+
 def _is_close(got: torch.Tensor, want: torch.Tensor) -> bool:
     if got.numel() != want.numel():
         return False
     values = _finite(want)
-    allowance = 2 * _rtol(want) * (values.abs() + _rms(values))
-    return bool(((_finite(got) - values).abs() <= allowance).all())
+    tolerance = 2 * _rtol(want) * (values.abs() + _scale(values))
+    return bool(((_finite(got) - values).abs() <= tolerance).all())
 
 
 def _is_constant(draws: list[torch.Tensor], averaging: float) -> bool:
@@ -59,14 +70,14 @@ def _is_constant(draws: list[torch.Tensor], averaging: float) -> bool:
 
 def _is_sparse(tensor: torch.Tensor) -> bool:
     values = _finite(tensor)
-    return float((values.abs() <= _rtol(tensor) * _rms(values)).float().mean()) > 0.9
+    return float((values.abs() <= _rtol(tensor) * _scale(values)).float().mean()) > 0.9
 
 
-def find(rounds: list[Round], averaging: float, noise: list[str]) -> Flaw | None:
-    """The worst. At the real shape, an output may be the mean of `averaging` times more values."""
-    inputs, answer = rounds[0]
-    every = [tensor.float() for _, outputs in rounds for tensor in outputs.values()]
-    draws = [[outputs[name] for _, outputs in rounds] for name in answer if name not in noise]
+def find(samples: list[Sample], averaging: float, noise: list[str]) -> Flaw | None:
+    """The worst flaw. At the real shape, an output may be the mean of `averaging` times more values."""
+    inputs, answer = samples[0]
+    every = [tensor.float() for _, outputs in samples for tensor in outputs.values()]
+    draws = [[outputs[name] for _, outputs in samples] for name in answer if name not in noise]
     firsts = [tensors[0] for tensors in draws]
     tests = {
         Flaw.NAN: lambda: any(tensor.isnan().any() for tensor in every),
@@ -86,7 +97,7 @@ def _nudged(tensor: torch.Tensor) -> torch.Tensor:
     return tensor * (1 + 8 * torch.finfo(tensor.dtype).eps * torch.randn_like(tensor))
 
 
-def noise(runner: Runner, first: Round) -> list[str]:
+def noise(runner: Runner, first: Sample) -> list[str]:
     """The outputs that are zero but for rounding, as is the mean of what was just normalised."""
     inputs, answer = first
     small = [name for name, tensor in answer.items() if 0 < _rms(_finite(tensor)) < NOISE]
@@ -97,7 +108,7 @@ def noise(runner: Runner, first: Round) -> list[str]:
     return [name for name in small if moves[name] > 0.1 * _rms(_finite(answer[name]))]
 
 
-def unused(runner: Runner, first: Round, noisy: list[str]) -> list[str]:
+def unused(runner: Runner, first: Sample, noisy: list[str]) -> list[str]:
     """The inputs whose other values give the same outputs."""
     inputs, answer = first
 

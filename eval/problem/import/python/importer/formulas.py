@@ -70,7 +70,7 @@ def evaluate(expression: float | str, names: Mapping[str, float]) -> Any:
     return value(ast.parse(str(expression), mode="eval").body)
 
 
-def _spell_stairs(name: str, slope: int, shift: int, divisor: int) -> str:
+def _format_stairs(name: str, slope: int, shift: int, divisor: int) -> str:
     """(slope * name + shift) / divisor"""
     scaled = _times(slope, name)
     if divisor == 1:
@@ -93,7 +93,7 @@ def _stairs(axis: Axis, pairs: list[tuple[int, int]], certain: bool) -> str | No
         if certain and any(low // divisor != high // divisor for low, high in ends):
             return None
         whole = most - most % divisor
-        return _spell_stairs(axis.name, slope, max(whole, least), divisor)
+        return _format_stairs(axis.name, slope, max(whole, least), divisor)
     return None
 
 

@@ -14,15 +14,15 @@ from .trace import Item
 
 def resizing(draft: Draft, *roots: str) -> tuple[list[str], list[ast.stmt]]:
     """The axes that `roots` depend on, and the statements that set them from the dict `_sizes`."""
-    script = draft.space.subject.script
-    spellings: dict[Literal, str] = {
+    script = draft.space.model_file.script
+    replacements: dict[Literal, str] = {
         literal: str(Term(times, (f"_sizes[{axis.name!r}]",)))
         for axis in draft.space.axes
         for literal, times in axis.literals.items()
     }
     held = {literal for statement in script.needed(*roots) for literal in statement.literals}
     axes = [axis.name for axis in draft.space.axes if held & axis.literals.keys()]
-    names, statements = script.resizing(spellings, *roots)
+    names, statements = script.resizing(replacements, *roots)
     return axes, [ast.Global(names), *statements] if names else []
 
 
@@ -45,12 +45,14 @@ def call(function: str, first: str, axes: list[str], used: int) -> str:
 
 
 def _building(draft: Draft) -> list[str]:
-    subject = draft.space.subject
-    given = "*get_init_inputs()" if "get_init_inputs" in subject.globals else ""
+    model_file = draft.space.model_file
+    given = "*get_init_inputs()" if "get_init_inputs" in model_file.globals else ""
     lines = [f"_built = Model({given})"]
-    if subject.quiet:
+    if model_file.eval_classes:
         lines.append("for _module in _built.modules():  # no dropout")
-        lines.append(f"    _module.training &= type(_module).__name__ not in {subject.quiet}")
+        lines.append(
+            f"    _module.training &= type(_module).__name__ not in {model_file.eval_classes}"
+        )
     return lines
 
 
@@ -76,6 +78,14 @@ def _forward(draft: Draft, backward: bool) -> list[str]:
     ]
 
 
+def _returning(draft: Draft, values: list[str]) -> str:
+    """Several outputs go by name, so that the order of problem.json's keys does not matter."""
+    if len(values) < 2:
+        return " ".join(["return", *values])
+    pairs = [f"{draft.names.of(item)!r}: {value}" for item, value in zip(draft.outputs, values)]
+    return f"return {{{listed(pairs, 20)}}}"
+
+
 def _backward(draft: Draft) -> list[str]:
     leaves = [draft.names.of(item.of) for item in draft.outputs if item.of]
     seeds = [item for item in draft.inputs if item.of]
@@ -84,7 +94,8 @@ def _backward(draft: Draft) -> list[str]:
         *_forward(draft, backward=True),
         f"_leaves = [{listed(leaves, 20)}]",
         f"_seeds = [{', '.join(map(draft.names.of, seeds))}]",
-        f"return torch.autograd.grad([{results}], _leaves, _seeds)",
+        f"_gradients = torch.autograd.grad([{results}], _leaves, _seeds)",
+        _returning(draft, [f"_gradients[{i}]" for i in range(len(leaves))]),
     ]
     return [
         *(f"{name} = {name}.detach().requires_grad_()" for name in leaves),
@@ -94,18 +105,20 @@ def _backward(draft: Draft) -> list[str]:
 
 
 def reference(draft: Draft, templates: Templates) -> str:
-    subject = draft.space.subject
+    model_file = draft.space.model_file
     axes, statements = resizing(draft, *BUILDERS)
-    is_hollow = draft.trace.self_contained and not subject.needs_values  # the inputs are all of it
-    body = ["model = " + call("_model", '"meta"' if is_hollow else device(draft), axes, 12)]
+    needs_no_weights = (
+        draft.trace.self_contained and not model_file.needs_values
+    )  # the inputs are all of it
+    body = ["model = " + call("_model", '"meta"' if needs_no_weights else device(draft), axes, 12)]
     if draft.space.backward:
         body += _backward(draft)
     else:
-        results = ", ".join(at("result", item.path) for item in draft.outputs)
-        body += [*_forward(draft, backward=False), f"return {results}".rstrip()]
+        results = [at("result", item.path) for item in draft.outputs]
+        body += [*_forward(draft, backward=False), _returning(draft, results)]
     return render(
         templates["reference.py.in"],
-        source=subject.script.text,
+        source=model_file.script.text,
         building=[*map(ast.unparse, statements), *_building(draft)],
         parameters=parameters(draft, axes),
         body=body,

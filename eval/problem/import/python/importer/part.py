@@ -11,10 +11,10 @@ from .axes import LEAST_SIZE
 from .calls import Call
 from .chains import Chain
 from .draws import Draw
-from .spelling import spell
 from .templates import Templates, render
 from .trace import Trace
 from .tracker import storage
+from .unparse import unparse_call
 
 # Calls whose numbers are sizes, and so must follow the axes.
 _SHAPED = (
@@ -47,7 +47,7 @@ class Part:
             return self.sizes.get(value) if type(value) is int and call.name in _SHAPED else None
 
         variable = f"t{len(self.body) + 1}"
-        self.body.append(f"{variable} = {spell(call, name_of)}")
+        self.body.append(f"{variable} = {unparse_call(call, name_of)}")
         for path, leaf in nested.leaves(call.result):
             self.names[id(leaf)] = variable + "".join(f"[{step!r}]" for step in path)
 

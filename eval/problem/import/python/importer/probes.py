@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from .model_file import ModelFile
 from .script import Literal
-from .subject import Subject
 from .trace import Trace
 from .tracer import trace
 from .tracker import Op
@@ -67,8 +67,8 @@ def sizes(point: Point) -> dict[Literal, int]:
 
 
 class Prober:
-    def __init__(self, subject: Subject, original: Trace, backward: bool) -> None:
-        self.subject, self.original, self.backward = subject, original, backward
+    def __init__(self, model_file: ModelFile, original: Trace, backward: bool) -> None:
+        self.model_file, self.original, self.backward = model_file, original, backward
         self._structure = _structure(original)
         self._traces: dict[Any, Trace | None] = {frozenset(): original}
         self._ran: dict[Any, bool] = {}
@@ -82,7 +82,7 @@ class Prober:
         key = self._key(point)
         if key not in self._traces:
             try:
-                found = trace(self.subject, sizes(point), self.backward)
+                found = trace(self.model_file, sizes(point), self.backward)
                 self._traces[key] = found if self._is_alike(found) else None
             except Exception:  # it is the model's way of refusing these sizes
                 self._traces[key] = None
@@ -99,7 +99,7 @@ class Prober:
         key = self._key(point)
         if key not in self._ran:
             try:
-                self.subject.run(sizes(point))
+                self.model_file.run(sizes(point))
                 self._ran[key] = True
             except Exception:
                 self._ran[key] = False

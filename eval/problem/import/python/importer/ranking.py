@@ -8,19 +8,19 @@ from typing import Any
 
 from . import convert, nested, times
 from .chains import Chain, chains
-from .definition import Json
+from .model_file import ModelFile
 from .part import Part
-from .subject import Subject
+from .problem_json import Json
 from .times import Times
 from .trace import Trace
 
 NAMED_STEPS = 4
 
 
-def _times(subject: Subject, found: Trace, request: Json) -> tuple[Times, bool]:
+def _times(model_file: ModelFile, found: Trace, request: Json) -> tuple[Times, bool]:
     """And whether they are measured, which takes a PyTorch that can use and profile the GPU."""
     gpu = request.get("gpu")
-    if gpu and times.open_gpu(gpu) and (taken := times.measured(subject, found, gpu)):
+    if gpu and times.open_gpu(gpu) and (taken := times.measured(model_file, found, gpu)):
         return taken, True
     return times.modelled(found, request["chip"], request["launch_us"]), False
 
@@ -36,11 +36,13 @@ def _operators(taken: Times) -> list[Json]:
     return _by_time([{"name": n, "calls": len(t), "time_us": sum(t)} for n, t in named.items()])
 
 
-def _part(subject: Subject, found: Trace, same: list[Chain], request: Json) -> Json:
+def _part(model_file: ModelFile, found: Trace, same: list[Chain], request: Json) -> Json:
     first = same[0]
     steps = [call.name for call in first if call.ops]
     line = first[0].line
-    summary = f"A part of the model in {os.path.basename(subject.script.name)}, from line {line}."
+    summary = (
+        f"A part of the model in {os.path.basename(model_file.script.name)}, from line {line}."
+    )
     return {
         "name": "_".join(steps[:NAMED_STEPS]),
         "steps": ", ".join(steps),
@@ -53,16 +55,16 @@ def _part(subject: Subject, found: Trace, same: list[Chain], request: Json) -> J
 
 def rank(request: Json) -> dict[str, Any]:
     """Of the file that convert.open_file has opened."""
-    subject, found = convert.opened
-    taken, is_measured = _times(subject, found, request)
+    model_file, found = convert.opened
+    taken, is_measured = _times(model_file, found, request)
     alike: dict[str, list[Chain]] = defaultdict(list)
     for chain in chains(found):
         alike[Part(found, chain).source("", request["templates"])].append(chain)
     if not alike:
-        line = subject.script.line_of("Model")
-        raise subject.script.refusal(line, "forward computes nothing that a kernel could")
+        line = model_file.script.line_of("Model")
+        raise model_file.script.refusal(line, "forward computes nothing that a kernel could")
     parts = [
-        _part(subject, found, same, request)
+        _part(model_file, found, same, request)
         | {"time_us": sum(taken.get(call, 0) for chain in same for call in chain)}
         for same in alike.values()
     ]

@@ -1,4 +1,8 @@
-"""Runs an imported problem on the CPU, from its files alone."""
+"""Runs an imported problem on the CPU, from its files alone.
+
+The inputs have the distributions of eval/numerics/fill_element.h but not its bits, since the
+sandboxed Python cannot call that C code.
+"""
 
 from __future__ import annotations
 
@@ -11,9 +15,9 @@ from kernelite import files
 
 from . import nested
 from .devices import on_device
+from .first_trace import DTYPES
 from .formulas import evaluate
-from .subject import seed_all
-from .survey import DTYPES
+from .model_file import seed_all
 
 Json = Mapping[str, Any]
 Tensors = dict[str, torch.Tensor]

@@ -124,7 +124,7 @@ def _is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
-class _Respeller(ast.NodeTransformer):
+class _LiteralReplacer(ast.NodeTransformer):
     def __init__(self, replacements: Mapping[int, str]) -> None:
         self.replacements = replacements
 
@@ -137,11 +137,11 @@ class _Respeller(ast.NodeTransformer):
         return replacement
 
 
-def _respelled(statement: Statement, spellings: Mapping[Literal, str]) -> ast.stmt:
+def _with_replacements(statement: Statement, replacements: Mapping[Literal, str]) -> ast.stmt:
     copies: dict[int, object] = {}
     node = copy.deepcopy(statement.node, copies)
-    held = [literal for literal in statement.literals if literal in spellings]
-    _Respeller({id(copies[id(each.node)]): spellings[each] for each in held}).visit(node)
+    held = [literal for literal in statement.literals if literal in replacements]
+    _LiteralReplacer({id(copies[id(each.node)]): replacements[each] for each in held}).visit(node)
     if isinstance(node, ast.AnnAssign) and node.value:  # `global` refuses an annotated name
         return ast.copy_location(ast.Assign([node.target], node.value), node)
     return node
@@ -183,11 +183,11 @@ class Script:
             names = more
 
     def resizing(
-        self, spellings: Mapping[Literal, str], *roots: str
+        self, replacements: Mapping[Literal, str], *roots: str
     ) -> tuple[list[str], list[ast.stmt]]:
         """What to run again so that `roots` see other literals; first, the globals that it sets."""
         needed = self.needed(*roots)
-        chosen = {each for each in needed if any(part in spellings for part in each.literals)}
+        chosen = {each for each in needed if any(part in replacements for part in each.literals)}
         stale: set[str] = set()  # names whose value, or whose function's result, has changed
         while True:
             bound = set().union(*(each.binds for each in chosen))
@@ -196,7 +196,9 @@ class Script:
             if more == stale and again <= chosen:
                 break
             stale, chosen = more, chosen | again
-        return sorted(bound), [_respelled(each, spellings) for each in needed if each in chosen]
+        return sorted(bound), [
+            _with_replacements(each, replacements) for each in needed if each in chosen
+        ]
 
     def line_of(self, name: str) -> int:
         return max((each.node.lineno for each in self.statements if name in each.binds), default=1)

@@ -6,8 +6,8 @@ import math
 import random
 
 from .axes import find_axes
+from .model_file import ModelFile
 from .probes import Axis, Point, Prober, dimensions, sizes
-from .subject import Subject
 from .trace import Trace
 
 MOST_ALIGNMENT, LEAST_ALIGNMENT = 64, 4
@@ -18,8 +18,8 @@ CHEAP_ELEMENTS, CHEAP_FLOPS = 1 << 14, 1 << 20
 
 
 class Space(Prober):
-    def __init__(self, subject: Subject, original: Trace, backward: bool) -> None:
-        super().__init__(subject, original, backward)
+    def __init__(self, model_file: ModelFile, original: Trace, backward: bool) -> None:
+        super().__init__(model_file, original, backward)
         self.axes = find_axes(self)
         self.narrow()
 
@@ -89,7 +89,7 @@ class Space(Prober):
         equal = -(-max(self.lowest.values(), default=0) // common) * common
         points = [{axis: min(equal, axis.high) for axis in self.axes}]
         moving = sizes(self.highest)
-        fixed = {each.value for each in self.subject.script.literals if each not in moving}
+        fixed = {each.value for each in self.model_file.script.literals if each not in moving}
         for n in sorted(fixed.intersection(dimensions(self.original))):
             points.append({axis: n if n in axis.values else axis.high for axis in self.axes})
         return points

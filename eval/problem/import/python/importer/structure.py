@@ -39,7 +39,7 @@ def _pruned(node: ast.stmt, wanted: set[int]) -> ast.stmt:
 def _maker(draft: Draft, items: list[Item]) -> tuple[list[str], list[str]]:
     """The axes that get_inputs needs; and as much of the file as it does, with `_make` after."""
     axes, statements = glue.resizing(draft, "get_inputs")
-    needed = [each.node for each in draft.space.subject.script.needed("get_inputs")]
+    needed = [each.node for each in draft.space.model_file.script.needed("get_inputs")]
     wanted = {item.path[0] for item in items}
     source, inner = (
         [ast.unparse(_pruned(s, wanted)) for s in each] for each in (needed, statements)
@@ -51,9 +51,11 @@ def _maker(draft: Draft, items: list[Item]) -> tuple[list[str], list[str]]:
 
 def _seeding(draft: Draft) -> list[str]:
     """Of the generators besides PyTorch's that get_inputs may draw from."""
-    subject = draft.space.subject
-    names = {name for each in subject.script.needed("get_inputs") for name in each.reads}
-    modules = {name: getattr(subject.globals.get(name), "__name__", "") for name in sorted(names)}
+    model_file = draft.space.model_file
+    names = {name for each in model_file.script.needed("get_inputs") for name in each.reads}
+    modules = {
+        name: getattr(model_file.globals.get(name), "__name__", "") for name in sorted(names)
+    }
     return [
         f"{name}.{_SEEDERS[of]}(seed % 2**32)" for name, of in modules.items() if of in _SEEDERS
     ]

@@ -12,10 +12,10 @@ from torch.overrides import TorchFunctionMode
 from torch.profiler import ProfilerActivity, profile, record_function
 
 from . import nested
-from .calls import Call, name_of, product
+from .calls import Call, name_of, produced
 from .devices import on_device
-from .subject import Subject
-from .survey import DTYPES
+from .first_trace import DTYPES
+from .model_file import ModelFile
 from .trace import Trace
 from .tracker import current_line
 
@@ -31,7 +31,7 @@ def _bytes(tensors: list[torch.Tensor]) -> int:
 
 
 def _modelled(call: Call, chip: Mapping[str, Any], launch_us: float) -> float:
-    made = product(call.func, call.args, call.result)
+    made = produced(call.func, call.args, call.result)
     read = made if call.name in _GATHERS else nested.tensors((call.args, call.kwargs))
     peaks = chip["peak_flops"]
     peak = peaks.get(DTYPES.get(str(made[0].dtype))) or peaks["float32"]
@@ -68,7 +68,7 @@ class _Labeller(TorchFunctionMode):
         place = name_of(func), current_line(self.file)
         with record_function(self.labels.next(*place)):
             result = func(*args, **(kwargs or {}))
-        if product(func, args, result):
+        if produced(func, args, result):
             self.labels.take(*place)
         return result
 
@@ -83,17 +83,17 @@ def open_gpu(device: str) -> bool:
     return True
 
 
-def measured(subject: Subject, found: Trace, device: str) -> Times:
+def measured(model_file: ModelFile, found: Trace, device: str) -> Times:
     """By PyTorch's profiler. On a GPU only the kernels count, not the gaps between them."""
     on_gpu = device != "cpu"
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-    subject.resize({}, device)
-    model = subject.model(device)
-    arguments = subject.arguments(model, device)
+    model_file.resize({}, device)
+    model = model_file.model(device)
+    arguments = model_file.arguments(model, device)
 
     def run(count: int) -> None:
         for _ in range(count):
-            with torch.no_grad(), on_device(device), _Labeller(subject.script.name):
+            with torch.no_grad(), on_device(device), _Labeller(model_file.script.name):
                 model(*arguments)
         if on_gpu:
             torch.cuda.synchronize(device)

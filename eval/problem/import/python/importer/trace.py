@@ -17,7 +17,7 @@ from .tracker import Op, Tracker
 
 @dataclass(frozen=True)
 class Item:
-    """A tensor of the problem's."""
+    """One of the problem's tensors."""
 
     # An "argument" or a "result" has its place among those as its path, and "state" its attribute.
     # A "seed" is the gradient that comes to a result, and a "gradient" is that of an input.
@@ -29,6 +29,7 @@ class Item:
     draw: Draw | None = None
     changed: bool = False  # in place, by forward
     fan_in: Factors = ()  # if it is multiplied in a sum of products
+    ignored: int | None = None  # of labels: the one that a loss leaves out
     of: Item | None = None  # whose seed or gradient it is
 
     @property
@@ -49,7 +50,9 @@ class Trace:
     calls: list[Call] = field(default_factory=list)
     state: dict[str, torch.Tensor] = field(default_factory=dict)
     constants: list[str] = field(default_factory=list)  # state that is used, but is no input
-    chance: int | None = None  # a line that makes random numbers which are used, but are no input
+    random_line: int | None = (
+        None  # a line that makes random numbers which are used, but are no input
+    )
     self_contained: bool = True  # neither the model nor forward has a tensor that is no input
     batch_statistics: bool = False
 

@@ -12,7 +12,7 @@ import torch
 from . import nested
 from .calls import Recorder
 from .devices import on_device
-from .subject import Sizes, Subject
+from .model_file import ModelFile, Sizes
 from .trace import Item, Trace
 from .tracker import Tracker, Value, reaching, storage
 
@@ -54,32 +54,37 @@ class _Built:
     values: dict[int, Value]
 
 
-_last_built: dict[Subject, _Built] = {}
+_last_built: dict[ModelFile, _Built] = {}
 
 
 class _Tracer:
-    def __init__(self, subject: Subject, sizes: Sizes) -> None:
-        self.tracker = tracker = Tracker(subject.script.name)
+    def __init__(self, model_file: ModelFile, sizes: Sizes) -> None:
+        self.tracker = tracker = Tracker(model_file.script.name)
         with tracker:
-            subject.resize(sizes, "meta")
-            self.model = self._model(subject, sizes)
-            arguments = subject.arguments(self.model, "meta")
+            model_file.resize(sizes, "meta")
+            self.model = self._model(model_file, sizes)
+            arguments = model_file.arguments(self.model, "meta")
             self._mark_related(nested.tensors(arguments))
             arguments = nested.rebuilt(arguments, self._own_copy)
         self.before = dict(tracker.values)
         tracker.ops.clear()
+        for value in tracker.values.values():
+            value.copy_of = None  # each argument is an input of its own
         parameters = _parameters(self.model, len(arguments))
         self.trace = Trace(parameters, arguments, tracker, state=dict(_state(self.model)))
         self.tensors: dict[Item, torch.Tensor] = {}
 
-    def _model(self, subject: Subject, sizes: Sizes) -> torch.nn.Module:
+    def _model(self, model_file: ModelFile, sizes: Sizes) -> torch.nn.Module:
         """Building is half of the work, and most sizes are only the inputs'."""
-        key = [*(sizes.get(each, each.value) for each in subject.builder_literals), subject.quiet]
-        last = _last_built.get(subject)
+        key = [
+            *(sizes.get(each, each.value) for each in model_file.builder_literals),
+            model_file.eval_classes,
+        ]
+        last = _last_built.get(model_file)
         if not last or last.key != key or last.contents != _contents(last.model):
-            model = subject.model("meta")
+            model = model_file.model("meta")
             last = _Built(key, model, _contents(model), dict(self.tracker.values))
-            _last_built[subject] = last
+            _last_built[model_file] = last
         self.tracker.values |= last.values
         return last.model
 
@@ -126,7 +131,10 @@ class _Tracer:
         self.fan_ins = {each: op.cost.fan_in for op in trace.ops for each in op.multiplies}
         for path, tensor in arguments:
             changed = storage(tensor) in self.written
-            trace.inputs.append(self._item("argument", path, tensor, changed=changed))
+            ignored = self.tracker.ignored.get(storage(tensor))
+            trace.inputs.append(
+                self._item("argument", path, tensor, changed=changed, ignored=ignored)
+            )
 
     def add_state(self) -> None:
         trace, after = self.trace, dict(_state(self.model))
@@ -158,9 +166,9 @@ class _Tracer:
         statistics = [name for name in trace.state if name.endswith("running_mean")]
         trace.batch_statistics = any(storage(trace.state[n]) not in self.used for n in statistics)
         trace.self_contained = touched.union(map(storage, trace.state.values())) <= inputs
-        lines = [op.line for op in trace.ops if op.drawer is not None]
+        lines = [op.line for op in trace.ops if op.random_module is not None]
         lines += [values[each].line for each in self.used - inputs if values[each].random]
-        trace.chance = min(lines, default=None)
+        trace.random_line = min(lines, default=None)
 
     def backward(self) -> None:
         """Makes it the trace of both passes, from seeds to gradients."""
@@ -194,8 +202,8 @@ def _gradients(results: list[Any], leaves: list[Any], seeds: list[Any]) -> tuple
     return torch.autograd.grad(results, leaves, seeds, allow_unused=True) if results else ()
 
 
-def trace(subject: Subject, sizes: Sizes, backward: bool) -> Trace:
-    tracer = _Tracer(subject, sizes)
+def trace(model_file: ModelFile, sizes: Sizes, backward: bool) -> Trace:
+    tracer = _Tracer(model_file, sizes)
     tracer.forward()
     tracer.add_state()
     tracer.add_results()

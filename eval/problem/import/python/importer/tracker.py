@@ -14,6 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from . import costs, draws, nested
 
+_MOVERS = ("clone", "_to_copy", "constant_pad_nd", "roll", "flip", "index", "index_select")
 _OVERWRITERS = ("copy_", "fill_", "zero_", "uniform_", "normal_", "bernoulli_")
 
 
@@ -47,6 +48,7 @@ class Value:
     line: int
     draw: draws.Draw | None = None
     random: bool = False
+    copy_of: int | None = None  # the storage whose elements it holds, if it only moves them
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,9 @@ class Op:
     multiplies: tuple[int, ...]  # the storages of the cost's operands
     cost: costs.Cost
     elements: int  # of its result
-    drawer: str | None  # if it draws random numbers, the class of the module that asked for them
+    random_module: (
+        str | None
+    )  # if it draws random numbers, the class of the module that asked for them
 
 
 @cache
@@ -115,6 +119,7 @@ class Tracker(TorchDispatchMode):
         self.file = file
         self.values: dict[int, Value] = {}
         self.ops: list[Op] = []
+        self.ignored: dict[int, int] = {}  # for a storage of labels, the one that stands for none
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -122,6 +127,9 @@ class Tracker(TorchDispatchMode):
 
     def value(self, tensor: torch.Tensor) -> Value:
         return self.values.setdefault(storage(tensor), Value(tensor, 0))
+
+    def _original(self, tensor: torch.Tensor) -> int:
+        return self.value(tensor).copy_of or storage(tensor)
 
     def __torch_dispatch__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -148,9 +156,14 @@ class Tracker(TorchDispatchMode):
             else None
         )
         line, cost = current_line(self.file), costs.cost(name, given, read, made[0])
+        copy_of = self._original(read[0]) if name in _MOVERS and read else None
         for tensor in made:
             is_random = random or any(source.random for source in sources)
-            self.values[storage(tensor)] = Value(tensor, line, draw, is_random)
+            self.values[storage(tensor)] = Value(tensor, line, draw, is_random, copy_of)
+        if "ignore_index" in given:
+            self.ignored[self._original(given["target"])] = given["ignore_index"]
+        elif name in ("eq", "ne") and type(given["other"]) is int and given["other"] < 0:
+            self.ignored[self._original(given["self"])] = given["other"]
         self.ops.append(
             Op(
                 name,

@@ -71,7 +71,7 @@ TEST(a_definition_gives_axes_tensors_scalars_and_a_reference) {
   assert_false(problem->listed_only);
   assert_true(text_starts_with(problem->reference.text, "def make(axes, device): ...\ndef run("));
   assert_contains(problem->reference.text,
-                  "_definition_run(float(_given[2]), _given[0], _given[1])");
+                  "_definition_run(float(_given[\"eps\"]), _given[\"x\"], _given[\"starts\"])");
   assert_null(problem->inputs.text);
 }
 
@@ -114,7 +114,8 @@ TEST(custom_inputs_and_telling_names_give_an_inputs_file) {
   const char *plain = with(DEFINITION, "x.shape[-1]", "6");
   assert_json(sol(with(plain, "'x'", "'up_proj'"), line), "1 / sqrt(max(weight_, 1))");
   assert_json(sol(with(plain, "'x'", "'q_norm_weight'"), line), "'mean':1");
-  assert_contains(sol(with(plain, "'x'", "'drop_mask'"), line)->inputs.text, "_binary(_given[0])");
+  assert_contains(sol(with(plain, "'x'", "'drop_mask'"), line)->inputs.text,
+                  "_binary(_given[\"drop_mask\"])");
 }
 
 static void write_blob(const char *root, const char *name, int count) {

@@ -1,8 +1,11 @@
 """What the inputs hold, and what the reference makes of them."""
 
+import re
+
 import pytest
 import torch
-from conftest import imported, module
+from conftest import ROOT, imported, module
+from kernelite.importer import flaws
 from torch.nn import functional as F
 
 ROWS = "torch.rand(256, 4096)"
@@ -50,7 +53,7 @@ def test_class_indices_follow_the_classes() -> None:
         module("return F.cross_entropy(x, y)", inputs, sizes="k = 1000", given="x, y")
     )
     assert problem["inputs"]["y"]["dtype"] == "int64"
-    assert problem.fill("y") == {"dist": "uniform", "low": 0, "high": "k"}
+    assert problem.fill("y") == {"dist": "uniform", "low": 0, "high": "k", "ignored": -100}
 
 
 def test_a_table_does_not_shrink_below_its_indices() -> None:
@@ -217,3 +220,32 @@ def test_backward_counts_only_the_work_that_the_gradients_need() -> None:
         backward=True,
     )
     assert problem["flops"] == "4 * n * n * n"
+
+
+def test_the_tolerances_are_the_judges() -> None:
+    rows = re.findall(
+        r"X\(DTYPE_(\w*FLOAT\d\d),.* (\S+)\)", (ROOT / "eval/numerics/element.h").read_text()
+    )
+    assert {getattr(torch, name.lower()): float(rtol) for name, rtol in rows} == flaws.RTOL
+
+
+@pytest.mark.parametrize("sentinel", ["-1e4", "-1e9", "torch.finfo(x.dtype).min"])
+def test_a_sentinel_hides_no_input(sentinel: str) -> None:
+    inputs = "torch.randn(n, n), torch.randn(n, n)"
+    forward = f"return (x / 0.7).masked_fill(gate < 1, {sentinel})"
+    assert imported(module(forward, inputs, sizes="n = 64", given="x, gate"))["allow"] is None
+
+
+@pytest.mark.parametrize(
+    ("forward", "ignored"),
+    [
+        ("F.cross_entropy(x, y)", -100),
+        ("F.nll_loss(x[:-1].log_softmax(1), y[1:].clone(), ignore_index=-1)", -1),
+        ("x.gather(1, y.clamp(min=0)[:, None])[:, 0] * (y != -7)", -7),
+        ("x.gather(1, y[:, None])", None),
+    ],
+)
+def test_labels_may_be_the_one_that_a_loss_ignores(forward: str, ignored: int) -> None:
+    inputs = "torch.randn(n, k), torch.randint(0, k, (n,))"
+    problem = imported(module(f"return {forward}", inputs, sizes="n, k = 64, 32", given="x, y"))
+    assert problem.fill("y").get("ignored") == ignored

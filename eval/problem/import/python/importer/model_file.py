@@ -24,7 +24,7 @@ def seed_all(seed: int) -> None:
         sys.modules["numpy.random"].seed(seed)
 
 
-class Subject:
+class ModelFile:
     def __init__(self, name: str, text: str) -> None:
         seed_all(0)
         with on_device("meta"):
@@ -37,10 +37,12 @@ class Subject:
                     "`get_inputs()` for the arguments of its forward, and `get_init_inputs()` for "
                     "those of its constructor, if it has any"
                 )
-        spellings = {literal: f"_sizes[{i}]" for i, literal in enumerate(script.literals)}
-        self._resizing = script.compile(script.resizing(spellings, "Model", *MAKERS)[1])
+        replacements = {literal: f"_sizes[{i}]" for i, literal in enumerate(script.literals)}
+        self._resizing = script.compile(script.resizing(replacements, "Model", *MAKERS)[1])
         self.builder_literals = [n for each in script.needed(*BUILDERS) for n in each.literals]
-        self.quiet: list[str] = []  # the classes of modules that must not be in training mode
+        self.eval_classes: list[
+            str
+        ] = []  # the classes of modules that must not be in training mode
         self.needs_values = False  # its constructor looks at tensors that it makes
 
     def resize(self, sizes: Sizes, device: str) -> None:
@@ -70,7 +72,7 @@ class Subject:
         if not isinstance(model, torch.nn.Module):
             raise self.script.refusal(self.script.line_of("Model"), "`Model` is no torch.nn.Module")
         for module in model.modules():
-            module.training &= type(module).__name__ not in self.quiet
+            module.training &= type(module).__name__ not in self.eval_classes
         return model.to(device)
 
     def arguments(self, model: torch.nn.Module, device: str) -> list[Any]:

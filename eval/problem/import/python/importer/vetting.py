@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import fills, flaws, glue, runner, structure
-from .definition import definition
 from .draft import Draft
 from .flaws import Flaw
 from .formulas import evaluate
 from .probes import Point
+from .problem_json import problem_json
 from .templates import Templates
 
 
@@ -65,10 +65,10 @@ def _reduction(draft: Draft, point: Point) -> float:
     return max(sizes) / sum(math.prod(item.shape) for item in judged)
 
 
-class _Trial:
+class _Vetting:
     def __init__(self, draft: Draft, templates: Templates) -> None:
         self.draft, self.templates = draft, templates
-        self.name = draft.space.subject.script.name
+        self.name = draft.space.model_file.script.name
         self.reference = runner.load(self.name, glue.reference(draft, templates))
         self.small = _within(draft, SMALL)
         self.whole = _reduction(draft, draft.space.highest)
@@ -78,21 +78,21 @@ class _Trial:
     def runner(self, recipe: fills.Recipe, point: Point) -> runner.Runner:
         maker = runner.load("inputs.py", structure.inputs(self.draft, recipe, self.templates))
         sizes = {axis.name: value for axis, value in point.items()}
-        return runner.Runner(definition(self.draft, recipe), sizes, self.reference, maker)
+        return runner.Runner(problem_json(self.draft, recipe), sizes, self.reference, maker)
 
     def _flaw_at(self, recipe: fills.Recipe, point: Point) -> Flaw | None:
         run = self.runner(recipe, point)
-        rounds = [(inputs := run.draw(0), run.answer(inputs))]
-        is_few = sum(tensor.numel() for tensor in rounds[0][1].values()) < 16
-        rounds += [({}, run.answer(run.draw(seed))) for seed in range(1, 5 if is_few else 1)]
+        samples = [(inputs := run.draw(0), run.answer(inputs))]
+        is_few = sum(tensor.numel() for tensor in samples[0][1].values()) < 16
+        samples += [({}, run.answer(run.draw(seed))) for seed in range(1, 5 if is_few else 1)]
         is_varied = any(fills.is_varied(item, recipe) for item in self.draft.inputs)
         averaging = 1 if is_varied else max(self.whole / _reduction(self.draft, point), 1)
-        return flaws.find(rounds, averaging, flaws.noise(run, rounds[0]))
+        return flaws.find(samples, averaging, flaws.noise(run, samples[0]))
 
     def key(self, recipe: fills.Recipe) -> str:
         """The same for recipes that give the same inputs."""
         maker = structure.inputs(self.draft, recipe, self.templates)
-        return f"{definition(self.draft, recipe)} {maker}"
+        return f"{problem_json(self.draft, recipe)} {maker}"
 
     def flaw(self, recipe: fills.Recipe) -> Flaw | None:
         """At the longer shape. The shorter one is enough to see that a function is trivial."""
@@ -113,15 +113,15 @@ class _Trial:
         defined = (recipe for recipe in fills.RECIPES if self.flaw(recipe) is not Flaw.NAN)
         if recipe := next(sound, None) or next(defined, None):
             return recipe
-        script = self.draft.space.subject.script
+        script = self.draft.space.model_file.script
         message = "the result is NaN on the file's own inputs, and on all others that were tried"
         raise script.refusal(script.line_of("Model"), message)
 
 
-def trial(draft: Draft, templates: Templates) -> Findings:
+def vet(draft: Draft, templates: Templates) -> Findings:
     if not _fits(draft, draft.space.lowest, MOST):
         return Findings()
-    tried = _Trial(draft, templates)
+    tried = _Vetting(draft, templates)
     recipe, own = tried.choose(), fills.Recipe(as_in_file=True)
     run = tried.runner(recipe, tried.small)
     first = (inputs := run.draw(0), run.answer(inputs))

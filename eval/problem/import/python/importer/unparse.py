@@ -29,14 +29,14 @@ def _function(call: Call) -> str | None:
     return name if found is not None and call.name != "setitem" else None
 
 
-def can_spell(call: Call) -> bool:
+def can_unparse(call: Call) -> bool:
     leaves = (leaf for _, leaf in nested.leaves((call.args, call.kwargs)))
     known = (torch.Tensor, torch.device)
     plain = all(isinstance(leaf, known) or nested.constant(leaf) for leaf in leaves)
     return plain and _function(call) is not None
 
 
-def spell(call: Call, name_of: Callable[[Any], str | None]) -> str:
+def unparse_call(call: Call, name_of: Callable[[Any], str | None]) -> str:
     """`name_of` is asked for every value among the arguments, and must name the tensors."""
 
     def leaf(_: nested.Path, value: Any) -> nested.Code | None:

@@ -8,8 +8,8 @@ from typing import Any
 
 from . import fills, nested
 from .draft import Draft
+from .first_trace import DTYPES
 from .probes import Axis
-from .survey import DTYPES
 from .trace import Item
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ def _named(value: Any, names: dict[nested.Path, str]) -> Any:
 
 
 def origin(draft: Draft) -> Json:
-    found, script = draft.trace, draft.space.subject.script
+    found, script = draft.trace, draft.space.model_file.script
 
     def paths(role: str) -> dict[nested.Path, str]:
         return {item.path: draft.names.of(item) for item in found.items if item.role == role}
@@ -59,7 +59,7 @@ def origin(draft: Draft) -> Json:
     }
 
 
-def definition(draft: Draft, recipe: fills.Recipe, exact: bool = False) -> Json:
+def problem_json(draft: Draft, recipe: fills.Recipe, exact: bool = False) -> Json:
     """All that is needed to run it."""
     axes = draft.space.axes
     free = {axis.name: axis.high if exact else _axis(axis) for axis in axes}
@@ -73,7 +73,7 @@ def definition(draft: Draft, recipe: fills.Recipe, exact: bool = False) -> Json:
     )
 
 
-def spell(problem: Json) -> str:
+def pretty(problem: Json) -> str:
     """With a line for each axis and each tensor."""
 
     def compact(value: Any) -> str:

@@ -8,8 +8,8 @@ import torch
 from kernelite import files
 
 from . import nested
+from .model_file import ModelFile
 from .script import BUILDERS
-from .subject import Subject
 from .trace import Trace
 from .tracer import trace
 
@@ -26,30 +26,30 @@ def _lacks_values(error: Exception) -> bool:
     return any(sign in words for sign in ("meta tensor", "meta'", "data-dependent", "data-indep"))
 
 
-def _first_trace(subject: Subject, backward: bool) -> Trace:
+def _trace_or_refuse(model_file: ModelFile, backward: bool) -> Trace:
     try:
-        return trace(subject, {}, backward)
+        return trace(model_file, {}, backward)
     except (RuntimeError, TypeError) as error:
         if not _lacks_values(error):
             raise
-        if not subject.needs_values:
-            subject.needs_values = True
-            return _first_trace(subject, backward)
+        if not model_file.needs_values:
+            model_file.needs_values = True
+            return _trace_or_refuse(model_file, backward)
         cause = "this needs a tensor's values, but a problem's shapes and steps must follow from "
         cause += "its sizes alone"
         blamed = files.blame(traceback.extract_tb(error.__traceback__), cause)
-        raise files.Refusal(blamed or f"{subject.script.name}: {cause}") from None
+        raise files.Refusal(blamed or f"{model_file.script.name}: {cause}") from None
 
 
-def survey(subject: Subject, backward: bool) -> Trace:
+def first_trace(model_file: ModelFile, backward: bool) -> Trace:
     """Also switches off dropout: the modules that draw random numbers leave training mode."""
-    first = _first_trace(subject, backward=False)
-    subject.quiet = sorted({op.drawer for op in first.ops if op.drawer})
-    return _first_trace(subject, backward) if subject.quiet or backward else first
+    first = _trace_or_refuse(model_file, backward=False)
+    model_file.eval_classes = sorted({op.random_module for op in first.ops if op.random_module})
+    return _trace_or_refuse(model_file, backward) if model_file.eval_classes or backward else first
 
 
-def _check_tensors(subject: Subject, found: Trace) -> None:
-    script = subject.script
+def _check_tensors(model_file: ModelFile, found: Trace) -> None:
+    script = model_file.script
     for item in found.items:
         line, shape = item.line or script.line_of("Model"), list(item.shape)
         if str(item.dtype) not in DTYPES:
@@ -65,33 +65,33 @@ def _check_tensors(subject: Subject, found: Trace) -> None:
         )
 
 
-def _check_arguments(subject: Subject, found: Trace) -> None:
-    line = subject.script.line_of("get_inputs")
+def _check_arguments(model_file: ModelFile, found: Trace) -> None:
+    line = model_file.script.line_of("get_inputs")
     for path, leaf in nested.leaves(found.arguments):
         if not isinstance(leaf, torch.Tensor) and nested.constant(leaf) is None:
-            raise subject.script.refusal(
+            raise model_file.script.refusal(
                 line,
                 f"the argument `{found.parameters[path[0]]}` is a {type(leaf).__name__}; it may be "
                 "a tensor, a number, a string, None, or a list or dict of those",
             )
     if not found.inputs:
-        raise subject.script.refusal(line, "it gives no tensor, and the model has no weights")
+        raise model_file.script.refusal(line, "it gives no tensor, and the model has no weights")
     if len(found.scalars) > MOST_SCALARS:
-        raise subject.script.refusal(line, f"it gives more than {MOST_SCALARS} numbers")
+        raise model_file.script.refusal(line, f"it gives more than {MOST_SCALARS} numbers")
 
 
-def check(subject: Subject, found: Trace, backward: bool) -> None:
+def check(model_file: ModelFile, found: Trace, backward: bool) -> None:
     """Refuses what a problem cannot hold."""
-    script = subject.script
+    script = model_file.script
     if any("run" in statement.binds for statement in script.needed(*BUILDERS)):
         raise script.refusal(
             script.line_of("run"), "reference.py needs the name `run`; rename this"
         )
-    _check_arguments(subject, found)
-    _check_tensors(subject, found)
-    if found.chance is not None:
+    _check_arguments(model_file, found)
+    _check_tensors(model_file, found)
+    if found.random_line is not None:
         raise script.refusal(
-            found.chance or script.line_of("Model"),
+            found.random_line or script.line_of("Model"),
             "the result depends on the random numbers that are drawn here, so no kernel can match "
             "it. Make them an argument of forward",
         )
