@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "eval/device/sim/lanes/units.h"
 #include "eval/device/sim/program.h"
 
 enum { LEFTOVER = 0xA5 }; // what shared and local memory hold at first

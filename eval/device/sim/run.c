@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "eval/device/sim/lanes/units.h"
 
 static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {
   Module *module = run->request->module;
@@ -53,7 +54,6 @@ static void begin(Run *run, SimResult *out, const ChipModel *model, const RunReq
     Region *region = region_of(binding->memory);
     region->name = binding->name;
     region->access = binding->access;
-    region->launch = region->last_block = 0;
     region->element = dtype_info(binding->dtype)->size;
     region->dense = uses_most(run, region);
     if (region->dense) pages_expect_use(region->data, region->size);

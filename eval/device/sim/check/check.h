@@ -88,7 +88,7 @@ bool garbage_forbid(Warp *warp, const Op *op, Ref value, uint32_t mask, const ch
 void garbage_write(Warp *warp, Ref value, const Row *garbage, Origin origin, uint32_t mask);
 
 // Before a lane function runs.
-void garbage_spread(Warp *warp, const Op *op, const Quick *quick, uint32_t mask);
+void garbage_spread(Warp *warp, const Op *op, uint32_t mask);
 
 // Finds out how much of each shared variable has no garbage, so that its loads need not look.
 void garbage_survey(Block *block);

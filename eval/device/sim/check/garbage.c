@@ -100,27 +100,23 @@ static uint64_t lane_value(const Row *rows, uint32_t count, uint32_t lane) {
   return rows[0].lane[lane] | (count == 2 ? (uint64_t)rows[1].lane[lane] << 32 : 0);
 }
 
-void garbage_spread(Warp *warp, const Op *op, const Quick *quick, uint32_t mask) {
+void garbage_spread(Warp *warp, const Op *op, uint32_t mask) {
+  uint32_t out = op->rows[0], a = op->rows[1], b = op->rows[2], c = op->rows[3];
   const Origin *origins = warp->origins;
-  if (!origins[quick->a].name && !origins[quick->b].name && !origins[quick->c].name &&
-      !origins[quick->out].name)
-    return;
+  if (!origins[a].name && !origins[b].name && !origins[c].name && !origins[out].name) return;
   Origin origin = garbage_among(warp, op->ins.items, op->ins.count, mask);
   const LaneInfo *info = &lane_infos[op->code];
   const Row *rows = warp->rows, *shadows = warp->shadows;
   Row result[2] = {0};
   if (origin.name && info->spread >= SPREAD_MOVES && info->spread <= SPREAD_SELECTS)
     warp->launch->lanes->functions[op->code](
-        result, shadows + quick->a, (info->spread == SPREAD_SHIFTS ? rows : shadows) + quick->b,
-        rows + quick->c);
+        result, shadows + a, (info->spread == SPREAD_SHIFTS ? rows : shadows) + b, rows + c);
   FOR_LANES (lane, origin.name ? mask : 0) {
     const uint8_t *counts = info->in_rows;
-    Sample sample = {lane_value(rows + quick->a, counts[0], lane),
-                     lane_value(rows + quick->b, counts[1], lane),
-                     lane_value(rows + quick->c, counts[2], lane),
-                     lane_value(shadows + quick->a, counts[0], lane),
-                     lane_value(shadows + quick->b, counts[1], lane),
-                     lane_value(shadows + quick->c, counts[2], lane)};
+    Sample sample = {
+        lane_value(rows + a, counts[0], lane),    lane_value(rows + b, counts[1], lane),
+        lane_value(rows + c, counts[2], lane),    lane_value(shadows + a, counts[0], lane),
+        lane_value(shadows + b, counts[1], lane), lane_value(shadows + c, counts[2], lane)};
     uint64_t garbage = spread_in_lane(info->spread, sample, lane_value(result, 2, lane));
     if (op->cancels && sample.bad_a && sample.bad_b) garbage = 0;
     result[0].lane[lane] = (uint32_t)garbage;

@@ -334,7 +334,8 @@ static uint32_t stamp_writes(const Request *request, const uint8_t *bytes, Stamp
   Writer writer = {request->warp, .floor = floor_of(request->warp->block, region)};
   bool copies = (op->kind == OP_COPY || op->kind == OP_BULK) && region->space == SPACE_SHARED;
   Stamp pending = copies ? (Stamp)PENDING << 32 : 0, *writes = region->writes;
-  if (request->pattern->dense && stamp_fresh_writes(request, stamp | pending, writer.floor))
+  if (request->pattern->spacing.layout == LAYOUT_DENSE &&
+      stamp_fresh_writes(request, stamp | pending, writer.floor))
     return 0;
   const uint32_t *offsets = request->pattern->spacing.offsets.lane;
   uint64_t start = request->start;

@@ -106,6 +106,15 @@ static void share_rows(Code *code, Arena *arena, const Indices *born, const Indi
   }
 }
 
+static const uint32_t *list_data_rows(Arena *arena, const Op *op) {
+  bool loads = op->kind == OP_LOAD;
+  const uint32_t *values = op->rows + !loads;
+  if (op->size != 8 * (loads ? op->outs.count : op->ins.count - 1)) return values;
+  uint32_t *rows = NEW(arena, uint32_t, op->size / 4);
+  for (uint32_t i = 0; i < op->size / 4; i++) rows[i] = values[i / 2] + i % 2;
+  return rows;
+}
+
 static void list_rows(Code *code, Arena *arena) {
   for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
     uint32_t *rows = NEW(arena, uint32_t, op->outs.count + op->ins.count);
@@ -113,6 +122,7 @@ static void list_rows(Code *code, Arena *arena) {
     for (uint32_t i = 0; i < op->outs.count; i++)
       *rows++ = code->values.items[op->outs.items[i]].row;
     for (uint32_t i = 0; i < op->ins.count; i++) *rows++ = code->values.items[op->ins.items[i]].row;
+    if (op->kind == OP_LOAD || op->kind == OP_STORE) op->data_rows = list_data_rows(arena, op);
   }
 }
 

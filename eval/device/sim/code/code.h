@@ -53,19 +53,38 @@ typedef enum {
   SPECIAL_WORKSPACE, // the high word of its address
 } Special;
 
-typedef enum { VALUE_VARIABLE, VALUE_CONSTANT, VALUE_SPECIAL, VALUE_PARAM } ValueKind;
+typedef enum {
+  VALUE_VARIABLE,
+  VALUE_CONSTANT,
+  VALUE_SPECIAL,
+  VALUE_PARAM,
+  VALUE_INVARIANT
+} ValueKind;
 
 typedef struct {
   ValueKind kind;
   uint8_t rows;         // 1 or 2
   uint8_t size;         // of a parameter, in bytes
   uint32_t row;         // where it lies among a warp's registers
-  uint64_t bits;        // a constant, a Special, or a parameter's offset
+  uint64_t bits;        // a constant, a Special, a parameter's offset or an invariant's index
   uint32_t first, last; // the ops across which a variable keeps its rows
 } Value;
 
 typedef uint32_t Ref; // the index of a Value
 enum { ZERO = 0 };    // a constant of two rows
+
+static inline bool value_differs_by_block(const Value *value) {
+  return value->kind == VALUE_SPECIAL &&
+         (value->bits == SPECIAL_SM || value->bits == SPECIAL_RANK ||
+          value->bits - SPECIAL_BLOCK < 3);
+}
+
+// A lane function of values that are the same in every block of a launch.
+typedef struct {
+  LaneCode code;
+  Ref refs[3];
+  Value operands[3];
+} Invariant;
 
 typedef struct {
   Ref *items;
@@ -228,10 +247,11 @@ typedef struct {
   OpKind kind;
   uint32_t code;
   Refs outs, ins;
-  const uint32_t *rows; // those of `outs`, then of `ins`: a short cut past their Values
-  uint32_t target;      // of a branch
-  bool negated;         // its predicate
-  bool aligned;         // a whole warp must run it together
+  const uint32_t *rows;      // those of `outs`, then of `ins`: a short cut past their Values
+  const uint32_t *data_rows; // of a load or a store: one for each word, or each narrower value
+  uint32_t target;           // of a branch
+  bool negated;              // its predicate
+  bool aligned;              // a whole warp must run it together
   Rounding rounding;
   Type type; // of an atomic or a reduction
 
@@ -263,15 +283,23 @@ typedef struct {
 
 typedef VEC(Op) Ops;
 
+// The bytes of a load or a store that each of its `data_rows` has.
+static inline uint32_t op_row_bytes(const Op *op) {
+  return MIN(op->size >> __builtin_ctz(op->kind == OP_LOAD ? op->outs.count : op->ins.count - 1),
+             4);
+}
+
 typedef struct {
   const char *name;
   uint32_t offset, size;
 } SharedVariable;
 
-typedef struct {
+typedef struct Code {
   const PtxFunction *entry;
   Ops ops;
   VEC(Value) values;
+  VEC(Invariant) invariants;
+  const struct Code *optimised; // NULL in a slice
   uint32_t row_count;
   int registers;      // an estimate of what ptxas would use
   VEC(Ref) undefined; // variables that may be read before they are written
@@ -283,12 +311,15 @@ typedef struct {
 
   // The log of the smallest store to each, which is how finely races must be followed.
   uint32_t global_grain, shared_grain;
-  bool uses_shared, acquires, has_cluster_barrier;
+  bool uses_shared, acquires, has_cluster_barrier, reads_clock;
   bool has_strong_writes; // to global memory
   bool communicates;      // its blocks may learn from each other, through strong ops
   bool shares_work;       // its blocks may take their work from a common counter
   Finding *refusal;       // why it cannot run, or NULL
 } Code;
+
+// A copy whose ops and values can be changed, and whose rows are yet to be allocated.
+Code *code_copy(Arena *arena, const Code *code);
 
 // `addresses` holds those of the module's global and constant variables.
 Code *code_decode(Arena *arena, const PtxModule *module, uint32_t entry, const uint64_t *addresses,

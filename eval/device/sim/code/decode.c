@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/optimise.h"
 
 enum { MAX_OPS = 1 << 20, MAX_RECURSIVE_OPS = 1 << 17 };
 
@@ -376,6 +377,7 @@ Code *code_decode(Arena *arena, const PtxModule *module, uint32_t entry, const u
     flow_arrange(code, arena);
     analyse_memory(code);
     allocate_rows(code, arena);
+    code->optimised = code_optimise(arena, code);
   }
   arena_free(&scratch);
   return code;

@@ -121,6 +121,16 @@ static Op trace_of(Op op, Refs address) {
               .line = op.line};
 }
 
+Code *code_copy(Arena *arena, const Code *code) {
+  Code *copy = arena_copy(arena, code, sizeof *code);
+  copy->values.items = arena_copy(arena, code->values.items, code->values.count * sizeof(Value));
+  copy->values.capacity = code->values.count;
+  copy->ops.items = arena_copy(arena, code->ops.items, code->ops.count * sizeof(Op));
+  copy->undefined.count = copy->undefined.capacity = 0;
+  copy->optimised = NULL;
+  return copy;
+}
+
 Code *code_slice(Arena *arena, const Code *code, bool with_loads) {
   Arena scratch = {0};
   Flow flow = flow_build(&scratch, &code->ops);
@@ -128,10 +138,7 @@ Code *code_slice(Arena *arena, const Code *code, bool with_loads) {
   Closure closure = closure_begin(&scratch, code, true);
   close_over_control(&closure, &flow, find_controls(&scratch, &flow, postdominators), with_loads);
 
-  Code *slice = arena_copy(arena, code, sizeof *code);
-  slice->values.items = arena_copy(arena, code->values.items, code->values.count * sizeof(Value));
-  slice->ops.items = arena_copy(&scratch, code->ops.items, code->ops.count * sizeof(Op));
-  slice->undefined.count = slice->undefined.capacity = 0;
+  Code *slice = code_copy(arena, code);
   for (uint32_t i = 0; i < code->ops.count; i++) {
     Op *op = &slice->ops.items[i];
     uint32_t join = postdominators[flow.block_of[i]];

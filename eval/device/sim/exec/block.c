@@ -35,23 +35,42 @@ static uint64_t fixed_value(const Warp *warp, const Value *value, uint32_t lane)
   }
 }
 
-// A row is two of the host's cache lines, and should not straddle a third.
-static Row *new_rows(Arena *arena, size_t count) {
-  char *memory = arena_alloc(arena, count + 1, sizeof(Row));
-  return (Row *)(memory + (-(uintptr_t)memory & 63));
+// `invariants` has two rows for each of the code's.
+static void fill_fixed(Row *rows, const Warp *warp, const Value *value, const Row *invariants) {
+  if (value->kind == VALUE_INVARIANT)
+    memcpy(rows, invariants + 2 * value->bits, value->rows * sizeof(Row));
+  else if (value->kind != VALUE_SPECIAL)
+    row_fill(rows, fixed_value(warp, value, 0), value->rows);
+  for (uint32_t lane = 0; value->kind == VALUE_SPECIAL && lane < LANES; lane++)
+    rows->lane[lane] = fixed_value(warp, value, lane);
+}
+
+static void set_fixed_rows(Warp *warp) {
+  Arena arena = {0};
+  const Code *code = warp->launch->code;
+  Row *invariants = NEW(&arena, Row, 2 * code->invariants.count);
+  for (size_t i = 0; i < code->invariants.count; i++) {
+    const Invariant *invariant = &code->invariants.items[i];
+    Row in[3][2];
+    for (size_t j = 0; j < 3; j++) fill_fixed(in[j], warp, &invariant->operands[j], invariants);
+    warp->launch->lanes->functions[invariant->code](invariants + 2 * i, in[0], in[1], in[2]);
+  }
+  for (const Value *value = code->values.items; value < code->values.items + code->values.count;
+       value++)
+    if (value->kind != VALUE_VARIABLE) fill_fixed(warp->rows + value->row, warp, value, invariants);
+  arena_free(&arena);
 }
 
 static void create_warp(Warp *warp, Block *block, uint32_t index) {
   Launch *launch = block->launch;
   const Code *code = launch->code;
-  *warp = (Warp){launch, block, index, .rows = new_rows(&launch->arena, code->row_count + 1)};
-  for (const Value *value = code->values.items; value < code->values.items + code->values.count;
-       value++)
-    for (uint32_t lane = 0; value->kind != VALUE_VARIABLE && lane < LANES; lane++) {
-      uint64_t bits = fixed_value(warp, value, lane);
-      warp->rows[value->row].lane[lane] = (uint32_t)bits;
-      if (value->rows == 2) warp->rows[value->row + 1].lane[lane] = (uint32_t)(bits >> 32);
-    }
+  const Threading *threading = &launch->threading;
+  *warp = (Warp){launch, block, index,
+                 .rows = new_aligned(&launch->arena, code->row_count + 1, sizeof(Row))};
+  if (launch->first_block)
+    memcpy(warp->rows, launch->first_block->warps[index].rows, code->row_count * sizeof(Row));
+  else
+    set_fixed_rows(warp);
   size_t size = (size_t)LANES * ((code->local_bytes + 15) & ~15U);
   warp->local = (Region){.space = SPACE_LOCAL,
                          .access = ACCESS_SCRATCH,
@@ -59,13 +78,21 @@ static void create_warp(Warp *warp, Block *block, uint32_t index) {
                          .blank = 0xFF,
                          .data = NEW(&launch->arena, uint8_t, size),
                          .shadow = launch->checked ? NEW(&launch->arena, uint8_t, size) : NULL};
+  warp->threaded = (ThreadedState){.memories = {[MEMORY_SHARED] = (uintptr_t)block->shared_data,
+                                                [MEMORY_LOCAL] = (uintptr_t)warp->local.data},
+                                   .caches = threading->caches,
+                                   .jumps = threading->jumps.items,
+                                   .products = threading->products,
+                                   .staging = threading->staging,
+                                   .observe = traffic_observe};
 }
 
 static void create_shared(Block *block) {
   Launch *launch = block->launch;
   const Code *code = launch->code;
-  block->shared_data = NEW(&launch->arena, uint8_t, launch->shared_size);
-  block->shared_shadow = NEW(&launch->arena, uint8_t, launch->shared_size);
+  block->shared_data = new_aligned(&launch->arena, launch->shared_size, 1);
+  uint8_t *shadow = block->shared_shadow =
+      launch->checked ? NEW(&launch->arena, uint8_t, launch->shared_size) : NULL;
   block->shared = NEW(&launch->arena, Region, code->shared.count);
   for (size_t i = 0; i < code->shared.count; i++) {
     const SharedVariable *variable = &code->shared.items[i];
@@ -77,7 +104,7 @@ static void create_shared(Block *block) {
                  .address = variable->offset,
                  .size = i + 1 < code->shared.count ? variable->size : launch->setup.shared_bytes,
                  .data = block->shared_data + variable->offset,
-                 .shadow = block->shared_shadow + variable->offset,
+                 .shadow = shadow ? shadow + variable->offset : NULL,
                  .blank = i ? 0xFF : 0,
                  .grain = code->shared_grain};
   }
@@ -93,8 +120,9 @@ Block *block_create(Launch *launch) {
     block->cluster = cluster;
     block->rank = rank;
     block->warps = NEW(&launch->arena, Warp, launch->warp_count);
-    for (uint32_t i = 0; i < launch->warp_count; i++) create_warp(&block->warps[i], block, i);
     create_shared(block);
+    for (uint32_t i = 0; i < launch->warp_count; i++) create_warp(&block->warps[i], block, i);
+    launch->first_block = cluster->blocks;
   }
   return cluster->blocks;
 }
@@ -105,11 +133,16 @@ static void start_warp(Warp *warp) {
   warp->alive = threads >= LANES ? ALL_LANES : (1U << threads) - 1;
   warp->paths[0] = (Path){.mask = warp->alive};
   warp->path_count = 1;
-  warp->depth = warp->progress = warp->rounds = warp->poll = warp->last_poll = 0;
+  warp->depth = warp->progress = warp->threaded.rounds = warp->poll = warp->last_poll = 0;
   warp->last_store = NULL;
   warp->copies.count = warp->lasting_reads.count = warp->cluster_arrivals = 0;
   warp->clock.peers = warp->fenced.peers = NULL;
   if (warp->local.size) memset(warp->local.data, launch->session->poison, warp->local.size);
+  // What an earlier block left must not show, as that depends on which core ran it.
+  for (size_t i = 0; i < launch->code->undefined.count; i++) {
+    Ref value = launch->code->undefined.items[i];
+    memset(row_of(warp, value), launch->session->poison, rows_in(warp, value) * sizeof(Row));
+  }
   if (launch->checked) garbage_start(warp);
 }
 
@@ -122,7 +155,7 @@ static void set_block_values(Block *block, uint64_t index) {
                       : value->bits == SPECIAL_RANK ? block->rank
                                                     : component(place, value->bits - SPECIAL_BLOCK);
     Row row;
-    for (size_t lane = 0; lane < LANES; lane++) row.lane[lane] = number;
+    row_fill(&row, number, 1);
     for (uint32_t j = 0; j < launch->warp_count; j++) block->warps[j].rows[value->row] = row;
   }
 }
@@ -144,6 +177,8 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
     memset(block->shared_data, 0, SHARED_RESERVED);
     memset(block->shared_data + SHARED_RESERVED, launch->session->poison,
            launch->shared_size - SHARED_RESERVED);
+  }
+  if (launch->code->uses_shared && launch->checked) {
     memset(block->shared_shadow, 0, launch->shared_size);
     for (size_t i = 0; i < launch->code->shared.count; i++) {
       block->shared[i].origin = (Origin){0};

@@ -1,7 +1,7 @@
 // Turns a launch's tallies into a usage for the time model.
 #include <math.h>
 
-#include "eval/device/sim/exec/state.h"
+#include "eval/device/sim/exec/threading.h"
 
 static void count_op(Counters *counters, const Op *op, uint64_t runs, uint64_t threads) {
   counters->warp_instructions += runs * op->instructions;
@@ -25,7 +25,7 @@ static void collect_ops(Usage *usage, Launch *launch, double weight) {
     OpUse *use = &usage->ops[i];
     runs += passage->runs;
     threads += passage->threads;
-    count_op(&launch->counters, &launch->code->ops.items[i], runs, threads);
+    count_op(&launch->counters, &launch->setup.code->ops.items[i], runs, threads);
     use->runs += weight * (double)runs;
     use->threads += weight * (double)threads;
     use->l1_clocks += weight * (double)site->l1_clocks;
@@ -34,31 +34,31 @@ static void collect_ops(Usage *usage, Launch *launch, double weight) {
     use->l2_sectors += weight * (double)site->l2_sectors;
     use->far_sectors += weight * (double)site->far_sectors;
     passage->runs = passage->threads = 0;
-    *site = (Site){0};
+    *site = (Site){.caches = site->caches, .product = site->product};
   }
   launch->passages[count].runs = launch->passages[count].threads = 0;
 }
 
-static void collect_buffer(BufferUse *sum, Region *region, double weight) {
-  const BufferUse *use = &region->use;
+static void collect_buffer(BufferUse *sum, LaunchBuffer *use, double weight) {
+  const Region *region = use->region;
   *sum = (BufferUse){.buffer = region,
                      .scratch = region->access == ACCESS_SCRATCH,
                      .size = (double)region->size,
-                     .low = use->low,
-                     .high = use->high,
-                     .read = sum->read + weight * use->read,
-                     .reread = sum->reread + weight * use->reread,
-                     .written = sum->written + weight * use->written,
-                     .atomics = sum->atomics + weight * use->atomics,
-                     .drift = sum->drift + weight * use->drift,
-                     .blocks = sum->blocks + weight * use->blocks};
-  region->use = (BufferUse){.low = use->low, .high = use->high};
+                     .low = (double)use->low,
+                     .high = (double)use->high,
+                     .read = sum->read + weight * (double)use->read,
+                     .reread = sum->reread + weight * (double)use->reread,
+                     .written = sum->written + weight * (double)use->written,
+                     .atomics = sum->atomics + weight * (double)use->atomics,
+                     .drift = sum->drift + weight * (double)use->drift * 0x1p-32,
+                     .blocks = sum->blocks + weight * (double)use->blocks};
+  use->read = use->reread = use->written = use->atomics = use->drift = use->blocks = 0;
 }
 
 void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
   const LaunchSetup *setup = &launch->setup;
   if (!usage->code)
-    *usage = (Usage){.code = launch->code,
+    *usage = (Usage){.code = setup->code,
                      .line = setup->line,
                      .blocks = (double)grid_size(setup->grid),
                      .warps = (int)launch->warp_count,
@@ -67,6 +67,7 @@ void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
                      .spilled = setup->spill_bytes /
                                 (setup->spill_bytes + 4.0 * 4 * MAX(setup->registers, 1)) / 2,
                      .ops = NEW(arena, OpUse, launch->code->ops.count)};
+  threading_settle(launch);
   collect_ops(usage, launch, weight);
   for (size_t i = 0; i < launch->touched.count; i++) {
     if (i == usage->buffers.count) PUSH(arena, usage->buffers, (BufferUse){0});

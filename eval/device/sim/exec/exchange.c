@@ -116,7 +116,7 @@ static bool shuffle_at_once(Warp *warp, const Op *op, uint32_t mask) {
   const Lanes *lanes = warp->launch->lanes;
   if (op->code >= EXCHANGE_SYNC || mask != ALL_LANES || warp->garbage_count) return false;
   const Row *members = in_row(warp, op, MEMBERS), *zeros = warp->rows;
-  if (!lanes->lies_at(members, zeros, zeros, ALL_LANES, 0, mask)) return false;
+  if (!lanes->lies_at(members, NULL, zeros, ALL_LANES, 0, mask)) return false;
   _Alignas(64) Row results[2], sources;
   lanes->shuffle(results, &sources, in_row(warp, op, DATA), in_row(warp, op, CHOICE),
                  in_row(warp, op, LIMITS), (Shuffle)op->code);

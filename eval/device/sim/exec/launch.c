@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "eval/device/sim/check/check.h"
+#include "eval/device/sim/exec/threading.h"
 
 void gpu_free(Gpu *gpu) {
   pattern_pool_free(&gpu->patterns);
@@ -56,28 +57,21 @@ static bool is_allowed(Session *session, const LaunchSetup *setup) {
   return session->finding->verdict == VERDICT_OK && cluster_is_allowed(session, setup);
 }
 
-static void prepare_ops(Launch *launch) {
+static void prepare(Launch *launch) {
   const Code *code = launch->code;
-  const Value *values = code->values.items;
-  launch->quick = NEW(&launch->arena, Quick, code->ops.count);
+  const AddressSpace *space = &launch->session->gpu->space;
   launch->sites = NEW(&launch->arena, Site, code->ops.count);
   launch->passages = NEW(&launch->arena, Passage, code->ops.count + 1);
-  for (size_t i = 0; i < code->ops.count; i++) {
-    const Op *op = &code->ops.items[i];
-    const Ref *ins = op->ins.items;
+  for (size_t i = 0; i < code->ops.count; i++)
     launch->passages[i + 1].instructions_before =
-        launch->passages[i].instructions_before + op->instructions;
-    if (op->kind == OP_BRANCH && op->ins.count) launch->quick[i].a = values[ins[0]].row;
-    if (op->kind != OP_LANES) continue;
-    launch->quick[i] = (Quick){op->rounding ? NULL : launch->lanes->functions[op->code],
-                               values[op->outs.items[0]].row, values[ins[0]].row,
-                               values[ins[1]].row, values[ins[2]].row};
-  }
+        launch->passages[i].instructions_before + code->ops.items[i].instructions;
   for (Ref i = 0; i < code->values.count; i++)
-    if (values[i].kind == VALUE_SPECIAL &&
-        (values[i].bits == SPECIAL_SM || values[i].bits == SPECIAL_RANK ||
-         values[i].bits - SPECIAL_BLOCK < 3))
+    if (value_differs_by_block(&code->values.items[i]))
       PUSH(&launch->arena, launch->block_values, i);
+  launch->buffers = NEW(&launch->arena, LaunchBuffer, space->count);
+  for (size_t i = 0; i < space->count; i++)
+    launch->buffers[i] = (LaunchBuffer){space->regions[i], .low = space->regions[i]->size};
+  threading_prepare(launch);
 }
 
 // The L1 has what the resident blocks' shared memory leaves.
@@ -93,7 +87,8 @@ static void size_caches(Launch *launch) {
 
 Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode) {
   if (!is_allowed(session, setup)) return NULL;
-  const Code *code = setup->code;
+  const Code *code =
+      session->checked || mode >= LAUNCH_STORES ? setup->code : setup->code->optimised;
   Launch *launch = must_allocate(malloc(sizeof *launch));
   *launch = (Launch){.session = session,
                      .lanes = session->gpu->lanes,
@@ -122,13 +117,14 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
   if (setup->cooperative) space_add(&session->gpu->space, &launch->workspace);
   PUSH(&launch->arena, launch->segments, 0);
   pattern_pool_empty(&session->gpu->patterns);
-  prepare_ops(launch);
+  prepare(launch);
   size_caches(launch);
   return launch;
 }
 
 void launch_close(Launch *launch) {
-  for (size_t i = 0; i < launch->touched.count; i++) race_forget(launch->touched.items[i]);
+  for (size_t i = 0; launch->checked && i < launch->touched.count; i++)
+    race_forget(launch->touched.items[i]->region);
   space_remove(&launch->session->gpu->space, &launch->workspace);
   bits_destroy(&launch->workspace.wanted, &launch->workspace);
   region_set_garbage(&launch->workspace, false);
@@ -178,6 +174,7 @@ static bool wait_until_fewer(Launch *launch, size_t count) {
 static void make_room_for_patterns(Launch *launch) {
   PatternPool *pool = &launch->session->gpu->patterns;
   if (launch->waiting.count || !pattern_pool_is_full(pool)) return;
+  threading_settle(launch);
   pattern_pool_empty(pool);
   for (size_t i = 0; i < launch->code->ops.count; i++)
     launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;

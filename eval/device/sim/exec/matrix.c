@@ -87,20 +87,21 @@ static Ref value_of(const Operand *operand, uint32_t element) {
   return operand->values[element / fragment_packing(operand->fragment)];
 }
 
-// Every type but f64 and s32 fits a float. This widens each element of one register.
-static inline void widen(Row *out, const Warp *warp, const Fragment *fragment, const Row *row) {
-  static const Row tf32_bits = {{[0 ... LANES - 1] = 0xFFFFE000}};
-  const Lanes *lanes = warp->launch->lanes;
-  if (fragment->type == TYPE_F16 || fragment->type == TYPE_BF16) {
-    lanes->widen_pairs(out, row, fragment->type == TYPE_BF16);
-  } else if (fragment->type == TYPE_TF32) {
-    lanes->functions[LANE_AND](out, row, &tf32_bits, row);
-  } else {
-    uint32_t how = conversion(TYPE_F32, fragment->type, ROUND_NEAREST, false);
-    for (uint32_t element = 0; element < fragment_packing(fragment); element++)
-      for (uint32_t lane = 0; lane < LANES; lane++)
-        out[element].lane[lane] = number_convert(bits_in(row, fragment, element, lane), how);
+// Every type but f64 and s32 fits a float, and all but f32 a tf32. This widens each element of one
+// register, and returns how many there are.
+static uint32_t widen(Row *out, const Warp *warp, const Fragment *fragment, const Row *row) {
+  LaneFunction *const *functions = warp->launch->lanes->functions;
+  uint32_t count = fragment_packing(fragment), bits = type_bits(fragment->type);
+  for (uint32_t i = 0; i < count; i++) {
+    Row shift;
+    row_fill(&shift, i * bits, 1);
+    functions[fragment->type == TYPE_F16    ? LANE_F16_TO_F32
+              : fragment->type == TYPE_BF16 ? LANE_BF16_TO_F32
+              : fragment->type == TYPE_E4M3 ? LANE_E4M3_TO_F32
+              : fragment->type == TYPE_E5M2 ? LANE_E5M2_TO_F32
+                                            : LANE_SHR](&out[i], row, &shift, row);
   }
+  return count;
 }
 
 static void unpack_doubles(double *matrix, const Warp *warp, const Operand *operand) {
@@ -116,31 +117,29 @@ static void unpack_doubles(double *matrix, const Warp *warp, const Operand *oper
 
 // Each of these leaves one element of the result in each row of `results`, or in two for f64.
 
-// The terms of a sum can come in any order, so A and B stay as their lanes have them.
 static void multiply_floats(Row *results, const Warp *warp, const Op *op) {
+  enum { MOST_ROWS = 2 * MAX_RESULTS + 2 * MAX_ELEMENTS / LANES };
   const Product *product = op->product;
-  const Lanes *lanes = warp->launch->lanes;
-  _Alignas(64) Row a[MAX_ELEMENTS / LANES], b[MAX_ELEMENTS / LANES];
-  const Row *addends[2 * MAX_RESULTS];
-  uint32_t tiles = product->a.lines / 8, depth = product->a.length / 4, next = 0;
-  for (uint32_t step = 0; step < depth; step += product->a.group)
-    for (uint32_t tile = 0; tile < tiles; tile++)
-      widen(&a[tile * depth + step], warp, &product->a, in_row(warp, op, next++));
-  for (uint32_t i = 0; i < fragment_elements(&product->b); i += product->b.group)
-    widen(&b[i], warp, &product->b, in_row(warp, op, next++));
-  for (size_t i = 0; next < op->ins.count; next++) {
-    if (product->c.type == TYPE_F32) {
-      addends[i++] = in_row(warp, op, next);
-      continue;
-    }
-    widen(&results[i], warp, &product->c, in_row(warp, op, next));
-    for (size_t end = i + 2; i < end; i++) addends[i] = &results[i];
+  _Alignas(64) Row rows[MOST_ROWS];
+  uint32_t indices[MOST_ROWS], count = 0, next = 0, packing = fragment_packing(&product->a);
+  uint32_t tiles = product->a.lines / 8, depth = product->a.length / 4;
+  for (; next < op->ins.count; next++) {
+    uint32_t a_count = fragment_registers(&product->a),
+             factors = a_count + fragment_registers(&product->b);
+    const Fragment *fragment = next < a_count   ? &product->a
+                               : next < factors ? &product->b
+                                                : &product->c;
+    uint32_t elements = widen(&rows[count], warp, fragment, in_row(warp, op, next));
+    for (uint32_t i = 0; i < elements; i++, count++)
+      indices[next < a_count ? (next / tiles * packing + i) * tiles + next % tiles : count] = count;
   }
-  for (size_t column = 0; column < product->b.lines / 8; column++)
-    lanes->multiply(results + 2 * column * tiles, addends + 2 * column * tiles, a,
-                    b + column * depth, tiles, depth);
-  for (size_t i = 0; product->d.type == TYPE_F16 && i < fragment_elements(&product->d); i++)
-    lanes->functions[LANE_F32_TO_F16](results + i, results + i, results, results);
+  uint32_t columns = product->b.lines / 8;
+  const uint32_t *b = indices + tiles * depth, *sums = b + columns * depth;
+  warp->launch->lanes->multiply(
+      rows, &(TileProduct){TYPE_TF32, tiles, columns, depth, indices, b, sums, sums});
+  for (size_t i = 0; i < fragment_elements(&product->d); i++)
+    warp->launch->lanes->functions[product->d.type == TYPE_F16 ? LANE_F32_TO_F16 : LANE_MOVE](
+        results + i, &rows[sums[i]], rows, rows);
 }
 
 // Sums of small integers are exact in doubles.
@@ -200,14 +199,6 @@ static void pair_up(Row *rows, const Warp *warp, uint32_t count) {
     warp->launch->lanes->functions[LANE_PACK16](rows + i, rows + 2 * i, rows + 2 * i + 1, rows);
 }
 
-// The common case: sums of floats, and no garbage.
-static void multiply_at_once(Warp *warp, const Op *op) {
-  _Alignas(64) Row results[2 * MAX_RESULTS];
-  multiply_floats(results, warp, op);
-  for (uint32_t i = 0; i < op->outs.count; i++)
-    warp->launch->lanes->functions[LANE_MOVE](out_row(warp, op, i), &results[i], results, results);
-}
-
 static void multiply(Warp *warp, const Op *op) {
   const Product *product = op->product;
   const Ref *b = op->ins.items + fragment_registers(&product->a),
@@ -234,8 +225,9 @@ static void multiply(Warp *warp, const Op *op) {
 // The instruction is for the whole warp, so its lanes are in step around it.
 void matrix_run(Warp *warp, const Op *op) {
   if (warp->launch->checked) order_warp(warp);
-  if (op->kind == OP_MMA && op->product->d.type == TYPE_F32 && !warp->garbage_count)
-    multiply_at_once(warp, op);
+  const TileProduct *in_place = site_of(warp->launch, op)->product;
+  if (in_place && !warp->garbage_count)
+    warp->launch->lanes->multiply(warp->rows, in_place);
   else if (op->kind == OP_MMA)
     multiply(warp, op);
   else if (op->kind == OP_LOAD_MATRIX)

@@ -13,12 +13,6 @@ typedef struct Sighting {
   uint16_t number; // in the pool, from 1; or 0 if it was not kept
 } Sighting;
 
-static bool is_dense(const Row *offsets, uint32_t mask, uint32_t size) {
-  uint32_t off = ~mask;
-  for (uint32_t lane = 0; lane < LANES; lane++) off |= offsets->lane[lane] ^ lane * size;
-  return !off;
-}
-
 // With random addresses no branch could be foreseen, so the loop has none.
 static void find_spans(Pattern *pattern, const uint32_t *sorted, uint32_t count) {
   uint32_t size = pattern->size, start = 0, last = 0, together = 1, crowd = 1, span = 0;
@@ -42,7 +36,8 @@ static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacin
   pattern->spacing = *spacing;
   pattern->mask = mask;
   pattern->size = size;
-  pattern->dense = is_dense(&spacing->offsets, mask, size);
+  pattern->bytes = lane_count(mask) * size;
+  lanes->choose_layout(&pattern->spacing, mask, size, pattern->kept);
   pattern->banks[0].key = pattern->banks[1].key = 0;
   lanes->sort(sorted, &spacing->offsets, mask);
   find_spans(pattern, sorted, lane_count(mask));
@@ -51,7 +46,8 @@ static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacin
 Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
                       uint32_t size, bool keep) {
   if (!pool->patterns) {
-    pool->patterns = must_allocate(malloc(CAPACITY * sizeof(Pattern)));
+    pool->patterns =
+        must_allocate(aligned_alloc(_Alignof(Pattern), (CAPACITY + 1) * sizeof(Pattern)));
     pool->sightings = must_allocate(calloc(SLOTS, sizeof(Sighting)));
   }
   uint64_t hash = rng_at((uint64_t)spacing->hash << 32 | mask, size);
@@ -64,11 +60,11 @@ Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spac
       return known;
   }
   bool kept = (keep || seen) && pool->count < CAPACITY;
-  Pattern *pattern = kept ? &pool->patterns[pool->count++] : &pool->spare;
+  Pattern *pattern = &pool->patterns[kept ? pool->count++ : CAPACITY];
   *sighting = (Sighting){hash >> 48, kept ? pool->count : 0};
   pool->used = true;
-  describe(pattern, lanes, spacing, mask, size);
   pattern->kept = kept;
+  describe(pattern, lanes, spacing, mask, size);
   return pattern;
 }
 

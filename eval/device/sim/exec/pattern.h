@@ -18,9 +18,9 @@ typedef struct {
 typedef struct {
   Spacing spacing;
   uint32_t mask, size;
+  uint32_t bytes;  // that the lanes ask for
   uint32_t extent; // from the first byte to past the last
   uint32_t crowd;  // the most lanes at one address
-  bool dense;      // all lanes take part, each right after the one before
   bool kept;       // it stays as it is until the pool is emptied
   Banks banks[2];
   uint32_t span_count;
@@ -29,7 +29,7 @@ typedef struct {
 
 // A zeroed one is empty.
 typedef struct {
-  Pattern *patterns, spare;
+  Pattern *patterns; // the last is for those that are not kept
   struct Sighting *sightings;
   size_t count;
   bool used;

@@ -64,17 +64,13 @@ static void make_bytes(Region *region, size_t start, size_t end) {
 }
 
 void region_make_pages(Region *region, size_t offset, size_t size) {
+  if (size == region->size) pages_expect_use(region->data, size);
   for (size_t page = offset / PAGE; page * PAGE < offset + size; page++) {
     size_t first = page;
     while (page * PAGE < offset + size && !region->ready[page]) region->ready[page++] = true;
     region->pages_unready -= page - first;
     if (page > first) make_bytes(region, first * PAGE, MIN(region->size, page * PAGE));
   }
-}
-
-void region_expect_scatter(Region *region) {
-  if (region->dense && region->pages_unready < page_count(region) / 8 * 7)
-    region_make_pages(region, 0, region->size);
 }
 
 void *region_allocate(const Region *region, size_t size) {
@@ -158,6 +154,10 @@ void space_remove(AddressSpace *space, const Region *region) {
   if (!rank || space->regions[rank - 1] != region) return;
   memmove(space->regions + rank - 1, space->regions + rank,
           (space->count-- - rank) * sizeof(Region *));
+}
+
+size_t space_index(const AddressSpace *space, const Region *region) {
+  return rank_of(space, region->address) - 1;
 }
 
 Region *space_nearest(const AddressSpace *space, uint64_t address) {

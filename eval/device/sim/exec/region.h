@@ -39,10 +39,6 @@ typedef struct {
   Origin origin; // of the garbage that was last stored here
 
   // The rest is for the current launch.
-  uint64_t launch;
-  uint32_t ordinal;
-  BufferUse use;
-  uint64_t last_block;
   uint32_t grain;        // the log of the bytes that share a stamp
   Stamp *writes, *reads; // one and two for each grain
   // Of shared memory: which sixty-fourths of it have been used since the last barrier.
@@ -66,9 +62,6 @@ void region_destroy(Region *region);
 void region_fill(Region *region, const Fill *fill, uint8_t byte);
 
 void region_make_pages(Region *region, size_t offset, size_t size);
-
-// Each scattered access has many pages to look for. If the run is well under way, this makes all.
-void region_expect_scatter(Region *region);
 
 static inline void region_touch(Region *region, size_t offset, size_t size) {
   if (region->pages_unready) region_make_pages(region, offset, size);
@@ -102,6 +95,7 @@ void space_remove(AddressSpace *space, const Region *region);
 
 // The region that holds the address, or else the nearest; NULL if there is none at all.
 Region *space_nearest(const AddressSpace *space, uint64_t address);
+size_t space_index(const AddressSpace *space, const Region *region);
 
 static inline bool region_holds(const Region *region, uint64_t offset, uint64_t size) {
   return offset <= region->size && size <= region->size - offset;

@@ -5,6 +5,7 @@
 
 #include "base/rng.h"
 #include "eval/device/sim/check/check.h"
+#include "eval/device/sim/exec/threading.h"
 
 // Lanes that are further apart are served in turn.
 #define PATTERN_REACH ((uint64_t)SPACING_REACH / 2 - 1)
@@ -42,11 +43,16 @@ static inline Region *locate(uint64_t *offset, const Request *request, Space spa
     if (window == LOCAL_WINDOW) return &warp->local;
     if (window == PARAM_WINDOW) return &warp->launch->params;
   }
-  Site *site = site_of(warp->launch, request->op);
-  if (!site->region || address - site->region->address >= site->region->size)
-    site->region = space_nearest(&warp->launch->session->gpu->space, address);
-  if (site->region) *offset = address - site->region->address;
-  return site->region;
+  Site *site = request->site;
+  Region *region = site->buffer ? site->buffer->region : NULL;
+  if (!region || address - region->address >= region->size) {
+    const AddressSpace *all = &warp->launch->session->gpu->space;
+    region = space_nearest(all, address);
+    if (!region) return NULL;
+    site->buffer = &warp->launch->buffers[space_index(all, region)];
+  }
+  *offset = address - region->address;
+  return region;
 }
 
 typedef struct {
@@ -155,24 +161,23 @@ __attribute__((noinline)) static bool find_pattern(Request *request, Pattern **l
   return true;
 }
 
-static void enlist(Launch *launch, Region *region) {
-  region->launch = launch->serial;
-  region->ordinal = launch->touched.count;
-  region->grain = launch->code->global_grain;
-  region->use = (BufferUse){.low = (double)region->size};
-  PUSH(&launch->arena, launch->touched, region);
+static void enlist(Launch *launch, LaunchBuffer *buffer) {
+  PUSH(&launch->arena, launch->touched, buffer);
+  buffer->ordinal = launch->touched.count;
+  if (launch->checked) buffer->region->grain = launch->code->global_grain;
 }
 
-static void prepare(const Request *request) {
+static void prepare(Request *request) {
   Region *region = request->region;
   const Pattern *pattern = request->pattern;
   Launch *launch = request->warp->launch;
-  if (region->space == SPACE_GLOBAL && region->launch != launch->serial) enlist(launch, region);
+  request->buffer = region->space == SPACE_GLOBAL ? request->site->buffer : NULL;
+  if (request->buffer && !request->buffer->ordinal) enlist(launch, request->buffer);
   if (launch->cluster_size > 1) cluster_visit(request);
   if (request->op->kind == OP_TOUCH ||
       (request->op->kind == OP_BULK && request->op->code & BULK_TRACES))
     return;
-  if (region->pages_unready && pattern->span_count > LANES / 4) region_expect_scatter(region);
+  if (region->dense) region_touch(region, 0, region->size);
   for (uint32_t i = 0; region->pages_unready && i < pattern->span_count; i++)
     region_make_pages(region, request->start + pattern->spans[i].offset, pattern->spans[i].size);
 }
@@ -186,7 +191,8 @@ bool request_take(Request *request) {
     return false;
   if (!request->size) request->size = op->size;
   Addresses addresses = addresses_of(request);
-  Pattern **last = &site_of(warp->launch, op)->patterns[request->far];
+  request->site = site_of(warp->launch, op);
+  Pattern **last = &request->site->patterns[request->far];
   if (!(repeats(request, &addresses, *last) && place_pattern(request, &addresses, *last)) &&
       !find_pattern(request, last))
     return false;
@@ -197,6 +203,7 @@ bool request_take(Request *request) {
     return false;
   }
   prepare(request);
+  if (request->site->caches && !request->remaining) threading_remember(request);
   return true;
 }
 
@@ -304,7 +311,7 @@ void request_write(const Request *request, const Parcel *parcel) {
   traffic_count(request);
   if (launch->checked && region->space != SPACE_LOCAL) race_write(request, parcel->bytes);
   if (request->op->strong) launch->idle_polls = 0;
-  if (request->pattern->dense)
+  if (request->pattern->spacing.layout == LAYOUT_DENSE)
     memcpy(region->data + request->start, parcel->bytes, request->pattern->extent);
   else if (request->size == 4)
     scatter(request, parcel->bytes, 4);

@@ -13,7 +13,9 @@ typedef struct {
   const Row *addresses; // two rows, in place of the op's operand
   uint32_t size;        // if not the op's
 
+  Site *site;
   Region *region;
+  LaunchBuffer *buffer; // NULL unless the region is global memory
   Pattern *pattern;
   uint64_t start; // the offset from which the pattern counts
   uint32_t mask;
@@ -70,8 +72,9 @@ void cluster_visit(const Request *request);
 void atomic_reduce(const Request *request, Parcel *parcel, Atomic code, Type type);
 
 // traffic.c: counts the request, and passes it through the caches.
-void traffic_count_timed(const Request *request);
+void traffic_count(const Request *request);
 
-static inline void traffic_count(const Request *request) {
-  if (request->warp->launch->timed) traffic_count_timed(request);
-}
+// For requests that threaded code repeats: what depends on their place in global memory is counted
+// for each, and the rest for many at once.
+void traffic_observe(ThreadedState *state, const AccessCache *cache, uint64_t start);
+void traffic_count_repeats(const Request *request, uint64_t times);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eval/device/sim/exec/launch.h"
+#include "eval/device/sim/lanes/threaded.h"
 
 enum { MAX_WARPS = 32, SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
 
@@ -52,6 +53,7 @@ typedef struct {
   Block *block;
   uint32_t index, alive;
   Row *rows;
+  ThreadedState threaded;
   Path paths[LANES]; // but the one that is running
   uint32_t path_count;
   uint32_t progress; // the sectors that it has asked for
@@ -70,7 +72,7 @@ typedef struct {
 
   uint64_t poll, last_poll; // hashes of what it polled in this round of a loop, and in the last
   bool polled_global;
-  uint64_t rounds, loop_state;
+  uint64_t loop_state;
 
   const Op *last_store; // since the last barrier
   uint32_t last_store_mask;
@@ -162,21 +164,41 @@ typedef struct {
   Released *released;
 } BlockRecord;
 
-// An op as the innermost loop wants it. One that is not a plain lane function has none.
 typedef struct {
-  LaneFunction *function;
-  uint32_t out, a, b, c;
-} Quick;
+  ThreadedOp *ops;
+  uint32_t *indices; // for each of the code's ops, that of the next one here
+  uint32_t *pcs;     // the way back
+} ThreadedCode;
+
+typedef struct {
+  ThreadedCode forms[2]; // for all of a warp's living lanes, and for some
+  AccessCache *caches;
+  size_t cache_count;
+  VEC(Jump) jumps;
+  TileProduct *products;
+  uint8_t *staging;
+} Threading;
+
+// What a launch has done to a region of global memory.
+typedef struct {
+  Region *region;
+  uint32_t ordinal;    // in the order of first use, from 1; 0 before that
+  uint64_t last_block; // the serial of the latest to use it
+  uint64_t low, high;  // the rest is as in a BufferUse, with `drift` in units of 2⁻³²
+  uint64_t read, reread, written, atomics, drift, blocks;
+} LaunchBuffer;
 
 // Runs and threads are kept as differences from the op before, so a straight run costs two updates.
 typedef struct {
   int64_t runs, threads;
-  uint64_t instructions_before;
+  uint32_t instructions_before;
 } Passage;
 
 typedef struct {
-  Pattern *patterns[2]; // the last that it had, at each of its addresses
-  Region *region;
+  Pattern *patterns[2];       // the last that it had, at each of its addresses
+  LaunchBuffer *buffer;       // the last that it used
+  AccessCache *caches;        // one for each address; NULL unless threaded code runs the op
+  const TileProduct *product; // of an `mma` whose registers the host multiplies as they are
   uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
 } Site;
 
@@ -194,8 +216,9 @@ struct Launch {
   uint32_t cluster_size;
   int resident_per_sm;
   Region params, workspace;
-  Quick *quick;
-  VEC(Ref) block_values; // the special registers that differ between blocks
+  Threading threading;
+  const Block *first_block; // whose registers that never change later ones copy
+  VEC(Ref) block_values;    // the special registers that differ between blocks
 
   VEC(Block *) waiting;
   VEC(Block *) spare;
@@ -204,7 +227,8 @@ struct Launch {
 
   VEC(BlockRecord) blocks;
   VEC(uint32_t) segments; // for each time, its block's ordinal × MAX_WARPS + its warp
-  VEC(Region *) touched;
+  LaunchBuffer *buffers;  // one for each region of the address space
+  VEC(LaunchBuffer *) touched;
 
   Passage *passages;
   Site *sites;
@@ -212,6 +236,12 @@ struct Launch {
   uint64_t total_depth, greatest_depth;
   int64_t l1_reach, l2_reach; // the sectors that a warp can ask for before the cache forgets one
 };
+
+// A row is two of the host's cache lines, and should not straddle a third.
+static inline void *new_aligned(Arena *arena, size_t count, size_t size) {
+  char *memory = arena_alloc(arena, count * size + 64, 1);
+  return memory + (-(uintptr_t)memory & 63);
+}
 
 static inline Row *row_of(const Warp *warp, Ref value) {
   return &warp->rows[warp->launch->code->values.items[value].row];

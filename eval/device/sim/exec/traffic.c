@@ -54,7 +54,7 @@ static inline void visit_line(Walk *walk, uint64_t line, uint32_t sectors, bool 
 // cache.
 static inline uint64_t relative_start(const Request *request) {
   uint64_t start = request->start + request->region->address % LINE;
-  uint64_t *first = &request->warp->block->first_lines[request->region->ordinal % ANCHORS];
+  uint64_t *first = &request->warp->block->first_lines[(request->buffer->ordinal - 1) % ANCHORS];
   if (!*first) *first = start / LINE + 1;
   return start + (((uint64_t)1 << 48) - *first + 1) * LINE;
 }
@@ -64,12 +64,9 @@ __attribute__((always_inline)) static inline Walk walk_lines(const Request *requ
   const Launch *launch = warp->launch;
   Gpu *gpu = launch->session->gpu;
   if (!gpu->cache) gpu->cache = must_allocate(calloc(1 << CACHE_BITS, sizeof(CacheLine)));
-  Walk walk = {gpu->cache,
-               request->region->ordinal * 20903,
-               (uint32_t)warp->block->serial,
-               warp->progress,
-               request->op->past_l1 ? -1 : launch->l1_reach,
-               .l2_reach = launch->l2_reach};
+  Walk walk = {
+      gpu->cache,     (request->buffer->ordinal - 1) * 20903,       (uint32_t)warp->block->serial,
+      warp->progress, request->op->past_l1 ? -1 : launch->l1_reach, .l2_reach = launch->l2_reach};
   uint64_t base = relative_start(request), line = base / LINE;
   uint32_t sectors = 0;
   const Span *span = request->pattern->spans, *end = span + request->pattern->span_count;
@@ -86,16 +83,15 @@ __attribute__((always_inline)) static inline Walk walk_lines(const Request *requ
   return walk;
 }
 
-static void note_place(const Request *request) {
-  Region *region = request->region;
+static inline void note_place(const Request *request) {
+  LaunchBuffer *use = request->buffer;
   const Block *block = request->warp->block;
-  BufferUse *use = &region->use;
-  double start = (double)(int64_t)request->start, end = start + request->pattern->extent;
-  use->low = MIN(use->low, start);
-  use->high = MAX(use->high, end);
-  if (region->last_block == block->serial) return;
-  region->last_block = block->serial;
-  use->drift += fabs(start / (double)region->size - block->position);
+  use->low = MIN(use->low, request->start);
+  use->high = MAX(use->high, request->start + request->pattern->extent);
+  if (use->last_block == block->serial) return;
+  use->last_block = block->serial;
+  use->drift += (int64_t)(0x1p32 * fabs((double)request->start / (double)use->region->size -
+                                        block->position));
   use->blocks++;
 }
 
@@ -103,10 +99,10 @@ static uint32_t request_clocks(const Request *request, uint32_t passes) {
   return MAX(passes, (uint32_t)request->warp->launch->session->gpu->model.design.request_clocks);
 }
 
-static void count_global(const Request *request, Site *site, uint32_t bytes) {
+static inline void walk_caches(const Request *request) {
   Counters *counters = &request->warp->launch->counters;
-  const Op *op = request->op;
-  BufferUse *use = &request->region->use;
+  Site *site = request->site;
+  LaunchBuffer *use = request->buffer;
   Walk walk = request->writes ? walk_lines(request, true) : walk_lines(request, false);
   site->l2_sectors += walk.missed;
   site->far_sectors += walk.fresh + walk.lost;
@@ -116,16 +112,24 @@ static void count_global(const Request *request, Site *site, uint32_t bytes) {
   request->warp->progress += walk.sectors;
   site->sectors += walk.sectors;
   site->l1_clocks += request_clocks(request, walk.lines);
-  if (op->kind == OP_ATOMIC) {
-    counters->global_atomics += lane_count(request->mask);
+  if (request->op->kind == OP_ATOMIC) {
     use->atomics += walk.sectors * request->pattern->crowd;
     return;
   }
   // The L2 must read a sector to change a part of it.
   if (request->writes)
-    site->l2_sectors += PART_SECTOR_COST * (walk.sectors - MIN(bytes / SECTOR, walk.sectors));
+    site->l2_sectors +=
+        PART_SECTOR_COST * (walk.sectors - MIN(request->pattern->bytes / SECTOR, walk.sectors));
   *(request->writes ? &counters->global_store_sectors : &counters->global_load_sectors) +=
       walk.sectors;
+}
+
+static void count_global(Counters *counters, const Request *request, uint64_t bytes) {
+  const Op *op = request->op;
+  if (op->kind == OP_ATOMIC) {
+    counters->global_atomics += bytes / request->size;
+    return;
+  }
   *(request->writes ? &counters->global_store_bytes : &counters->global_load_bytes) += bytes;
   if (!request->writes && request->region->access <= ACCESS_INOUT)
     counters->input_load_bytes += bytes;
@@ -135,13 +139,13 @@ static void count_global(const Request *request, Site *site, uint32_t bytes) {
   if (copies && !request->writes) counters->async_copy_bytes += bytes;
 }
 
-static void count_shared(const Request *request, Site *site, uint32_t bytes) {
-  Counters *counters = &request->warp->launch->counters;
+static void count_shared(Counters *counters, const Request *request, uint64_t times) {
   const Op *op = request->op;
   Pattern *pattern = request->pattern;
   Banks banks = pattern_banks(pattern, request->size, request->start % 4);
-  counters->shared_bank_conflicts += banks.conflicts;
-  *(request->writes ? &counters->shared_store_bytes : &counters->shared_load_bytes) += bytes;
+  counters->shared_bank_conflicts += times * banks.conflicts;
+  *(request->writes ? &counters->shared_store_bytes : &counters->shared_load_bytes) +=
+      times * pattern->bytes;
   // ptxas merges only what it can prove to be aligned.
   if (op->merged &&
       !(((request->start - op->offset) | pattern->spacing.offset_bits) & (op->merged - 1))) {
@@ -149,24 +153,38 @@ static void count_shared(const Request *request, Site *site, uint32_t bytes) {
     banks = pattern_banks(pattern, op->merged, 0);
   }
   uint32_t passes = op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, pattern->crowd) : banks.passes;
-  site->shared_clocks += request_clocks(request, passes);
+  request->site->shared_clocks += times * request_clocks(request, passes);
 }
 
-void traffic_count_timed(const Request *request) {
-  const Op *op = request->op;
-  Launch *launch = request->warp->launch;
-  if (op->hidden || op->kind == OP_MBARRIER) return;
-  Site *site = site_of(launch, op);
-  uint32_t bytes = lane_count(request->mask) * request->size;
+static bool is_counted(const Request *request) {
+  return request->warp->launch->timed && !request->op->hidden && request->op->kind != OP_MBARRIER;
+}
+
+void traffic_count_repeats(const Request *request, uint64_t times) {
+  if (!is_counted(request)) return;
+  Counters *counters = &request->warp->launch->counters;
+  const Pattern *pattern = request->pattern;
   switch (request->region->space) {
-  case SPACE_SHARED: count_shared(request, site, bytes); break;
-  case SPACE_GLOBAL: count_global(request, site, bytes); break;
+  case SPACE_SHARED: count_shared(counters, request, times); break;
+  case SPACE_GLOBAL: count_global(counters, request, times * pattern->bytes); break;
   case SPACE_LOCAL:
-    launch->counters.local_bytes += bytes;
-    site->l1_clocks += request_clocks(request, (request->size + 3) / 4);
+    counters->local_bytes += times * pattern->bytes;
+    request->site->l1_clocks += times * request_clocks(request, (request->size + 3) / 4);
     break;
   default: // the constant cache serves one address at a time
-    site->l1_clocks += (request->pattern->extent > request->size) * lane_count(request->mask) /
-                       request->pattern->crowd;
+    if (pattern->extent > request->size)
+      request->site->l1_clocks += times * (lane_count(request->mask) / pattern->crowd);
   }
+}
+
+void traffic_count(const Request *request) {
+  if (request->buffer && is_counted(request)) walk_caches(request);
+  traffic_count_repeats(request, 1);
+}
+
+void traffic_observe(ThreadedState *state, const AccessCache *cache, uint64_t start) {
+  Request *request = cache->request;
+  request->warp = (Warp *)((char *)state - offsetof(Warp, threaded));
+  request->start = start;
+  walk_caches(request);
 }

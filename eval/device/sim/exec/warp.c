@@ -25,10 +25,7 @@ void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Orig
 
 void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask) {
   Row rows[2];
-  for (size_t lane = 0; lane < LANES; lane++) {
-    rows[0].lane[lane] = (uint32_t)bits;
-    rows[1].lane[lane] = (uint32_t)(bits >> 32);
-  }
+  row_fill(rows, bits, 2);
   warp_write(warp, value, rows, NULL, (Origin){0}, mask);
 }
 
@@ -41,15 +38,14 @@ void warp_note_poll(Warp *warp, const Row *seen, uint64_t where, uint32_t mask, 
 
 static bool execute_lanes(Warp *warp, const Op *op, uint32_t mask) {
   static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};
-  const Quick *quick = &warp->launch->quick[op - warp->launch->code->ops.items];
   const Lanes *lanes = warp->launch->lanes;
-  Row *rows = warp->rows, result[2], *out = mask == warp->alive ? rows + quick->out : result;
-  if (warp->garbage_count) garbage_spread(warp, op, quick, mask);
+  Row result[2], *row = out_row(warp, op, 0), *out = mask == warp->alive ? row : result;
+  if (warp->garbage_count) garbage_spread(warp, op, mask);
   if (op->rounding) fesetround(modes[op->rounding]);
-  lanes->functions[op->code](out, rows + quick->a, rows + quick->b, rows + quick->c);
+  lanes->functions[op->code](out, in_row(warp, op, 0), in_row(warp, op, 1), in_row(warp, op, 2));
   if (op->rounding) fesetround(FE_TONEAREST);
   for (uint32_t i = 0; out == result && i < lane_infos[op->code].out_rows; i++)
-    lanes->blend(rows + quick->out + i, result + i, mask);
+    lanes->blend(row + i, result + i, mask);
   return true;
 }
 
@@ -75,30 +71,55 @@ static Execute *const executors[OP_KIND_COUNT] = {
     [OP_LOAD_MATRIX] = execute_matrix, [OP_STORE_MATRIX] = execute_matrix,
     [OP_MMA] = execute_matrix,         [OP_PRODUCTS] = execute_products};
 
-// Ops `first` to `end - 1` have run.
-static void count_passage(Warp *warp, uint32_t first, uint32_t end, uint32_t mask) {
-  Launch *launch = warp->launch;
-  Passage *from = &launch->passages[first], *to = &launch->passages[end];
-  uint64_t instructions = to->instructions_before - from->instructions_before;
-  int64_t threads = mask == ALL_LANES ? LANES : lane_count(mask);
-  from->runs++, to->runs--;
-  from->threads += threads, to->threads -= threads;
+// Counts the instructions up to a place, as threaded.h measures those.
+static void count_instructions(Warp *warp, uint32_t place) {
+  uint64_t instructions = warp->threaded.uncounted + place;
+  warp->threaded.uncounted = -(int64_t)place;
   warp->depth += instructions;
-  launch->session->executed += instructions;
+  warp->launch->session->executed += instructions;
 }
 
-// Runs up to `stop` or to a branch, and returns true; or until the lanes cannot go on.
+// The running lanes start at op `pc`; or they have run all before it.
+static void begin_passage(Warp *warp, uint32_t pc) {
+  Passage *passage = &warp->launch->passages[pc];
+  passage->runs++;
+  passage->threads += warp->threaded.threads;
+  warp->threaded.stretch = passage->instructions_before;
+  warp->threaded.uncounted = -(int64_t)passage->instructions_before;
+}
+
+static void end_passage(Warp *warp, uint32_t pc) {
+  Passage *passage = &warp->launch->passages[pc];
+  passage->runs--;
+  passage->threads -= warp->threaded.threads;
+  count_instructions(warp, passage->instructions_before);
+}
+
+// Returns the first op that threaded code leaves to the interpreter, or `stop`.
+static uint32_t run_threaded(Warp *warp, uint32_t pc, uint32_t stop) {
+  ThreadedState *state = &warp->threaded;
+  bool diverged = state->mask != warp->alive;
+  const ThreadedCode *code = &warp->launch->threading.forms[diverged];
+  const ThreadedOp *op = code->ops + code->indices[pc];
+  state->stop = code->ops + code->indices[stop];
+  if (op == state->stop) return stop;
+  state->written = diverged ? state->mask : ALL_LANES;
+  // The rounds at which go_back has something to do.
+  state->horizon = warp->poll || (state->rounds && state->rounds % WATCH_PERIOD == 0)
+                       ? 0
+                       : (state->rounds | (WATCH_PERIOD - 1)) + 1;
+  op = op->run(op, warp->rows, state);
+  return op == state->stop ? stop : code->pcs[op - code->ops];
+}
+
+// Runs up to `stop` or to a branch that is the interpreter's, and returns true; or until the lanes
+// cannot go on.
 static bool run_straight(Warp *warp, uint32_t *pc, uint32_t mask, uint32_t stop) {
-  const Op *ops = warp->launch->code->ops.items;
-  const Quick *first = warp->launch->quick, *quick = first + *pc;
-  Row *rows = warp->rows;
-  for (;; quick++) {
-    if (mask == warp->alive && !warp->garbage_count)
-      for (; quick->function; quick++)
-        quick->function(rows + quick->out, rows + quick->a, rows + quick->b, rows + quick->c);
-    *pc = quick - first;
-    const Op *op = &ops[*pc];
+  for (;; ++*pc) {
+    if (!warp->garbage_count) *pc = run_threaded(warp, *pc, stop);
+    const Op *op = &warp->launch->code->ops.items[*pc];
     if (*pc >= stop || op->kind == OP_BRANCH) return true;
+    count_instructions(warp, warp->threaded.stretch);
     if (!executors[op->kind](warp, op, mask)) return false;
   }
 }
@@ -122,10 +143,10 @@ static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask) {
 
 // Now and then, compares two rounds of a loop.
 static bool watch_loop(Warp *warp, const Op *branch, uint32_t mask) {
-  if (warp->rounds % WATCH_PERIOD > 1 || warp->rounds < WATCH_PERIOD) return true;
+  if (warp->threaded.rounds % WATCH_PERIOD > 1 || warp->threaded.rounds < WATCH_PERIOD) return true;
   uint64_t state = loop_state(warp, branch, mask), before = warp->loop_state;
   warp->loop_state = state;
-  if (!state || state != before || warp->rounds % WATCH_PERIOD == 0) return true;
+  if (!state || state != before || warp->threaded.rounds % WATCH_PERIOD == 0) return true;
   return report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
                 "is in an endless loop: nothing that its condition depends on changes");
 }
@@ -139,7 +160,7 @@ static bool should_rest(Warp *warp, const Op *branch, uint32_t mask) {
   if (idle && ++warp->launch->idle_polls > DEADLOCK_POLLS)
     report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
            "is in a deadlock: it waits in this loop for something that no running thread does");
-  return idle || warp->rounds % FAIR_ROUNDS == 0;
+  return idle || warp->threaded.rounds % FAIR_ROUNDS == 0;
 }
 
 static bool within_limit(Warp *warp, const Op *op, uint32_t mask) {
@@ -157,7 +178,7 @@ static bool within_limit(Warp *warp, const Op *op, uint32_t mask) {
 
 // False if the lanes that go round again are not to run now.
 static bool go_back(Warp *warp, const Op *branch, uint32_t mask) {
-  warp->rounds++;
+  warp->threaded.rounds++;
   if (!within_limit(warp, branch, mask) || !watch_loop(warp, branch, mask)) return false;
   if (!warp->poll || !should_rest(warp, branch, mask)) return true;
   warp_add_path(warp, (Path){branch->target, mask, .state = PATH_RESTING});
@@ -170,7 +191,7 @@ static bool take_branch(Warp *warp, uint32_t *pc, uint32_t mask) {
   uint32_t taken = mask, next = *pc + 1;
   if (op->ins.count) {
     if (warp->garbage_count && !garbage_divert(warp, op, mask)) return false;
-    uint32_t set = warp->launch->lanes->nonzero(warp->rows + warp->launch->quick[*pc].a);
+    uint32_t set = warp->launch->lanes->nonzero(in_row(warp, op, 0));
     taken &= op->negated ? ~set : set;
   }
   bool goes = taken && (op->target >= next || go_back(warp, op, taken));
@@ -182,10 +203,12 @@ static bool take_branch(Warp *warp, uint32_t *pc, uint32_t mask) {
 }
 
 static void run_path(Warp *warp, uint32_t pc, uint32_t mask, uint32_t stop) {
+  warp->threaded.mask = mask;
+  warp->threaded.threads = mask == ALL_LANES ? LANES : lane_count(mask);
   while (pc < stop) {
-    uint32_t first = pc;
+    begin_passage(warp, pc);
     bool going = run_straight(warp, &pc, mask, stop);
-    count_passage(warp, first, pc + (pc < stop), mask);
+    end_passage(warp, pc + (pc < stop));
     if (!going || (pc < stop && !take_branch(warp, &pc, mask))) return;
   }
   warp_add_path(warp, (Path){pc, .mask = mask});
@@ -193,7 +216,7 @@ static void run_path(Warp *warp, uint32_t pc, uint32_t mask, uint32_t stop) {
 
 // Removes the lowest of the ready paths, with all that are at the same op, and runs them.
 static bool run_lowest_path(Warp *warp) {
-  uint32_t pc = UINT32_MAX, stop = UINT32_MAX, mask = 0;
+  uint32_t pc = UINT32_MAX, stop = warp->launch->code->ops.count, mask = 0;
   for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
     if (path->state == PATH_READY) pc = MIN(pc, path->pc);
   for (uint32_t i = warp->path_count; i-- > 0;) {

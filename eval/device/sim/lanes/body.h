@@ -1,7 +1,7 @@
 // body.h: a table of Lanes, named LANES_SYMBOL, for whatever unit this file is compiled for.
 #include "eval/device/sim/lanes/memory.h"
-#include "eval/device/sim/lanes/number.h"
 #include "eval/device/sim/lanes/tensor.h"
+#include "eval/device/sim/lanes/threaded.h"
 
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
@@ -31,7 +31,7 @@
 #define PUT_f64(value) PUT_u64(double_bits(value))
 
 #define LANE(name, Out, A, B, C, spread, value)                                                    \
-  static void lane_##name(Row *out, const Row *a_row, const Row *b_row, const Row *c_row) {        \
+  INLINE void lane_##name(Row *out, const Row *a_row, const Row *b_row, const Row *c_row) {        \
     INDEPENDENT for (size_t i = 0; i < LANES; i++) {                                               \
       __auto_type a = GET_##A(a_row);                                                              \
       __auto_type b UNUSED = GET_##B(b_row);                                                       \
@@ -41,32 +41,238 @@
   }
 #include "eval/device/sim/lanes/functions.def"
 
-static uint32_t nonzero(const Row *row) {
-  uint32_t zeros = 0;
-  for (size_t i = 0; i < LANES; i += 8) zeros |= zeros_in(&GROUP(row, i)) << i;
-  return ~zeros;
+INLINE uint32_t nonzero(const Row *row) {
+  uint32_t lanes = 0;
+  FOR_VECTORS (i) lanes |= nonzero_lanes(VECTOR(row, i)) << i;
+  return lanes;
 }
 
-static void blend(Row *out, const Row *in, uint32_t mask) {
-  for (size_t i = 0; i < LANES; i += 8)
-    GROUP(out, i) = (GROUP(in, i) & CHOSEN(mask, i)) | (GROUP(out, i) & ~CHOSEN(mask, i));
+INLINE void blend(Row *out, const Row *in, uint32_t mask) {
+  FOR_VECTORS (i) VECTOR(out, i) = choose(mask >> i, VECTOR(in, i), VECTOR(out, i));
 }
 
-static void shuffle(Row out[2], Row *sources, const Row *data, const Row *choices,
+INLINE void shuffle(Row out[2], Row *sources, const Row *data, const Row *choices,
                     const Row *limits, Shuffle mode) {
-  INDEPENDENT for (int32_t lane = 0; lane < LANES; lane++) {
-    int32_t b = choices->lane[lane] & 31, c = (int32_t)limits->lane[lane];
-    int32_t segment = c >> 8 & 31, first = lane & segment, limit = first | (c & 31 & ~segment);
-    int32_t source = mode == SHUFFLE_UP          ? lane - b
-                     : mode == SHUFFLE_DOWN      ? lane + b
-                     : mode == SHUFFLE_BUTTERFLY ? lane ^ b
-                                                 : first | (b & ~segment);
-    bool inside = mode == SHUFFLE_UP ? source >= limit : source <= limit;
-    sources->lane[lane] = inside ? source : lane;
-    out[1].lane[lane] = truth(inside);
+  FOR_VECTORS (i) {
+    SignedVector lane = (SignedVector)LANE_NUMBERS + (int32_t)i;
+    SignedVector b = (SignedVector)VECTOR(choices, i) & 31, c = (SignedVector)VECTOR(limits, i);
+    SignedVector segment = c >> 8 & 31, first = lane & segment, limit = first | (c & 31 & ~segment);
+    SignedVector source = mode == SHUFFLE_UP          ? lane - b
+                          : mode == SHUFFLE_DOWN      ? lane + b
+                          : mode == SHUFFLE_BUTTERFLY ? lane ^ b
+                                                      : first | (b & ~segment);
+    SignedVector inside = mode == SHUFFLE_UP ? source >= limit : source <= limit;
+    VECTOR(sources, i) = (Vector)((source & inside) | (lane & ~inside));
+    VECTOR(&out[0], i) = pick_from_row(data, VECTOR(sources, i));
+    VECTOR(&out[1], i) = (Vector)inside;
   }
-  for (size_t i = 0; i < LANES; i += 8) pick_lanes(&GROUP(out, i), data, &GROUP(sources, i));
 }
+
+// Threaded code. Each function ends by calling the next op's, which the compiler makes a jump.
+
+#define THREADED(name)                                                                             \
+  static const ThreadedOp *name(const ThreadedOp *op, Row *rows, ThreadedState *state)
+#define ROW(field) ((Row *)((char *)rows + op->field))
+#define GO_ON return op[1].run(op + 1, rows, state)
+#define GO_ON_OR_STOP return op + 1 == state->stop ? op + 1 : op[1].run(op + 1, rows, state)
+
+#define LANE(name, Out, ...)                                                                       \
+  THREADED(converged_##name) {                                                                     \
+    do lane_##name(ROW(out), ROW(a), ROW(b), ROW(c));                                              \
+    while ((++op)->run == converged_##name);                                                       \
+    return op->run(op, rows, state);                                                               \
+  }                                                                                                \
+  THREADED(diverged_##name) {                                                                      \
+    {                                                                                              \
+      Row result[2];                                                                               \
+      lane_##name(result, ROW(a), ROW(b), ROW(c));                                                 \
+      for (size_t i = 0; i < ROWS_##Out; i++) blend(ROW(out) + i, result + i, state->mask);        \
+    }                                                                                              \
+    GO_ON_OR_STOP;                                                                                 \
+  }
+#include "eval/device/sim/lanes/functions.def"
+
+THREADED(leave) {
+  (void)rows, (void)state;
+  return op;
+}
+
+INLINE const ThreadedOp *branch(const ThreadedOp *op, Row *rows, ThreadedState *state, bool back,
+                                bool negated) {
+  uint32_t taken = (nonzero(ROW(a)) ^ truth(negated)) & state->mask;
+  if (!taken) {
+    state->stretch = op->c;
+    GO_ON_OR_STOP;
+  }
+  const ThreadedOp *target = op + (int32_t)op->b;
+  if (taken != state->mask) return op;
+  if (back ? state->rounds + 1 >= state->horizon : target >= state->stop) return op;
+  Jump *jump = &state->jumps[op->out];
+  jump->runs++;
+  jump->threads += state->threads;
+  state->uncounted += (int64_t)op->c - jump->target;
+  state->stretch = jump->target;
+  state->rounds += back;
+  return target->run(target, rows, state);
+}
+
+#define BRANCH(name, back, negated)                                                                \
+  THREADED(name) {                                                                                 \
+    return branch(op, rows, state, back, negated);                                                 \
+  }
+BRANCH(forward_if, false, false)
+BRANCH(forward_unless, false, true)
+BRANCH(back_if, true, false)
+BRANCH(back_unless, true, true)
+
+// Whether every lane of `mask` lies as the cache says, within its bounds and aligned. If so, gives
+// the offset of the lowest in its region.
+INLINE bool hits(uint64_t *start, const AccessCache *cache, const Row *address, uint32_t mask,
+                 size_t size, bool wide) {
+  if (cache->mask != mask) return false;
+  uint32_t low = address->lane[cache->lane] - cache->lane_offset;
+  uint32_t top = wide ? address[1].lane[cache->lane] : 0;
+  *start = wide ? ((uint64_t)top << 32 | low) - cache->origin : low - (uint32_t)cache->origin;
+  return low <= cache->highest_low && *start <= cache->last_start && *start % size == 0 &&
+         lies_at(address, wide ? address + 1 : NULL, cache->addresses, low, top, mask);
+}
+
+// A later warp is likely to want what follows a dense request, or each part of another, and the
+// host would wait for it.
+INLINE void look_ahead(const uint8_t *memory, const Spacing *spacing, size_t size) {
+  enum { HOST_LINE = 64, DENSE_DISTANCE = 4096, DISTANCE = 256 };
+  if (spacing->layout == LAYOUT_DENSE)
+    for (size_t at = 0; at < LANES * size; at += HOST_LINE)
+      __builtin_prefetch(memory + DENSE_DISTANCE + at);
+  else
+    UNROLLED for (size_t lane = 0; lane < LANES; lane += 4)
+        __builtin_prefetch(memory + DISTANCE + spacing->offsets.lane[lane]);
+}
+
+// Counts a hit, and returns where its data lies.
+INLINE uint8_t *take(AccessCache *cache, ThreadedState *state, uint64_t start, size_t size,
+                     bool wide) {
+  cache->hits[start / size % ACCESS_ALIGNMENTS]++;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): global memory's base is 0
+  uint8_t *memory = (uint8_t *)(state->memories[cache->memory] + cache->data + start);
+  if (wide && cache->memory == MEMORY_GLOBAL) look_ahead(memory, cache->spacing, size);
+  if (wide && cache->observed) state->observe(state, cache, start);
+  return memory;
+}
+
+INLINE bool load(const ThreadedOp *op, Row *rows, ThreadedState *state, size_t size, size_t element,
+                 bool wide) {
+  AccessCache *cache = &state->caches[op->out];
+  uint64_t start;
+  if (!hits(&start, cache, ROW(a), state->mask, size, wide)) return false;
+  gather_sized(rows, cache->rows, size, element, take(cache, state, start, size, wide),
+               cache->spacing, state->written);
+  return true;
+}
+
+INLINE bool store(const ThreadedOp *op, const Row *rows, ThreadedState *state, size_t size,
+                  size_t element, bool wide) {
+  AccessCache *cache = &state->caches[op->out];
+  uint64_t start;
+  if (!hits(&start, cache, ROW(a), state->mask, size, wide)) return false;
+  uint8_t *memory = take(cache, state, start, size, wide);
+  bool dense = cache->spacing->layout == LAYOUT_DENSE;
+  interleave_sized(dense ? memory : state->staging, rows, cache->rows, size, element);
+  if (!dense) scatter_sized(memory, state->staging, size, cache->spacing, state->mask);
+  return true;
+}
+
+#define ACCESS(name, call)                                                                         \
+  THREADED(name) {                                                                                 \
+    if (!(call)) return op;                                                                        \
+    GO_ON_OR_STOP;                                                                                 \
+  }
+#define ACCESSES(size, element)                                                                    \
+  ACCESS(load_##size##_##element, load(op, rows, state, size, element, false))                     \
+  ACCESS(wide_load_##size##_##element, load(op, rows, state, size, element, true))                 \
+  ACCESS(store_##size##_##element, store(op, rows, state, size, element, false))                   \
+  ACCESS(wide_store_##size##_##element, store(op, rows, state, size, element, true))
+ACCESS_SHAPES(ACCESSES)
+
+// `cp.async` of 16 bytes, where every lane reads them all.
+INLINE bool copy(const ThreadedOp *op, const Row *rows, ThreadedState *state) {
+  AccessCache *to = &state->caches[op->out], *from = to + 1;
+  uint64_t to_start, from_start;
+  if (!lies_at(ROW(c), NULL, rows, 16, 0, state->mask) ||
+      !hits(&to_start, to, ROW(a), state->mask, 16, false) ||
+      !hits(&from_start, from, ROW(b), state->mask, 16, true))
+    return false;
+  const uint8_t *source = take(from, state, from_start, 16, true);
+  uint8_t *target = take(to, state, to_start, 16, false);
+  const uint32_t *sources = from->spacing->offsets.lane, *targets = to->spacing->offsets.lane;
+  FOR_LANES (lane, state->mask) memcpy(target + targets[lane], source + sources[lane], 16);
+  return true;
+}
+
+ACCESS(copy_16, copy(op, rows, state))
+
+// `op->b` has the lanes that name the tiles' lines, and `op->c` whether to transpose.
+INLINE bool load_tiles(const ThreadedOp *op, Row *rows, ThreadedState *state, bool wide) {
+  AccessCache *cache = &state->caches[op->out];
+  uint64_t start;
+  if (state->mask != ALL_LANES || !hits(&start, cache, ROW(a), op->b, 16, wide)) return false;
+  const uint8_t *memory = take(cache, state, start, 16, wide);
+  const uint32_t *offsets = cache->spacing->offsets.lane, *out = cache->rows;
+  for (uint32_t lanes = op->b, transposed = op->c; lanes; lanes >>= 8, offsets += 8)
+    load_tile(&rows[*out++], memory, offsets, transposed);
+  return true;
+}
+
+ACCESS(load_tiles_narrow, load_tiles(op, rows, state, false))
+ACCESS(load_tiles_wide, load_tiles(op, rows, state, true))
+
+THREADED(multiply_tiles) {
+  if (state->mask != ALL_LANES) return op;
+  multiply(rows, &state->products[op->out]);
+  GO_ON;
+}
+
+// The rows of the operands are in a cache of its own: the value, the predicate or the value again,
+// and the member mask.
+INLINE bool shuffle_warp(const ThreadedOp *op, Row *rows, const ThreadedState *state,
+                         Shuffle mode) {
+  const uint32_t *indices = state->caches[op->out].rows;
+  if (state->mask != ALL_LANES || !lies_at(&rows[indices[2]], NULL, rows, ALL_LANES, 0, ALL_LANES))
+    return false;
+  Row results[2], sources;
+  shuffle(results, &sources, ROW(a), ROW(b), ROW(c), mode);
+  FOR_VECTORS (i) VECTOR(&rows[indices[1]], i) = VECTOR(&results[1], i);
+  FOR_VECTORS (i) VECTOR(&rows[indices[0]], i) = VECTOR(&results[0], i);
+  return true;
+}
+
+ACCESS(shuffle_up, shuffle_warp(op, rows, state, SHUFFLE_UP))
+ACCESS(shuffle_down, shuffle_warp(op, rows, state, SHUFFLE_DOWN))
+ACCESS(shuffle_butterfly, shuffle_warp(op, rows, state, SHUFFLE_BUTTERFLY))
+ACCESS(shuffle_index, shuffle_warp(op, rows, state, SHUFFLE_INDEX))
+
+static const ThreadedAccess threaded_accesses[] = {
+#define LIST_ACCESSES(size, element)                                                               \
+  {size,                                                                                           \
+   element,                                                                                        \
+   {load_##size##_##element, wide_load_##size##_##element},                                        \
+   {store_##size##_##element, wide_store_##size##_##element}},
+    ACCESS_SHAPES(LIST_ACCESSES){0}};
+
+static const ThreadedTable threaded = {
+    .lanes =
+        {
+#define LANE(name, ...) {converged_##name, diverged_##name},
+#include "eval/device/sim/lanes/functions.def"
+        },
+    .leave = leave,
+    .branches = {{forward_if, forward_unless}, {back_if, back_unless}},
+    .accesses = threaded_accesses,
+    .copy = copy_16,
+    .load_tiles = {load_tiles_narrow, load_tiles_wide},
+    .multiply = multiply_tiles,
+    .shuffles = {shuffle_up, shuffle_down, shuffle_butterfly, shuffle_index},
+};
 
 const Lanes LANES_SYMBOL = {
     .name = LANES_NAME,
@@ -75,16 +281,16 @@ const Lanes LANES_SYMBOL = {
 #define LANE(name, ...) lane_##name,
 #include "eval/device/sim/lanes/functions.def"
         },
+    .threaded = &threaded,
     .nonzero = nonzero,
     .blend = blend,
     .shuffle = shuffle,
     .lies_at = lies_at,
     .space_out = space_out,
+    .choose_layout = choose_layout,
     .sort = sort,
     .gather = gather,
-    .gather_narrow = gather_narrow,
     .interleave = interleave,
     .load_tile = load_tile,
-    .widen_pairs = widen_pairs,
     .multiply = multiply,
 };

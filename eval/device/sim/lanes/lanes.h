@@ -1,7 +1,7 @@
 // lanes.h: work on all 32 lanes of a warp at once, on the best vector unit that the host has.
 #pragma once
 
-#include "base/macros.h"
+#include "eval/device/sim/lanes/number.h"
 
 enum { LANES = 32 };
 #define ALL_LANES UINT32_MAX
@@ -21,6 +21,14 @@ static inline uint32_t lane_count(uint32_t mask) {
 typedef struct {
   uint32_t lane[LANES];
 } Row;
+
+extern const Row ZERO_ROW;
+
+// Gives all lanes of one or two rows the same value.
+static inline void row_fill(Row *rows, uint64_t bits, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    for (size_t lane = 0; lane < LANES; lane++) rows[i].lane[lane] = (uint32_t)(bits >> 32 * i);
+}
 
 typedef enum {
 #define LANE(name, ...) LANE_##name,
@@ -44,6 +52,18 @@ typedef enum {
   SPREAD_NARROWS, // the low 16, if any are
 } Spread;
 
+// The rows of each type of functions.def.
+enum {
+  ROWS_nil,
+  ROWS_u32 = 1,
+  ROWS_s32 = 1,
+  ROWS_f32 = 1,
+  ROWS_u64,
+  ROWS_s64 = 2,
+  ROWS_two = 2,
+  ROWS_f64 = 2
+};
+
 typedef struct {
   uint8_t out_rows, in_rows[3]; // 0 for an operand that it does not take
   Spread spread;
@@ -54,22 +74,48 @@ extern const LaneInfo lane_infos[LANE_COUNT];
 // `out` may be one of the operands.
 typedef void LaneFunction(Row *out, const Row *a, const Row *b, const Row *c);
 
+// How the lanes of a request lie in memory, which decides how their data is moved.
+typedef enum {
+  LAYOUT_SCATTERED,
+  LAYOUT_DENSE,   // all lanes take part, each right after the one before
+  LAYOUT_UNIFORM, // all have one address
+  LAYOUT_WINDOWS, // those of each host vector lie close together
+} MemoryLayout;
+
+typedef struct {
+  uint32_t start;
+  uint32_t words; // a bit for each word from there that some lane wants
+} MemoryWindow;
+
 // Where each lane of a warp-level request lies, from the lowest address among them.
 typedef struct {
-  Row offsets;          // 0 for a lane that takes no part
-  uint32_t offset_bits; // all of them, ORed together
+  _Alignas(64) Row offsets; // 0 for a lane that takes no part
+  Row picks;                // for LAYOUT_WINDOWS: each lane's first word in its window
+  MemoryWindow windows[LANES / 8];
+  uint32_t offset_bits; // all the offsets, ORed together
   uint32_t hash;
-  // Bit n speaks of lanes 8n to 8n + 7: they have one address, or consecutive words.
-  uint8_t uniform, consecutive;
+  MemoryLayout layout;
 } Spacing;
 
-typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } Shuffle;
+typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX, SHUFFLE_MODES } Shuffle;
 
 enum { SPACING_REACH = 1 << 30, MAX_PRODUCT_DEPTH = 16 };
+
+// d = a × b + c, where c and d are floats in `tiles` × `columns` tiles of 8 × 8. The operands are
+// lists of rows, in the order of `mma`'s registers. Only a row of c may be its own row of d.
+typedef struct {
+  Type type; // of a and b: f16, bf16 or tf32
+  uint32_t tiles, columns;
+  uint32_t depth; // the registers that a line of a tile of a, or a column of b, spans
+  const uint32_t *a, *b, *c, *d;
+} TileProduct;
+
+typedef struct ThreadedTable ThreadedTable;
 
 typedef struct {
   const char *name;
   LaneFunction *functions[LANE_COUNT];
+  const ThreadedTable *threaded;
   uint32_t (*nonzero)(const Row *row); // as a mask
   void (*blend)(Row *out, const Row *in, uint32_t mask);
   // As `shfl`: each lane's value, then whether its source was in range; and those sources.
@@ -80,24 +126,17 @@ typedef struct {
                   uint32_t mask);
   // False if the addresses of `mask` differ in their high words, or by SPACING_REACH.
   bool (*space_out)(Spacing *out, const Row *low, const Row *high, uint32_t mask);
+  // For accesses of `size` bytes. A `thorough` choice pays only if the spacing is used again.
+  void (*choose_layout)(Spacing *spacing, uint32_t mask, uint32_t size, bool thorough);
   void (*sort)(uint32_t *sorted, const Row *offsets, uint32_t mask);
-  // Word w of each lane's data becomes its part of `out[w]`. These two write all lanes.
-  void (*gather)(Row *const *out, uint32_t words, const uint8_t *base, const Spacing *spacing);
-  void (*gather_narrow)(Row *out, uint32_t size, const uint8_t *base, const Spacing *spacing);
-  // Each lane's words of 1, 2 or 4 rows, one lane after another.
-  void (*interleave)(uint8_t *bytes, const Row *const *rows, uint32_t words);
+  // Loads `size` bytes for each lane of `mask`, `element` bytes into each of the indexed rows.
+  // The mask may be all ones in place of the spacing's own; the other lanes then get any value.
+  void (*gather)(Row *rows, const uint32_t *indices, uint32_t size, uint32_t element,
+                 const uint8_t *base, const Spacing *spacing, uint32_t mask);
+  // The way back, to the bytes of one lane after another.
+  void (*interleave)(uint8_t *bytes, const Row *rows, const uint32_t *indices, uint32_t size,
+                     uint32_t element);
   // A tile has 8 lines of 8 halves, each at its offset. Untransposed, a row holds them in order.
   void (*load_tile)(Row *out, const uint8_t *base, const uint32_t *offsets, bool transposed);
-  // The low 16-bit floats, then the high ones. A NaN may become another.
-  void (*widen_pairs)(Row out[2], const Row *pairs, bool bfloat);
-  // Gives `tiles` tiles of 8 × 8 floats, each a row of its even columns and one of its odd, as are
-  // the addends. Each has `depth` rows of `a`, and all share those of `b`; such a row has 4 terms
-  // for each of 8 lines.
-  void (*multiply)(Row *out, const Row *const *addends, const Row *a, const Row *b, size_t tiles,
-                   size_t depth);
+  void (*multiply)(Row *rows, const TileProduct *product);
 } Lanes;
-
-extern const Lanes lanes_portable, lanes_avx2, lanes_avx512;
-
-// Those that this host can run, the fastest first; NULL past the last. All give the same bits.
-const Lanes *lanes_available(size_t rank);

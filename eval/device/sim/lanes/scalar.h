@@ -42,6 +42,10 @@ static inline Two two(uint32_t low, uint32_t high) {
   return (Two){low, high};
 }
 
+static inline Two add_words(Two a, Two b) {
+  return two(a.low + b.low, a.high + b.high + (a.low + b.low < a.low));
+}
+
 static inline Two shift_left(Two a, uint32_t count) {
   uint32_t low = a.low << (count & 31), high = a.high << (count & 31) | a.low >> 1 >> (~count & 31);
   return two(low & truth(count < 32), (high & truth(count < 32)) | (low & truth(count - 32 < 32)));
@@ -105,6 +109,11 @@ static inline float widen_half(uint32_t half) {
   uint32_t subnormal = float_bits((float)(int32_t)magnitude * 0x1p-24F);
   uint32_t bits = magnitude < 0x400 ? subnormal : moved + ((magnitude < 0x7C00 ? 112 : 224) << 23);
   return as_float(bits | (half & 0x8000) << 16);
+}
+
+// Its bits are those of a half that is 2⁸ times smaller.
+static inline float widen_e4m3(uint32_t byte) {
+  return (byte & 0x7F) == 0x7F ? NAN : widen_half((byte & 0x80) << 8 | (byte & 0x7F) << 7) * 256;
 }
 
 static inline uint32_t narrow_to_half(float x) {

@@ -1,88 +1,150 @@
 // tensor.h: the part of body.h that stands for the tensor cores.
 #pragma once
 
-#include "eval/device/sim/lanes/groups.h"
+#include "eval/device/sim/lanes/vectors.h"
 
-typedef float EightFloats __attribute__((vector_size(32), aligned(4), may_alias));
-
-// As words, a tile is two matrices of 4 × 4 pairs: its even lines, and its odd ones.
-static void load_tile(Row *out, const uint8_t *base, const uint32_t *offsets, bool transposed) {
-  Eight lines[4];
-  for (size_t i = 0; i < 4; i++)
-    load_halves(&lines[i], base + offsets[2 * i], base + offsets[2 * i + 1]);
-  if (transposed) transpose_fours(lines);
-  for (size_t i = 0; transposed && i < 4; i++) {
-    Eight others = PICK(lines[i], lines[i], 4, 5, 6, 7, 0, 1, 2, 3);
-    lines[i] = PICK((lines[i] & 0xFFFF) | others << 16, (lines[i] & 0xFFFF0000) | others >> 16, 0,
-                    1, 2, 3, 12, 13, 14, 15);
-  }
-  for (size_t i = 0; i < 4; i++) GROUP(out, 8 * i) = lines[i];
-}
-
-static void widen_pairs(Row out[2], const Row *pairs, bool bfloat) {
-#ifdef __F16C__
-  for (size_t i = 0; !bfloat && i < LANES; i += 8) {
-    const __m128i *in = (const __m128i *)&pairs->lane[i];
-    Eight first = (Eight)_mm256_cvtph_ps(_mm_loadu_si128(in));
-    Eight second = (Eight)_mm256_cvtph_ps(_mm_loadu_si128(in + 1));
-    GROUP(out, i) = PICK(first, second, 0, 2, 4, 6, 8, 10, 12, 14);
-    GROUP(out + 1, i) = PICK(first, second, 1, 3, 5, 7, 9, 11, 13, 15);
+INLINE void load_tile(Row *out, const uint8_t *base, const uint32_t *offsets, bool transposed) {
+  Vector lines[LANES / WIDTH];
+  FOR_VECTORS (i) lines[i / WIDTH] = load_quads(base, offsets + i / 4, 1);
+#ifdef __AVX512F__
+  FOR_VECTORS (i) {
+    Vector lanes = LANE_NUMBERS + (uint32_t)i, low = lanes % 4 * 16 + lanes / 4;
+    __m512i halves = (__m512i)(low | (low + 8) << 16);
+    if (transposed)
+      VECTOR(out, i) =
+          (Vector)_mm512_permutex2var_epi16((__m512i)lines[0], halves, (__m512i)lines[1]);
+    else
+      VECTOR(out, i) = lines[i / WIDTH];
   }
 #else
-  for (size_t i = 0; !bfloat && i < LANES; i++) {
-    out[0].lane[i] = float_bits(widen_half(pairs->lane[i]));
-    out[1].lane[i] = float_bits(widen_half(pairs->lane[i] >> 16));
+  // As words, a tile is two matrices of 4 × 4 pairs: its even lines, and its odd ones.
+  if (transposed) transpose_quads(lines);
+  FOR_VECTORS (i) {
+    Vector own = lines[i / WIDTH], others = PICK(own, own, 4, 5, 6, 7, 0, 1, 2, 3);
+    Vector low = (own & 0xFFFF) | others << 16, high = (own & 0xFFFF0000) | others >> 16;
+    if (transposed) own = PICK(low, high, 0, 1, 2, 3, 12, 13, 14, 15);
+    VECTOR(out, i) = own;
   }
-#endif
-  for (size_t i = 0; bfloat && i < LANES; i += 8) {
-    GROUP(out, i) = GROUP(pairs, i) << 16;
-    GROUP(out + 1, i) = GROUP(pairs, i) & 0xFFFF0000;
-  }
-}
-
-static inline void add_products(EightFloats *sums, const EightFloats *a, const EightFloats *b) {
-#ifdef __FMA__
-  *sums = _mm256_fmadd_ps(*a, *b, *sums);
-#else
-  for (size_t i = 0; i < 8; i++) (*sums)[i] = fmaf((*a)[i], (*b)[i], (*sums)[i]);
 #endif
 }
 
-// A term of each of a group's two lines, times the even columns and the odd.
-#define ADD_TERM(q)                                                                                \
-  for (size_t i = 0; i < 4; i++) {                                                                 \
-    EightFloats lines = (EightFloats)GROUP(&a[step], 8 * i);                                       \
-    lines = PICK(lines, lines, q, q, q, q, 4 + (q), 4 + (q), 4 + (q), 4 + (q));                    \
-    for (size_t odd = 0; odd < 2; odd++)                                                           \
-      add_products(&sums[odd][i], &lines, &columns[step][q][odd]);                                 \
-  }
-
-static inline void multiply_tile(Row *out, const Row *const *addends, const Row *a,
-                                 EightFloats (*columns)[4][2], size_t depth) {
-  EightFloats sums[2][4] = {0};
-  for (size_t step = 0; step < depth; step++) {
-    ADD_TERM(0)
-    ADD_TERM(1)
-    ADD_TERM(2)
-    ADD_TERM(3)
-  }
-  for (size_t odd = 0; odd < 2; odd++)
-    for (size_t i = 0; i < 4; i++)
-      GROUP(&out[odd], 8 * i) = (Eight)(sums[odd][i] + (EightFloats)GROUP(addends[odd], 8 * i));
+// The halves in the low 16 bits of each lane. A NaN may become another.
+INLINE FloatVector widen_halves(Vector halves) {
+#if defined(__AVX512F__)
+  return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)halves));
+#elif defined(__F16C__)
+  __m256i low = (__m256i)(halves & 0xFFFF);
+  return _mm256_cvtph_ps(
+      _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+#else
+  FloatVector floats;
+  for (size_t i = 0; i < WIDTH; i++) floats[i] = widen_half(halves[i]);
+  return floats;
+#endif
 }
 
-static void multiply(Row *out, const Row *const *addends, const Row *a, const Row *b, size_t tiles,
-                     size_t depth) {
-  EightFloats columns[MAX_PRODUCT_DEPTH][4][2];
-  for (size_t step = 0; step < depth; step++) {
-    Eight terms[4];
-    for (size_t i = 0; i < 4; i++) terms[i] = GROUP(&b[step], 8 * i);
-    transpose_fours(terms);
-    for (size_t q = 0; q < 4; q++) {
-      columns[step][q][0] = (EightFloats)PICK(terms[q], terms[q], 0, 1, 2, 3, 0, 1, 2, 3);
-      columns[step][q][1] = (EightFloats)PICK(terms[q], terms[q], 4, 5, 6, 7, 4, 5, 6, 7);
+// The `which`th element of each lane's register.
+INLINE FloatVector widen_factors(Vector registers, Type type, size_t which) {
+  if (type == TYPE_F16) return widen_halves(registers >> 16 * which);
+  if (type == TYPE_BF16 && !which) return (FloatVector)(registers << 16);
+  return (FloatVector)(registers & (type == TYPE_BF16 ? 0xFFFF0000 : 0xFFFFE000));
+}
+
+INLINE FloatVector fused(FloatVector a, FloatVector b, FloatVector sums) {
+#if defined(__AVX512F__)
+  return _mm512_fmadd_ps(a, b, sums);
+#elif defined(__FMA__)
+  return _mm256_fmadd_ps(a, b, sums);
+#else
+  for (size_t i = 0; i < WIDTH; i++) sums[i] = fmaf(a[i], b[i], sums[i]);
+  return sums;
+#endif
+}
+
+// Reorders a register of B so that quad 2t + odd has term t of the even or the odd columns.
+INLINE void sort_by_terms(Vector *out, const Row *b) {
+#ifdef __AVX512F__
+  FOR_VECTORS (i) {
+    Vector places = LANE_NUMBERS + (uint32_t)i;
+    out[i / WIDTH] = pick_from_row(b, places % 4 * 8 + (places & 4) + places / 8);
+  }
+#else
+  FOR_VECTORS (i) out[i / WIDTH] = VECTOR(b, i);
+  transpose_quads(out);
+#endif
+}
+
+INLINE FloatVector repeat_quad(const uint32_t *quad) {
+#if defined(__AVX512F__)
+  return _mm512_broadcast_f32x4(_mm_loadu_ps((const float *)quad));
+#elif defined(__AVX2__)
+  return _mm256_broadcast_ps((const __m128 *)quad);
+#else
+  return (FloatVector)load_quads((const uint8_t *)quad, &(uint32_t){0}, 0);
+#endif
+}
+
+#define FIRST_OF(q) q, q, q, q
+#define SECOND_OF(q) FIRST_OF((q) + 1)
+#define THIRD_OF(q) FIRST_OF((q) + 2)
+#define FOURTH_OF(q) FIRST_OF((q) + 3)
+
+// Four lanes share a line of A, and each has one term of it.
+#define ADD_TERM(term, OF)                                                                         \
+  UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t odd = 0; odd < 2; odd++)        \
+      sums[v][odd] = fused(PICK(lines[v], lines[v], EACH_QUAD(OF)),                                \
+                           repeat_quad(&terms->lane[8 * (term) + 4 * odd]), sums[v][odd]);
+
+// Works out `count` vectors of lines of one column of tiles, from the tile `tile` on. Eight sums
+// at once keep the host's multipliers busy. `terms` has the column of B, widened and sorted.
+INLINE void multiply_lines(Row *rows, const TileProduct *product, Type type, const Row *terms,
+                           size_t column, size_t tile, size_t count) {
+  enum { PER_ROW = LANES / WIDTH };
+  size_t packing = type == TYPE_TF32 ? 1 : 2;
+  FloatVector sums[4][2] = {0}, lines[4];
+  const uint32_t *a = product->a + tile;
+  for (size_t step = 0; step < product->depth; step++, a += product->tiles)
+    UNROLLED for (size_t which = 0; which < packing; which++, terms++) {
+      UNROLLED for (size_t v = 0; v < count; v++) lines[v] =
+          widen_factors(VECTOR(&rows[a[v / PER_ROW]], v % PER_ROW * WIDTH), type, which);
+      ADD_TERM(0, FIRST_OF)
+      ADD_TERM(1, SECOND_OF)
+      ADD_TERM(2, THIRD_OF)
+      ADD_TERM(3, FOURTH_OF)
     }
+  size_t first = 2 * (column * product->tiles + tile);
+  const uint32_t *c = product->c + first, *d = product->d + first;
+  UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t odd = 0; odd < 2; odd++) {
+    size_t row = v / PER_ROW * 2 + odd, lane = v % PER_ROW * WIDTH;
+    VECTOR(&rows[d[row]], lane) = (Vector)(sums[v][odd] + (FloatVector)VECTOR(&rows[c[row]], lane));
   }
-  for (size_t tile = 0; tile < tiles; tile++)
-    multiply_tile(out + 2 * tile, addends + 2 * tile, a + tile * depth, columns, depth);
+}
+
+INLINE void multiply_typed(Row *rows, const TileProduct *product, Type type) {
+  _Alignas(64) Row terms[MAX_PRODUCT_DEPTH];
+  size_t packing = type == TYPE_TF32 ? 1 : 2;
+  const uint32_t *b = product->b;
+  for (size_t column = 0; column < product->columns; column++) {
+    Row *next = terms;
+    for (size_t step = 0; step < product->depth; step++) {
+      Vector sorted[LANES / WIDTH];
+      sort_by_terms(sorted, &rows[*b++]);
+      UNROLLED for (size_t which = 0; which < packing; which++, next++) FOR_VECTORS (i)
+          VECTOR(next, i) = (Vector)widen_factors(sorted[i / WIDTH], type, which);
+    }
+    size_t tile = 0, together = 4 * WIDTH / LANES;
+    for (; tile + together <= product->tiles; tile += together)
+      multiply_lines(rows, product, type, terms, column, tile, 4);
+    if (together > 1 && tile < product->tiles)
+      multiply_lines(rows, product, type, terms, column, tile, 2);
+  }
+}
+
+__attribute__((noinline)) static void multiply(Row *rows, const TileProduct *product) {
+  if (product->type == TYPE_F16)
+    multiply_typed(rows, product, TYPE_F16);
+  else if (product->type == TYPE_BF16)
+    multiply_typed(rows, product, TYPE_BF16);
+  else
+    multiply_typed(rows, product, TYPE_TF32);
 }

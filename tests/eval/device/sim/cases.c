@@ -40,6 +40,23 @@ static void load_cases(Rig *rig, const char *text, const Case *cases, size_t cou
   rig_load(rig, text, buffer_text(&names));
 }
 
+static bool needs_checks(const Finding *finding) {
+  static const char *const words[] = {"initialised", "undefined", "barrier", "still running"};
+  for (size_t i = 0; i < COUNT(words); i++)
+    if (strstr(finding->message, words[i])) return true;
+  return finding->verdict == VERDICT_RACE;
+}
+
+// The full run has optimised code, and reaches memory through its caches.
+static bool full_run_agrees(Rig *rig, const SimResult *checked) {
+  if (needs_checks(&checked->finding)) return true;
+  const int *y = rig_read(rig, 1);
+  SimResult full;
+  rig->device->sim->run_full(&full, test_arena, rig->device, rig_request(rig), (FullRun){0});
+  return text_equal(full.finding.message, checked->finding.message) &&
+         (full.finding.verdict || memcmp(y, rig_read(rig, 1), CASE_ELEMENTS * sizeof *y) == 0);
+}
+
 void cases_run(Rig *rig, const char *file) {
   const char *path = text_format(test_arena, "tests/eval/device/sim/kernels/%s", file);
   const char *text = text_format(test_arena, "%s%s", CASE_PRELUDE, test_read(path));
@@ -59,6 +76,8 @@ void cases_run(Rig *rig, const char *file) {
     if (result.finding.verdict != wanted->verdict || !strstr(result.finding.message, wanted->words))
       buffer_printf(&failures, "\n%s: %s: %s", wanted->name, verdict_name(result.finding.verdict),
                     result.finding.message);
+    if (!full_run_agrees(rig, &result))
+      buffer_printf(&failures, "\n%s: the full run differs", wanted->name);
   }
   if (failures.size) FAIL_TEST("%s", buffer_text(&failures));
 }

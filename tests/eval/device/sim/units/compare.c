@@ -8,7 +8,7 @@ enum { ROUNDS = 60, INS = 24, OUTS = 8 };
 typedef struct {
   Row in[INS];
   Spacing spacing; // within `in`
-  uint32_t mask, round;
+  uint32_t mask, round, size;
 } Case;
 
 typedef void Exercise(Row *out, const Lanes *lanes, const Case *c, size_t which);
@@ -26,21 +26,24 @@ static uint32_t draw_word(uint64_t random) {
 
 static void draw_case(Case *c, const Lanes *lanes, uint32_t round) {
   Row addresses, zeros = {0};
+  c->size = 1 << round / 4 % 5;
   for (size_t i = 0; i < (size_t)INS * LANES; i++)
     c->in[i / LANES].lane[i % LANES] = draw_word(rng_at(round, i));
   for (uint32_t i = 0; i < LANES; i++) {
-    uint32_t layouts[] = {i, i / 8, 4 * i, rng_at(~round, i) % 500};
-    addresses.lane[i] = 4 * layouts[round % COUNT(layouts)];
+    uint32_t layouts[] = {i, i / 8, 0, rng_at(~round, i) % 128};
+    addresses.lane[i] = c->size * layouts[round % COUNT(layouts)];
   }
   c->round = round;
   c->mask = round % 3 ? ALL_LANES : (uint32_t)rng_at(0, round) | 1;
   lanes->space_out(&c->spacing, &addresses, &zeros, c->mask);
+  lanes->choose_layout(&c->spacing, c->mask, c->size, true);
 }
 
 static void lane_function(Row *out, const Lanes *lanes, const Case *c, size_t which) {
   Row first[2] = {c->in[0], c->in[1]}, second[2] = {c->in[2], c->in[3]};
   // These take a count below 32, or the types, from the decoder.
-  bool counts = which == LANE_EXTEND_SIGN || which == LANE_F16_TO_F32 || which == LANE_BF16_TO_F32;
+  bool counts = which == LANE_EXTEND_SIGN || which == LANE_F16_TO_F32 ||
+                which == LANE_BF16_TO_F32 || which == LANE_E4M3_TO_F32 || which == LANE_E5M2_TO_F32;
   for (size_t i = 0; i < LANES; i++) {
     if (counts) second->lane[i] &= 31;
     // Bochs 2.7 loses the last bit of an unsigned number from 2³¹ on, and so rounds it wrongly.
@@ -63,27 +66,35 @@ static void addresses(Row *out, const Lanes *lanes, const Case *c, size_t which 
   low.lane[c->round % LANES] += c->round % 2;
   out[0] = spacing->offsets;
   lanes->sort(out[1].lane, &spacing->offsets, c->mask);
-  out[2] = (Row){{spacing->offset_bits, spacing->hash >> 8, spacing->uniform, spacing->consecutive,
+  out[2] = (Row){{spacing->offset_bits, spacing->hash >> 8, spacing->layout == LAYOUT_DENSE,
                   lanes->lies_at(&low, &out[3], &spacing->offsets, 0, 0, c->mask)}};
+}
+
+static const uint32_t IN_ORDER[INS] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
+                                       12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23};
+
+// The bytes of an access that each row has.
+static uint32_t element_of(const Case *c) {
+  return MIN(MAX(c->size >> c->round / 20, 1), 4);
 }
 
 static void moves(Row *out, const Lanes *lanes, const Case *c, size_t which UNUSED) {
   const uint8_t *memory = (const uint8_t *)c->in;
-  lanes->gather((Row *[]){out, out + 1, out + 2, out + 3}, 1 << c->round / 4 % 3, memory,
-                &c->spacing);
-  lanes->gather_narrow(&out[4], 1 + c->round / 4 % 2, memory, &c->spacing);
+  lanes->gather(out, IN_ORDER, c->size, element_of(c), memory, &c->spacing, c->mask);
   lanes->load_tile(&out[5], memory, c->spacing.offsets.lane, c->round / 4 % 2);
 }
 
 static void stores(Row *out, const Lanes *lanes, const Case *c, size_t which UNUSED) {
-  lanes->interleave((uint8_t *)out, (const Row *[]){c->in, c->in + 1, c->in + 2, c->in + 3},
-                    1 << c->round % 3);
+  lanes->interleave((uint8_t *)out, c->in, IN_ORDER, c->size, element_of(c));
 }
 
 static void products(Row *out, const Lanes *lanes, const Case *c, size_t which UNUSED) {
-  const Row *addends[] = {c->in + 20, c->in + 21, c->in + 22, c->in + 23};
-  lanes->multiply(out, addends, c->in, c->in + 8, 2, 1 + c->round % 4);
-  lanes->widen_pairs(&out[4], &c->in[0], c->round % 2);
+  static const Type types[] = {TYPE_F16, TYPE_BF16, TYPE_TF32};
+  Case copy = *c;
+  const uint32_t *sums = IN_ORDER + INS - OUTS;
+  lanes->multiply(copy.in, &(TileProduct){types[c->round % 3], 1 + c->round / 3 % 2, 2,
+                                          1 + c->round % 4, IN_ORDER, IN_ORDER + 8, sums, sums});
+  for (size_t i = 0; i < OUTS; i++) out[i] = copy.in[sums[i]];
 }
 
 static bool is_nan(uint32_t word) {

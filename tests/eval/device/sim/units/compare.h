@@ -2,7 +2,7 @@
 // emulated machine.
 #pragma once
 
-#include "eval/device/sim/lanes/lanes.h"
+#include "eval/device/sim/lanes/units.h"
 
 // The name of the first function in which they differ, on edge values and seeded random ones; or
 // NULL. Every NaN counts as the same.

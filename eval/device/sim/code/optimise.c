@@ -1,0 +1,264 @@
+#include "eval/device/sim/code/optimise.h"
+
+#include <string.h>
+
+#include "base/rng.h"
+#include "eval/device/sim/code/passes.h"
+#include "eval/device/sim/lanes/units.h"
+
+// Each invariant takes rows in every resident warp, of which blocks that wait for others have many.
+enum { MAX_INVARIANTS = 2048, MAX_RESIDENT_INVARIANTS = 64, EXPRESSION_SLOTS = 1 << 12 };
+
+// What is known of a value at the op that the pass has reached. Ops are numbered from 1.
+typedef struct {
+  uint32_t writes, reads;
+  bool undefined;
+  uint32_t written_at;
+  bool is_copy; // it was last given the value of `source`
+  Ref source;
+} ValueFacts;
+
+typedef struct {
+  Arena *arena, *scratch;
+  Code *code;
+  VEC(ValueFacts) facts;
+  uint32_t block_start;                   // the number of the basic block's first op
+  uint32_t expressions[EXPRESSION_SLOTS]; // the latest op with each hash
+  Ref fixed[EXPRESSION_SLOTS];            // the latest constant or invariant with each hash
+} Optimiser;
+
+static const Value *value_of(const Optimiser *o, Ref ref) {
+  return &o->code->values.items[ref];
+}
+
+// Whether one op gives the value, before any reads it. Of two such values, a copy cannot outlive
+// the original.
+static bool is_single(const Optimiser *o, Ref ref) {
+  return o->facts.items[ref].writes <= 1 && !o->facts.items[ref].undefined;
+}
+
+// Whether `ref` still holds what it held when op `number` read it.
+static bool is_unchanged(const Optimiser *o, Ref ref, uint32_t number) {
+  return number >= o->block_start && o->facts.items[ref].written_at < number;
+}
+
+static Ref original_of(const Optimiser *o, Ref ref) {
+  const ValueFacts *facts = &o->facts.items[ref];
+  if (!facts->is_copy) return ref;
+  bool holds = (is_single(o, ref) && is_single(o, facts->source)) ||
+               is_unchanged(o, facts->source, facts->written_at);
+  return holds ? facts->source : ref;
+}
+
+static void become(Op *op, LaneCode code, Ref a, Ref b, Ref c) {
+  op->code = code;
+  memcpy(op->ins.items, (Ref[]){a, b, c}, 3 * sizeof(Ref));
+}
+
+static void become_copy(Op *op, Ref source) {
+  become(op, LANE_MOVE + (lane_infos[op->code].out_rows == 2), source, ZERO, ZERO);
+}
+
+static bool is_copy(const Op *op) {
+  return op->kind == OP_LANES && (op->code == LANE_MOVE || op->code == LANE_MOVE64);
+}
+
+static Ref add_value(Optimiser *o, Value value) {
+  PUSH(o->arena, o->code->values, value);
+  PUSH(o->scratch, o->facts, (ValueFacts){0});
+  return o->code->values.count - 1;
+}
+
+static Ref constant(Optimiser *o, uint64_t bits, uint32_t rows) {
+  Ref *slot = &o->fixed[rng_at(bits, rows) % EXPRESSION_SLOTS];
+  const Value *known = value_of(o, *slot);
+  if (known->kind != VALUE_CONSTANT || known->bits != bits || known->rows < rows)
+    *slot = add_value(o, (Value){VALUE_CONSTANT, rows, .bits = bits});
+  return *slot;
+}
+
+static bool is_constant(const Optimiser *o, Ref ref, uint32_t bits) {
+  return value_of(o, ref)->kind == VALUE_CONSTANT && value_of(o, ref)->bits == bits;
+}
+
+static uint64_t hash_of(const Op *op) {
+  const Ref *ins = op->ins.items;
+  return rng_at((uint64_t)ins[0] << 32 | ins[1], (uint64_t)ins[2] << 32 | op->code);
+}
+
+static Ref fold(Optimiser *o, const Op *op) {
+  Row in[3][2], out[2] = {0};
+  for (size_t i = 0; i < 3; i++) row_fill(in[i], value_of(o, op->ins.items[i])->bits, 2);
+  lanes_available(0)->functions[op->code](out, in[0], in[1], in[2]);
+  return constant(o, out[0].lane[0] | (uint64_t)out[1].lane[0] << 32,
+                  lane_infos[op->code].out_rows);
+}
+
+// Replaces an op whose result is the same in every block of a launch.
+static void hoist(Optimiser *o, Op *op) {
+  Code *code = o->code;
+  Invariant invariant = {.code = op->code};
+  bool constants = true;
+  for (size_t i = 0; i < 3; i++) {
+    const Value *value = value_of(o, op->ins.items[i]);
+    if (value->kind == VALUE_VARIABLE || value_differs_by_block(value)) return;
+    constants &= value->kind == VALUE_CONSTANT;
+    invariant.operands[i] = *value;
+    invariant.refs[i] = op->ins.items[i];
+  }
+  if (constants) {
+    become_copy(op, fold(o, op));
+    return;
+  }
+  Ref *slot = &o->fixed[hash_of(op) % EXPRESSION_SLOTS];
+  const Value *value = value_of(o, *slot);
+  const Invariant *known =
+      value->kind == VALUE_INVARIANT ? &code->invariants.items[value->bits] : NULL;
+  if (!known || known->code != op->code ||
+      memcmp(known->refs, op->ins.items, sizeof known->refs) != 0) {
+    if (code->invariants.count >= (code->communicates ? MAX_RESIDENT_INVARIANTS : MAX_INVARIANTS))
+      return;
+    *slot = add_value(
+        o, (Value){VALUE_INVARIANT, lane_infos[op->code].out_rows, .bits = code->invariants.count});
+    PUSH(o->arena, code->invariants, invariant);
+  }
+  become_copy(op, *slot);
+}
+
+// The op of this basic block that gave `ref` its value, if its operands still have theirs.
+static const Op *definition_of(const Optimiser *o, Ref ref) {
+  uint32_t number = o->facts.items[ref].written_at;
+  if (number < o->block_start) return NULL;
+  const Op *op = &o->code->ops.items[number - 1];
+  if (op->kind != OP_LANES || op->rounding) return NULL;
+  for (size_t i = 0; i < 3; i++)
+    if (!is_unchanged(o, op->ins.items[i], number)) return NULL;
+  return op;
+}
+
+static void reuse(Optimiser *o, Op *op, uint32_t number) {
+  uint32_t *slot = &o->expressions[hash_of(op) % EXPRESSION_SLOTS];
+  const Op *known = *slot ? &o->code->ops.items[*slot - 1] : NULL;
+  if (known && definition_of(o, known->outs.items[0]) == known && known->code == op->code &&
+      memcmp(known->ins.items, op->ins.items, 3 * sizeof(Ref)) == 0)
+    become_copy(op, known->outs.items[0]);
+  else
+    *slot = number;
+}
+
+// The log of a constant power of two from 2 to 2³⁰, or 0.
+static uint32_t shift_for(const Optimiser *o, Ref ref) {
+  const Value *value = value_of(o, ref);
+  bool is_power = value->kind == VALUE_CONSTANT && value->bits && value->bits < INT32_MAX &&
+                  !(value->bits & (value->bits - 1));
+  return is_power ? __builtin_ctzll(value->bits) : 0;
+}
+
+// Makes cheaper what the decoder or the compiler wrote in a general form.
+static void simplify(Optimiser *o, Op *op) {
+  Ref a = op->ins.items[0], b = op->ins.items[1], c = op->ins.items[2];
+  const Op *inner = definition_of(o, a);
+  switch (op->code) {
+  case LANE_AND:
+    if (is_constant(o, b, UINT32_MAX)) become_copy(op, a);
+    break;
+  case LANE_ADD:
+  case LANE_OR:
+  case LANE_XOR:
+  case LANE_SHR:
+    if (is_constant(o, b, 0)) become_copy(op, a);
+    break;
+  case LANE_SELECT:
+    if (is_constant(o, c, UINT32_MAX) || is_constant(o, c, 0))
+      become_copy(op, is_constant(o, c, 0) ? b : a);
+    break;
+  case LANE_MOVE:
+  case LANE_HIGH:
+    if (inner && inner->code == LANE_PACK32)
+      become_copy(op, inner->ins.items[op->code == LANE_HIGH]);
+    break;
+  case LANE_WIDE:
+  case LANE_WIDE_SIGNED:
+    if (shift_for(o, b))
+      become(op, LANE_INDEX + (op->code == LANE_WIDE_SIGNED), a, constant(o, shift_for(o, b), 1),
+             ZERO);
+    break;
+  default: break;
+  }
+}
+
+// Pairs of lane functions that are also one. The inner one gives an operand of the outer; where the
+// fused one has a third operand, it is the outer's other.
+static void fuse(Optimiser *o, Op *op) {
+  static const struct {
+    LaneCode outer, inner, fused;
+  } pairs[] = {{LANE_ADD64, LANE_INDEX, LANE_INDEX},
+               {LANE_ADD64, LANE_INDEX_SIGNED, LANE_INDEX_SIGNED},
+               {LANE_ADD, LANE_SHL, LANE_SHL_ADD},
+               {LANE_ADD, LANE_ADD, LANE_ADD3}};
+  for (size_t side = 0; side < 2; side++) {
+    const Op *inner = definition_of(o, op->ins.items[side]);
+    for (size_t i = 0; inner && inner->ins.items[2] == ZERO && i < COUNT(pairs); i++)
+      if (op->code == pairs[i].outer && inner->code == pairs[i].inner) {
+        become(op, pairs[i].fused, inner->ins.items[0], inner->ins.items[1], op->ins.items[!side]);
+        return;
+      }
+  }
+}
+
+static void improve(Optimiser *o, Op *op, uint32_t number) {
+  if (op->starts_block) o->block_start = number;
+  for (uint32_t i = 0; i < op->ins.count; i++) op->ins.items[i] = original_of(o, op->ins.items[i]);
+  if (op->kind == OP_LANES && !op->rounding) {
+    simplify(o, op);
+    if (!is_copy(op)) hoist(o, op);
+    if (!is_copy(op)) fuse(o, op);
+    if (!is_copy(op)) reuse(o, op, number);
+  }
+  for (uint32_t i = 0; i < op->outs.count; i++) {
+    ValueFacts *facts = &o->facts.items[op->outs.items[i]];
+    facts->written_at = number;
+    facts->is_copy = is_copy(op);
+    facts->source = is_copy(op) ? op->ins.items[0] : ZERO;
+  }
+}
+
+// Only the race check needs these.
+static bool only_orders(const Op *op) {
+  return op->kind == OP_COMMIT || op->kind == OP_WAIT || op->kind == OP_PRODUCTS ||
+         op->kind == OP_FENCE;
+}
+
+static void remove_unused(Optimiser *o) {
+  Ops ops = o->code->ops;
+  ValueFacts *facts = o->facts.items;
+  for (const Op *op = ops.items; op < ops.items + ops.count; op++)
+    for (uint32_t i = 0; i < op->ins.count; i++) facts[op->ins.items[i]].reads++;
+  for (Op *op = ops.items + ops.count; op-- > ops.items;) {
+    bool unused = op->kind == OP_LANES && (!facts[op->outs.items[0]].reads ||
+                                           (is_copy(op) && op->ins.items[0] == op->outs.items[0]));
+    if (!unused && !only_orders(op)) continue;
+    for (uint32_t i = 0; i < op->ins.count; i++) facts[op->ins.items[i]].reads--;
+    *op = (Op){OP_NONE, .instructions = op->instructions, .line = op->line};
+  }
+}
+
+Code *code_optimise(Arena *arena, const Code *code) {
+  Arena scratch = {0};
+  Optimiser *o = NEW(&scratch, Optimiser, 1);
+  Code *copy = code_copy(arena, code);
+  *o = (Optimiser){arena, &scratch, copy, .block_start = 1};
+  for (size_t i = 0; i < code->values.count; i++) PUSH(&scratch, o->facts, (ValueFacts){0});
+  for (size_t i = 0; i < code->undefined.count; i++)
+    o->facts.items[code->undefined.items[i]].undefined = true;
+  for (Op *op = copy->ops.items; op < copy->ops.items + copy->ops.count; op++) {
+    op->ins.items =
+        op->ins.count ? arena_copy(arena, op->ins.items, op->ins.count * sizeof(Ref)) : NULL;
+    for (uint32_t i = 0; i < op->outs.count; i++) o->facts.items[op->outs.items[i]].writes++;
+  }
+  for (uint32_t i = 0; i < copy->ops.count; i++) improve(o, &copy->ops.items[i], i + 1);
+  remove_unused(o);
+  allocate_rows(copy, arena);
+  arena_free(&scratch);
+  return copy;
+}

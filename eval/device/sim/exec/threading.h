@@ -1,0 +1,13 @@
+// threading.h: a launch's ops as threaded code, and the caches through which it reaches memory.
+#pragma once
+
+#include "eval/device/sim/exec/request.h"
+
+void threading_prepare(Launch *launch);
+
+// Lets threaded code repeat a request that has passed its bounds check, if nothing but counters
+// would have to know of the repeats.
+void threading_remember(const Request *request);
+
+// Adds what threaded code has done to the launch's counts, and empties the caches.
+void threading_settle(Launch *launch);
