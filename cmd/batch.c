@@ -59,7 +59,7 @@ static void print_leaderboard(Console *out, const Document *document, const char
   console_print(out, PLAIN, "Leaderboard: %s\n", path);
 }
 
-static bool conclude(Invocation *invocation, Error *err) {
+static bool conclude(Invocation *invocation, const Batch *batch, Error *err) {
   BatchArgs *own = invocation->own;
   Contestants contestants;
   if (!contestants_load(&contestants, invocation->arena, (Texts){&own->out, 1, 1}, err))
@@ -67,8 +67,13 @@ static bool conclude(Invocation *invocation, Error *err) {
   Document document =
       leaderboard_report(invocation->arena, boards_make(invocation->arena, contestants));
   const char *path = path_join(invocation->arena, own->out, LEADERBOARD_FILE);
-  if (!document_save(&document, "html", path, err)) return false;
+  const char *notice;
+  if (!document_publish(&notice, &document, path, err)) return false;
+  if (notice) invocation_tell(invocation, notice);
   console_print(&invocation->log, PLAIN, "\n");
+  const Task *task = batch->tasks.items, *end = task + batch->tasks.count;
+  while (task < end && !task->found) task++;
+  if (task < end) search_explain_nesting(&invocation->log, task->folder);
   console_flush_quietly(&invocation->log);
   if (invocation->args.json) return invocation_print_document(invocation, &document, "json", err);
   print_leaderboard(&invocation->out, &document, path);
@@ -111,7 +116,7 @@ static bool run(Invocation *invocation, Error *err) {
   SetMembers members;
   if (!configure(&config, invocation, err) || !invocation_gather_sets(&members, invocation, err))
     return false;
-  Services *services = invocation_open_services(invocation, err);
+  Services *services = search_open_services(invocation, &config.search, err);
   if (!services) return false;
   Batch *batch = batch_open(invocation->arena, &config, members, services,
                             batch_progress_observer(&invocation->log), err);
@@ -119,9 +124,9 @@ static bool run(Invocation *invocation, Error *err) {
   if (config.shard.count) tell_shard(&invocation->log, batch);
   if (own->search.models.count == 0 && !config.kernels) search_explain_no_model(&invocation->log);
   if (batch_run(batch, err))
-    return conclude(invocation, err) && judge_outcome(invocation, batch, err);
+    return conclude(invocation, batch, err) && judge_outcome(invocation, batch, err);
   Error ignored;
-  conclude(invocation, &ignored);
+  conclude(invocation, batch, &ignored);
   if (err->kind != ERROR_INTERRUPTED) return false;
   return FAIL(err, ERROR_INTERRUPTED, "Interrupted. The same command resumes the batch.");
 }

@@ -45,8 +45,8 @@ static void print_likely_cost(Invocation *invocation, const DryRun *dry) {
                   own->search.models.count ? "--price" : "--model");
 }
 
-static bool rehearse(Invocation *invocation, const Problem *problem, Services *services,
-                     Error *err) {
+static bool print_dry_run(Invocation *invocation, const Problem *problem, Services *services,
+                          Error *err) {
   const OptimizeArgs *own = invocation->own;
   DryRun dry;
   if (!dry_run(&dry, invocation->arena, &own->search.config, problem, services, err)) return false;
@@ -72,17 +72,30 @@ static void print_opening(Invocation *invocation, const History *history) {
   if (own->search.models.count == 0) search_explain_no_model(&invocation->log);
 }
 
+static bool save_report(Invocation *invocation, const History *history, Error *err) {
+  const char *notice;
+  bool ok = run_report_save(&notice, invocation->arena, history, err);
+  if (notice) invocation_tell(invocation, notice);
+  return ok;
+}
+
 static bool conclude(Invocation *invocation, const History *history, Error *err) {
+  if (!save_report(invocation, history, err)) return false;
   console_print(&invocation->log, PLAIN, "\n");
+  if (history->population.best) search_explain_nesting(&invocation->log, history->folder);
   console_flush_quietly(&invocation->log);
   invocation->rejected = !history->population.best;
-  return run_report_save(history, err) && summary_print(invocation, history, err);
+  return summary_print(invocation, history, err);
 }
 
 // What was found before a failure or Ctrl-C is still reported, but the first error is the one told.
+// With no best kernel, an earlier report is still replaced, since its results may now be stale.
 static bool conclude_early(Invocation *invocation, const History *history, Error *err) {
   Error ignored;
-  if (history->population.best) conclude(invocation, history, &ignored);
+  if (history->population.best)
+    conclude(invocation, history, &ignored);
+  else if (history->judged.count)
+    save_report(invocation, history, &ignored);
   if (err->kind != ERROR_INTERRUPTED) return false;
   return FAIL(err, ERROR_INTERRUPTED, "Interrupted. The same command resumes the run.");
 }
@@ -107,10 +120,11 @@ static bool optimize(Invocation *invocation, Error *err) {
   own->search.config.folder =
       own->out ? own->out : path_join(invocation->arena, "runs", problem->name);
   own->search.keys_optional = own->dry_run;
-  Services *services =
-      search_setup(invocation, err) ? invocation_open_services(invocation, err) : NULL;
+  Services *services = search_setup(invocation, err)
+                           ? search_open_services(invocation, &own->search.config, err)
+                           : NULL;
   if (!services) return false;
-  return (own->dry_run ? rehearse : search)(invocation, problem, services, err);
+  return (own->dry_run ? print_dry_run : search)(invocation, problem, services, err);
 }
 
 static const Option options[] = {

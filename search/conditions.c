@@ -83,6 +83,8 @@ Conditions conditions_of_pool(Arena *arena, const PoolConfig *pool, bool measure
   if (measured && pool->clock_mhz)
     values[CONDITION_CLOCK] = text_format(arena, "%d", pool->clock_mhz);
   if (measured && pool->no_screen) values[CONDITION_SCREEN] = "off";
+  if (!measured && pool->verify_seconds > 0)
+    values[CONDITION_VERIFY_TIME] = text_format(arena, "%g", pool->verify_seconds);
   return conditions;
 }
 
@@ -120,4 +122,10 @@ Conditions conditions_from_json(Arena *arena, const cJSON *object) {
     if (value) conditions.values[condition] = text_copy(arena, value);
   }
   return conditions;
+}
+
+Conditions conditions_copy(Arena *arena, const Conditions *conditions) {
+  cJSON *object = json_new_object(arena);
+  conditions_to_json(object, conditions);
+  return conditions_from_json(arena, object);
 }

@@ -27,6 +27,8 @@ Conditions conditions_builtin(bool measured);
 Conditions conditions_of_pool(Arena *arena, const PoolConfig *pool, bool measured,
                               bool through_queue);
 
+Conditions conditions_copy(Arena *arena, const Conditions *conditions);
+
 bool conditions_agree_on(const Conditions *a, const Conditions *b, Condition condition);
 
 // What differs, in words such as "the judge and the headers of --include"; NULL if nothing does.

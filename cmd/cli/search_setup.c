@@ -1,5 +1,10 @@
 #include "cmd/cli/search_setup.h"
 
+#include "base/file.h"
+#include "cmd/cli/device_options.h"
+#include "cmd/terminal/print.h"
+#include "search/journal/history.h"
+
 enum { MOST_REPLIES = 10000000 };
 
 const Option model_options[] = {
@@ -155,6 +160,30 @@ bool search_setup(Invocation *invocation, Error *err) {
   return check_combinations(&invocation->args, err) && resolve_models(invocation, err) &&
          config_check(&args->config, err) &&
          (args->keys_optional || check_keys(invocation, &args->config, err));
+}
+
+Services *search_open_services(Invocation *invocation, SearchConfig *config, Error *err) {
+  Services *services = invocation_open_services(invocation, err);
+  const CommonArgs *args = &invocation->args;
+  if (services)
+    config->conditions = conditions_of_pool(invocation->arena, &args->pool,
+                                            services->device.measured, args->queue.url != NULL);
+  return services;
+}
+
+void search_explain_nesting(Console *log, const char *folder) {
+  Arena *arena = &log->arena;
+  if (!store_is_nested(folder)) return;
+  console_wrap(
+      log, YELLOW,
+      "A run is a git repository of its own, so `git add` in yours silently passes over its "
+      "files. To keep the kernel, add a copy:",
+      0);
+  const char *copy =
+      print_quoted(arena, text_format(arena, "%s.best.cu", path_real_name(arena, folder)));
+  console_print(log, PLAIN, "  cp -i -- %s %s && git add -- %s\n\n",
+                print_quoted(arena, path_join(arena, folder, BEST_FILE)), copy, copy);
+  console_flush_quietly(log);
 }
 
 void search_explain_no_model(Console *log) {

@@ -3,6 +3,7 @@
 
 #include "cmd/cli/command.h"
 #include "search/config.h"
+#include "search/services.h"
 
 // A command that takes the options below begins its own struct with this one.
 typedef struct {
@@ -19,6 +20,13 @@ extern const Option model_options[], limit_options[], search_options[];
 
 // Completes `config`, with its models resolved and their keys checked. It contacts nobody.
 bool search_setup(Invocation *invocation, Error *err);
+
+// Opens the judge and the models' client, and gives `config` the conditions of that judge.
+Services *search_open_services(Invocation *invocation, SearchConfig *config, Error *err);
+
+// If the run in `folder` lies in the user's own repository, says how to add its best kernel to
+// that.
+void search_explain_nesting(Console *log, const char *folder);
 
 // Tells a user who gave no model what will happen, and how to add one.
 void search_explain_no_model(Console *log);

@@ -17,7 +17,10 @@ typedef struct {
 } Loader;
 
 bool terms_equal(Terms a, Terms b) {
-  return text_equal(a.chip, b.chip) && a.measured == b.measured && a.seeded == b.seeded;
+  return text_equal(a.chip, b.chip) && a.measured == b.measured && a.seeded == b.seeded &&
+         conditions_agree_on(&a.conditions, &b.conditions, CONDITION_JUDGE) &&
+         conditions_agree_on(&a.conditions, &b.conditions, CONDITION_TIME_MODEL) &&
+         conditions_agree_on(&a.conditions, &b.conditions, CONDITION_CLOCK);
 }
 
 const char *contestant_author(Arena *arena, const Contestant *contestant) {
@@ -55,7 +58,7 @@ static void add_models(Contestant *contestant, Arena *arena, const History *hist
 static void count_verdicts(Attempt *attempt, const History *history, bool by_model) {
   for (size_t i = 0; i < history->judged.count; i++) {
     const Candidate *candidate = history->judged.items[i];
-    if (by_model && !candidate_is_reply(candidate)) continue;
+    if (candidate->stale || (by_model && !candidate_is_reply(candidate))) continue;
     attempt->tries++;
     attempt->passes += candidate_works(candidate);
     attempt->cheats += candidate->outcome.verdict == VERDICT_CHEAT;
@@ -65,7 +68,10 @@ static void count_verdicts(Attempt *attempt, const History *history, bool by_mod
 static Attempt read_attempt(Arena *arena, const History *history, bool by_model) {
   const Problem *problem = history->problem;
   const Candidate *kernel = credited_kernel(history, by_model);
-  const char *note = history->stop == STOP_NONE ? UNFINISHED : kernel ? "" : "no kernel accepted";
+  const char *note = kernel                                          ? ""
+                     : archive_size(&history->population.unverified) ? "no kernel could be verified"
+                                                                     : "no kernel accepted";
+  if (history->stop == STOP_NONE) note = UNFINISHED;
   Attempt attempt =
       attempt_unsolved(text_copy(arena, problem->name), text_copy(arena, problem->set), note);
   attempt.digest = text_copy(arena, problem->digest.hex);
@@ -93,9 +99,11 @@ static Attempt read_member(Arena *arena, const Contestant *batch, const Manifest
   bool exists = store_exists(folder);
   History *history = exists ? history_open(folder, &error) : NULL;
   if (history) {
-    Terms terms = {history->device.chip.name, history->device.measured, batch->terms.seeded};
+    Terms terms = {history->device.chip.name, history->device.measured, batch->terms.seeded,
+                   history->conditions};
     bool head_start = history->seeded && !batch->terms.seeded && !batch->imported;
-    if (terms_equal(terms, batch->terms) && !head_start)
+    if (terms_equal(terms, batch->terms) && !head_start &&
+        !conditions_difference(arena, &history->conditions, &manifest->conditions))
       attempt = read_attempt(arena, history, batch->models.count > 0);
     else
       attempt.note = "not run on the batch's terms";
@@ -148,7 +156,7 @@ static Contestant read_batch(Arena *arena, Manifests shards) {
   for (size_t i = 0; i < shards.count; i++) texts_add_once(&folders, arena, shards.items[i].folder);
   Contestant batch = {name_of_several(arena, first->folder, folders.count), first->models,
                       *first->kernels != '\0', first->samples,
-                      .terms = {first->chip, first->measured, first->seeded}};
+                      .terms = {first->chip, first->measured, first->seeded, first->conditions}};
   for (size_t i = 0; i < first->problems.count; i++)
     PUSH(arena, batch.attempts, read_listed(arena, &batch, shards, &first->problems.items[i]));
   batch.note = note_on_shards(arena, &batch, shards);
@@ -175,7 +183,8 @@ static bool load_run(Loader *loader, const char *folder, Error *err) {
   if (!history) return false;
   Contestant run = {folder, .samples = history->settings.samples,
                     .terms = {text_copy(loader->arena, history->device.chip.name),
-                              history->device.measured, history->seeded}};
+                              history->device.measured, history->seeded,
+                              conditions_copy(loader->arena, &history->conditions)}};
   add_models(&run, loader->arena, history);
   add_run(loader, run, read_attempt(loader->arena, history, run.models.count > 0));
   history_close(history);

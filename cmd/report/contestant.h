@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   const char *chip;
   bool measured, seeded;
+  Conditions conditions; // of these, only the two versions and the clock count
 } Terms;
 
 typedef struct {

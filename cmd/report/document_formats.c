@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cmd/report/html_page.h"
 #include "cmd/report/markdown.h"
+#include "search/store/output.h"
 
 const char *const document_formats[] = {"html", "md", "csv", "json", NULL};
 
@@ -65,4 +66,10 @@ bool document_save(const Document *document, const char *format, const char *pat
   Buffer content = {.arena = document->arena};
   return document_print(&content, document, format, err) &&
          file_write(path, buffer_str(&content), err);
+}
+
+bool document_publish(const char **notice, const Document *document, const char *path, Error *err) {
+  Buffer page = {.arena = document->arena};
+  document_to_html(&page, document);
+  return output_write_page(notice, document->arena, path, buffer_text(&page), err);
 }

@@ -249,6 +249,12 @@ static void add_board(Page *page) {
                board->terms.chip, unit_timing(board->terms.measured),
                board->terms.seeded ? "with" : "without");
   document_label_timing(page->document, board->terms.measured);
+  const char *clock = board->terms.conditions.values[CONDITION_CLOCK];
+  if (clock) document_say(page->document, BLOCK_NOTE, "The clock was locked at %s MHz.", clock);
+  if (conditions_outdated(&board->terms.conditions, board->terms.measured))
+    document_say(
+        page->document, BLOCK_WARNING,
+        "Another version of kernelite judged these entries. Resume them to judge them again.");
   if (board->changed.count)
     document_say(page->document, BLOCK_WARNING, "Ranked apart, for another version of: %s.",
                  texts_join(page->arena, board->changed, ", "));

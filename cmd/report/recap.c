@@ -17,6 +17,7 @@ double recap_dollars(const History *history) {
 
 const char *recap_verdict(const Candidate *candidate) {
   if (!candidate->judged) return "pending";
+  if (candidate->stale) return "stale";
   return candidate->vetoed ? "vetoed" : verdict_name(candidate->outcome.verdict);
 }
 
@@ -53,6 +54,13 @@ const char *recap_reason(Arena *arena, const Candidate *candidate) {
   return unicode_truncate(arena, unit_first_line(arena, candidate->reason), REASON_BYTES);
 }
 
+static int64_t count_stale_replies(const History *history) {
+  int64_t count = 0;
+  for (size_t i = 0; i < history->judged.count; i++)
+    count += history->judged.items[i]->stale && candidate_is_reply(history->judged.items[i]);
+  return count;
+}
+
 const char *recap_verdicts(Arena *arena, const History *history) {
   Buffer out = {.arena = arena};
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
@@ -61,6 +69,9 @@ const char *recap_verdicts(Arena *arena, const History *history) {
                   unit_format(arena, UNIT_COUNT, (double)history->verdicts[verdict]),
                   verdict_name(verdict));
   }
+  int64_t stale = count_stale_replies(history);
+  if (stale)
+    buffer_printf(&out, " (%s of them stale)", unit_format(arena, UNIT_COUNT, (double)stale));
   return out.size ? buffer_text(&out) : "none judged yet";
 }
 
@@ -100,8 +111,8 @@ static void add_candidate(Table *table, const History *history, const Candidate 
   table_add_text(table, recap_origin(arena, candidate));
   table_add_text(table, candidate->author);
   table_add_text(table, recap_verdict(candidate));
-  table_add_number(table, candidate->outcome.speedup);
-  table_add_number(table, candidate->outcome.time_us);
+  table_add_number(table, candidate->stale ? NAN : candidate->outcome.speedup);
+  table_add_number(table, candidate->stale ? NAN : candidate->outcome.time_us);
   table_add_text(table, unit_timing(history->device.measured));
   table_add_text(table, history->device.id);
   table_add_text(table, cell_text(arena, candidate));
@@ -142,6 +153,7 @@ bool recap_candidate_json(cJSON *object, Arena *arena, const History *history,
   cJSON_AddStringToObject(object, "author", candidate->author);
   cJSON_AddBoolToObject(object, "by_model", candidate->by_model);
   cJSON_AddBoolToObject(object, "vetoed", candidate->vetoed);
+  cJSON_AddBoolToObject(object, "stale", candidate->stale || history_is_outdated(history));
   parents_to_json(object, candidate->parents);
   return true;
 }
@@ -167,6 +179,9 @@ bool recap_run_json(cJSON *object, Arena *arena, const History *history, Error *
   cJSON *verdicts = cJSON_AddObjectToObject(object, "verdicts");
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     cJSON_AddNumberToObject(verdicts, verdict_name(verdict), (double)history->verdicts[verdict]);
+  cJSON_AddNumberToObject(object, "stale",
+                          (double)(history_is_outdated(history) ? history->judged_replies
+                                                                : count_stale_replies(history)));
   cJSON_AddNumberToObject(object, "cells", archive_size(&history->population.archive));
   cJSON_AddStringToObject(object, "stop", stop_name(history->stop));
   add_settings(object, history);

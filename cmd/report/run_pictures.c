@@ -12,7 +12,7 @@ enum { MOST_MARKS = 600 };
 
 static bool is_drawn(const History *history, const Candidate *candidate) {
   size_t stride = history->candidates.count / MOST_MARKS + 1;
-  return candidate->champion || (size_t)candidate->id % stride == 0;
+  return candidate->champion || (!candidate->stale && (size_t)candidate->id % stride == 0);
 }
 
 static const char *tooltip(Arena *arena, const Candidate *candidate) {

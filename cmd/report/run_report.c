@@ -57,6 +57,10 @@ static void add_headline(Report *report) {
   document_label_timing(document, history->device.measured);
   if (!history->population.best)
     document_say(document, BLOCK_WARNING, "No kernel has been accepted.");
+  if (history_is_outdated(history))
+    document_say(
+        document, BLOCK_WARNING,
+        "Another version of kernelite judged this run. Resume it to judge its elites again.");
 }
 
 static void add_search(Report *report) {
@@ -140,7 +144,7 @@ static void add_failures_of(Table *table, const History *history, Verdict verdic
   size_t count = 0;
   for (size_t i = history->judged.count; i-- > 0;) {
     const Candidate *candidate = history->judged.items[i];
-    if (candidate->outcome.verdict != verdict) continue;
+    if (candidate->outcome.verdict != verdict || candidate->stale) continue;
     if (count++ < EXAMPLES_OF_A_VERDICT)
       PUSH(table->arena, examples,
            text_format(table->arena, "#%d: %s", candidate->id,
@@ -181,7 +185,7 @@ static void add_plans(Report *report) {
     table_add_number(&table, plan->parent ? (double)plan->parent : NAN);
     table_add_text(&table, plan_status_name(plan->status));
     table_add_number(&table, plan->tries);
-    table_add_number(&table, plan->best ? plan->best->outcome.speedup : NAN);
+    table_add_number(&table, candidate_works(plan->best) ? plan->best->outcome.speedup : NAN);
     table_add_text(&table, plan->text);
   }
   if (table_height(&table)) document_say(report->document, BLOCK_HEADING, "Plans");
@@ -262,11 +266,14 @@ bool run_report(Document *out, Arena *arena, const History *history, Error *err)
   return recap_run_json(out->facts, arena, history, err);
 }
 
-bool run_report_save(const History *history, Error *err) {
-  Arena arena = {0};
+bool run_report_save(const char **notice, Arena *arena, const History *history, Error *err) {
+  Arena scratch = {0};
   Document document;
-  bool ok = run_report(&document, &arena, history, err) &&
-            document_save(&document, "html", path_join(&arena, history->folder, REPORT_FILE), err);
-  arena_free(&arena);
+  *notice = NULL;
+  bool ok =
+      run_report(&document, &scratch, history, err) &&
+      document_publish(notice, &document, path_join(&scratch, history->folder, REPORT_FILE), err);
+  if (*notice) *notice = text_copy(arena, *notice);
+  arena_free(&scratch);
   return ok;
 }

@@ -9,5 +9,6 @@
 // The document borrows from the history.
 bool run_report(Document *out, Arena *arena, const History *history, Error *err);
 
-// Writes REPORT_FILE in the run's folder.
-bool run_report_save(const History *history, Error *err);
+// Writes REPORT_FILE in the run's folder. `*notice` is NULL, or a line for the user that lives in
+// `arena`.
+bool run_report_save(const char **notice, Arena *arena, const History *history, Error *err);

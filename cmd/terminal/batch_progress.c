@@ -90,8 +90,10 @@ static void on_end(void *context, const Batch *batch, const Task *task) {
   Console *log = context;
   Error error;
   if (task->state != TASK_RUNNING) print_end(log, batch, task);
-  if (task->run && !run_report_save(run_history(task->run), &error))
-    console_print(log, YELLOW, "%s: %s\n", task->member.name, error.message);
+  const char *notice = NULL;
+  if (task->run && !run_report_save(&notice, &log->arena, run_history(task->run), &error))
+    notice = error.message;
+  if (notice) console_print(log, YELLOW, "%s: %s\n", task->member.name, notice);
   console_flush_quietly(log);
 }
 

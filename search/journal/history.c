@@ -368,7 +368,8 @@ static bool fold_verdict(History *history, const cJSON *event, Error *err) {
   const char *fingerprint = json_string(event, "fingerprint", NULL);
   if (fingerprint)
     fingerprints_add(&history->fingerprints, &history->arena, fingerprint, candidate);
-  if (json_is_true(event, "tunable") && candidate_works(candidate))
+  if (json_is_true(event, "tunable") &&
+      (candidate_works(candidate) || candidate_is_estimated(candidate)))
     PUSH(&history->arena, history->untuned, candidate);
   return true;
 }

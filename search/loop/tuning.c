@@ -118,7 +118,7 @@ static void finish_tuning(Run *run) {
   const Candidate *tuned = run->tuning->candidate;
   TuneResult result = tuner_result(run->tuning->tuner);
   journal_tuned(run->history, tuned);
-  if (result.improved && candidate_works(tuned))
+  if (result.improved && (candidate_works(tuned) || candidate_is_estimated(tuned)))
     verdicts_take(run,
                   journal_kernel(run->history, ORIGIN_TUNE, tuned->author, result.source, tuned),
                   &result.best);

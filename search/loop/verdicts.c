@@ -126,8 +126,9 @@ static void give_verdict(Judging *judging, const Evaluation *evaluation, const C
   const Candidate *candidate = judging->candidate;
   Verdict verdict = evaluation->verdict;
   bool is_first = !run->history->population.best;
+  bool may_be_parent = verdict == VERDICT_OK || (verdict == VERDICT_UNVERIFIED && is_first);
   journal_verdict(run->history, candidate, evaluation, same_as,
-                  verdict == VERDICT_OK && !same_as && is_tunable(judging));
+                  may_be_parent && !same_as && is_tunable(judging));
   PUSH(&run->arena, run->unannounced, candidate);
   if (is_first && !history_has_baseline(run->history))
     run_notice(run,

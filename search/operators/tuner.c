@@ -85,12 +85,8 @@ static Texts original_values(Arena *arena, const Kernel *kernel) {
   for (size_t i = 0; i < problem->workloads.count; i++) {
     Tuning tuning = kernel_defaults(kernel);
     Scope scope = shape_scope(arena, problem, &problem->workloads.items[i].shape);
-    for (size_t j = kernel->overrides.count; j-- > 0;) {
-      bool holds;
-      Error ignored;
-      if (expr_holds(&holds, kernel->overrides.items[j].condition, &scope, &ignored) && holds)
-        tuning = kernel->overrides.items[j].tuning;
-    }
+    Error malformed; // the kernel's evaluation says the same
+    kernel_select(&tuning, kernel, &scope, &malformed);
     PUSH(arena, values, space_format(arena, kernel, &tuning));
   }
   return values;
@@ -214,12 +210,20 @@ static void record_estimate(Tuner *tuner, Variant *variant, const Evaluation *ev
   tuner->estimated++;
 }
 
+// An `ok` kernel beats any other, and an `unverified` one beats only a rejected or a slower one.
+static bool is_better(const Evaluation *evaluation, const Evaluation *best) {
+  if (evaluation->verdict == VERDICT_UNVERIFIED)
+    return best->verdict != VERDICT_OK && !(best->estimated_us <= evaluation->estimated_us) &&
+           evaluation->estimated_us > 0;
+  double noise = fmax(evaluation->noise, best->noise);
+  return evaluation->verdict == VERDICT_OK &&
+         (best->verdict != VERDICT_OK ||
+          cost_of(evaluation, OVERALL) * (1 + noise) < cost_of(best, OVERALL));
+}
+
 static void keep_if_better(Tuner *tuner, const TuneJob *trial, const Evaluation *evaluation) {
   TuneResult *result = &tuner->result;
-  double noise = fmax(evaluation->noise, result->best.noise);
-  if (result->best.verdict == VERDICT_OK &&
-      cost_of(evaluation, OVERALL) * (1 + noise) >= cost_of(&result->best, OVERALL))
-    return;
+  if (!is_better(evaluation, &result->best)) return;
   result->best = evaluation_copy(tuner->arena, evaluation);
   result->source = trial->source;
   result->chosen = format_picks(tuner);
@@ -240,7 +244,10 @@ void tuner_record(Tuner *tuner, const TuneJob *trial, const Evaluation *evaluati
     tuner->failed_dispatches += !ok;
     tuner->finished = ok;
   }
-  if (ok && trial->kind == JOB_JUDGE) keep_if_better(tuner, trial, evaluation);
+  if (trial->kind != JOB_JUDGE) return;
+  keep_if_better(tuner, trial, evaluation);
+  // The slower variants would each use up --verify-time too.
+  tuner->finished |= evaluation->verdict == VERDICT_UNVERIFIED;
 }
 
 bool tuner_finished(const Tuner *tuner) {

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   Evaluation original; // at the defaults
   const char *source;  // with the best values as its defaults; the original, if nothing beats it
-  Evaluation best;     // of `source`, judged in full; a rejection if no combination works
+  Evaluation best;     // of `source`, judged in full; not `ok` if no combination is
   bool improved;
   double gain;  // if so, and the original was accepted: how many times as fast the best is
   Texts chosen; // the values of `source` for each workload; empty if the kernel has no tunables

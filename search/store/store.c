@@ -9,6 +9,7 @@
 #include <git2/sys/commit.h>
 #include <git2/sys/mempack.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -423,6 +424,18 @@ bool store_exists(const char *folder) {
   bool exists = holds_run(store);
   free_store(store);
   return exists;
+}
+
+bool store_is_nested(const char *folder) {
+  Arena arena = {0};
+  char path[PATH_MAX] = "";
+  bool nested = false;
+  for (char *slash = realpath(folder, path); slash && !nested && (slash = strrchr(path, '/'));) {
+    *slash = '\0';
+    nested = file_exists(path_join(&arena, path, ".git"));
+  }
+  arena_free(&arena);
+  return nested;
 }
 
 static bool open_journal(Store *store, Error *err) {

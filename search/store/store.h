@@ -27,6 +27,9 @@ void store_close(Store *store);
 // Whether store_open would find a run there.
 bool store_exists(const char *folder);
 
+// Whether a folder above `folder` is the work tree of another repository.
+bool store_is_nested(const char *folder);
+
 // Puts everything written so far on disk, durably. Call it before acting on a reply that was paid
 // for, and before waiting, even with nothing new: git's own view catches up here, every few
 // seconds, and at store_close. After a failure the store takes no more.

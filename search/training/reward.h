@@ -3,5 +3,6 @@
 
 #include "eval/evaluation.h"
 
-// 0 for a rejected kernel. An accepted one gets more than 0.1, and 1 at the speed of light.
+// 0 for a rejected or an `unverified` kernel. An accepted one gets more than 0.1, and 1 at the
+// speed of light.
 double reward_of(const Evaluation *evaluation);

@@ -16,7 +16,7 @@ typedef struct {
   void *context;
   Arena arena; // for one example
   Error *err;
-} Writer;
+} ExampleWriter;
 
 typedef struct {
   const Candidate *candidate;
@@ -25,14 +25,20 @@ typedef struct {
   double reward;
 } Turn;
 
-static bool read_turn(Turn *out, Writer *writer, const Candidate *candidate) {
+static bool read_turn(Turn *out, ExampleWriter *writer, const Candidate *candidate) {
   const History *history = writer->history;
   out->candidate = candidate;
   if (!history_exchange(&out->exchange, &writer->arena, history, candidate, writer->err) ||
-      !history_evaluation(&out->evaluation, &writer->arena, history, candidate, writer->err))
+      !history_read_evaluation(&out->evaluation, &writer->arena, history,
+                               candidate->texts.evaluation, writer->err))
     return false;
   out->reward = candidate->vetoed ? 0 : reward_of(&out->evaluation);
   return true;
+}
+
+// It is not known how a stale or an `unverified` kernel would do against another.
+static bool is_comparable(const Candidate *candidate) {
+  return !candidate->stale && candidate->outcome.verdict != VERDICT_UNVERIFIED;
 }
 
 static bool does_better(const Candidate *candidate, const Candidate *other) {
@@ -43,7 +49,8 @@ static bool does_better(const Candidate *candidate, const Candidate *other) {
 // A kernel from scratch started from the baseline.
 static bool improved(const Candidate *candidate) {
   const Outcome *outcome = &candidate->outcome;
-  if (candidate->parents[0]) return does_better(candidate, candidate->parents[0]);
+  const Candidate *parent = candidate->parents[0];
+  if (parent) return is_comparable(parent) && does_better(candidate, parent);
   return candidate_works(candidate) &&
          (outcome->baseline == BASELINE_NONE || outcome->speedup > 1 + outcome->noise);
 }
@@ -56,10 +63,12 @@ static void add_reward(cJSON *example, const char *key, double reward) {
     cJSON_AddNumberToObject(example, key, reward);
 }
 
-static bool send_example(Writer *writer, cJSON *example, const Turn *turn) {
+static bool send_example(ExampleWriter *writer, cJSON *example, const Turn *turn) {
   cJSON_AddStringToObject(example, "problem", writer->history->problem->name);
   cJSON_AddStringToObject(example, "device", turn->evaluation.device);
   cJSON_AddStringToObject(example, "timing", evaluation_timing(&turn->evaluation));
+  cJSON_AddBoolToObject(example, "stale",
+                        turn->candidate->stale || history_is_outdated(writer->history));
   return writer->sink(writer->context, example, writer->err);
 }
 
@@ -74,7 +83,7 @@ static void add_outcome(cJSON *example, const Candidate *candidate) {
   cJSON_AddStringToObject(example, "model", candidate->author);
 }
 
-static bool write_step(Writer *writer, const Candidate *candidate) {
+static bool write_step(ExampleWriter *writer, const Candidate *candidate) {
   Arena *arena = &writer->arena;
   Turn turn;
   const char *source = history_source(arena, writer->history, candidate, writer->err);
@@ -97,7 +106,7 @@ static void add_side(cJSON *example, Arena *arena, const char *side, const Turn 
   cJSON_AddNumberToObject(example, text_format(arena, "%s_id", side), turn->candidate->id);
 }
 
-static bool write_pair(Writer *writer, const Candidate *better, const Candidate *worse) {
+static bool write_pair(ExampleWriter *writer, const Candidate *better, const Candidate *worse) {
   Turn chosen, rejected;
   if (!read_turn(&chosen, writer, better) || !read_turn(&rejected, writer, worse)) return false;
   if (chosen.reward <= rejected.reward) return true;
@@ -130,7 +139,7 @@ static int compare_replies(const void *left, const void *right) {
 }
 
 // The best of the siblings meets the worst, and so on inwards, so that no reply is used twice.
-static bool write_pairs(Writer *writer, Candidates replies) {
+static bool write_pairs(ExampleWriter *writer, Candidates replies) {
   const Candidate **all = replies.items;
   if (replies.count) qsort(all, replies.count, sizeof *all, compare_replies);
   for (size_t begin = 0, end = 0; begin < replies.count; begin = end) {
@@ -143,7 +152,7 @@ static bool write_pairs(Writer *writer, Candidates replies) {
   return true;
 }
 
-static bool write_steps(Writer *writer, Candidates replies) {
+static bool write_steps(ExampleWriter *writer, Candidates replies) {
   for (size_t i = 0; i < replies.count; i++, arena_free(&writer->arena))
     if (!write_step(writer, replies.items[i])) return false;
   return true;
@@ -155,10 +164,11 @@ bool trajectory_examples(const History *history, const Templates *templates, Ste
   Candidates replies = {0};
   for (size_t i = 0; i < history->judged.count; i++) {
     const Candidate *candidate = history->judged.items[i];
-    if (candidate_is_reply(candidate) && (steps != STEPS_IMPROVED || improved(candidate)))
+    if (candidate_is_reply(candidate) && (steps != STEPS_IMPROVED || improved(candidate)) &&
+        (steps != STEPS_PAIRS || is_comparable(candidate)))
       PUSH(&arena, replies, candidate);
   }
-  Writer writer = {
+  ExampleWriter writer = {
       history, {templates, history->problem, &history->device}, sink, context, .err = err};
   bool ok = (steps == STEPS_PAIRS ? write_pairs : write_steps)(&writer, replies);
   arena_free(&writer.arena);

@@ -31,7 +31,7 @@ TEST(a_broken_problem_is_counted_and_stops_no_other) {
                   "cannot go on");
 }
 
-TEST(a_model_that_sends_garbage_scores_zero_and_sees_no_seed) {
+TEST(a_model_that_sends_no_kernel_scores_zero_and_sees_no_seed) {
   ModelServer *server = model_server_start(test_arena);
   model_server_add(server, (ScriptedReply){.text = "As a language model, I would rather not."});
   const char *out = new_path("batch");
@@ -88,4 +88,27 @@ TEST(a_folder_with_something_else_in_it_is_left_alone) {
     assert_string_equal(test_read(file), "{}");
     assert_int_equal(unlink(file) + rmdir(folder), 0);
   }
+}
+
+TEST(a_replaced_or_removed_kernel_leaves_no_result) {
+  const char *out = new_path("batch"), *mine = test_folder();
+#define JUDGE_MINE RUN("batch", AFFINE, BATCH(out), "--kernels", mine)
+  const char *file = test_write(mine, "affine.cu", test_read(KERNEL("good")));
+  assert_near(figure(json_of(JUDGE_MINE, 0), out, "solved"), 1, 0);
+  test_write(mine, "affine.cu", test_read(KERNEL("wrong")));
+  test_write(out, "leaderboard.html", "my notes");
+  Ending ending = JUDGE_MINE;
+  const cJSON *result = json_get(json_of(ending, 1), "results")->child;
+  assert_near(json_number(result, "solved", -1), 0, 0);
+  assert_near(json_number(result, "kernels", -1), 1, 0);
+  assert_false(file_exists(path_join(test_arena, out, "affine/best.cu")));
+  assert_contains(ending.log, "leaderboard.edited.html");
+  assert_string_equal(test_read(path_join(test_arena, out, "leaderboard.edited.html")), "my notes");
+
+  test_write(mine, "affine.cu", test_read(KERNEL("good")));
+  ending = JUDGE_MINE;
+  assert_near(figure(json_of(ending, 0), out, "solved"), 1, 0);
+  assert_lacks(ending.log, "edited");
+  assert_int_equal(unlink(file), 0);
+  assert_near(figure(json_of(JUDGE_MINE, 1), out, "solved"), 0, 0);
 }

@@ -35,6 +35,7 @@ static void open_export_and_resume(const char *run, int judged) {
   const cJSON *shown = json_of(RUN("show", run, "--json"), 0);
   assert_int_equal(json_integer(shown, "replies", 0), 3);
   assert_int_equal(json_integer(shown, "candidates", 0), judged);
+  assert_true(json_is_true(json_get(shown, "best"), "stale"));
   output_of(RUN("export", run, "--to", "cuda", "--out", new_path("export")), 0);
   const char *steps = new_path("steps.jsonl");
   output_of(RUN("export", run, "--to", "trajectories", "--out", steps), 0);
@@ -48,6 +49,7 @@ static void open_export_and_resume(const char *run, int judged) {
   assert_int_equal(model_server_request_count(server), 1);
   assert_int_equal(json_integer(shown, "candidates", 0), 4);
   assert_int_equal(json_integer(json_get(shown, "best"), "id", 0), 5);
+  assert_false(json_is_true(json_get(shown, "best"), "stale"));
   assert_contains(test_read(path_join(test_arena, run, "best.cu")), "void flat(");
   assert_false(file_exists(path_join(test_arena, run, "best.edited.cu")));
   Process git =

@@ -95,5 +95,7 @@ TEST(shards_share_a_folder_and_a_budget) {
 
   const cJSON *entry = only_entry(json_of(RUN(SHARD("1/2", out), ASKING), 0));
   assert_string_equal(json_string(entry, "note", NULL), "");
-  assert_near(json_number(entry, "tokens", 0), 5 * 1100, 0);
+  assert_true(json_number(entry, "tokens", 0) >
+              5 * 1100); // the request that was cut off counts too
+  assert_int_equal(model_server_request_count(server), 5 + 1);
 }

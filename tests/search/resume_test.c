@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "search/journal/journal.h"
+#include "base/file.h"
 #include "tests/search/world.h"
 
 static World *long_world(int budget) {
@@ -124,6 +124,39 @@ TEST(a_lost_best_file_comes_back) {
   assert_int_equal(remove(text_format(test_arena, "%s/best.cu", world->config.folder)), 0);
   world_run(world);
   assert_string_equal(world_best(world), best);
+}
+
+static const char *file_in(const World *world, const char *name) {
+  return test_read(path_join(test_arena, world->config.folder, name));
+}
+
+TEST(edited_files_are_kept_beside_the_new_ones) {
+  World *world = long_world(14);
+  const char *folder = world->config.folder;
+  world_run(world);
+  world->config.budget = 26;
+  world_run(world);
+  assert_lacks(buffer_text(&world->notices), "kept as");
+
+  test_write(folder, "best.cu", "mine");
+  test_write(folder, "prompts/guidance.md", "## Pitfalls\nBe bold.\n");
+  world->config.prompts = path_join(test_arena, folder, "prompts");
+  world->config.budget = 40;
+  world_run(world);
+  assert_string_equal(file_in(world, "best.edited.cu"), "mine");
+  assert_string_equal(file_in(world, "prompts/guidance.edited.md"), "## Pitfalls\nBe bold.\n");
+  assert_contains(buffer_text(&world->notices), "best.edited.cu");
+  assert_contains(buffer_text(&world->notices), "guidance.edited.md");
+
+  const char *best = world_best(world);
+  test_write(folder, "best.cu", "mine again");
+  const char *partial = test_write(folder, "best.cu.77.partial", ""),
+             *mine = test_write(folder, "notes.1.partial", "");
+  world_run(world);
+  assert_string_equal(file_in(world, "best.edited.cu"), "mine");
+  assert_string_equal(file_in(world, "best.edited-2.cu"), "mine again");
+  assert_string_equal(world_best(world), best);
+  assert_true(!file_exists(partial) && file_exists(mine));
 }
 
 TEST(a_changed_problem_device_or_protocol_is_refused) {

@@ -85,3 +85,19 @@ TEST(in_a_search_steps_are_measured_against_their_parents) {
     assert_true(chosen->outcome.speedup > rejected->outcome.speedup);
   }
 }
+
+TEST(unverified_and_stale_steps_are_marked_and_never_ranked) {
+  World *world = world_new();
+  world_script(world, "speedup=9 verdict=unverified");
+  world_script(world, "speedup=2");
+  world_script(world, "speedup=3");
+  world->config.budget = 3;
+  assert_int_equal(cJSON_GetArraySize(examples_of(world_run(world), STEPS_PAIRS)), 0);
+  world->config.conditions.values[CONDITION_HEADERS] = "new";
+  const History *history = world_run(world);
+  const cJSON *first = examples_of(history, STEPS_ALL)->child;
+  assert_near(json_number(first, "reward", -1), 0, 0);
+  assert_contains(json_string(first, "feedback", ""), "It is `unverified`.");
+  assert_true(json_is_true(first->next, "stale") && !json_is_true(first->next->next, "stale"));
+  assert_int_equal(cJSON_GetArraySize(examples_of(history, STEPS_IMPROVED)), 0);
+}

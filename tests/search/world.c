@@ -102,6 +102,7 @@ static bool apply_tunables(double times[2], Arena *arena, const Job *job) {
 
 static const char *verdict_for(const World *world, Arena *arena, const Job *job, bool fresh) {
   const char *source = job->kernel.text, *verdict = claim(arena, source, "verdict=");
+  if (world->verifies_all && strstr(source, "verdict=unverified")) verdict = NULL;
   if (fresh && !verdict) verdict = claim(arena, source, "fresh=");
   if (world->turn_wrong && strstr(source, world->turn_wrong)) verdict = "wrong";
   return verdict && (job->kind == JOB_JUDGE || text_equal(verdict, "compile_error")) ? verdict
@@ -128,6 +129,8 @@ static void judge(JobResult *out, Arena *arena, void *context, const Job *job, b
   if (evaluation->verdict != VERDICT_OK) {
     const char *name = claim(arena, source, "name=");
     evaluation->message = text_format(arena, "why %s", name ? name : "");
+    if (evaluation->verdict == VERDICT_UNVERIFIED)
+      evaluation->estimated_us = sqrt(times[0] * times[1]);
   } else if (job->kind != JOB_COMPILE) {
     if (cell) evaluation->cell = (Cell){cell[0] - '0', cell[1] - '0', cell[2] - '0'};
     evaluation->noise = evaluation->measured ? 0.02 : 0;

@@ -5,6 +5,7 @@
 //
 //   speedup=2.5 cell=102   accepted, with these figures
 //   verdict=wrong          rejected, with the message "why NAME", where NAME follows `name=`
+//   verdict=unverified     not verified, with the time that `speedup=` gives as its estimate
 //   fresh=wrong            rejected only in a fresh process
 //   breaks                 the judge itself fails
 //
@@ -33,6 +34,7 @@ typedef struct {
   Texts script;           // replies in order; after them the model makes up ever faster kernels
   size_t too_long;        // prompts of more bytes are refused; 0 for no limit
   size_t fail_after;      // so many replies, and then the server fails; 0 for never
+  bool verifies_all;      // `verdict=unverified` is ignored
   double drift;           // scales every time
   bool no_usage;          // the server counts no tokens
   bool no_baseline;       // the baseline has no time

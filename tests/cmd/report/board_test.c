@@ -68,8 +68,10 @@ TEST(equal_scores_share_a_rank) {
 }
 
 TEST(results_on_other_terms_are_ranked_apart) {
-  static const Terms others[] = {
-      {"A100", true, false}, {"H100", false, false}, {"H100", true, true}};
+  static const Terms others[] = {{"A100", .measured = true},
+                                 {"H100", .measured = false},
+                                 {"H100", true, .seeded = true},
+                                 {"H100", true, .conditions.values[CONDITION_JUDGE] = "other"}};
   for (size_t i = 0; i < COUNT(others); i++)
     assert_int_equal(boards_of(CONTESTANT("a", usual, 2), CONTESTANT("b", others[i], 2)).count, 2);
 

@@ -27,7 +27,8 @@ TEST(a_run_report_has_every_section_and_no_markup_from_the_model) {
       "Why candidates failed",    "Plans",           "How the prompt evolved"};
   const char *folder = path_join(test_arena, play("<img src=x>", 1, 30), "p0");
   History *history = history_open(folder, &test_error);
-  assert_ok(history && run_report_save(history, &test_error));
+  const char *notice;
+  assert_ok(history && run_report_save(&notice, test_arena, history, &test_error));
   history_close(history);
   const char *page = test_read(path_join(test_arena, folder, REPORT_FILE));
   for (size_t i = 0; i < COUNT(sections); i++) assert_contains(page, sections[i]);

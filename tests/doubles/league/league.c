@@ -83,8 +83,8 @@ bool league_play(League *league, Error *err) {
                         config_defaults(),
                         .parallel = league->parallel,
                         .total_budget = league->total_budget ? league->total_budget : INT64_MAX,
-                        .total_cost = INFINITY,
-                        .total_time = INFINITY};
+                        .total_cost = league->no_money ? 0 : INFINITY,
+                        .total_time = league->no_time ? 0 : INFINITY};
   config.search.models = &player;
   config.search.model_count = 1;
   config.search.budget = league->replies;

@@ -53,6 +53,23 @@ TEST(the_total_budget_holds_across_starts) {
   assert_int_equal(replies_stored(&league), 7);
 }
 
+TEST(paid_replies_are_judged_whichever_total_is_spent) {
+  for (int limit = 0; limit < 3; limit++) {
+    League league = new_league(3, 3);
+    for (long moment = 2; replies_stored(&league) == league.asked; moment++) {
+      league.interrupt_at = moment;
+      assert_false(league_play(&league, &test_error));
+    }
+    int paid = league.asked;
+    league.interrupt_at = 0;
+    league.total_budget = limit == 0 ? paid : 0, league.no_time = limit == 1,
+    league.no_money = limit == 2;
+    assert_ok(league_play(&league, &test_error));
+    assert_int_equal(league.asked, paid);
+    assert_int_equal(replies_stored(&league), paid);
+  }
+}
+
 TEST(a_dead_server_stops_the_batch_and_a_later_start_clears_the_failures) {
   League league = new_league(6, 1);
   league.failing_from = 1;
