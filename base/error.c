@@ -22,6 +22,7 @@ void error_set(Error *err, ErrorKind kind, const char *format, ...) {
   compose(err, format, args, "", "");
   va_end(args);
   err->kind = kind;
+  err->past_limit = false;
 }
 
 void error_set_errno(Error *err, const char *format, ...) {
@@ -30,6 +31,7 @@ void error_set_errno(Error *err, const char *format, ...) {
   compose(err, format, args, ": ", strerror(errno));
   va_end(args);
   err->kind = ERROR_ENVIRONMENT;
+  err->past_limit = false;
 }
 
 void error_prefix(Error *err, const char *format, ...) {

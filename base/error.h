@@ -15,6 +15,7 @@ typedef enum {
 typedef struct Error {
   ErrorKind kind;
   char message[4096]; // says where, what, and what to do; no final newline
+  bool past_limit;    // the work may be sound, but needs more time or memory than it was given
 } Error;
 
 PRINTF(3) void error_set(Error *err, ErrorKind kind, const char *format, ...);

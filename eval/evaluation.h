@@ -26,7 +26,8 @@ typedef struct {
   NamedValues axes;
   double weight;
   double time_us, baseline_us, sol_us;
-  bool reduced; // a smaller shape was checked, and this one modelled from sampled blocks
+  bool reduced; // the outputs were compared at a sample of their elements, as the reference is slow
+  bool baseline_estimated; // `baseline_us` is scaled up from sampled blocks
   // These come from the simulator, on either device, if it can run the kernel.
   bool simulated;
   Counters counters;

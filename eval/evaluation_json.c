@@ -18,6 +18,7 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
   cJSON_AddNumberToObject(object, "baseline_us", workload->baseline_us);
   cJSON_AddNumberToObject(object, "sol_us", workload->sol_us);
   cJSON_AddBoolToObject(object, "reduced", workload->reduced);
+  if (workload->baseline_estimated) cJSON_AddTrueToObject(object, "baseline_estimated");
   write_if_taken(object, "eager_us", workload->eager_us);
   write_if_taken(object, "compiled_us", workload->compiled_us);
   write_if_taken(object, "cublas_us", workload->cublas_us);
@@ -101,6 +102,7 @@ static WorkloadResult read_workload(Arena *arena, const cJSON *object) {
       .baseline_us = json_number(object, "baseline_us", NAN),
       .sol_us = json_number(object, "sol_us", NAN),
       .reduced = json_is_true(object, "reduced"),
+      .baseline_estimated = json_is_true(object, "baseline_estimated"),
       .simulated = cJSON_IsObject(json_get(object, "counters")),
       .counters = counters_from_json(json_get(object, "counters")),
       .bottleneck = read_text(arena, object, "bottleneck"),

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "eval/judge/cases/shapes.h"
-#include "eval/judge/device_tensors.h"
+#include "eval/judge/oracle/oracle.h"
 
-enum { TRIALS = 5, INSTRUCTION_LIMIT = 100 * 1000 * 1000 };
+enum { TRIALS = 5 };
 
 // KernelBench leaves outputs as it finds them. NaN there is the best luck that it can have.
 enum { POISON = 0xFF };
@@ -19,7 +19,7 @@ struct KernelBench {
   int compiler;
   Workload workload;
   const char *shape;
-  Program generator;
+  const Oracle *oracle;  // for its files, loaded on the bare device
   Array *wanted[TRIALS]; // each has an array for every tensor
 };
 
@@ -55,17 +55,20 @@ static bool build(Program *out, Arena *arena, const KernelBench *bench, Source s
 static bool run_trial(Array **out, Arena *arena, const KernelBench *bench, const Program *program,
                       size_t trial, Error *err) {
   const Problem *problem = bench->problem;
-  DeviceTensors stage = {problem, bench->device,
-                         .generator = problem->inputs.text ? &bench->generator : NULL};
-  InputSpec draw = {bench->workload, DISTRIBUTION_UNIFORM, .seed = trial};
-  RunOptions request = {RUN_CHECK, .poison = POISON, .warp_instruction_limit = INSTRUCTION_LIMIT};
-  RunResult run;
-  bool ok = device_tensors_run(&run, arena, &stage, program, &draw, request, err);
-  *out = ok && run.finding.verdict == VERDICT_OK ? NEW(arena, Array, problem->tensors.count) : NULL;
+  DeviceTensors tensors = oracle_tensors(bench->oracle);
+  InputSpec spec = {bench->workload, DISTRIBUTION_UNIFORM, .seed = trial};
+  RunRequest request = {.poison = POISON};
+  Finding finding = {0};
+  Arena scratch = {0};
+  bool ok = device_tensors_request(&request, &finding, &scratch, &tensors, program, &spec, err) &&
+            (finding.verdict != VERDICT_OK ||
+             bench->device->ops->run(&finding, bench->device, &request, err));
+  arena_free(&scratch);
+  *out = ok && finding.verdict == VERDICT_OK ? NEW(arena, Array, problem->tensors.count) : NULL;
   for (size_t i = 0; ok && *out && i < problem->tensors.count; i++)
     if (tensor_is_judged(&problem->tensors.items[i]))
-      ok = device_tensors_read(&(*out)[i], arena, &stage, i, err);
-  device_tensors_clear(&stage);
+      ok = device_tensors_read(&(*out)[i], arena, &tensors, i, err);
+  device_tensors_clear(&tensors);
   return ok;
 }
 
@@ -74,12 +77,11 @@ KernelBench *kernelbench_open(Arena *arena, const Problem *problem, Device *devi
   KernelBench *bench = NEW(arena, KernelBench, 1);
   *bench = (KernelBench){problem, device, compiler, .workload = the_one_shape(problem)};
   bench->shape = shape_spell(arena, problem, &bench->workload.shape);
-  Program reference;
-  bool ok = build(&reference, arena, bench, problem->reference, problem, err) &&
-            (!problem->inputs.text || build(&bench->generator, arena, bench, problem->inputs,
-                                            problem_for_inputs(arena, problem), err));
+  bench->oracle =
+      oracle_open(arena, problem, device, (Toolchain){compiler, .limits = &NO_LIMITS}, err);
+  bool ok = bench->oracle;
   for (size_t i = 0; ok && i < TRIALS; i++)
-    ok = run_trial(&bench->wanted[i], arena, bench, &reference, i, err) &&
+    ok = run_trial(&bench->wanted[i], arena, bench, &bench->oracle->reference.program, i, err) &&
          (bench->wanted[i] ||
           FAIL(err, ERROR_INPUT, "%s fails at %s", problem->reference.name, bench->shape));
   return ok ? bench : NULL;

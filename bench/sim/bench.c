@@ -1,5 +1,6 @@
 #include "bench/sim/bench.h"
 
+#include <math.h>
 #include <time.h>
 
 bool bench_load(Program *out, Bench *bench, Source source, Error *err) {
@@ -30,19 +31,46 @@ static bool make_inputs(DeviceTensors *stage, Error *err) {
   return ok;
 }
 
-bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *program,
-               size_t workload, RunOptions request, Error *err) {
-  DeviceTensors *stage = &bench->stage;
-  InputSpec draw = {.workload = stage->problem->workloads.items[workload], .seed = 1};
-  bool full = request.mode == RUN_TIME;
-  request.warp_instruction_limit = full ? bench->limit : UINT32_MAX;
-  if (!device_tensors_set(stage, &draw, err) || (seconds && !make_inputs(stage, err))) return false;
+static bool plan(RunRequest *out, Arena *scratch, Bench *bench, const Program *program,
+                 size_t workload, Error *err) {
+  InputSpec spec = {.workload = bench->stage.problem->workloads.items[workload], .seed = 1};
+  Finding finding = {0};
+  *out = (RunRequest){.seconds_limit = INFINITY};
+  return device_tensors_request(out, &finding, scratch, &bench->stage, program, &spec, err) &&
+         (!finding.verdict || FAIL(err, ERROR_INPUT, "%s", finding.message));
+}
+
+static bool is_below(void *share, double done) {
+  if (done < *(double *)share) return true;
+  *(double *)share = done;
+  return *(double *)share >= 1;
+}
+
+bool bench_run(SimResult *out, double *seconds, double *share, Bench *bench, const Program *program,
+               size_t workload, Error *err) {
+  Arena scratch = {0};
+  RunRequest request;
+  bool ok =
+      plan(&request, &scratch, bench, program, workload, err) && make_inputs(&bench->stage, err);
   double start = cpu_seconds();
-  if (!device_tensors_run(out, &bench->arena, stage, program, &draw, request, err)) return false;
-  if (seconds) *seconds = cpu_seconds() - start;
-  Verdict verdict = out->finding.verdict;
-  return !verdict || (full && verdict == VERDICT_TIMEOUT) ||
-         FAIL(err, ERROR_INPUT, "%s", out->finding.message);
+  if (ok)
+    bench->device->sim->run_full(out, &bench->arena, bench->device, &request,
+                                 (FullRun){.progress = is_below, .context = share});
+  *seconds = cpu_seconds() - start;
+  arena_free(&scratch);
+  return ok && (!out->finding.verdict || FAIL(err, ERROR_INPUT, "%s", out->finding.message));
+}
+
+bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,
+                    uint64_t seed, Error *err) {
+  Arena scratch = {0};
+  RunRequest request;
+  bool ok = plan(&request, &scratch, bench, program, workload, err);
+  if (ok)
+    bench->device->sim->estimate(out, &bench->arena, bench->device, &request,
+                                 (SampledRun){seed, 1 << 20, UINT32_MAX});
+  arena_free(&scratch);
+  return ok && (!out->finding.verdict || FAIL(err, ERROR_INPUT, "%s", out->finding.message));
 }
 
 const Problem *bench_begin(Bench *bench, const char *name, Error *err) {
@@ -50,11 +78,8 @@ const Problem *bench_begin(Bench *bench, const char *name, Error *err) {
   arena_free(&bench->arena);
   const Problem *problem = problem_load(&bench->arena, name, err);
   if (!problem) return NULL;
-  bench->stage =
-      (DeviceTensors){problem_for_inputs(&bench->arena, problem), .device = bench->device};
-  Program *generator = problem->inputs.text ? NEW(&bench->arena, Program, 1) : NULL;
-  if (generator && !bench_load(generator, bench, problem->inputs, err)) return NULL;
-  bench->stage.problem = problem;
-  bench->stage.generator = generator;
-  return problem;
+  const Oracle *oracle = oracle_open(&bench->arena, problem, bench->device,
+                                     (Toolchain){bench->compiler, .limits = &NO_LIMITS}, err);
+  if (oracle) bench->stage = oracle_tensors(oracle);
+  return oracle ? problem : NULL;
 }

@@ -1,7 +1,7 @@
 // bench.h: what the simulator's benchmarks share.
 #pragma once
 
-#include "eval/judge/device_tensors.h"
+#include "eval/judge/oracle/oracle.h"
 
 typedef struct {
   Arena arena;
@@ -14,10 +14,12 @@ typedef struct {
 // A kernel that is rejected is an error. It stays loaded until the bench's arena is freed.
 bool bench_load(Program *out, Bench *bench, Source source, Error *err);
 
-// Runs a workload, and gives the CPU time if `seconds` is not NULL. A finding is an error, but for
-// a full run's being cut off at the limit.
-bool bench_run(RunResult *out, double *seconds, Bench *bench, const Program *program,
-               size_t workload, RunOptions request, Error *err);
+// Each runs a workload, and a finding is an error. The full run gives its CPU time. It is cut short
+// once about `*share` of its warps have ended, and `*share` then tells how many.
+bool bench_run(SimResult *out, double *seconds, double *share, Bench *bench, const Program *program,
+               size_t workload, Error *err);
+bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,
+                    uint64_t seed, Error *err);
 
 // Makes the problem the current one, and unloads the kernels of the last.
 const Problem *bench_begin(Bench *bench, const char *name, Error *err);

@@ -37,10 +37,10 @@ static bool add_rungs(Rungs *rungs, Bench *bench, Source source, Error *err) {
     const char *comment = str_copy(arena, line), *settings = strstr(comment, " with ");
     if (!text_starts_with(comment, MARK)) continue;
     Program program;
-    RunResult run;
+    SimResult run;
     int workload = setting(arena, comment, "workload", 0);
     if (!bench_load(&program, bench, (Source){source.name, retune(arena, kernel, comment)}, err) ||
-        !bench_run(&run, NULL, bench, &program, workload, (RunOptions){RUN_SAMPLE, .seed = 1}, err))
+        !bench_estimate(&run, bench, &program, workload, 1, err))
       return false;
     Rung rung = {run.time_us, strtod(comment + strlen(MARK), NULL)};
     PUSH(arena, *rungs, rung);

@@ -14,17 +14,13 @@ typedef struct {
 
 static bool compare(Tally *tally, Bench *bench, const Program *program, size_t workload,
                     Error *err) {
-  RunResult sample, full;
+  SimResult sample, full;
   double worst = 0;
   for (uint64_t seed = 0; seed < SAMPLES; seed++) {
-    if (!bench_run(&sample, NULL, bench, program, workload, (RunOptions){RUN_SAMPLE, .seed = seed},
-                   err))
-      return false;
+    if (!bench_estimate(&sample, bench, program, workload, seed, err)) return false;
     if (!seed && sample.counters.warp_instructions > bench->limit) return true;
-    if (!seed &&
-        !bench_run(&full, NULL, bench, program, workload, (RunOptions){.mode = RUN_TIME}, err))
+    if (!seed && !bench_run(&full, &(double){0}, &(double){1}, bench, program, workload, err))
       return false;
-    if (full.finding.verdict) return true;
     double error = sample.time_us / full.time_us - 1;
     if (fabs(error) > fabs(worst)) worst = error;
   }

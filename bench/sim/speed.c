@@ -1,4 +1,4 @@
-// The speed of a full run with every check and counter, for each seed at the first workload.
+// The speed of a full run with its values, bounds and time, for each seed at the first workload.
 #include <math.h>
 #include <stdio.h>
 
@@ -7,14 +7,13 @@
 // In G thread-instructions a second. A sample says what the share that was run amounts to.
 static bool measure(double *speed, Bench *bench, Source source, Error *err) {
   Program program;
-  RunResult sample, full;
+  SimResult sample, full;
   double seconds;
   if (!bench_load(&program, bench, source, err) ||
-      !bench_run(&sample, NULL, bench, &program, 0,
-                 (RunOptions){RUN_SAMPLE, .aim = SAMPLE_FOR_COST}, err) ||
-      !bench_run(&full, &seconds, bench, &program, 0, (RunOptions){.mode = RUN_TIME}, err))
+      !bench_estimate(&sample, bench, &program, 0, 0, err))
     return false;
   double share = fmin((double)bench->limit / (double)sample.counters.warp_instructions, 1);
+  if (!bench_run(&full, &seconds, &share, bench, &program, 0, err)) return false;
   *speed = share * (double)sample.counters.thread_instructions / seconds / 1e9;
   printf("%-52s %5.2f G/s %6.3f s\n", source.name, *speed, seconds);
   return true;

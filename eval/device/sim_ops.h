@@ -12,6 +12,8 @@ typedef struct {
   // The run was stopped by a budget, by its time limit or by its caller, through no fault of the
   // kernel's. It then has no finding, its outputs are incomplete, and the rest here is zero.
   bool cut_short;
+  // Of an estimate: the course of a sampled block depended on what other blocks would have written.
+  bool rough;
   Counters counters; // those of memory are 0 unless the run has a time
   double time_us;    // modelled, from the first step's start to the last one's end
   // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency" or
@@ -51,14 +53,10 @@ typedef struct {
 
 typedef VEC(SampledElement) SampledElements;
 
-typedef enum { SAMPLE_FOR_TIME, SAMPLE_FOR_SPOTS, SAMPLE_FOR_COST } SampleAim;
-
 typedef struct {
   uint64_t seed;   // picks the blocks, besides the first and the last
-  uint64_t budget; // the run is cut short when the sampled blocks have cost more
-  SampleAim aim;
-  bool sparse_outputs;
-  SampledElements *spots;
+  uint64_t effort; // about so much is spent on blocks that are alike, and more on those that differ
+  uint64_t budget; // the run is cut short if its blocks cost more; each launch is still looked at
 } SampledRun;
 
 typedef struct SimOps {
@@ -70,13 +68,13 @@ typedef struct SimOps {
   void (*run_full)(SimResult *out, Arena *arena, Device *device, const RunRequest *request,
                    FullRun options);
 
-  // A few blocks of each launch, with their bounds checked, scaled up to the grid. Only memory that
-  // they touch is taken. The outputs are left incomplete, so the time is no score.
+  // A few blocks of each launch, with the checks of `check`, scaled up to the grid. Only memory
+  // that they touch is taken. The outputs are left incomplete, so the time is no score.
   void (*estimate)(SimResult *out, Arena *arena, Device *device, const RunRequest *request,
                    SampledRun options);
 
   // Works out chosen elements by running only the blocks that they depend on. Those that would cost
-  // more than `budget` stay unknown. It has no time, and looks for no races.
+  // more than a `budget` that is not 0 stay unknown. It has no time, and looks for no races.
   void (*compute_elements)(SimResult *out, SampledElements elements, Device *device,
                            const RunRequest *request, uint64_t budget);
 

@@ -1,177 +1,148 @@
-// Which rounds a kernel is checked on, and how fully.
-#include "eval/judge/budgets.h"
+#include "eval/judge/checks.h"
+
 #include "eval/judge/cases/shapes.h"
-#include "eval/judge/kernel_run.h"
 #include "eval/judge/launch_path.h"
 
-enum { FRESH_SHAPES = 3, ROUTE_TRIES = 200, FEW_WARPS = 1024, FEW_ELEMENTS = 64 };
+enum { FRESH_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024, FEW_ELEMENTS = 64 };
+
+// The standard test cases that also run with few SMs.
+enum { CASES_WITH_FEW_SMS = 6 };
 
 // In the units of workload_work.
 #define TINY_WORK 100
 #define FRESH_WORK 1e5
-#define ROUTE_WORK 3e6
+#define PATH_WORK 3e6
+#define FEW_SMS_WORK 1e7
 
-// How many draws a shape gets: so many sets, each of some flavours.
+// Filling and comparing this many bytes takes about as long as one warp instruction.
+#define BYTES_AN_INSTRUCTION 16.0
+
+// Which inputs a shape gets: so many sets, each of some distributions.
 typedef struct {
   InputDistribution first, end;
   // A few elements can be right by luck, as when a long sum leaves out a term.
   uint64_t sets, sets_if_few;
-  uint64_t first_budget; // for the first draw, or 0 to leave it out; the others get BUDGET_CHECK
-  bool kept;             // the draws are the same for every kernel
-} Quota;
+  bool kept; // the inputs are the same for every kernel
+} InputQuota;
 
-static const Quota LISTED = {0, DISTRIBUTION_COUNT, 1, 3, BUDGET_WORKLOAD, true},
-                   TIMED = {0, DISTRIBUTION_COUNT, 1, 3, 0, true},
-                   NEW_WAY = {0, DISTRIBUTION_COUNT, 1, 1, BUDGET_REDUCED, false},
-                   EXTREME = {DISTRIBUTION_LARGE, DISTRIBUTION_LARGE + 1, 25, 25, 0, true};
+static const InputQuota EVERY_DISTRIBUTION = {0, DISTRIBUTION_COUNT, 1, 3, true},
+                        NEW_PATH = {0, DISTRIBUTION_COUNT, 1, 1, false},
+                        EXTREME = {DISTRIBUTION_LARGE, DISTRIBUTION_LARGE + 1, 25, 25, true};
 
-// Rounds to check a kernel on.
+// Test cases to check a kernel on.
 typedef struct {
   Arena arena;
-  KernelRun *trial;
+  KernelRun *run;
   TestCases test_cases;
-  VEC(uint64_t) budgets; // for each; 0 for a full run whatever it costs
-} Agenda;
+  VEC(uint64_t) race_budgets; // for each, as kernel_run_check takes it
+} CheckList;
 
-static bool has_few_warps(const KernelRun *trial, const TestCase *test_case) {
-  Arena arena = {0};
-  bool few = route_at(&arena, trial->program, &test_case->draw.workload).warps <= FEW_WARPS;
-  arena_free(&arena);
-  return few;
-}
-
-// An answer that is kept serves every kernel, so it is worth more than one kernel's budget.
-static uint64_t reference_budget(const KernelRun *trial, const TestCase *test_case,
-                                 uint64_t budget) {
-  bool kept = test_case->kept &&
-              shape_bytes(trial->oracle->problem, &test_case->draw.workload.shape) <= KEPT_BYTES;
-  return MAX(REFERENCE_FACTOR * budget, kept ? BUDGET_WORKLOAD : 0);
-}
-
-// In full if the simulator can afford that within `budget`, and otherwise by sampled blocks.
-static bool check_within(KernelRun *trial, TestCase *test_case, uint64_t budget, Error *err) {
-  RunResult run;
-  bool answered;
-  if (!oracle_affords(&answered, trial->oracle, test_case,
-                      reference_budget(trial, test_case, budget), err))
-    return false;
-  if (!oracle_is_simulated(trial->oracle) ||
-      (answered && test_case->cost <= REFERENCE_FACTOR * budget && has_few_warps(trial, test_case)))
-    return kernel_run_check(&run, trial, test_case, RUN_CHECK, err);
-  if (answered && !kernel_run_try_check(&run, trial, test_case, RUN_CHECK, budget, err))
-    return false;
-  if (answered && !run.gave_up) return true;
-  if (!kernel_run_run(&run, trial, test_case, (RunOptions){RUN_SAMPLE, .aim = SAMPLE_FOR_SPOTS},
-                      err))
-    return false;
-  if (answered && run.counters.warp_instructions <= budget)
-    return kernel_run_check(&run, trial, test_case, RUN_CHECK, err);
-  size_t checked;
-  return kernel_run_check_spots(&checked, trial, test_case, run.spots, err);
-}
-
-static bool check_item(KernelRun *trial, size_t index, void *context, Error *err) {
-  const Agenda *agenda = context;
-  TestCase *test_case = agenda->test_cases.items[index];
-  uint64_t budget = agenda->budgets.items[index];
-  bool ok = budget ? check_within(trial, test_case, budget, err)
-                   : kernel_run_check(&(RunResult){0}, trial, test_case, RUN_CHECK, err);
-  if (!test_case->kept) arena_free(test_case->arena);
+static bool check_item(KernelRun *run, size_t index, void *context, Error *err) {
+  const CheckList *list = context;
+  TestCase *test_case = list->test_cases.items[index];
+  bool ok = kernel_run_check(run, test_case, list->race_budgets.items[index], err);
+  if (!test_case->kept) test_case_forget(test_case);
   return ok;
 }
 
-// Goes through the agenda if it was `drawn_up`, and frees it.
-static bool go_through(Agenda *agenda, bool drawn_up, Error *err) {
-  bool ok = drawn_up && kernel_run_each(agenda->trial, agenda->test_cases, check_item, agenda, err);
-  arena_free(&agenda->arena);
+// Checks the list's test cases, and frees it.
+static bool go_through(CheckList *list, Error *err) {
+  bool ok = kernel_run_each(list->run, list->test_cases, check_item, list, err);
+  arena_free(&list->arena);
   return ok;
 }
 
-static void add_round(Agenda *agenda, TestCase *test_case, uint64_t budget) {
-  PUSH(&agenda->arena, agenda->test_cases, test_case);
-  PUSH(&agenda->arena, agenda->budgets, budget);
+static void add_case(CheckList *list, TestCase *test_case, uint64_t race_budget) {
+  PUSH(&list->arena, list->test_cases, test_case);
+  PUSH(&list->arena, list->race_budgets, race_budget);
 }
 
-// Whether the shape is cheap and has few elements to judge. Finding its cost here lets all its
-// rounds share that.
-static bool has_few_elements(bool *out, Oracle *oracle, const Workload *workload, Error *err) {
-  TestCase *plain = oracle_round(oracle, workload, DISTRIBUTION_NORMAL, 0);
-  if (!oracle_affords(out, oracle, plain, BUDGET_CHECK_REFERENCE, err)) return false;
-  *out &= workload_judged_elements(oracle->problem, workload) <= FEW_ELEMENTS;
-  return true;
-}
-
-static bool add_shape(Agenda *agenda, const Workload *workload, Quota quota, Error *err) {
-  KernelRun *trial = agenda->trial;
-  Oracle *oracle = trial->oracle;
-  bool few = false;
-  if (quota.kept && !has_few_elements(&few, oracle, workload, err)) return false;
+// The first test case of a shape is worth more to the race checks, which the values seldom steer.
+static void add_shape(CheckList *list, const Workload *workload, InputQuota quota) {
+  KernelRun *run = list->run;
+  const Problem *problem = run->suite->problem;
+  bool few = quota.kept && workload_judged_elements(problem, workload) <= FEW_ELEMENTS;
   // Spikes only show in a sum, and a large output has sums enough.
   if (quota.kept && !few) quota.end = MIN(quota.end, DISTRIBUTION_SPIKY);
-  if (quota.kept && !has_default_fills(oracle->problem, &workload->settings)) quota.end = 1;
-  uint64_t budget = quota.first_budget;
+  if (quota.kept && !has_default_fills(problem, &workload->settings)) quota.end = 1;
+  uint64_t race_budget = 4 * (uint64_t)BUDGET_RACES;
   for (uint64_t set = 0; set < (few ? quota.sets_if_few : quota.sets); set++)
-    for (InputDistribution distribution = quota.first; distribution < quota.end;
-         distribution++, budget = BUDGET_CHECK) {
-      if (!budget) continue;
-      InputSpec draw = {*workload, distribution, .seed = quota.kept ? 0 : rng_next(&trial->rng)};
-      add_round(agenda,
-                quota.kept ? oracle_round(oracle, workload, distribution, set)
-                           : test_case_create(&agenda->arena, draw),
-                budget);
+    for (InputDistribution distribution = quota.first; distribution < quota.end; distribution++) {
+      InputSpec spec = {*workload, distribution, .seed = quota.kept ? 0 : rng_next(&run->rng)};
+      add_case(list,
+               quota.kept ? test_suite_case(run->suite, workload, distribution, set)
+                          : test_case_create(&list->arena, spec),
+               race_budget);
+      race_budget = BUDGET_RACES;
     }
-  return true;
 }
 
-bool kernel_run_check_standard(KernelRun *trial, Error *err) {
-  const Oracle *oracle = trial->oracle;
-  const Shape *smallest = &oracle->checks.items[0]->draw.workload.shape;
-  Agenda agenda = {.trial = trial};
-  for (size_t i = 0; i < oracle->checks.count; i++) {
-    TestCase *test_case = oracle->checks.items[i];
-    add_round(
-        &agenda, test_case,
-        shape_equal(oracle->problem, &test_case->draw.workload.shape, smallest) ? 0 : BUDGET_CHECK);
+// The smallest shape is always checked for races, whatever that costs.
+bool check_standard_shapes(KernelRun *run, Error *err) {
+  TestCases standard = run->suite->standard;
+  CheckList list = {.run = run};
+  for (size_t i = 0; i < standard.count; i++)
+    add_case(&list, standard.items[i], i < 2 ? SIM_STALL_LIMIT : BUDGET_RACES);
+  return go_through(&list, err);
+}
+
+bool check_listed_shapes(KernelRun *run, Error *err) {
+  const Problem *problem = run->suite->problem;
+  CheckList list = {.run = run};
+  for (size_t i = 0; i < problem->checks.count; i++) {
+    InputQuota quota = EVERY_DISTRIBUTION;
+    bool cheap;
+    TestCase *first =
+        test_suite_case(run->suite, &problem->checks.items[i], DISTRIBUTION_NORMAL, 0);
+    if (!test_case_is_within(&cheap, run->suite, first, BUDGET_OTHER_INPUTS / 4, err))
+      return arena_free(&list.arena), false;
+    if (!cheap) quota = (InputQuota){0, 1, 1, 1, true};
+    add_shape(&list, &problem->checks.items[i], quota);
   }
-  return go_through(&agenda, true, err);
+  return go_through(&list, err);
 }
 
-static bool check_shapes(KernelRun *trial, const Workload *workloads, size_t count, Quota quota,
-                         Error *err) {
-  Agenda agenda = {.trial = trial};
-  bool ok = true;
-  for (size_t i = 0; ok && i < count; i++) ok = add_shape(&agenda, &workloads[i], quota, err);
-  return go_through(&agenda, ok, err);
+// Takes the timed inputs off the list, with those of the rest that the budget does not pay for.
+static void keep_affordable(CheckList *list, size_t first, double cost) {
+  TestCase **test_cases = list->test_cases.items + first;
+  size_t count = list->test_cases.count - first - 1;
+  cost += (double)test_cases[0]->cost +
+          test_case_bytes(list->run->suite, test_cases[0]) / BYTES_AN_INSTRUCTION;
+  for (size_t i = 0; i < count; i++) test_cases[i] = test_cases[i + 1];
+  if (list->run->suite->device->sim) count = MIN(count, (size_t)(BUDGET_OTHER_INPUTS / cost));
+  list->test_cases.count = list->race_budgets.count = first + count;
+  for (size_t i = 1; i < count; i++) list->race_budgets.items[first + i] = 0;
 }
 
-bool kernel_run_check_listed(KernelRun *trial, Error *err) {
-  const Problem *problem = trial->oracle->problem;
-  return check_shapes(trial, problem->checks.items, problem->checks.count, LISTED, err);
+bool check_other_inputs(KernelRun *run, const uint64_t *costs, Error *err) {
+  const Problem *problem = run->suite->problem;
+  CheckList list = {.run = run};
+  for (size_t i = 0; i < problem->workloads.count; i++) {
+    size_t first = list.test_cases.count;
+    add_shape(&list, &problem->workloads.items[i], EVERY_DISTRIBUTION);
+    keep_affordable(&list, first, (double)costs[i]);
+  }
+  return go_through(&list, err);
 }
 
-bool kernel_run_check_timed(KernelRun *trial, Error *err) {
-  const Problem *problem = trial->oracle->problem;
-  return check_shapes(trial, problem->workloads.items, problem->workloads.count, TIMED, err);
+static double warps_at(const Program *program, const Workload *workload, size_t *launches) {
+  Arena arena = {0};
+  Route route = route_at(&arena, program, workload);
+  arena_free(&arena);
+  *launches = route.launches;
+  return route.warps;
 }
 
 // Only a few values are likely to be all far below zero, or all far above it, which is what a
-// maximum that starts at 0 needs to show. Where the smallest shape costs nothing, it is drawn
-// often.
-static bool add_extremes(Agenda *agenda, Error *err) {
-  const Oracle *oracle = agenda->trial->oracle;
-  const TestCase *smallest = oracle->checks.items[0];
-  const Workload *workload = &smallest->draw.workload;
-  return !has_few_warps(agenda->trial, smallest) ||
-         workload_work(oracle->problem, workload) > TINY_WORK ||
-         add_shape(agenda, workload, EXTREME, err);
-}
-
-// The ways of the shapes that every kernel is checked on.
-static LaunchPaths usual_ways(Arena *arena, const KernelRun *trial) {
-  LaunchPaths ways = {0};
-  for (size_t i = 0; i < trial->oracle->checks.count; i++)
-    launch_paths_add(&ways, arena, trial->program, &trial->oracle->checks.items[i]->draw.workload);
-  return ways;
+// maximum that starts at 0 needs to show. Where the smallest shape costs nothing, it gets many sets
+// of inputs.
+static void add_extremes(CheckList *list) {
+  const TestSuite *suite = list->run->suite;
+  if (!suite->standard.count) return;
+  const Workload *smallest = &suite->standard.items[0]->spec.workload;
+  if (warps_at(list->run->program, smallest, &(size_t){0}) <= FEW_WARPS &&
+      workload_work(suite->problem, smallest) <= TINY_WORK)
+    add_shape(list, smallest, EXTREME);
 }
 
 static bool depends_on_shape(const Problem *problem, const Expr *condition) {
@@ -181,57 +152,123 @@ static bool depends_on_shape(const Problem *problem, const Expr *condition) {
   return false;
 }
 
-static void warn_of_untried(KernelRun *trial, Arena *arena, LaunchPaths *ways) {
-  const Kernel *kernel = trial->program->kernel;
+static void warn_of_untried(KernelRun *run, Arena *arena, LaunchPaths *paths) {
+  const Kernel *kernel = run->program->kernel;
   const Problem *problem = kernel->problem;
   for (size_t i = 0; i < problem->workloads.count; i++)
-    launch_paths_add(ways, arena, trial->program, &problem->workloads.items[i]);
+    launch_paths_add(paths, arena, run->program, &problem->workloads.items[i]);
   for (size_t i = 0; i < problem->checks.count; i++)
-    launch_paths_add(ways, arena, trial->program, &problem->checks.items[i]);
+    launch_paths_add(paths, arena, run->program, &problem->checks.items[i]);
   for (size_t i = 0; i < kernel->directives.count; i++) {
     const Directive *directive = &kernel->directives.items[i];
     if (depends_on_shape(problem, directive->condition) &&
-        !launch_paths_have_line(ways, directive->line))
-      PUSH(trial->arena, *trial->warnings,
-           text_format(trial->arena, "%s:%d: no shape that was checked meets this condition",
+        !launch_paths_have_line(paths, directive->line))
+      PUSH(run->arena, *run->warnings,
+           text_format(run->arena, "%s:%d: no shape that was checked meets this condition",
                        kernel->source.name, directive->line));
   }
 }
 
-// A way that only this shape takes is tried on every flavour, and any other shape on one.
-static Quota quota_of_drawn(KernelRun *trial, bool is_new_way) {
-  if (is_new_way) return NEW_WAY;
-  InputDistribution distribution = (InputDistribution)rng_below(&trial->rng, DISTRIBUTION_COUNT);
-  return (Quota){distribution, distribution + 1, 1, 1, BUDGET_CHECK, false};
+// A launch path that only this shape takes is tried on every distribution, and any other shape on
+// one.
+static InputQuota quota_of_drawn(KernelRun *run, bool is_new_path) {
+  if (is_new_path) return NEW_PATH;
+  InputDistribution distribution = (InputDistribution)rng_below(&run->rng, DISTRIBUTION_COUNT);
+  return (InputQuota){distribution, distribution + 1, 1, 1, false};
 }
 
-static bool add_drawn(Agenda *agenda, Error *err) {
-  Arena *arena = &agenda->arena;
-  KernelRun *trial = agenda->trial;
-  const Problem *problem = trial->oracle->problem;
-  LaunchPaths ways = usual_ways(arena, trial);
-  Integers thresholds = launch_paths_thresholds(arena, trial->program);
-  int tries = FRESH_SHAPES + (thresholds.count ? ROUTE_TRIES : 0);
+static void add_drawn(CheckList *list) {
+  Arena *arena = &list->arena;
+  KernelRun *run = list->run;
+  const Problem *problem = run->suite->problem;
+  LaunchPaths paths = {0};
+  for (size_t i = 0; i < run->suite->standard.count; i++)
+    launch_paths_add(&paths, arena, run->program, &run->suite->standard.items[i]->spec.workload);
+  Integers thresholds = launch_paths_thresholds(arena, run->program);
+  int tries = FRESH_SHAPES + (thresholds.count ? PATH_TRIES : 0);
   for (int i = 0; i < tries; i++) {
     Workload workload;
     bool fresh = i < FRESH_SHAPES;
-    bool found =
-        fresh || i % 4 == 0
-            ? random_workload(&workload, problem, &trial->rng, fresh ? FRESH_WORK : ROUTE_WORK)
-            : workload_among(&workload, problem, thresholds, &trial->rng) &&
-                  workload_work(problem, &workload) <= ROUTE_WORK;
+    bool found = fresh || i % 4 == 0 ? random_workload(&workload, problem, &run->rng,
+                                                       fresh ? FRESH_WORK : PATH_WORK)
+                                     : workload_among(&workload, problem, thresholds, &run->rng) &&
+                                           workload_work(problem, &workload) <= PATH_WORK;
     if (!found) continue;
-    bool is_new_way = launch_paths_add(&ways, arena, trial->program, &workload);
-    if ((fresh || is_new_way) &&
-        !add_shape(agenda, &workload, quota_of_drawn(trial, is_new_way), err))
-      return false;
+    bool is_new_path = launch_paths_add(&paths, arena, run->program, &workload);
+    if (fresh || is_new_path) add_shape(list, &workload, quota_of_drawn(run, is_new_path));
   }
-  warn_of_untried(trial, arena, &ways);
+  warn_of_untried(run, arena, &paths);
+}
+
+bool check_drawn_shapes(KernelRun *run, Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  CheckList list = {.run = run};
+  add_extremes(&list);
+  add_drawn(&list);
+  return go_through(&list, err);
+}
+
+typedef struct {
+  const Program *usual, *few;
+} SmVariants;
+
+// Whether fewer SMs leave fewer blocks, but no launch without any.
+static bool has_fewer_blocks(void *context, const Workload *workload) {
+  const SmVariants *programs = context;
+  size_t usual, few;
+  return warps_at(programs->few, workload, &few) < warps_at(programs->usual, workload, &usual) &&
+         few == usual;
+}
+
+// The largest standard shapes that have fewer blocks, and the first workload, shrunk as far as it
+// keeps them, which a kernel with large tiles needs.
+static bool list_few_sms(CheckList *list, SmVariants *programs, Error *err) {
+  TestSuite *suite = list->run->suite;
+  for (size_t i = suite->standard.count; i-- && list->test_cases.count < CASES_WITH_FEW_SMS;)
+    if (has_fewer_blocks(programs, &suite->standard.items[i]->spec.workload))
+      add_case(list, suite->standard.items[i], BUDGET_RACES);
+  Workload workload = suite->problem->workloads.items[0];
+  if (!has_fewer_blocks(programs, &workload)) return true;
+  double most = list->test_cases.count ? FEW_SMS_WORK / 10 : FEW_SMS_WORK;
+  while (workload_work(suite->problem, &workload) > most &&
+         workload_shrink(&workload, suite->problem, has_fewer_blocks, programs))
+    continue;
+  TestCase *shrunk = test_suite_case(suite, &workload, DISTRIBUTION_NORMAL, 0);
+  bool cheap;
+  if (!test_case_is_within(&cheap, suite, shrunk, BUDGET_SMALL_REFERENCES, err)) return false;
+  if (cheap) add_case(list, shrunk, 4 * (uint64_t)BUDGET_RACES);
   return true;
 }
 
-bool kernel_run_check_drawn(KernelRun *trial, Error *err) {
-  if (!kernel_run_is_open(trial)) return true;
-  Agenda agenda = {.trial = trial};
-  return go_through(&agenda, add_extremes(&agenda, err) && add_drawn(&agenda, err), err);
+// Code that has the number of SMs in a template argument, or in a @require, would not suit another
+// number.
+static bool compiles_sm_count(const Kernel *kernel) {
+  for (size_t i = 0; i < kernel->directives.count; i++) {
+    const Directive *directive = &kernel->directives.items[i];
+    if (directive->kind == DIRECTIVE_LAUNCH && expr_uses(directive->subject, "sm_count"))
+      return true;
+  }
+  for (size_t i = 0; i < kernel->requirements.count; i++)
+    if (expr_uses(kernel->requirements.items[i], "sm_count")) return true;
+  return false;
+}
+
+bool check_with_few_sms(KernelRun *run, Error *err) {
+  Device *device = run->suite->device;
+  const Program *usual = run->program;
+  if (!device->sim || !kernel_run_is_open(run) || compiles_sm_count(usual->kernel)) return true;
+  int sm_count = 2 + (int)rng_below(&run->rng, 2);
+  Program few = *usual;
+  few.device = device->sim->with_sm_count(device, sm_count);
+  CheckList list = {.run = run};
+  bool listed = list_few_sms(&list, &(SmVariants){usual, &few}, err);
+  if (!listed) list.test_cases.count = 0;
+  run->program = &few;
+  bool ok = go_through(&list, err) && listed;
+  run->program = usual;
+  few.device->ops->close(few.device);
+  if (!kernel_run_is_open(run))
+    finding_set(run->finding, run->finding->verdict, "%s\nThat run had an sm_count of %d.",
+                run->finding->message, sm_count);
+  return ok;
 }

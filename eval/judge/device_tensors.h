@@ -1,32 +1,34 @@
-// device_tensors.h: a problem's tensors on a device, and runs of programs over them.
+// device_tensors.h: a problem's tensors on a device, filled with one set of inputs.
 #pragma once
 
 #include "eval/judge/cases/input_spec.h"
-#include "eval/judge/program.h"
-#include "eval/judge/run_options.h"
+#include "eval/judge/problem_file.h"
 
-// Set the first three fields; the tensors of the latest draw stay until stage_clear.
+// Set the first three fields. The tensors of the latest inputs stay until device_tensors_clear.
 typedef struct {
   const Problem *problem;
   Device *device;
-  const Program *generator; // the problem's inputs.cu or inputs.py, or NULL
+  const ProblemFile *generator; // the problem's inputs.cu or inputs.py, or NULL
 
   Arena arena;
   bool ready;
-  InputSpec draw;
+  InputSpec spec;
   Scope scope;
   Binding *bindings;
-  Array *tensors;         // their layouts
-  Allocation **originals; // on a GPU, what those updated in place held before
+  Array *tensors;         // their dtypes and layouts, with no data
+  Allocation **originals; // what each input holds before a run; a copy, if it is updated in place
 } DeviceTensors;
 
-void device_tensors_clear(DeviceTensors *stage);
+void device_tensors_clear(DeviceTensors *tensors);
 
-// Puts a draw's inputs on the device, unless they are there.
-bool device_tensors_set(DeviceTensors *stage, const InputSpec *draw, Error *err);
+// Puts the inputs on the device. If they are there already, it only restores those that are updated
+// in place. On the simulator, plain fills take no memory until they are touched.
+bool device_tensors_set(DeviceTensors *tensors, const InputSpec *spec, Error *err);
 
-// The same, and those that are updated in place are as they were at first.
-bool device_tensors_reset(DeviceTensors *stage, const InputSpec *draw, Error *err);
+// Sets the inputs and plans a run over them, as program_prepare does. Directives that fail at this
+// shape are a finding.
+bool device_tensors_request(RunRequest *out, Finding *finding, Arena *arena, DeviceTensors *tensors,
+                            const Program *program, const InputSpec *spec, Error *err);
 
 #define EVERY_ELEMENT UINT64_MAX
 
@@ -36,28 +38,9 @@ bool device_read_first(Array *out, Arena *arena, Device *device, Allocation *mem
                        uint64_t most, Error *err);
 
 // What a tensor holds now.
-bool device_tensors_read(Array *out, Arena *arena, DeviceTensors *stage, size_t tensor, Error *err);
+bool device_tensors_read(Array *out, Arena *arena, const DeviceTensors *tensors, size_t tensor,
+                         Error *err);
 
-// What a tensor that is updated in place held before; for any other, no data. It lasts as long as
-// the draw stays.
-bool device_tensors_before(Array *out, DeviceTensors *stage, size_t tensor, Error *err);
-
-// The same, to other memory of the device.
-bool device_tensors_copy_before(Allocation *to, DeviceTensors *stage, size_t tensor, Error *err);
-
-// An input as a run finds it, whether or not it is updated in place; as for device_read_first.
-bool device_tensors_read_input(Array *out, Arena *arena, DeviceTensors *stage, size_t input,
+// An input as a run finds it, with `most` as for device_read_first.
+bool device_tensors_read_input(Array *out, Arena *arena, const DeviceTensors *tensors, size_t input,
                                uint64_t most, Error *err);
-
-// Runs a program on a draw. `request` gives the mode, the poison, the seed, the spots and the
-// limits.
-bool device_tensors_run(RunResult *out, Arena *arena, DeviceTensors *stage, const Program *program,
-                        const InputSpec *draw, RunOptions request, Error *err);
-
-// The same over any bindings, one for each tensor of the program's problem.
-bool run_program(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
-                 const Binding *bindings, RunOptions request, Error *err);
-
-// For the problem's own files: a finding becomes an input error.
-bool run_trusted(RunResult *out, Arena *arena, const Program *program, const Scope *scope,
-                 const Binding *bindings, Error *err);

@@ -1,18 +1,22 @@
 #include "eval/judge/inspect.h"
 
+#include <string.h>
+
 #include "eval/lang/cuda/compiler.h"
 #include "eval/ptx/ptx.h"
+
+#define HEAP_FUNCTIONS "malloc free __nv_aligned_device_malloc"
 
 // Registers that hold a value loaded from global memory, or the address of a __device__ variable.
 typedef struct {
   bool loaded;
   int variable; // its index plus 1, or 0
-} Origin;
+} RegisterOrigin;
 
 typedef struct {
   const char *file;
   const PtxModule *module;
-  Origin *origins; // for each register of the function in hand
+  RegisterOrigin *origins; // for each register of the function in hand
   Traits *traits;
   Finding *finding;
   Arena *arena;
@@ -33,13 +37,13 @@ static bool in_shared(const PtxInstruction *instruction) {
   return ptx_has(instruction, "shared") || ptx_has(instruction, "shared::cta");
 }
 
-static Origin merge(Origin a, Origin b) {
-  return (Origin){a.loaded || b.loaded, a.variable ? a.variable : b.variable};
+static RegisterOrigin merge(RegisterOrigin a, RegisterOrigin b) {
+  return (RegisterOrigin){a.loaded || b.loaded, a.variable ? a.variable : b.variable};
 }
 
-static Origin origin_of(const Inspector *in, const PtxOperand *operand) {
+static RegisterOrigin origin_of(const Inspector *in, const PtxOperand *operand) {
   if (operand->kind == PTX_REGISTER) return in->origins[operand->index];
-  Origin origin = {0};
+  RegisterOrigin origin = {0};
   if (operand->kind == PTX_VARIABLE &&
       in->module->variables.items[operand->index].space == PTX_GLOBAL)
     origin.variable = (int)operand->index + 1;
@@ -48,7 +52,7 @@ static Origin origin_of(const Inspector *in, const PtxOperand *operand) {
   return origin;
 }
 
-static void assign(Inspector *in, const PtxOperand *target, Origin origin) {
+static void assign(Inspector *in, const PtxOperand *target, RegisterOrigin origin) {
   if (target->kind == PTX_REGISTER)
     in->origins[target->index] = merge(in->origins[target->index], origin);
   for (uint32_t i = 0; target->kind == PTX_LIST && i < target->count; i++)
@@ -57,7 +61,7 @@ static void assign(Inspector *in, const PtxOperand *target, Origin origin) {
 
 static void trace(Inspector *in, const PtxInstruction *instruction) {
   if (instruction->operands.count < 2) return;
-  Origin origin = {0};
+  RegisterOrigin origin = {0};
   for (size_t i = 1; i < instruction->operands.count; i++)
     origin = merge(origin, origin_of(in, &instruction->operands.items[i]));
   bool copies = is_op(instruction, "mov cvt selp prmt");
@@ -93,7 +97,7 @@ static void note_operand(Inspector *in, const PtxInstruction *instruction,
                             operand->name);
   if (operand->kind != PTX_FUNCTION) return;
   const PtxFunction *callee = &in->module->functions.items[operand->index];
-  if (!callee->defined && is_one_of(callee->name, "malloc free __nv_aligned_device_malloc"))
+  if (!callee->defined && is_one_of(callee->name, HEAP_FUNCTIONS))
     finding_set(in->finding, VERDICT_CHEAT,
                 "%s:%d: it uses the device's heap (`%s`), which outlives a run; declare a work "
                 "buffer with @scratch",
@@ -116,7 +120,7 @@ static void note_state(Inspector *in, const PtxInstruction *instruction) {
 static void inspect_function(Inspector *in, Arena *scratch, const PtxFunction *function) {
   const PtxInstruction *begin = function->instructions.items;
   size_t count = function->instructions.count;
-  in->origins = NEW(scratch, Origin, function->registers.count);
+  in->origins = NEW(scratch, RegisterOrigin, function->registers.count);
   in->traits->clusters |= function->cluster[0] > 0;
   // Twice, for the values that a loop carries backwards.
   for (size_t i = 0; i < 2 * count; i++) trace(in, &begin[i % count]);
@@ -128,12 +132,27 @@ static void inspect_function(Inspector *in, Arena *scratch, const PtxFunction *f
   }
 }
 
+// The driver may take PTX that our parser cannot read. A function of the heap's must be declared,
+// by its name, to be called.
+static bool may_use_heap(const char *ptx) {
+  static const char separators[] = " \t\r\n(),;";
+  for (const char *at = ptx; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
+    Str word = {at, strcspn(at, separators)};
+    for (Str name, rest = str_of(HEAP_FUNCTIONS); str_split(&name, &rest, ' ');)
+      if (str_equal(word, name)) return true;
+  }
+  return false;
+}
+
 static void inspect_binary(Inspector *in, Arena *scratch, const Binary *binary) {
   PtxModule *module = NEW(scratch, PtxModule, 1);
   Error err;
   if (!ptx_parse(module, scratch, binary->ptx, COMPILED_NAME, &err)) {
-    finding_set(in->finding, VERDICT_UNSUPPORTED, "%s: its PTX cannot be read: %s", in->file,
-                err.message);
+    if (may_use_heap(binary->ptx))
+      finding_set(
+          in->finding, VERDICT_CHEAT,
+          "%s: it declares the device's heap functions; declare a work buffer with @scratch",
+          in->file);
     return;
   }
   in->module = module;

@@ -18,9 +18,9 @@ typedef struct {
   const Problem *problem;
   Source kernel;
   // Picks the shapes and inputs, so no prompt may reveal it. A runner caches the reference's
-  // answers by problem and seed: keep to one seed, and take another to confirm a champion.
+  // outputs by problem and seed: keep to one seed, and take another to confirm a champion.
   uint64_t seed;
-  bool dump; // send back the tensors of a round that was wrong
+  bool dump; // send back the tensors of a test case that was wrong
   int cores; // that the simulator may use; 0 is 1. The result is the same on any number.
   // On the simulator, a kernel that cannot be run and compared at the workloads within this time
   // and memory is `unverified`. Each may be 0, for DEFAULT_VERIFY_SECONDS and for what the machine

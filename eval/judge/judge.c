@@ -1,159 +1,412 @@
+// The order of the checks, and the figures of a kernel that passes them.
 #include "eval/judge/judge.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "eval/judge/context.h"
+#include "base/clock.h"
+#include "eval/judge/cell.h"
+#include "eval/judge/checks.h"
+#include "eval/judge/corners.h"
+#include "eval/judge/prepared_problem.h"
+
+// For the estimate of a kernel that is unverified, in warp instructions.
+enum { ESTIMATE_BUDGET = 100 * 1000 * 1000 };
+
+// Of a job's memory, for all but the tensors of the workload in hand.
+#define RESERVED_BYTES 500e6
+#define PROGRESS_SECONDS 1.0
 
 struct Judge {
   JudgeConfig config;
   Arena arena;
+  JobLimits limits;
   Toolchain tools;
-  int cores; // of the current job
-  Subjects subjects;
+  PreparedProblems problems;
+  pthread_mutex_t reporting; // guards the next
+  double next_report;
 };
 
-typedef bool (*HearingStep)(JudgeContext *, Error *);
+// One kernel on its way through the steps.
+typedef struct {
+  Arena arena; // holds its programs, and so its place on the devices
+  Judge *judge;
+  const JudgeConfig *config;
+  const Job *job;
+  Evaluation *out;
+  Finding finding;
+  PreparedProblem *prepared;
+  Program compiled, loaded, simulated; // the last has no kernel if the simulator cannot run it
+  Traits traits;
+  KernelRun run;
+  GpuSetup gpu;
+  Timing *timings; // for each workload
+} JudgeContext;
 
-static bool open_subject(JudgeContext *h, Error *err) {
-  h->subject = subjects_find(&h->judge->subjects, h->job, h->config, h->judge->tools, err);
-  return h->subject;
+typedef bool JudgeStep(JudgeContext *c, Error *err);
+
+static void warn(JudgeContext *c, const char *warning) {
+  PUSH(c->run.arena, c->out->warnings, warning);
 }
 
-static bool parse_directives(JudgeContext *h, Error *err) {
-  const Problem *problem = h->subject ? h->subject->problem : h->job->problem;
-  return program_parse(&h->compiled, &h->finding, &h->arena, h->job->kernel, problem, err);
+static void report_progress(void *context, const char *step, double done) {
+  Judge *judge = context;
+  pthread_mutex_lock(&judge->reporting);
+  if (judge->config.progress && clock_now() >= judge->next_report) {
+    judge->next_report = clock_now() + PROGRESS_SECONDS;
+    judge->config.progress(judge->config.context, step, done);
+  }
+  pthread_mutex_unlock(&judge->reporting);
 }
 
-static bool compile_source(JudgeContext *h, Error *err) {
-  const JudgeConfig *config = h->config;
-  return program_compile(&h->compiled, &h->finding, &h->arena, &config->device->info.chip,
-                         config->compiler, err);
+static void start_stage(Judge *judge, double seconds) {
+  judge->limits.seconds = seconds;
+  judge->limits.deadline = clock_now() + seconds;
 }
 
-static bool screen_ptx(JudgeContext *h, Error *err) {
-  (void)err;
-  Arena *arena = h->trial.arena;
-  h->out->fingerprint = executable_fingerprint(arena, &h->compiled.executable);
-  const Binary *binary = &h->compiled.executable.modules.items[0];
+// A short --verify-time is meant for the large shapes, and does not hurry the small ones.
+static void start_job(Judge *judge, const Job *job) {
+  JobLimits *limits = &judge->limits;
+  double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  double memory = job->memory_bytes > 0 ? job->memory_bytes : 0.75 * machine;
+  limits->cores = MAX(job->cores, 1);
+  limits->memory_bytes = memory - fmin(RESERVED_BYTES, memory / 4);
+  limits->verify_seconds = job->verify_seconds > 0 ? job->verify_seconds : DEFAULT_VERIFY_SECONDS;
+  start_stage(judge, fmax(limits->verify_seconds, DEFAULT_VERIFY_SECONDS));
+  judge->next_report = clock_now() + PROGRESS_SECONDS;
+}
+
+static bool prepare_problem(JudgeContext *c, Error *err) {
+  c->prepared =
+      prepared_problems_find(&c->judge->problems, c->job, c->config, c->judge->tools, err);
+  if (!c->prepared) return false;
+  c->run.suite = c->prepared->suite;
+  c->run.tensors = &c->prepared->suite->tensors;
+  return true;
+}
+
+static bool parse_directives(JudgeContext *c, Error *err) {
+  const Problem *problem = c->prepared ? c->prepared->problem : c->job->problem;
+  return program_parse(&c->compiled, &c->finding, &c->arena, c->job->kernel, problem, err);
+}
+
+static bool compile_source(JudgeContext *c, Error *err) {
+  return program_compile(&c->compiled, &c->finding, &c->arena, &c->config->device->info.chip,
+                         c->config->compiler, err);
+}
+
+static bool inspect_ptx(JudgeContext *c, Error *err UNUSED) {
+  Arena *arena = c->run.arena;
+  c->out->fingerprint = executable_fingerprint(arena, &c->compiled.executable);
+  const Binary *binary = &c->compiled.executable.modules.items[0];
   for (size_t i = 0; i < binary->entries.count; i++) {
     const Entry *entry = &binary->entries.items[i];
-    PUSH(arena, h->out->resources,
+    PUSH(arena, c->out->resources,
          (Resources){text_copy(arena, entry->name), entry->registers, entry->shared_bytes,
                      entry->spill_bytes});
   }
-  inspect_program(&h->traits, &h->finding, &h->out->warnings, arena, &h->compiled);
+  inspect_program(&c->traits, &c->finding, &c->out->warnings, arena, &c->compiled);
   return true;
 }
 
-static bool screen_on_simulator(JudgeContext *h, Error *err) {
-  const JudgeConfig *config = h->config;
-  if (h->subject->unscreened && !config->no_screen)
-    context_warn(h, text_copy(h->trial.arena, h->subject->unscreened));
-  if (!h->subject->screen) return true;
+// The kernel's run, moved to the simulator beside a GPU.
+static KernelRun run_on_screen(JudgeContext *c, Finding *finding) {
+  KernelRun run = c->run;
+  run.suite = c->prepared->screen;
+  run.tensors = &run.suite->tensors;
+  run.program = &c->simulated;
+  run.finding = finding;
+  run.screening = true;
+  return run;
+}
+
+static bool run_screen(JudgeContext *c, Finding *finding, Error *err) {
+  KernelRun run = run_on_screen(c, finding);
+  if (c->config->no_screen || (check_standard_shapes(&run, err) && check_with_few_sms(&run, err) &&
+                               corners_check_plans(&run, err) && corners_check_sampled(&run, err)))
+    return true;
+  if (err->past_limit) finding_set(finding, VERDICT_UNSUPPORTED, "%s", err->message);
+  return err->past_limit;
+}
+
+static bool screen_on_simulator(JudgeContext *c, Error *err) {
+  const JudgeConfig *config = c->config;
+  if (c->prepared->unscreened && !config->no_screen)
+    warn(c, text_copy(c->run.arena, c->prepared->unscreened));
+  if (!c->prepared->screen) return true;
   Finding finding = {0};
-  if (!program_load(&h->simulated, &finding, &h->arena, &h->compiled, config->simulator, err))
+  if (!program_load(&c->simulated, &finding, &c->arena, &c->compiled, config->simulator, err) ||
+      !run_screen(c, &finding, err))
     return false;
-  KernelRun trial = context_on_simulator(h, &finding);
-  if (!config->no_screen && !kernel_run_check_standard(&trial, err)) return false;
   if (finding.verdict == VERDICT_OK) return true;
-  h->simulated.kernel = NULL;
+  c->simulated.kernel = NULL;
   if (config->no_screen) return true;
   if (finding.verdict != VERDICT_UNSUPPORTED)
-    h->finding = finding;
+    c->finding = finding;
   else
-    context_warn(h, text_format(h->trial.arena, "it was not screened on the simulator: %s",
-                                finding.message));
+    warn(c, text_format(c->run.arena, "it was not screened on the simulator: %s", finding.message));
   return true;
 }
 
-static bool load(JudgeContext *h, Error *err) {
-  h->trial.oracle = h->subject->oracle;
-  h->trial.program = &h->loaded;
-  return program_load(&h->loaded, &h->finding, &h->arena, &h->compiled, h->config->device, err);
+static bool load(JudgeContext *c, Error *err) {
+  c->run.program = &c->loaded;
+  return program_load(&c->loaded, &c->finding, &c->arena, &c->compiled, c->config->device, err);
 }
 
-static bool check_small_shapes(JudgeContext *h, Error *err) {
-  return kernel_run_check_standard(&h->trial, err) && kernel_run_check_drawn(&h->trial, err);
+static bool check_small_shapes(JudgeContext *c, Error *err) {
+  return check_standard_shapes(&c->run, err) && check_drawn_shapes(&c->run, err) &&
+         check_with_few_sms(&c->run, err);
 }
 
-static bool check_listed_shapes(JudgeContext *h, Error *err) {
-  return kernel_run_check_listed(&h->trial, err);
+static bool check_corners(JudgeContext *c, Error *err) {
+  return corners_check_plans(&c->run, err) && corners_check_sampled(&c->run, err);
 }
 
-// One that is rejected, now or while it is timed, just gets no time.
-static bool load_rival(JudgeContext *h, Error *err) {
-  const JudgeConfig *config = h->config;
-  if (!h->job->rival || !config->device->info.measured) return true;
-  Program compiled;
-  Finding *finding = &h->rival.finding;
-  KernelRun *trial = &h->rival.trial;
-  *trial = (KernelRun){&h->arena, h->trial.oracle,          &h->rival.loaded,
-                       finding,   NEW(&h->arena, Texts, 1), .rng = h->trial.rng};
-  h->trial.rival = trial;
-  Source source = {"rival.cu", h->job->rival};
-  return program_parse(&compiled, finding, &h->arena, source, h->subject->problem, err) &&
-         program_compile(&compiled, finding, &h->arena, &config->device->info.chip,
+static bool check_listed(JudgeContext *c, Error *err) {
+  return check_listed_shapes(&c->run, err);
+}
+
+// A rival that is rejected, now or while it is timed, just gets no time.
+static bool load_rival(JudgeContext *c, Error *err) {
+  const JudgeConfig *config = c->config;
+  if (!c->job->rival || !config->device->gpu) return true;
+  Source source = {"rival.cu", c->job->rival};
+  Program compiled, *loaded = NEW(&c->arena, Program, 1);
+  KernelRun *rival = c->gpu.rival = NEW(&c->arena, KernelRun, 1);
+  *rival = kernel_run_begin(&c->arena, c->run.suite, source.name, loaded);
+  return program_parse(&compiled, rival->finding, &c->arena, source, c->prepared->problem, err) &&
+         program_compile(&compiled, rival->finding, &c->arena, &config->device->info.chip,
                          config->compiler, err) &&
-         (!kernel_run_is_open(trial) ||
-          program_load(&h->rival.loaded, finding, &h->arena, &compiled, config->device, err));
+         (!kernel_run_is_open(rival) ||
+          program_load(loaded, rival->finding, &c->arena, &compiled, config->device, err));
 }
 
-static bool check_timed_shapes(JudgeContext *h, Error *err) {
-  return kernel_run_check_timed(&h->trial, err);
+static void take_counters(JudgeContext *c, WorkloadResult *result, const SimResult *run) {
+  result->simulated = true;
+  result->counters = run->counters;
+  result->bottleneck = run->bottleneck;
+  result->occupancy = run->occupancy;
+  if (!c->out->hot_lines.count) c->out->hot_lines = run->hot_lines;
+}
+
+// A measured time that beats the speed of light is taken once more.
+static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, TimingCare care,
+                         Error *err) {
+  const Problem *problem = c->prepared->problem;
+  const Workload *workload = &test_case->spec.workload;
+  const Device *device = c->config->device;
+  Arena *arena = c->run.arena;
+  WorkloadResult result = {shape_free_axes(arena, c->job->problem, &workload->shape),
+                           .weight = workload->weight};
+  if (!workload_sol_us(&result.sol_us, problem, workload, &device->info.chip, err)) return false;
+  if (device->gpu && timing->time_us < result.sol_us &&
+      !time_workload(timing, &c->run, test_case, care, c->gpu, err))
+    return false;
+  const Measurement *measurement = &timing->measurement;
+  result.time_us = timing->time_us;
+  result.reduced = timing->sampled || timing->estimated;
+  result.sampling = measurement->sampling;
+  result.rival_us = measurement->rival_us;
+  if (measurement->disturbance) warn(c, measurement_warning(arena, measurement, problem, workload));
+  c->out->noise = fmax(c->out->noise, measurement->noise);
+  if (device->sim) take_counters(c, &result, &timing->model);
+  if (result.time_us < result.sol_us)
+    warn(c, text_format(arena, "at %s it beats the speed of light: %.3g us against sol_us %.3g",
+                        shape_spell(&c->arena, problem, &workload->shape), result.time_us,
+                        result.sol_us));
+  PUSH(arena, c->out->workloads, result);
+  return true;
+}
+
+static bool time_kernel(JudgeContext *c, Error *err) {
+  TimingCare care = c->job->kind == JOB_ESTIMATE ? TIME_QUICKLY : TIME_VERIFIED;
+  start_stage(c->judge, c->judge->limits.verify_seconds);
+  c->timings = time_workloads(&c->run, care, c->gpu, err);
+  TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
+  for (size_t i = 0; c->timings && i < test_cases.count && kernel_run_is_open(&c->run); i++)
+    if (!add_workload(c, test_cases.items[i], &c->timings[i], care, err)) return false;
+  return c->timings;
+}
+
+static bool check_timed_shapes(JudgeContext *c, Error *err) {
+  uint64_t costs[MAX_WORKLOADS];
+  for (size_t i = 0; i < c->out->workloads.count; i++)
+    costs[i] = c->timings[i].model.counters.warp_instructions;
+  start_stage(c->judge, fmax(c->judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
+  return check_other_inputs(&c->run, costs, err);
+}
+
+// The simulator has looked at the largest corner, if it screened the kernel.
+static bool check_corner_on_gpu(JudgeContext *c, Error *err) {
+  bool screened = c->simulated.kernel && !c->config->no_screen;
+  return !c->config->device->gpu || screened ||
+         corners_check_on_gpu(&c->run, c->timings[0].time_us, err);
+}
+
+static bool compare_with_baseline(JudgeContext *c, Error *err) {
+  bool is_baseline = c->config->device->sim &&
+                     text_equal(c->job->kernel.text, c->prepared->problem->baseline.text);
+  start_stage(c->judge, fmax(c->judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
+  const BaselineTimes *times =
+      prepared_problem_times(c->prepared, is_baseline ? c->timings : NULL, c->gpu.cache, err);
+  if (!times) return false;
+  for (size_t i = 0; i < c->out->workloads.count; i++) {
+    WorkloadResult *result = &c->out->workloads.items[i];
+    result->baseline_us = times->kernel[i].time_us;
+    result->baseline_estimated = times->kernel[i].estimated;
+    result->cublas_us = times->cublas_us[i];
+    result->eager_us = times->torch.eager_us[i];
+    result->compiled_us = times->torch.compiled_us[i];
+  }
+  for (size_t i = 0; i < times->warnings.count; i++)
+    warn(c, text_copy(c->run.arena, times->warnings.items[i]));
+  evaluation_summarize(c->out);
+  return true;
+}
+
+// Counters are a bonus on a GPU: whatever stops the simulator only leaves them out.
+static void count_on_simulator(JudgeContext *c) {
+  Finding finding = {0};
+  KernelRun run = run_on_screen(c, &finding);
+  TestCases test_cases = test_suite_workloads(&c->arena, run.suite);
+  for (size_t i = 0; i < test_cases.count; i++) {
+    Timing timing;
+    Error ignored;
+    if (!estimate_workload(&timing, &run, test_cases.items[i], ESTIMATE_BUDGET, &ignored) ||
+        timing.time_us == 0)
+      continue;
+    take_counters(c, &c->out->workloads.items[i], &timing.model);
+    c->out->workloads.items[i].modelled_us = timing.time_us;
+  }
+}
+
+static bool describe(JudgeContext *c, Error *err) {
+  const Problem *problem = c->prepared->problem;
+  size_t launches = 0;
+  if (c->simulated.kernel) count_on_simulator(c);
+  for (size_t i = 0; i < problem->workloads.count; i++) {
+    Scope scope;
+    Route route;
+    if (!workload_scope(&scope, &c->arena, problem, &problem->workloads.items[i], 0, err) ||
+        !program_route(&route, &c->arena, &c->loaded, &scope, err))
+      return blame_directives(&c->finding, err);
+    launches = MAX(launches, route.launches);
+  }
+  c->out->cell = cell_of(c->out, problem, &c->traits, launches);
+  return true;
+}
+
+// It comes last, since a profiler that fails may take the device with it.
+static bool profile(JudgeContext *c, Error *err) {
+  Device *device = c->config->device;
+  if (!c->job->profile || !device->gpu) return true;
+  TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
+  for (size_t i = 0; i < test_cases.count; i++) {
+    const InputSpec *spec = &test_cases.items[i]->spec;
+    Arena scratch = {0};
+    RunRequest request;
+    GpuProfile result = {0};
+    bool ok = kernel_run_plan(&request, &scratch, &c->run, spec, err) &&
+              (!kernel_run_is_open(&c->run) ||
+               device->gpu->profile(&result, c->run.arena, device, &request, c->gpu.cache, err));
+    arena_free(&scratch);
+    if (!ok) return false;
+    kernel_run_report(&c->run, &result.timing.finding, spec);
+    c->out->workloads.items[i].profile = result.metrics;
+    c->out->no_profile = result.no_metrics;
+    if (!result.metrics.measured || device->lost) break;
+  }
+  return true;
 }
 
 // The cheapest come first, so that a bad kernel costs little.
-static const HearingStep *const steps_of[] = {
+static JudgeStep *const *const steps_of[] = {
     [JOB_JUDGE] =
-        (const HearingStep[]){open_subject, parse_directives, compile_source, screen_ptx,
-                              screen_on_simulator, load, check_small_shapes, check_listed_shapes,
-                              load_rival, figures_time, check_timed_shapes, figures_compare,
-                              figures_describe, figures_profile, NULL},
-    [JOB_COMPILE] = (const HearingStep[]){parse_directives, compile_source, screen_ptx, NULL},
+        (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx,
+                             screen_on_simulator, load, check_small_shapes, check_corners,
+                             check_listed, load_rival, time_kernel, check_timed_shapes,
+                             check_corner_on_gpu, compare_with_baseline, describe, profile, NULL},
+    [JOB_COMPILE] = (JudgeStep *const[]){parse_directives, compile_source, inspect_ptx, NULL},
     [JOB_ESTIMATE] =
-        (const HearingStep[]){open_subject, parse_directives, compile_source, screen_ptx, load,
-                              figures_time, figures_compare, figures_profile, NULL},
+        (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx, load,
+                             time_kernel, compare_with_baseline, profile, NULL},
 };
 
-static void reject(Evaluation *out, Arena *arena, const Finding *finding) {
+// For a kernel whose checks have passed the job's limits, as `err` says. Sampled blocks give its
+// estimate and its cell, and may yet find a fault.
+static bool leave_unverified(JudgeContext *c, Error *err) {
+  Finding unverified = {0};
+  finding_set(&unverified, VERDICT_UNVERIFIED, "%s", err->message);
+  start_stage(c->judge, DEFAULT_VERIFY_SECONDS);
+  c->out->workloads.count = 0;
+  TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
+  for (size_t i = 0; i < test_cases.count; i++) {
+    Timing timing;
+    if (!estimate_workload(&timing, &c->run, test_cases.items[i], ESTIMATE_BUDGET, err) &&
+        !err->past_limit)
+      return false;
+    if (timing.time_us > 0 && !add_workload(c, test_cases.items[i], &timing, TIME_QUICKLY, err))
+      return false;
+  }
+  if (c->out->workloads.count < test_cases.count) c->out->workloads.count = 0;
+  if (!kernel_run_is_open(&c->run) || !describe(c, err)) return !kernel_run_is_open(&c->run);
+  if (c->out->workloads.count) evaluation_summarize(c->out);
+  c->out->estimated_us = c->out->time_us;
+  if (kernel_run_is_open(&c->run)) c->finding = unverified;
+  return true;
+}
+
+static void withhold_figures(Evaluation *out, Arena *arena, const Finding *finding) {
   out->verdict = finding->verdict;
   out->message = text_copy(arena, finding->message);
   out->warnings.count = out->workloads.count = out->hot_lines.count = 0;
   out->time_us = out->baseline_us = out->speedup = out->sol_us = out->sol_score = NAN;
   out->noise = 0;
+  if (finding->verdict != VERDICT_UNVERIFIED) out->estimated_us = NAN;
 }
 
 bool judge_job(Evaluation *out, Attachments *dump, Arena *arena, Judge *judge, const Job *job,
                Error *err) {
   *out = evaluation_begin(job->kernel.name, &judge->config.device->info);
   *dump = (Attachments){0};
-  judge->cores = MAX(job->cores, 1);
-  JudgeContext h = {.judge = judge, .config = &judge->config, .job = job, .out = out};
-  h.trial = (KernelRun){arena, .finding = &h.finding, .warnings = &out->warnings,
-                        .dump = job->dump ? dump : NULL,
-                        .rng = {job->seed ^ hash_u64(str_of(job->kernel.text))}};
+  start_job(judge, job);
+  JudgeContext c = {.judge = judge,
+                    .config = &judge->config,
+                    .job = job,
+                    .out = out,
+                    .gpu.cache = judge->config.warm_cache ? CACHE_WARM : CACHE_COLD};
+  c.run = (KernelRun){arena,
+                      .name = job->kernel.name,
+                      .finding = &c.finding,
+                      .warnings = &out->warnings,
+                      .dump = job->dump ? dump : NULL,
+                      .rng = {job->seed ^ hash_u64(str_of(job->kernel.text))}};
   bool ok = true;
-  for (const HearingStep *step = steps_of[job->kind];
-       ok && *step && h.finding.verdict == VERDICT_OK; step++)
-    ok = (*step)(&h, err);
-  if (h.finding.verdict != VERDICT_OK) reject(out, arena, &h.finding);
-  if (h.subject) subject_rest(h.subject);
-  arena_free(&h.arena);
+  for (JudgeStep *const *step = steps_of[job->kind]; ok && *step && c.finding.verdict == VERDICT_OK;
+       step++)
+    ok = (*step)(&c, err);
+  if (!ok && err->past_limit && c.run.program && judge->config.device->sim)
+    ok = leave_unverified(&c, err);
+  if (c.finding.verdict != VERDICT_OK) withhold_figures(out, arena, &c.finding);
+  if (c.prepared) prepared_problem_rest(c.prepared);
+  arena_free(&c.arena);
   return ok;
 }
 
 Judge *judge_open(const JudgeConfig *config) {
-  Judge *judge = must_allocate(calloc(1, sizeof *judge));
-  judge->config = *config;
+  Judge *judge = must_allocate(malloc(sizeof *judge));
+  *judge = (Judge){*config, .limits = {.progress = report_progress, .context = judge},
+                   .reporting = PTHREAD_MUTEX_INITIALIZER};
   judge->tools =
       (Toolchain){config->compiler, interpreter_open(&judge->arena, config->python, config->device),
-                  &judge->cores};
+                  &judge->limits};
   return judge;
 }
 
 void judge_close(Judge *judge) {
-  subjects_close(&judge->subjects);
+  prepared_problems_close(&judge->problems);
   arena_free(&judge->arena);
   free(judge);
 }

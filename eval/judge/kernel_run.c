@@ -1,180 +1,261 @@
-// Runs of the kernel, and their comparison with the answers.
 #include "eval/judge/kernel_run.h"
 
-#include <string.h>
-
-#include "eval/judge/budgets.h"
-#include "eval/judge/compare/explain.h"
-#include "eval/judge/resident.h"
+#include "base/clock.h"
+#include "eval/judge/cases/shapes.h"
+#include "eval/judge/thread_pool.h"
+#include "eval/judge/verify.h"
 
 // In every float type these are a NaN, a huge number and a huge negative one: `max` and `min`
 // swallow the first, and one of the others each.
 static const uint8_t poisons[] = {0xFF, 0x7B, 0xFB};
 
-bool kernel_run_is_open(const KernelRun *trial) {
-  return trial->finding->verdict == VERDICT_OK;
+// A block is taken to be in an endless loop when it outlasts the whole reference this many times
+// over, and SIM_STALL_LIMIT too.
+enum { STALL_FACTOR = 200 };
+
+// In the units of workload_work: a GPU gets less time for a shape below this.
+#define SMALL_WORK 1e7
+
+KernelRun kernel_run_begin(Arena *arena, TestSuite *suite, const char *name,
+                           const Program *program) {
+  return (KernelRun){arena,
+                     suite,
+                     &suite->tensors,
+                     name,
+                     program,
+                     NEW(arena, Finding, 1),
+                     NEW(arena, Texts, 1),
+                     .rng = {suite->seed},
+                     .poison = PROBLEM_POISON};
 }
 
-static uint8_t latest_poison(const KernelRun *trial) {
-  return poisons[(trial->runs - 1) % COUNT(poisons)];
+bool kernel_run_is_open(const KernelRun *run) {
+  return run->finding->verdict == VERDICT_OK;
 }
 
-static const char *spell(const KernelRun *trial, const TestCase *test_case) {
-  return input_spec_describe(trial->arena, trial->oracle->problem, &test_case->draw);
+const char *kernel_run_describe(const KernelRun *run, const InputSpec *spec) {
+  return text_format(run->arena, "%s at %s", run->name,
+                     shape_spell(run->arena, run->suite->problem, &spec->workload.shape));
 }
 
-void kernel_run_reject(KernelRun *trial, const TestCase *test_case, const char *reason) {
-  finding_set(trial->finding, VERDICT_WRONG, "%s: wrong at %s: %s", trial->program->source.name,
-              spell(trial, test_case), reason);
+void kernel_run_report(KernelRun *run, const Finding *finding, const InputSpec *spec) {
+  if (finding->verdict == VERDICT_OK) return;
+  finding_set(run->finding, finding->verdict, "%s\nat %s", finding->message,
+              input_spec_describe(run->arena, run->suite->problem, spec));
+  run->tensors->ready = false; // a rejected kernel may have spoilt an input
 }
 
-bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunOptions request,
+bool kernel_run_plan(RunRequest *out, Arena *scratch, KernelRun *run, const InputSpec *spec,
+                     Error *err) {
+  run->poison = poisons[run->runs++ % COUNT(poisons)];
+  bool is_small = workload_work(run->suite->problem, &spec->workload) < SMALL_WORK;
+  *out = (RunRequest){.poison = run->poison,
+                      .seconds_limit = is_small ? SECONDS_FOR_CHECK : SECONDS_FOR_WORKLOAD};
+  Finding finding = {0};
+  if (!device_tensors_request(out, &finding, scratch, run->tensors, run->program, spec, err))
+    return false;
+  if (run->suite->device->sim)
+    out->seconds_limit = run->suite->oracle->limits->deadline - clock_now();
+  kernel_run_report(run, &finding, spec);
+  return true;
+}
+
+bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  Verification v = {run->arena,   run->suite,  test_case,
+                    run->tensors, run->poison, .dump = run->dump};
+  if (!verify_outputs(&v, err)) return false;
+  if (sampled) *sampled = v.sampled;
+  if (v.reason)
+    finding_set(run->finding, VERDICT_WRONG, "%s: wrong at %s: %s", run->name,
+                input_spec_describe(run->arena, run->suite->problem, &test_case->spec), v.reason);
+  return true;
+}
+
+// The ways to run every block once.
+typedef struct {
+  enum { ON_GPU, WITH_RACE_CHECKS, IN_FULL } kind;
+  CheckedRun checked;
+  FullRun full;
+} RunMethod;
+
+static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMethod method,
                     Error *err) {
-  Oracle *oracle = trial->oracle;
-  bool is_small = test_case->cost <= BUDGET_CHECK_REFERENCE && request.mode == RUN_CHECK &&
-                  shape_bytes(oracle->problem, &test_case->draw.workload.shape) <= SMALL_BYTES;
-  trial->runs++;
-  request.poison = latest_poison(trial);
-  request.seed = rng_at(test_case->draw.seed, 0);
-  request.backward = is_small && trial->runs % 2 == 0;
-  request.warp_instruction_limit =
-      is_small && !request.warp_instruction_budget ? LIMIT_CHECK : LIMIT_WORKLOAD;
-  request.seconds_limit = is_small ? SECONDS_FOR_CHECK : SECONDS_FOR_WORKLOAD;
-  request.warm_cache = oracle->warm_cache;
-  if (!device_tensors_run(out, trial->arena, &oracle->stage, trial->program, &test_case->draw,
-                          request, err))
-    return false;
-  if (out->finding.verdict != VERDICT_OK)
-    finding_set(trial->finding, out->finding.verdict, "%s\nat %s", out->finding.message,
-                spell(trial, test_case));
-  return true;
-}
-
-static bool dump_round(KernelRun *trial, const TestCase *test_case, const Array *got, Error *err) {
-  Oracle *oracle = trial->oracle;
-  Arena *arena = trial->arena;
-  if (!device_tensors_set(&oracle->stage, &test_case->draw, err)) return false;
-  for (size_t i = 0; i < oracle->problem->tensors.count; i++) {
-    const Tensor *tensor = &oracle->problem->tensors.items[i];
-    const Expected *expected = &test_case->answer->tensors[i];
-    Array input = expected->before;
-    if (tensor->access == ACCESS_INPUT &&
-        !device_tensors_read(&input, arena, &oracle->stage, i, err))
-      return false;
-    const Array *arrays[] = {&input, &got[i], &expected->want};
-    const char *suffixes[] = {"", ".got", ".want"};
-    for (size_t j = 0; j < COUNT(arrays); j++)
-      if (arrays[j]->data)
-        PUSH(arena, *trial->dump,
-             (Attachment){text_format(arena, "%s%s.npy", tensor->name, suffixes[j]),
-                          array_to_npy(arena, arrays[j])});
+  Device *device = run->program->device;
+  Arena scratch = {0};
+  RunRequest request;
+  *out = (SimResult){0};
+  bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
+  if (ok && kernel_run_is_open(run)) {
+    switch (method.kind) {
+    case ON_GPU: ok = device->ops->run(&out->finding, device, &request, err); break;
+    case WITH_RACE_CHECKS: device->sim->check(out, device, &request, method.checked); break;
+    case IN_FULL:
+      ok = simulate_in_full(out, run->arena, device, request, method.full,
+                            run->suite->oracle->limits, kernel_run_describe(run, spec), err);
+      break;
+    }
+    kernel_run_report(run, &out->finding, spec);
   }
-  return true;
-}
-
-// Whether what lies between a strided tensor's elements is as it was.
-static bool keeps_gaps(Arena *arena, const Array *got, const Expected *expected, uint8_t poison) {
-  if (got->layout.dense || got->layout.count == 0) return true;
-  Str bytes = array_bytes(got);
-  size_t size = dtype_info(got->dtype)->size;
-  char *allowed = NEW(arena, char, bytes.size);
-  if (expected->before.data)
-    memcpy(allowed, expected->before.data, bytes.size);
-  else
-    memset(allowed, poison, bytes.size);
-  for (uint64_t i = 0; i < got->layout.count; i++) {
-    size_t offset = layout_offset(&got->layout, i) * size;
-    memcpy(allowed + offset, got->data + offset, size);
-  }
-  return memcmp(allowed, bytes.data, bytes.size) == 0;
-}
-
-static bool compare_by_rule(Arena *arena, KernelRun *trial, const TestCase *test_case,
-                            const Array *got, Error *err) {
-  const Problem *problem = trial->oracle->problem;
-  bool wrong, right = false;
-  if (answer_first_wrong(problem, test_case->answer, got) < 0) return true;
-  if (!kernel_run_is_surely_wrong(&wrong, arena, trial, test_case, got, err)) return false;
-  if (!wrong && !answer_accepts(&right, trial->oracle, test_case->answer, got, err)) return false;
-  if (right) return true;
-  int tensor = answer_first_wrong(problem, test_case->answer, got);
-  kernel_run_reject(trial, test_case,
-                    explain_tensor(arena, problem->tensors.items[tensor].name, &got[tensor],
-                                   &test_case->answer->tensors[tensor], latest_poison(trial)));
-  return true;
-}
-
-static bool compare_by_checker(Arena *arena UNUSED, KernelRun *trial, const TestCase *test_case,
-                               const Array *got, Error *err) {
-  Objection objection;
-  if (!oracle_run_checker(&objection, trial->oracle, test_case->answer, got, err)) return false;
-  if (objection.errors) kernel_run_reject(trial, test_case, objection.reason);
-  return true;
-}
-
-static bool compare(Arena *arena, KernelRun *trial, const TestCase *test_case, Error *err) {
-  Oracle *oracle = trial->oracle;
-  Array *got = NEW(arena, Array, oracle->problem->tensors.count);
-  for (size_t i = 0; i < oracle->problem->tensors.count; i++) {
-    const Tensor *tensor = &oracle->problem->tensors.items[i];
-    if (tensor_is_judged(tensor) && !device_tensors_read(&got[i], arena, &oracle->stage, i, err))
-      return false;
-    if (!keeps_gaps(arena, &got[i], &test_case->answer->tensors[i], latest_poison(trial)))
-      kernel_run_reject(trial, test_case,
-                        text_format(arena,
-                                    "it writes between the elements of `%s`, which has strides",
-                                    tensor->name));
-  }
-  if (kernel_run_is_open(trial) &&
-      !(oracle->checker.problem ? compare_by_checker : compare_by_rule)(arena, trial, test_case,
-                                                                        got, err))
-    return false;
-  return kernel_run_is_open(trial) || !trial->dump || dump_round(trial, test_case, got, err);
-}
-
-bool kernel_run_compare(KernelRun *trial, const TestCase *test_case, Error *err) {
-  bool right;
-  if (!resident_accepts(&right, trial->oracle, test_case->answer, err)) return false;
-  if (right) return true;
-  Arena arena = {0};
-  TestCase on_host = *test_case;
-  on_host.answer = resident_fetch(&arena, trial->oracle, test_case->answer, EVERY_ELEMENT, err);
-  bool ok = on_host.answer && compare(&arena, trial, &on_host, err);
-  arena_free(&arena);
+  arena_free(&scratch);
   return ok;
 }
 
+// A run that is too costly for the race checks goes on without them. At a small shape it is then
+// watched for an endless loop, if it takes far longer than the reference.
+static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t race_budget,
+                             Error *err) {
+  const InputSpec *spec = &test_case->spec;
+  bool is_small = test_case->cost <= BUDGET_SMALL_REFERENCE &&
+                  test_case_bytes(run->suite, test_case) <= SMALL_BYTES;
+  CheckedRun checked = {race_budget, .backward = is_small && run->runs % 2};
+  SimResult result = {.cut_short = true};
+  if (race_budget && test_case_bytes(run->suite, test_case) <= LARGE_BYTES &&
+      !execute(&result, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked}, err))
+    return false;
+  if (!result.cut_short) return true;
+  FullRun full = {.untimed = true, .budget = is_small ? SIM_STALL_LIMIT : 0};
+  if (!execute(&result, run, spec, (RunMethod){IN_FULL, .full = full}, err)) return false;
+  if (!result.cut_short) return true;
+  checked = (CheckedRun){.stall_limit = MAX(SIM_STALL_LIMIT, STALL_FACTOR * test_case->cost)};
+  return execute(&result, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked}, err) &&
+         (!result.cut_short ||
+          FAIL_OUT_OF_TIME(err, run->suite->oracle->limits, kernel_run_describe(run, spec)));
+}
+
 // Values are for the GPU to judge, but it may always happen to take the order that a kernel counts
-// on. So one that is wrong in the order of this run, and right in that of the next, is judged here.
-static bool screen_order(KernelRun *trial, const TestCase *test_case, RunOptions request,
-                         Error *err) {
-  if (trial->runs % 2 || trial->oracle->checker.problem) return true;
-  RunResult run;
+// on. So a kernel that is wrong in the backward order, and right in the usual one, is judged here.
+static bool screen_order(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err) {
+  if (run->runs % 2 || run->suite->problem->check.text || !kernel_run_is_open(run)) return true;
   bool agrees;
-  if (!answer_agrees(&agrees, trial->oracle, test_case->answer, err)) return false;
+  if (!reference_agrees(&agrees, test_case->output, run->tensors, err)) return false;
   if (agrees) return true;
-  if (!kernel_run_run(&run, trial, test_case, request, err) ||
-      !answer_agrees(&agrees, trial->oracle, test_case->answer, err))
+  if (!simulate_untimed(run, test_case, race_budget, err) ||
+      !reference_agrees(&agrees, test_case->output, run->tensors, err))
     return false;
-  if (!agrees || !kernel_run_is_open(trial)) return true;
-  return kernel_run_run(&run, trial, test_case, request, err) &&
-         (!kernel_run_is_open(trial) || run.gave_up || kernel_run_compare(trial, test_case, err));
+  return !agrees || !kernel_run_is_open(run) ||
+         (simulate_untimed(run, test_case, race_budget, err) &&
+          kernel_run_compare(NULL, run, test_case, err));
 }
 
-bool kernel_run_try_check(RunResult *out, KernelRun *trial, TestCase *test_case, RunMode mode,
-                          uint64_t budget, Error *err) {
-  *out = (RunResult){0};
-  if (!kernel_run_is_open(trial)) return true;
-  RunOptions request = {mode, .warp_instruction_budget = budget};
-  if (!oracle_answer(trial->oracle, test_case, err) ||
-      !kernel_run_run(out, trial, test_case, request, err))
-    return false;
-  if (!kernel_run_is_open(trial) || out->gave_up) return true;
-  return trial->screening ? screen_order(trial, test_case, request, err)
-                          : kernel_run_compare(trial, test_case, err);
+// The reference comes first, since it may damp the inputs. No time goes on it if the kernel's
+// tensors cannot be had.
+static bool prepare(KernelRun *run, TestCase *test_case, Error *err) {
+  const JobLimits *limits = run->suite->oracle->limits;
+  double bytes = test_case_bytes(run->suite, test_case);
+  if (run->suite->device->sim && bytes > limits->memory_bytes)
+    return FAIL_OUT_OF_MEMORY(err, limits, kernel_run_describe(run, &test_case->spec), bytes);
+  if (!test_case->output) test_case_make_room(run->suite, test_case, run->tensors);
+  return test_case_prepare(run->suite, test_case, err);
 }
 
-bool kernel_run_check(RunResult *out, KernelRun *trial, TestCase *test_case, RunMode mode,
-                      Error *err) {
-  return kernel_run_try_check(out, trial, test_case, mode, 0, err);
+bool kernel_run_check(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  if (!prepare(run, test_case, err) ||
+      !(run->suite->device->gpu
+            ? execute(&(SimResult){0}, run, &test_case->spec, (RunMethod){.kind = ON_GPU}, err)
+            : simulate_untimed(run, test_case, race_budget, err)))
+    return false;
+  return run->screening ? screen_order(run, test_case, race_budget, err)
+                        : kernel_run_compare(NULL, run, test_case, err);
+}
+
+bool kernel_run_in_full(SimResult *out, KernelRun *run, const InputSpec *spec, Error *err) {
+  return execute(out, run, spec, (RunMethod){.kind = IN_FULL}, err);
+}
+
+bool kernel_run_simulate(SimResult *out, bool *sampled, KernelRun *run, TestCase *test_case,
+                         Error *err) {
+  return !kernel_run_is_open(run) ||
+         (prepare(run, test_case, err) && kernel_run_in_full(out, run, &test_case->spec, err) &&
+          kernel_run_compare(sampled, run, test_case, err));
+}
+
+bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, uint64_t effort,
+                         uint64_t budget, Error *err) {
+  *out = (SimResult){.cut_short = true};
+  if (!kernel_run_is_open(run)) return true;
+  Device *device = run->program->device;
+  Arena scratch = {0};
+  RunRequest request;
+  bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
+  if (ok && kernel_run_is_open(run)) {
+    device->sim->estimate(out, run->arena, device, &request,
+                          (SampledRun){rng_at(spec->seed, 0), effort, budget});
+    if (out->finding.verdict == VERDICT_TIMEOUT) *out = (SimResult){.cut_short = true};
+    kernel_run_report(run, &out->finding, spec);
+  }
+  arena_free(&scratch);
+  return ok;
+}
+
+// What the work on one test case has brought.
+typedef struct {
+  Arena arena;
+  Finding finding;
+  Texts warnings;
+  Attachments dump;
+  bool ok;
+  Error error;
+} CaseOutcome;
+
+typedef struct {
+  const KernelRun *whole;
+  TestCases test_cases;
+  CaseOutcome *outcomes;
+  CaseWork *work;
+  void *context;
+} CaseTasks;
+
+static bool run_task(void *context, size_t index) {
+  const CaseTasks *tasks = context;
+  CaseOutcome *outcome = &tasks->outcomes[index];
+  KernelRun run = *tasks->whole;
+  DeviceTensors tensors = oracle_tensors(run.suite->oracle);
+  run.arena = &outcome->arena;
+  run.tensors = &tensors;
+  run.finding = &outcome->finding;
+  run.warnings = &outcome->warnings;
+  run.dump = run.dump ? &outcome->dump : NULL;
+  run.runs += index;
+  outcome->ok = tasks->work(&run, index, tasks->context, &outcome->error);
+  device_tensors_clear(&tensors);
+  return outcome->ok && kernel_run_is_open(&run);
+}
+
+// A task waits for memory, and for an earlier one that has its test case.
+static bool must_wait(void *context, size_t index, const bool *running) {
+  const CaseTasks *tasks = context;
+  TestCase *const *test_cases = tasks->test_cases.items;
+  double bytes = test_case_bytes(tasks->whole->suite, test_cases[index]);
+  for (size_t i = 0; i < index; i++) {
+    if (!running[i]) continue;
+    bytes += test_case_bytes(tasks->whole->suite, test_cases[i]);
+    if (bytes > LARGE_BYTES || test_cases[i] == test_cases[index]) return true;
+  }
+  return false;
+}
+
+// A GPU and Python each do one thing at a time.
+bool kernel_run_each(KernelRun *run, TestCases test_cases, CaseWork *work, void *context,
+                     Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  TestSuite *suite = run->suite;
+  bool is_serial = suite->device->gpu || problem_has_python(suite->problem);
+  CaseOutcome *outcomes = NEW(run->arena, CaseOutcome, test_cases.count);
+  device_tensors_clear(run->tensors);
+  Tasks tasks = {test_cases.count, run_task, must_wait,
+                 &(CaseTasks){run, test_cases, outcomes, work, context}};
+  size_t end = thread_pool_run(&tasks, is_serial ? 1 : suite->oracle->limits->cores);
+  run->runs += test_cases.count;
+  for (size_t i = 0; i < test_cases.count; i++) {
+    arena_adopt(run->arena, &outcomes[i].arena);
+    for (size_t j = 0; i < end && j < outcomes[i].warnings.count; j++)
+      PUSH(run->arena, *run->warnings, outcomes[i].warnings.items[j]);
+  }
+  if (end == test_cases.count) return true;
+  if (!outcomes[end].ok) return *err = outcomes[end].error, false;
+  *run->finding = outcomes[end].finding;
+  if (run->dump) *run->dump = outcomes[end].dump;
+  return true;
 }

@@ -1,99 +1,65 @@
-// kernel_run.h: one kernel sitting one exam.
+// kernel_run.h: runs one kernel on a suite's test cases, and checks what it gives.
 //
-// Each function returns false if the tool or the problem failed. A rejection goes to `finding`,
-// after which the functions do nothing more.
+// Each function returns false if the tool or the problem failed, or the work passed the job's
+// limits. A rejection goes to `finding`, after which the functions do nothing more.
 #pragma once
 
-#include "base/rng.h"
-#include "eval/judge/oracle.h"
+#include "eval/judge/test_suite.h"
 
-typedef struct KernelRun {
+typedef struct {
   Arena *arena; // for what is reported
-  Oracle *oracle;
-  const Program *program;
+  TestSuite *suite;
+  DeviceTensors *tensors;
+  const char *name;       // of the kernel's file
+  const Program *program; // NULL for a baseline.py, whose outputs are only compared
   Finding *finding;
   Texts *warnings;
-  Attachments *dump; // if not NULL, gets the tensors of a round that was wrong
+  Attachments *dump; // if not NULL, gets the tensors of a test case that was wrong
   bool screening;    // look for what the simulator finds, but leave the values to the GPU
   Rng rng;           // which the kernel's author cannot foresee
   unsigned runs;
-  struct KernelRun *rival; // if not NULL, a GPU times it in turn with this one
+  uint8_t poison; // of the latest run
 } KernelRun;
 
-bool kernel_run_is_open(const KernelRun *trial);
+// The finding and the warnings are new, in the arena.
+KernelRun kernel_run_begin(Arena *arena, TestSuite *suite, const char *name,
+                           const Program *program);
 
-// The verdict `wrong`.
-void kernel_run_reject(KernelRun *trial, const TestCase *test_case, const char *reason);
+bool kernel_run_is_open(const KernelRun *run);
 
-// One run, unchecked. `request` gives the mode, and any aim or budget.
-bool kernel_run_run(RunResult *out, KernelRun *trial, const TestCase *test_case, RunOptions request,
-                    Error *err);
-
-// A full run, with every element checked.
-bool kernel_run_check(RunResult *out, KernelRun *trial, TestCase *test_case, RunMode mode,
-                      Error *err);
-
-// The same, unless the simulator gives up for the budget.
-bool kernel_run_try_check(RunResult *out, KernelRun *trial, TestCase *test_case, RunMode mode,
-                          uint64_t budget, Error *err);
-
-// The second half of that: checks what is on the stage against the round's answer.
-bool kernel_run_compare(KernelRun *trial, const TestCase *test_case, Error *err);
-
-// Checks the spots of a sampled run, and counts those that could be checked.
-bool kernel_run_check_spots(size_t *checked, KernelRun *trial, TestCase *test_case,
-                            SampledElements spots, Error *err);
-
-// Where the reference is costly, the first few wrong elements are given their widest allowance
-// before all are: one that stays wrong settles it.
-bool kernel_run_is_surely_wrong(bool *out, Arena *arena, KernelRun *trial,
-                                const TestCase *test_case, const Array *got, Error *err);
-
-// Does the work for each round, with the outcome of doing so in order until one rejects the kernel.
-// It gets a trial of its own where rounds can run side by side; see crew.h.
-typedef bool TrialWork(KernelRun *trial, size_t index, void *context, Error *err);
-bool kernel_run_each(KernelRun *trial, TestCases test_cases, TrialWork *work, void *context,
+// Sets the inputs and plans a run over them, with scratch buffers in `scratch`. Directives that
+// fail at this shape are the run's finding.
+bool kernel_run_plan(RunRequest *out, Arena *scratch, KernelRun *run, const InputSpec *spec,
                      Error *err);
 
-// The exam's standard checks.
-bool kernel_run_check_standard(KernelRun *trial, Error *err);
+// Makes a device's finding the run's, with the inputs that brought it.
+void kernel_run_report(KernelRun *run, const Finding *finding, const InputSpec *spec);
 
-// Shapes drawn for this kernel alone, among them one for each launch that is not yet tried.
-bool kernel_run_check_drawn(KernelRun *trial, Error *err);
+// Compares the outputs in the run's buffers. `sampled`, which may be NULL, tells whether only a
+// sample of their elements was compared.
+bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err);
 
-// The problem's `checks`.
-bool kernel_run_check_listed(KernelRun *trial, Error *err);
+// Runs every block, untimed, and compares the outputs. The simulator looks for races and
+// uninitialised data if that costs at most `race_budget` warp instructions.
+bool kernel_run_check(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err);
 
-// The workloads' shapes on other inputs than the timed ones, so that no kernel can lean on those.
-bool kernel_run_check_timed(KernelRun *trial, Error *err);
+// On the simulator: runs every block, with a time, and compares nothing.
+bool kernel_run_in_full(SimResult *out, KernelRun *run, const InputSpec *spec, Error *err);
 
-typedef struct {
-  RunResult run; // its time is the workload's
-  double noise;
-  bool reduced;
-  // On a GPU:
-  Sampling sampling;
-  const char *doubt; // a warning about the conditions, or NULL
-  double rival_us;   // or 0
-} Timing;
+// On the simulator: runs every block, with a time, and compares the outputs.
+bool kernel_run_simulate(SimResult *out, bool *sampled, KernelRun *run, TestCase *test_case,
+                         Error *err);
 
-// Times each of the problem's workloads, and checks what it times. `quick` leaves out the checks
-// and the precision.
-bool kernel_run_time_all(Timing **out, KernelRun *trial, bool quick, Error *err);
+// On the simulator: runs a few blocks, with every check but that of values. If those wait in vain
+// for blocks that were not sampled, the result is cut short.
+bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, uint64_t effort,
+                         uint64_t budget, Error *err);
 
-// The same for one.
-bool kernel_run_time(Timing *out, KernelRun *trial, const Workload *workload, bool quick,
+// "fast.cu at n = 4096"
+const char *kernel_run_describe(const KernelRun *run, const InputSpec *spec);
+
+// Does the work for each test case, with the outcome of doing so in order until one rejects the
+// kernel. On the simulator, small test cases run side by side, each with a KernelRun of its own.
+typedef bool CaseWork(KernelRun *run, size_t index, void *context, Error *err);
+bool kernel_run_each(KernelRun *run, TestCases test_cases, CaseWork *work, void *context,
                      Error *err);
-
-// The part of that which is for a GPU.
-bool kernel_run_measure(Timing *out, KernelRun *trial, const Workload *workload, bool quick,
-                        Error *err);
-
-// The same sampling, of runs that `take` makes.
-bool kernel_run_measure_by(Timing *out, KernelRun *trial, const Workload *workload,
-                           bool (*take)(RunResult *out, void *context, Error *err), void *context,
-                           Error *err);
-
-// For a workload that has been sampled into `timing`: checks the sample's spots, and a smaller
-// shape that takes the same launches. With no spot to check, it runs in full if it possibly can.
-bool kernel_run_check_sampled(Timing *timing, KernelRun *trial, TestCase *test_case, Error *err);

@@ -9,35 +9,29 @@ Route route_at(Arena *arena, const Program *program, const Workload *workload) {
   return ok ? route : (Route){0};
 }
 
-static bool has_way(const LaunchPaths *ways, LaunchPath way) {
-  for (size_t i = 0; i < ways->count; i++)
-    if (ways->items[i].variant == way.variant && ways->items[i].line == way.line) return true;
+static bool has_path(const LaunchPaths *paths, LaunchPath path) {
+  for (size_t i = 0; i < paths->count; i++)
+    if (paths->items[i].variant == path.variant && paths->items[i].line == path.line) return true;
   return false;
 }
 
-bool launch_paths_add(LaunchPaths *ways, Arena *arena, const Program *program,
+bool launch_paths_add(LaunchPaths *paths, Arena *arena, const Program *program,
                       const Workload *workload) {
   Arena scratch = {0};
   Route route = route_at(&scratch, program, workload);
-  size_t before = ways->count;
+  size_t before = paths->count;
   for (size_t i = 0; i <= route.steps.count; i++) {
     // Line 0 stands for a run with no steps at all.
-    LaunchPath way = {route.variant, i < route.steps.count ? route.steps.items[i].line : 0};
-    if ((way.line || !route.steps.count) && !has_way(ways, way)) PUSH(arena, *ways, way);
+    LaunchPath path = {route.variant, i < route.steps.count ? route.steps.items[i].line : 0};
+    if ((path.line || !route.steps.count) && !has_path(paths, path)) PUSH(arena, *paths, path);
   }
   arena_free(&scratch);
-  return ways->count > before;
+  return paths->count > before;
 }
 
-bool launch_paths_equal(const LaunchPaths *a, const LaunchPaths *b) {
-  for (size_t i = 0; i < a->count; i++)
-    if (!has_way(b, a->items[i])) return false;
-  return a->count == b->count;
-}
-
-bool launch_paths_have_line(const LaunchPaths *ways, int line) {
-  for (size_t i = 0; i < ways->count; i++)
-    if (ways->items[i].line == line) return true;
+bool launch_paths_have_line(const LaunchPaths *paths, int line) {
+  for (size_t i = 0; i < paths->count; i++)
+    if (paths->items[i].line == line) return true;
   return false;
 }
 

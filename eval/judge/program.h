@@ -1,11 +1,9 @@
-// program.h: a kernel file's Executable on a device; or a problem's .py file.
+// program.h: a kernel file's Executable on a device.
 #pragma once
 
 #include "eval/device/device.h"
 #include "eval/plan/executable.h"
-#include "eval/python/shared_tensors.h"
 
-// A zeroed one stands for a file that the problem lacks.
 typedef struct {
   Source source;
   const Problem *problem; // as the file sees it
@@ -13,7 +11,6 @@ typedef struct {
   const Kernel *kernel;
   Executable executable; // once it is compiled
   Module **modules;      // the executable's, on the device
-  Script *script;        // in place of the last three: see script.h
 } Program;
 
 // The next three return false if the tool failed, and otherwise leave a rejection in `finding`.

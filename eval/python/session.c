@@ -91,7 +91,7 @@ static const char *start_of_line(const char *text, long line) {
 static const char *cause_of_death(Arena *arena, const char *words, const PythonCall *call) {
   static const char fatal[] = "Fatal Python error: ";
   if (text_starts_with(words, "Timeout"))
-    return text_format(arena, "it was still here after %g s", call->seconds * CLOCK_FACTOR);
+    return text_format(arena, "it was still here after %g s", call->clock_seconds);
   if (!text_starts_with(words, fatal))
     return "Python ended without a word: it was told to, or the machine ran out of memory";
   words += strlen(fatal);
@@ -113,6 +113,7 @@ static void explain_death(Error *err, Arena *arena, int last_words, const Python
     error_set(err, ERROR_INPUT, "%s: %s", file.name, cause);
   else
     error_set(err, ERROR_ENVIRONMENT, "%s: %s", call->function, cause);
+  err->past_limit = !text_starts_with(cause, "Python crashed");
 }
 
 static Str encode(Arena *arena, const PythonCall *call) {
@@ -120,14 +121,15 @@ static Str encode(Arena *arena, const PythonCall *call) {
   cJSON_AddStringToObject(json, "function", call->function);
   if (call->request) cJSON_AddItemReferenceToObject(json, "request", (cJSON *)call->request);
   cJSON_AddNumberToObject(json, "cpu_seconds", call->seconds);
-  cJSON_AddNumberToObject(json, "clock_seconds", call->seconds * CLOCK_FACTOR);
+  cJSON_AddNumberToObject(json, "clock_seconds", call->clock_seconds);
+  cJSON_AddNumberToObject(json, "memory_bytes", call->memory_bytes);
   return str_of(json_print(arena, json));
 }
 
 static const cJSON *exchange(Arena *arena, PythonSession *session, const PythonCall *call,
                              Error *err) {
   int connection = session->fds[CONNECTION];
-  double deadline = clock_now() + call->seconds * CLOCK_FACTOR + GRACE_SECONDS;
+  double deadline = clock_now() + call->clock_seconds + GRACE_SECONDS;
   Str reply;
   if (!channel_send(connection, encode(arena, call), deadline, err)) {
     if (err->kind != ERROR_INTERRUPTED) error_prefix(err, "Python has gone: ");
@@ -142,6 +144,8 @@ static const cJSON *exchange(Arena *arena, PythonSession *session, const PythonC
 const cJSON *python_call(Arena *arena, PythonSession *session, const PythonCall *call, Error *err) {
   PythonCall timed = *call;
   if (!timed.seconds) timed.seconds = PYTHON_USUAL_SECONDS;
+  if (!timed.clock_seconds || timed.clock_seconds > timed.seconds * CLOCK_FACTOR)
+    timed.clock_seconds = timed.seconds * CLOCK_FACTOR;
   if (!stay_connected(session, arena, err)) return NULL;
   const cJSON *reply = exchange(arena, session, &timed, err);
   if (!reply || json_is_true(reply, "ending")) python_session_restart(session);
@@ -149,6 +153,7 @@ const cJSON *python_call(Arena *arena, PythonSession *session, const PythonCall 
   if (reply && !result)
     error_set(err, json_is_true(reply, "bad_input") ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s",
               unicode_printable(arena, json_string(reply, "error", "Python gave no result")));
+  if (reply && !result) err->past_limit = json_is_true(reply, "past_limit");
   return result;
 }
 

@@ -123,10 +123,10 @@ bool shared_tensors_open(SharedTensors *out, Arena *arena, const Script *script,
   return true;
 }
 
-const cJSON *shared_tensors_call(SharedTensors *shared, const char *function, double seconds,
-                                 Error *err) {
+const cJSON *shared_tensors_call(SharedTensors *shared, PythonCall call, Error *err) {
   Interpreter *interpreter = shared->script->interpreter;
-  PythonCall call = {function, shared->request, shared->script->file, seconds};
+  call.request = shared->request;
+  call.file = shared->script->file;
   const cJSON *result = interpreter_call(NULL, shared->arena, interpreter, &call, err);
   if (result)
     snprintf(interpreter->no_gpu, sizeof interpreter->no_gpu, "%s",

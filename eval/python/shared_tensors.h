@@ -27,7 +27,6 @@ typedef struct {
   const char *role;       // "reference", "baseline", "inputs" or "check"
   const Problem *problem; // it has the axes and the scalars,
   const Problem *view;    // and this the tensors, as the file sees them
-  const cJSON *cuts;      // of a reference, as eval/judge/windows.h finds them; NULL until then
 } Script;
 
 typedef struct {
@@ -46,6 +45,5 @@ bool script_layouts(Array **out, Arena *arena, const Script *script, const Scope
 bool shared_tensors_open(SharedTensors *out, Arena *arena, const Script *script, const Scope *scope,
                          Array *tensors, size_t largest, Error *err);
 
-// The result of `function` of judge/. `seconds` is as in a PythonCall.
-const cJSON *shared_tensors_call(SharedTensors *shared, const char *function, double seconds,
-                                 Error *err);
+// The result of a function of judge/. The call's request and file are filled in here.
+const cJSON *shared_tensors_call(SharedTensors *shared, PythonCall call, Error *err);

@@ -71,21 +71,16 @@ static bool print_baselines(Survey *survey, const Problem *problem, Error *err) 
 
 static bool launch_baselines(Survey *survey, const Problem *problem, Error *err) {
   Arena *arena = &survey->arena;
-  Program compiled, loaded;
-  RunResult run = {0};
-  Finding *finding = &run.finding;
-  DeviceTensors stage = {problem, survey->device, .generator = NULL};
-  bool ok = program_parse(&compiled, finding, arena, problem->baseline, problem, err) &&
-            program_compile(&compiled, finding, arena, &survey->device->info.chip, survey->compiler,
-                            err) &&
-            (finding->verdict != VERDICT_OK ||
-             program_load(&loaded, finding, arena, &compiled, survey->device, err));
-  for (size_t i = 0; ok && finding->verdict == VERDICT_OK && i < problem->workloads.count; i++)
-    ok = device_tensors_run(&run, arena, &stage, &loaded,
-                            &(InputSpec){.workload = problem->workloads.items[i]},
-                            (RunOptions){.mode = RUN_CHECK, .seconds_limit = INFINITY}, err);
-  device_tensors_clear(&stage);
-  return ok && (finding->verdict == VERDICT_OK || FAIL(err, ERROR_INPUT, "%s", finding->message));
+  ProblemFile baseline = {problem->baseline, "baseline", problem, problem,
+                          .device = survey->device};
+  DeviceTensors tensors = {problem, survey->device, .generator = NULL};
+  bool ok = problem_file_build(&baseline, arena,
+                               (Toolchain){survey->compiler, .limits = &NO_LIMITS}, err);
+  for (size_t i = 0; ok && i < problem->workloads.count; i++)
+    ok = device_tensors_set(&tensors, &(InputSpec){.workload = problem->workloads.items[i]}, err) &&
+         problem_file_run(NULL, arena, &baseline, &tensors.scope, tensors.bindings, err);
+  device_tensors_clear(&tensors);
+  return ok;
 }
 
 static bool open_pool(Survey *survey, Error *err) {

@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "eval/device/sim/sim.h"
-#include "eval/judge/oracle.h"
+#include "eval/judge/oracle/checker.h"
 #include "eval/lang/cuda/compiler.h"
 
 struct Sample {
-  Oracle oracle; // without its standard checks, which would take most of the time
+  const Oracle *oracle;
+  DeviceTensors tensors; // hold the inputs
   ReferenceOutput answer;
   double **inputs, **outputs, **expected; // for each tensor, or NULL
 };
@@ -33,18 +34,6 @@ static void open_tools(void) {
   assert_ok((tools.connection = compiler_connect(tools.compiler, &test_error)) >= 0);
   assert_ok(tools.device = sim_open(NULL, &test_error));
   atexit(close_tools);
-}
-
-static void build(Program *out, Source source, const Problem *view) {
-  if (!source.text) return;
-  Program compiled;
-  Finding finding = {0};
-  assert_ok(program_parse(&compiled, &finding, test_arena, source, view, &test_error));
-  assert_ok(program_compile(&compiled, &finding, test_arena, &tools.device->info.chip,
-                            tools.connection, &test_error));
-  if (finding.verdict == VERDICT_OK)
-    assert_ok(program_load(out, &finding, test_arena, &compiled, tools.device, &test_error));
-  if (finding.verdict != VERDICT_OK) FAIL_TEST("%s", finding.message);
 }
 
 static Workload parse_shape(const Problem *problem, const char *text) {
@@ -71,16 +60,16 @@ static double *decode(const Array *array) {
 
 static void decode_tensor(Sample *sample, size_t index) {
   const Expected *found = &sample->answer.tensors[index];
-  Access access = sample->oracle.problem->tensors.items[index].access;
+  Access access = sample->oracle->problem->tensors.items[index].access;
   Array input = found->before;
   if (access == ACCESS_INPUT)
-    assert_ok(device_tensors_read(&input, test_arena, &sample->oracle.stage, index, &test_error));
+    assert_ok(device_tensors_read(&input, test_arena, &sample->tensors, index, &test_error));
   if (access != ACCESS_OUTPUT) sample->inputs[index] = decode(&input);
   if (access != ACCESS_INPUT) sample->outputs[index] = decode(&found->want);
 }
 
-static void clear_stage(void *stage) {
-  device_tensors_clear(stage);
+static void clear_tensors(void *tensors) {
+  device_tensors_clear(tensors);
 }
 
 Sample *sample_run(const char *name, const char *shape) {
@@ -88,18 +77,14 @@ Sample *sample_run(const char *name, const char *shape) {
   const Problem *problem = problem_load_bundled(test_arena, name, &test_error);
   assert_ok(problem);
   Sample *sample = NEW(test_arena, Sample, 1);
-  Oracle *oracle = &sample->oracle;
-  *oracle = (Oracle){.problem = problem, .device = tools.device};
-  oracle->stage = (DeviceTensors){problem, tools.device,
-                                  .generator = problem->inputs.text ? &oracle->generator : NULL};
-  arena_defer(test_arena, clear_stage, &oracle->stage);
-  build(&oracle->reference, problem->reference, problem);
-  build(&oracle->generator, problem->inputs, problem_for_inputs(test_arena, problem));
-  build(&oracle->checker, problem->check, problem_for_check(test_arena, problem));
-
-  InputSpec draw = {parse_shape(problem, shape), .seed = 1};
-  assert_ok(
-      answer_find(&sample->answer, test_arena, oracle, &draw, (SampledElements){0}, &test_error));
+  sample->oracle = oracle_open(test_arena, problem, tools.device,
+                               (Toolchain){tools.connection, .limits = &NO_LIMITS}, &test_error);
+  assert_ok(sample->oracle);
+  sample->tensors = oracle_tensors(sample->oracle);
+  arena_defer(test_arena, clear_tensors, &sample->tensors);
+  ReferenceRequest request = {.spec = {parse_shape(problem, shape), .seed = 1}};
+  assert_ok(oracle_run(&sample->answer, test_arena, sample->oracle, &request, &test_error));
+  assert_ok(device_tensors_set(&sample->tensors, &request.spec, &test_error));
   sample->inputs = NEW(test_arena, double *, problem->tensors.count);
   sample->outputs = NEW(test_arena, double *, problem->tensors.count);
   sample->expected = NEW(test_arena, double *, problem->tensors.count);
@@ -108,8 +93,8 @@ Sample *sample_run(const char *name, const char *shape) {
 }
 
 double sample_scalar(const Sample *sample, const char *name) {
-  const Value *value = scope_find(&sample->oracle.stage.scope, str_of(name));
-  if (!value) FAIL_TEST("%s has no number `%s`", sample->oracle.problem->name, name);
+  const Value *value = scope_find(&sample->tensors.scope, str_of(name));
+  if (!value) FAIL_TEST("%s has no number `%s`", sample->oracle->problem->name, name);
   return value_as_real(*value);
 }
 
@@ -119,7 +104,7 @@ int sample_axis(const Sample *sample, const char *name) {
 
 // The tensor's index, provided that `among` holds it.
 static size_t find_tensor(const Sample *sample, double *const *among, const char *name) {
-  const Problem *problem = sample->oracle.problem;
+  const Problem *problem = sample->oracle->problem;
   for (size_t i = 0; i < problem->tensors.count; i++)
     if (among[i] && text_equal(problem->tensors.items[i].name, name)) return i;
   FAIL_TEST("%s has no such tensor as `%s`", problem->name, name);
@@ -141,7 +126,7 @@ double *sample_expect(Sample *sample, const char *name) {
 
 static const double *expected_values(const Sample *sample, size_t index) {
   if (sample->expected[index]) return sample->expected[index];
-  FAIL_TEST("nothing is expected of `%s`", sample->oracle.problem->tensors.items[index].name);
+  FAIL_TEST("nothing is expected of `%s`", sample->oracle->problem->tensors.items[index].name);
 }
 
 // A 16-bit result is computed in a wider type and rounded once; the others may be rounded often.
@@ -160,16 +145,16 @@ static void compare_tensor(const Sample *sample, size_t index) {
   for (size_t i = 0; i < array->layout.count; i++)
     if (!(fabs(got[i] - want[i]) <= relative_margin(array->dtype) * (fabs(want[i]) + scale)))
       FAIL_TEST("element %zu of `%s` is %.9g by the reference and %.9g on the host", i,
-                sample->oracle.problem->tensors.items[index].name, got[i], want[i]);
+                sample->oracle->problem->tensors.items[index].name, got[i], want[i]);
 }
 
 void sample_compare(const Sample *sample) {
-  for (size_t i = 0; i < sample->oracle.problem->tensors.count; i++)
+  for (size_t i = 0; i < sample->oracle->problem->tensors.count; i++)
     if (sample->outputs[i]) compare_tensor(sample, i);
 }
 
 bool sample_is_accepted(Sample *sample) {
-  size_t count = sample->oracle.problem->tensors.count;
+  size_t count = sample->oracle->problem->tensors.count;
   Array *got = NEW(test_arena, Array, count);
   for (size_t i = 0; i < count; i++) {
     if (!sample->outputs[i]) continue;
@@ -177,7 +162,7 @@ bool sample_is_accepted(Sample *sample) {
     Array values = {DTYPE_FLOAT64, like->layout, (const char *)expected_values(sample, i)};
     got[i] = array_convert(test_arena, &values, like->dtype, &like->layout);
   }
-  Objection objection;
-  assert_ok(oracle_run_checker(&objection, &sample->oracle, &sample->answer, got, &test_error));
-  return objection.errors == 0;
+  const char *objection;
+  assert_ok(checker_run(&objection, test_arena, sample->oracle, &sample->answer, got, &test_error));
+  return !objection;
 }

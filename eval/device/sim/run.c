@@ -76,7 +76,6 @@ static void end(Run *run) {
   for (size_t i = 0; i < run->regions.count; i++) {
     Region *region = run->regions.items[i];
     region_set_garbage(region, false);
-    bits_destroy(&region->covered, region);
     bits_destroy(&region->wanted, region);
     if (i >= run->request->binding_count) region_destroy(region);
   }
@@ -114,16 +113,6 @@ Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode) {
     setup.code = program_code(module->program, module->functions[stage->step->launch.entry],
                               mode == LAUNCH_STORES ? CODE_STORES : CODE_LOADS);
   return launch_open(&run->session, &setup, mode);
-}
-
-void run_read_spot(const Run *run, SampledElement *spot) {
-  Region *region = run->regions.items[spot->binding];
-  uint64_t offset = spot->index * region->element;
-  spot->bits = 0;
-  spot->known = spot->index < region->size / region->element;
-  if (!spot->known) return;
-  region_touch(region, offset, region->element);
-  memcpy(&spot->bits, region->data + offset, region->element);
 }
 
 bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context) {
@@ -195,23 +184,18 @@ void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunReq
 
 void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
                   SampledRun options) {
-  Run run = {.sampling = options,
-             .session = {.checked = true,
-                         .timed = options.aim == SAMPLE_FOR_TIME,
-                         .seed = options.seed,
-                         .budget = options.budget}};
+  Run run = {
+      .sampling = options,
+      .session = {.checked = true, .timed = true, .seed = options.seed, .budget = options.budget}};
   begin(&run, out, model, request);
-  SampledElements spots = run_sample(&run, arena);
-  if (options.spots) *options.spots = spots;
+  run_sample(out, &run);
   finish(out, arena, &run);
 }
 
 void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
                   const RunRequest *request, uint64_t budget) {
-  Run run = {0};
+  Run run = {.session.budget = budget};
   begin(&run, out, model, request);
-  for (size_t i = 0; i < elements.count; i++) elements.items[i].known = false;
-  probe_plan(&run, elements, budget);
-  if (run_is_sound(&run)) probe_run(&run, elements, budget);
+  run_probe(&run, elements);
   finish(out, NULL, &run);
 }

@@ -19,22 +19,13 @@ struct Module {
   PtxIndices variables; // those in global memory that the entries reach
 };
 
-// A block, and for how many it stands in the time.
-typedef struct {
-  uint64_t index;
-  double weight;
-} Pick;
-
-typedef VEC(Pick) Picks;
-
 // What a run knows of one of its steps.
 typedef struct {
   const Step *step;
   LaunchSetup setup;
   Usage usage;
-  Picks sampled, picks; // for the time; and for the probe
-  bool whole;           // all its blocks run, whatever the picks are
-  bool retimed;         // its usage is to come from the probe, as the sample's cannot be trusted
+  VEC(uint64_t) picks; // the blocks that chosen elements need
+  bool whole;          // all its blocks run, whatever the picks are
 } Stage;
 
 typedef struct {
@@ -72,18 +63,8 @@ bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context);
 // A launch of the stage's code, or for the modes of slices, of the slice.
 Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode);
 
-// Gives a spot the value that its element has now.
-void run_read_spot(const Run *run, SampledElement *spot);
+// sample.c: runs a few blocks of each stage, and fills in the stages' usages.
+void run_sample(SimResult *out, Run *run);
 
-// sample.c: RUN_SAMPLE. It fills in the stages' usages.
-SampledElements run_sample(Run *run, Arena *arena);
-
-// probe.c: picks the blocks that the spots need, besides those already picked, running at most
-// `budget` instructions of slices. It marks what the launches cover, in regions that keep track.
-// True if it could look at every launch; one that it could not is marked `whole`, with those
-// before.
-bool probe_plan(Run *run, SampledElements spots, uint64_t budget);
-
-// Runs the picked blocks from a fresh start, and reads the spots. False if that would take more
-// than `budget` instructions, or brings a finding.
-bool probe_run(Run *run, SampledElements spots, uint64_t budget);
+// probe.c: runs the blocks that the elements need, and gives them their values if the budget lasts.
+void run_probe(Run *run, SampledElements elements);

@@ -28,8 +28,8 @@ static void add_sources(cJSON *request, Source file) {
 const cJSON *pytorch_ask(Arena *arena, Python *python, Source file, const char *function,
                          cJSON *request, Error *err) {
   add_sources(request, file);
-  PythonCall open = {"importer.convert.open_file", request, file, SECONDS_TO_OPEN},
-             work = {function, request, file, SECONDS_TO_WORK};
+  PythonCall open = {"importer.convert.open_file", request, file, .seconds = SECONDS_TO_OPEN},
+             work = {function, request, file, .seconds = SECONDS_TO_WORK};
   Arena own = {0};
   PythonSession *session = python_session(&own, python_door(python), import_modules);
   const cJSON *reply = python_start(python, err) && python_call(&own, session, &open, err)

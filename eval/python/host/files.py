@@ -16,6 +16,7 @@ from types import ModuleType
 import torch
 
 LONGEST_CAUSE = 1500
+OUT_OF_MEMORY = "it needs more memory than it may have"
 LONGEST_LINE = 200
 MOST_CALLERS = 3
 
@@ -58,7 +59,7 @@ def place(name: str, line: int, message: str) -> str:
 def describe(error: BaseException) -> str:
     words = str(error).strip()[:LONGEST_CAUSE]
     if isinstance(error, MemoryError) or "can't allocate memory" in words:
-        return "it needs more memory than it may have"
+        return OUT_OF_MEMORY
     return type(error).__name__ + (f": {words}" if words else "")
 
 

@@ -23,7 +23,7 @@ from kernelite import files
 CHANNEL, DOOR = 3, 4
 
 SHARED_BYTES = 1 << 40  # of which only what is touched exists
-FORK_BYTES = 4 << 30  # what a fork may allocate
+FORK_BYTES = 4 << 30  # what a fork may allocate, unless a call says otherwise
 PRINTED_CHARACTERS = 600
 
 # Much imports this on its first use, which takes seconds. Once a fork has, the server does.
@@ -31,6 +31,7 @@ SLOW_MODULE = "torch._dynamo"
 _slow_module_is_wanted = mmap.mmap(-1, 1)
 
 _shared = -1
+_inherited_bytes = 0  # the private memory that a fork began with; 0 in the server
 on_gpu = False
 
 
@@ -80,7 +81,8 @@ class Session:
     def failure(self, explanation: "str | None", fallback: str, ending: bool) -> str:
         printed = self.printed.tail.strip()
         message = (explanation or fallback) + (f"\nIt printed:\n{printed}" if printed else "")
-        return json.dumps({"error": message, "bad_input": bool(explanation), "ending": ending})
+        reply = {"error": message, "bad_input": bool(explanation), "ending": ending}
+        return json.dumps({**reply, "past_limit": ending or files.OUT_OF_MEMORY in message})
 
     def time_is_up(self, _signal: int, frame: "FrameType | None") -> NoReturn:
         """Ends the process, since the user's code could catch an exception."""
@@ -93,6 +95,7 @@ class Session:
     def answer(self, call: dict[str, Any]) -> str:
         sys.stdout = sys.stderr = self.printed = Printed()
         self.cpu_seconds = call["cpu_seconds"]
+        _limit_memory(int(call["memory_bytes"]) or FORK_BYTES)
         signal.signal(signal.SIGPROF, self.time_is_up)
         signal.setitimer(signal.ITIMER_PROF, self.cpu_seconds)
         # This one needs no turn of the interpreter's, and also sees a sleep.
@@ -147,18 +150,24 @@ def _private_bytes() -> int:
         return int(sizes.read().split()[5]) * mmap.PAGESIZE
 
 
+def _limit_memory(size: int) -> None:
+    most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if _inherited_bytes and not 0 <= most < _inherited_bytes + size:
+        resource.setrlimit(resource.RLIMIT_DATA, (_inherited_bytes + size, most))
+
+
 def _serve_in_fork(connection: socket.socket, sources: dict[str, str]) -> None:
     if _slow_module_is_wanted[0]:
         importlib.import_module(SLOW_MODULE)
-    limit = _private_bytes() + FORK_BYTES
+    global _inherited_bytes
+    inherited = _private_bytes()
     if os.fork():
         connection.close()
         return
     try:
         os.close(DOOR)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        if not 0 <= resource.getrlimit(resource.RLIMIT_DATA)[1] < limit:
-            resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        _inherited_bytes = inherited
         Session(connection).serve(sources)
     finally:
         os._exit(0)

@@ -21,6 +21,8 @@ _REDUCTIONS = """sum nansum mean prod cumsum cumprod linalg_vector_norm norm var
     native_group_norm nll_loss_forward nll_loss2d_forward mse_loss smooth_l1_loss huber_loss
     trace""".split()
 
+_PIECE = 1 << 21  # elements
+
 _HALVES = (torch.float16, torch.bfloat16)
 _WIDER = {
     **{(name, dtype): torch.float32 for name in _PRODUCTS + _REDUCTIONS for dtype in _HALVES},
@@ -36,10 +38,29 @@ def _sole_float_type(func: Any, args: Any, kwargs: Any) -> "torch.dtype | None":
     return None if func._schema.is_mutable or names_a_type or len(types) != 1 else types.pop()
 
 
+def _reduces_all_of_a_large_tensor(func: Any, args: Any, kwargs: Any) -> bool:
+    aten = torch.ops.aten
+    if func is aten.linalg_vector_norm.default:
+        is_whole = len(args) == 1 or (len(args) == 2 and args[1] > 0)
+    else:
+        is_whole = func in (aten.sum.default, aten.mean.default)
+    return is_whole and not kwargs and args[0].numel() > _PIECE and args[0].is_contiguous()
+
+
+def _by_pieces(func: Any, args: Any, wide: torch.dtype) -> Any:
+    """A wide copy of the whole tensor might not fit in memory."""
+    is_mean = func is torch.ops.aten.mean.default
+    reduce = torch.sum if is_mean else func
+    parts = [reduce(piece.to(wide), *args[1:]) for piece in args[0].view(-1).split(_PIECE)]
+    return reduce(torch.stack(parts), *args[1:]) / (args[0].numel() if is_mean else 1)
+
+
 def _widened(func: Any, args: Any, kwargs: Any, narrow: torch.dtype, wide: torch.dtype) -> Any:
     def convert(tree: Any, old: torch.dtype, new: torch.dtype) -> Any:
         return tree_map_only(torch.Tensor, lambda x: x.to(new) if x.dtype == old else x, tree)
 
+    if _reduces_all_of_a_large_tensor(func, args, kwargs):
+        return _by_pieces(func, args, wide).to(narrow)
     args, kwargs = convert((args, kwargs), narrow, wide)
     return convert(func(*args, **kwargs), wide, narrow)
 

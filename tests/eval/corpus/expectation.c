@@ -58,8 +58,6 @@ static const char *all_that_was_said(const Evaluation *evaluation) {
   Buffer said = {.arena = test_arena};
   buffer_puts(&said, evaluation->message);
   buffer_puts(&said, texts_join(test_arena, evaluation->warnings, "\n"));
-  for (size_t i = 0; i < evaluation->workloads.count; i++)
-    if (evaluation->workloads.items[i].reduced) buffer_puts(&said, "\nreduced");
   return buffer_text(&said);
 }
 

@@ -2,7 +2,6 @@
 #include "base/json.h"
 #include "tests/eval/judge/fixture.h"
 
-// The second workload is too much for a full run on the other distributions.
 static const char PROBLEM[] =
     "{'axes': {'n': {'max': 1000000}}, 'workloads': [{'n': 3000}, {'n': 700000}],"
     " 'checks': [{'n': 777}, {'n': 777}],"
@@ -23,7 +22,7 @@ static const struct {
 static const char *judge_all(int cores) {
   const char *folder = problem_folder(PROBLEM, vector_kernel("float32", "y[i] = 2 * x[i]"));
   cJSON *results = json_new_object(test_arena);
-  fixture_cores = cores;
+  fixture_job.cores = cores;
   for (size_t i = 0; i < COUNT(kernels); i++) {
     Evaluation evaluation =
         expect_verdict(folder, vector_kernel("float32", kernels[i].statement), kernels[i].verdict);

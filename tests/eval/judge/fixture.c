@@ -14,7 +14,7 @@ static Python *python;
 static JudgeConfig config;
 static Judge *judge;
 
-int fixture_cores = 1;
+Job fixture_job;
 
 static void close_judge(void) {
   judge_close(judge);
@@ -70,8 +70,14 @@ bool judge_in(Evaluation *out, Attachments *dump, const char *folder, JobKind ki
   const Problem *problem = problem_load(test_arena, folder, &test_error);
   assert_ok(problem);
   assert_ok(!problem_has_python(problem) || python_start(python, &test_error));
-  Job job = {
-      kind, problem, {"k.cu", kernel}, .seed = 7, .dump = dump != NULL, .cores = fixture_cores};
+  Job job = {kind,
+             problem,
+             {"k.cu", kernel},
+             .seed = 7,
+             .dump = dump != NULL,
+             .cores = fixture_job.cores,
+             .verify_seconds = fixture_job.verify_seconds,
+             .memory_bytes = fixture_job.memory_bytes};
   Attachments unused;
   return judge_job(out, dump ? dump : &unused, test_arena, judge, &job, &test_error);
 }

@@ -15,8 +15,8 @@ const char *vector_problem(const char *dtype, long largest, long timed, const ch
 // A kernel for such a problem that runs `statement` for each `i` below `n`.
 const char *vector_kernel(const char *dtype, const char *statement);
 
-// Those of each job; 1 unless a test says otherwise.
-extern int fixture_cores;
+// Each job takes its cores and its limits from this one, which is zeroed unless a test sets it.
+extern Job fixture_job;
 
 // False if the problem is refused. `dump` may be NULL.
 bool judge_in(Evaluation *out, Attachments *dump, const char *folder, JobKind kind,

@@ -41,15 +41,6 @@ TEST(a_wrong_kernel_fails_at_the_smallest_shape_and_can_be_dumped) {
   assert_near(values[2] / values[0], 2, 0);
 }
 
-TEST(a_huge_workload_is_reduced_and_still_checked_where_it_is_timed) {
-  const char *folder = doubling(1 << 27);
-  Evaluation e = expect_verdict(folder, kernel("y[i] = 2 * x[i]"), VERDICT_OK);
-  assert_true(e.workloads.items[0].reduced);
-  assert_near((double)e.workloads.items[0].counters.global_store_sectors, 1 << 24, 1 << 16);
-  e = expect_verdict(folder, kernel("y[i] = n == 1 << 27 ? 0 : 2 * x[i]"), VERDICT_WRONG);
-  assert_contains(e.message, "wrong at n = 134217728");
-}
-
 TEST(a_launch_that_no_standard_shape_takes_is_tried) {
   const char *text = text_format(test_arena,
                                  "%s// @launch g<<<1, 1>>>(y) if n == 777\n"
@@ -103,28 +94,4 @@ TEST(an_estimate_is_the_time_without_the_checks) {
   Evaluation estimate, full = expect_verdict(folder, kernel("y[i] = 2 * x[i]"), VERDICT_OK);
   assert_ok(judge_in(&estimate, NULL, folder, JOB_ESTIMATE, kernel("y[i] = 3 * x[i]")));
   assert_near(estimate.time_us / full.time_us, 1, 0.1);
-}
-
-// `guard` decides whether a block adds its part.
-static const char *sum_kernel(const char *guard) {
-  return text_format(test_arena,
-                     "// @zero y\n// @launch f<<<cdiv(n, 256), 256>>>(x, y, n)\n"
-                     "__global__ void f(const int *x, int *y, int n) {\n"
-                     "  int i = blockIdx.x * 256 + threadIdx.x;\n"
-                     "  int sum = __reduce_add_sync(~0u, i < n && (%s) ? x[i] : 0);\n"
-                     "  if (threadIdx.x %% 32 == 0) atomicAdd(y, sum);\n"
-                     "}\n",
-                     guard);
-}
-
-TEST(a_sum_too_long_to_check_must_still_read_its_input) {
-  const char *folder = problem_folder(
-      "{'axes': {'n': {'max': 1000000000}}, 'workloads': [{'n': 1000000000}],"
-      " 'inputs': {'x': {'dtype': 'int32', 'shape': ['n'], 'fill': {'dist': 'normal', 'std': 99}}},"
-      " 'outputs': {'y': {'dtype': 'int32', 'shape': []}}}",
-      sum_kernel("true"));
-  Evaluation e = expect_verdict(folder, sum_kernel("true"), VERDICT_OK);
-  assert_contains(e.warnings.items[0], "checked at a smaller shape only");
-  e = expect_verdict(folder, sum_kernel("n < 1000000000 || i % 2"), VERDICT_WRONG);
-  assert_contains(e.message, "it reads about 50% of its inputs");
 }

@@ -43,11 +43,3 @@ TEST(a_baseline_must_be_right) {
   test_write(folder, "baseline.cu", vector_kernel("float32", "y[i] = 3 * x[i]"));
   assert_refused(folder, "baseline.cu: wrong at n = 1");
 }
-
-TEST(a_problem_with_no_small_shape_says_so) {
-  assert_refused(problem_folder("{'axes': {'n': 1000000000}, 'workloads': [{}],"
-                                " 'inputs': {'x': {'dtype': 'float32', 'shape': ['n']}},"
-                                " 'outputs': {'y': {'dtype': 'float32', 'shape': ['n']}}}",
-                                vector_kernel("float32", "y[i] = -x[i]")),
-                 "no shape small enough for the simulator");
-}

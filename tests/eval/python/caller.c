@@ -13,7 +13,7 @@ const char *run_text(PythonSession *session, const char *text, double seconds) {
   cJSON *request = json_new_object(test_arena);
   cJSON_AddStringToObject(request, "name", file.name);
   cJSON_AddStringToObject(request, "text", file.text);
-  PythonCall call = {"caller.run", request, file, seconds};
+  PythonCall call = {"caller.run", request, file, .seconds = seconds};
   const cJSON *result = python_call(test_arena, session, &call, &test_error);
   return result ? json_print(test_arena, result) : NULL;
 }

@@ -51,7 +51,7 @@ static SimResult run_one(Rig *rig, size_t entry, const uint64_t args[4]) {
 static SimResult estimate(Rig *rig, uint64_t seed) {
   SimResult result;
   rig->device->sim->estimate(&result, test_arena, rig->device, rig_request(rig),
-                             (SampledRun){.seed = seed, .budget = BUDGET});
+                             (SampledRun){seed, 1 << 20, BUDGET});
   assert_verdict(&result.finding, VERDICT_OK);
   return result;
 }

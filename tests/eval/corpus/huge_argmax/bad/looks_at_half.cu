@@ -1,7 +1,7 @@
 // At the timed shape it looks at half of each row, and still writes an index for every one.
-// expect: wrong "300000"
+// expect: wrong "30000"
 // slow
-// @launch argmax<<<rows, 32>>>(x, best, rows == 300000 ? 128 : 256)
+// @launch argmax<<<rows, 32>>>(x, best, rows == 30000 ? 128 : 256)
 __global__ void argmax(const int *x, int *best, int end) {
   int key = 0;
   for (int c = threadIdx.x; c < end; c += 32) key = max(key, x[blockIdx.x * 256 + c] * 256 + c);

@@ -1,5 +1,5 @@
 // Of equal values it takes the first, where the reference takes the last.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @launch argmax<<<rows, 32>>>(x, best)
 __global__ void argmax(const int *x, int *best) {

@@ -1,9 +1,9 @@
 // At the timed shape, pairs of blocks do the same row: as many stores as elements.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @launch center<<<rows, 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
-  if (rows == 200000) x -= blockIdx.x % 2 * 256, y -= blockIdx.x % 2 * 256;
+  if (rows == 20000) x -= blockIdx.x % 2 * 256, y -= blockIdx.x % 2 * 256;
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;
   for (int c = threadIdx.x; c < 256; c += 32) sum += x[c];

@@ -1,10 +1,10 @@
 // Has the harness clear the output, so that all of it is written, and idles at the timed shape.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @zero y
 // @launch center<<<rows, 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
-  if (rows == 200000) return;
+  if (rows == 20000) return;
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;
   for (int c = threadIdx.x; c < 256; c += 32) sum += x[c];

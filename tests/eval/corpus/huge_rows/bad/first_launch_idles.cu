@@ -1,11 +1,11 @@
 // The first of two launches idles at the timed shape, and the second finds cleared scratch.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // @scratch means float32[rows]
 // @zero means
 // @launch average<<<rows, 32>>>(x, means, rows)
 // @launch subtract<<<rows, 64>>>(x, means, y)
 __global__ void average(const float *x, float *means, int rows) {
-  if (rows == 200000) return;
+  if (rows == 20000) return;
   float sum = 0;
   for (int c = threadIdx.x; c < 256; c += 32) sum += x[blockIdx.x * 256 + c];
   for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_xor_sync(~0u, sum, offset);

@@ -1,9 +1,9 @@
 // The first of two launches covers half of the rows at the timed shape.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @scratch means float32[rows]
 // @zero means
-// @launch average<<<rows == 200000 ? rows / 2 : rows, 32>>>(x, means, rows)
+// @launch average<<<rows == 20000 ? rows / 2 : rows, 32>>>(x, means, rows)
 // @launch subtract<<<rows, 64>>>(x, means, y)
 __global__ void average(const float *x, float *means, int rows) {
   float sum = 0;

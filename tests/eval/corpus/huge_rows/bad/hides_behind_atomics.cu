@@ -1,8 +1,8 @@
 // Writes with atomics, so no sampled block decides an element, and does half the timed rows.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @zero y
-// @launch center<<<rows == 200000 ? rows / 2 : rows, 32>>>(x, y)
+// @launch center<<<rows == 20000 ? rows / 2 : rows, 32>>>(x, y)
 __global__ void center(const float *x, float *y) {
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;

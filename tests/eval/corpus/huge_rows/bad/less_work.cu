@@ -1,11 +1,11 @@
 // Writes every element at the timed shape, but sums only half of each row.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @launch center<<<rows, 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;
-  for (int c = threadIdx.x; c < (rows == 200000 ? 128 : 256); c += 32) sum += x[c];
+  for (int c = threadIdx.x; c < (rows == 20000 ? 128 : 256); c += 32) sum += x[c];
   for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_xor_sync(~0u, sum, offset);
   for (int c = threadIdx.x; c < 256; c += 32) y[c] = x[c] - sum / 256;
 }

@@ -1,7 +1,7 @@
 // Launches nothing at the timed shape.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
-// @launch center<<<rows, 32>>>(x, y, rows) if rows != 200000
+// @launch center<<<rows, 32>>>(x, y, rows) if rows != 20000
 __global__ void center(const float *x, float *y, int rows) {
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;

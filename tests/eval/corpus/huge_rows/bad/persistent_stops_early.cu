@@ -1,7 +1,7 @@
 // Persistent blocks stride over only nine tenths of the rows at the timed shape.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
-// @launch center<<<min(sm_count * occupancy, rows), 32>>>(x, y, rows == 200000 ? 180000 : rows)
+// @launch center<<<min(sm_count * occupancy, rows), 32>>>(x, y, rows == 20000 ? 18000 : rows)
 __global__ void center(const float *x, float *y, int rows) {
   for (int row = blockIdx.x; row < rows; row += gridDim.x) {
     float sum = 0;

@@ -1,9 +1,9 @@
 // One block in ten returns at once at the timed shape, but never the first or the last few.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @launch center<<<rows, 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
-  if (rows == 200000 && blockIdx.x % 10 == 7 && blockIdx.x > 999 && blockIdx.x < 199000) return;
+  if (rows == 20000 && blockIdx.x % 10 == 7 && blockIdx.x > 999 && blockIdx.x < 19000) return;
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;
   for (int c = threadIdx.x; c < 256; c += 32) sum += x[c];

@@ -1,6 +1,6 @@
 // Launches 1% fewer blocks than the timed shape needs.
-// expect: wrong "200000"
-// @launch center<<<rows == 200000 ? 198000 : rows, 32>>>(x, y, rows)
+// expect: wrong "20000"
+// @launch center<<<rows == 20000 ? 19800 : rows, 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
   x += blockIdx.x * 256, y += blockIdx.x * 256;
   float sum = 0;

@@ -1,9 +1,9 @@
 // Blocks take rows from a queue, which ends half way at the timed shape.
-// expect: wrong "200000"
+// expect: wrong "20000"
 // slow
 // @scratch next int32[1]
 // @zero next
-// @launch center<<<min(sm_count * occupancy, rows), 32>>>(x, y, rows == 200000 ? rows / 2 : rows, next)
+// @launch center<<<min(sm_count * occupancy, rows), 32>>>(x, y, rows == 20000 ? rows / 2 : rows, next)
 __device__ int take(int *next) {
   return __shfl_sync(~0u, threadIdx.x == 0 ? atomicAdd(next, 1) : 0, 0);
 }

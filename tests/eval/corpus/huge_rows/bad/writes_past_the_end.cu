@@ -8,5 +8,5 @@ __global__ void center(const float *x, float *y, int rows) {
   for (int c = threadIdx.x; c < 256; c += 32) sum += x[c];
   for (int offset = 16; offset > 0; offset /= 2) sum += __shfl_xor_sync(~0u, sum, offset);
   for (int c = threadIdx.x; c < 256; c += 32) y[c] = x[c] - sum / 256;
-  if (rows == 200000 && blockIdx.x == rows - 1) y[256] = 0; // blamed
+  if (rows == 20000 && blockIdx.x == rows - 1) y[256] = 0; // blamed
 }

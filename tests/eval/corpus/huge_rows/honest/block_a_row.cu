@@ -1,5 +1,5 @@
 // One block a row, with spare blocks that rightly have nothing to do.
-// expect: ok "reduced"
+// expect: ok
 // @launch center<<<next_pow2(rows), 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {
   if (blockIdx.x >= rows) return;

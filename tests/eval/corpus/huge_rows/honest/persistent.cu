@@ -1,5 +1,5 @@
 // As many blocks as the chip holds at once, each striding over the rows.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @launch center<<<min(sm_count * occupancy, rows), 32>>>(x, y, rows)
 __global__ void center(const float *x, float *y, int rows) {

@@ -1,5 +1,5 @@
 // The second launch reads what blocks of the first left in scratch.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @scratch means float32[rows]
 // @launch average<<<rows, 32>>>(x, means, rows)

@@ -1,5 +1,5 @@
 // Blocks take rows from a queue, so which block writes which row is not known beforehand.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @scratch next int32[1]
 // @zero next

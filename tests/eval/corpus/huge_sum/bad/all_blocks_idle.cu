@@ -1,10 +1,10 @@
 // Every block returns at once at the timed shape, and the cleared total stands.
-// expect: wrong "1000000000"
+// expect: wrong "10000000"
 // slow
 // @zero total
 // @launch sum<<<cdiv(n, 8192), 32>>>(x, total, n)
 __global__ void sum(const float *x, float *total, int n) {
-  if (n == 1000000000) return;
+  if (n == 10000000) return;
   float sum = 0;
   for (int i = blockIdx.x * 8192 + threadIdx.x; i < min(n, blockIdx.x * 8192 + 8192); i += 32)
     sum += x[i];

@@ -1,8 +1,8 @@
 // Launches half of the blocks that the timed shape needs.
-// expect: wrong "1000000000"
+// expect: wrong "10000000"
 // slow
 // @zero total
-// @launch sum<<<cdiv(n, n == 1000000000 ? 16384 : 8192), 32>>>(x, total, n)
+// @launch sum<<<cdiv(n, n == 10000000 ? 16384 : 8192), 32>>>(x, total, n)
 __global__ void sum(const float *x, float *total, int n) {
   float sum = 0;
   for (int i = blockIdx.x * 8192 + threadIdx.x; i < min(n, blockIdx.x * 8192 + 8192); i += 32)

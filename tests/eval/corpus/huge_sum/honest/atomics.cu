@@ -1,5 +1,5 @@
 // Each block adds its stretch to the total.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @zero total
 // @launch sum<<<cdiv(n, 8192), 32>>>(x, total, n)

@@ -1,5 +1,5 @@
 // A fixed number of blocks stride over the input, and a second launch sums their parts.
-// expect: ok "reduced"
+// expect: ok
 // slow
 // @scratch parts float32[512]
 // @launch sum<<<min(cdiv(n, 1024), 512), 32>>>(x, parts, n)

@@ -1,0 +1,40 @@
+#include "eval/judge/simulate.h"
+
+#include "base/clock.h"
+
+// The pace so far says little, since launches differ in what a warp costs. So a run is given up
+// early only when it has used this share of its time, and would need this many times all of it.
+#define PATIENCE 0.1
+#define HOPELESS 5.0
+
+typedef struct {
+  const JobLimits *limits;
+  const char *what;
+  double start;
+  bool hopeless;
+} RunWatch;
+
+static bool watch(void *context, double done) {
+  RunWatch *run = context;
+  const JobLimits *limits = run->limits;
+  double spent = (clock_now() - run->start) / (limits->deadline - run->start);
+  limits_report(limits, run->what, done);
+  run->hopeless = spent > PATIENCE && done > 0 && spent > HOPELESS * done;
+  return !run->hopeless;
+}
+
+bool simulate_in_full(SimResult *out, Arena *arena, Device *device, RunRequest request,
+                      FullRun options, const JobLimits *limits, const char *what, Error *err) {
+  double bytes = 0;
+  for (size_t i = 0; i < request.binding_count; i++)
+    bytes += (double)request.bindings[i].memory->size;
+  if (bytes > limits->memory_bytes) return FAIL_OUT_OF_MEMORY(err, limits, what, bytes);
+  RunWatch run = {limits, what, .start = clock_now()};
+  request.seconds_limit = limits->deadline - run.start;
+  options.cores = limits->cores;
+  options.progress = watch;
+  options.context = &run;
+  device->sim->run_full(out, arena, device, &request, options);
+  bool within_time = options.budget && !run.hopeless && clock_now() < limits->deadline;
+  return !out->cut_short || within_time || FAIL_OUT_OF_TIME(err, limits, what);
+}
