@@ -40,7 +40,7 @@ static bool list_problems(ToolCall *call, const cJSON *arguments, Error *err) {
 }
 
 static bool read_problem(ToolCall *call, const cJSON *arguments, Error *err) {
-  Setup setup = stdio_server_setup(call->stdio, load_problem(call, arguments, err));
+  FeedbackContext setup = stdio_server_setup(call->stdio, load_problem(call, arguments, err));
   if (setup.problem) tool_answer_text(call, feedback_render(call->arena, &setup, "mcp/problem.md"));
   return setup.problem != NULL;
 }
@@ -77,7 +77,7 @@ static void drop_details(cJSON *evaluation) {
 static void answer_with_feedback(const KernelCall *pending, cJSON *object,
                                  const Evaluation *evaluation, const char *source) {
   ToolCall *call = pending->call;
-  Setup setup = stdio_server_setup(call->stdio, pending->job.problem);
+  FeedbackContext setup = stdio_server_setup(call->stdio, pending->job.problem);
   cJSON_DeleteItemFromObjectCaseSensitive(object, "message"); // the feedback quotes it
   cJSON_AddStringToObject(object, "feedback",
                           feedback_verdict(call->arena, &setup, evaluation, source, NULL));

@@ -64,7 +64,7 @@ const Candidate *show_find_candidate(const History *history, const char *id, Err
 
 static bool read_parts(const char *out[PART_COUNT], Arena *arena, const History *history,
                        const Candidate *candidate, Error *err) {
-  Exchange exchange;
+  ModelExchange exchange;
   out[PART_SOURCE] = history_source(arena, history, candidate, err);
   if (!out[PART_SOURCE] || !history_exchange(&exchange, arena, history, candidate, err))
     return false;

@@ -54,7 +54,13 @@ typedef struct {
 
 // How far the journal has followed a candidate to its verdict. Only one that may be the new best,
 // or on a GPU a new elite, passes through the middle three. search/loop/verdicts.c moves it on.
-typedef enum { STAGE_NEW, STAGE_CONTENDER, STAGE_CONFIRMED, STAGE_COMPARED, STAGE_DONE } Stage;
+typedef enum {
+  STAGE_NEW,
+  STAGE_CONTENDER,
+  STAGE_CONFIRMED,
+  STAGE_COMPARED,
+  STAGE_DONE
+} CandidateStage;
 
 enum { EVERY_ISLAND = -1 };
 
@@ -74,7 +80,7 @@ struct Candidate {
   Spending cost;               // of its own reply
   Texts ideas;                 // what its reply would try next; they become plans once it is judged
   CandidateTexts texts;
-  Stage stage;
+  CandidateStage stage;
 
   // The rest holds once it is judged.
   bool judged;

@@ -76,17 +76,18 @@ def loop(options: Namespace, work: Path) -> list[Row]:
         peer = evolve(options, model, work / "peer")
         require(len(model.asked) == count, f"OpenEvolve asked {len(model.asked)} times")
 
-    def row(what: str, unit: str, scale: float, mine: float, theirs: float, times: int) -> Row:
+    def megabytes(what: str, mine: float, theirs: float, times: int) -> Row:
         ratio = theirs / mine
-        other = f"OpenEvolve: {theirs * scale:.0f} {unit}, or {ratio:.1f} times as much"
-        return Row(what, f"{mine * scale:.1f} {unit}", other, f"{times} times", ratio >= times)
+        other = f"OpenEvolve: {theirs / 1e6:.0f} MB, or {ratio:.1f} times as much"
+        return Row(what, f"{mine / 1e6:.1f} MB", other, f"{times} times", ratio >= times)
 
     disks = disk_bytes(work / "ours"), disk_bytes(work / "peer")
     each = f"the loop's CPU for each of {count:,} candidates"
+    ms, peer_ms = (1e3 * usage.cpu_seconds / count for usage in (ours, peer))
     return [
-        row(each, "ms", 1e3 / count, ours.cpu_seconds, peer.cpu_seconds, 25),
-        row("its peak memory", "MB", 1e-6, ours.peak_bytes, peer.peak_bytes, 4),
-        row("its disk", "MB", 1e-6, *disks, 10),
+        Row(each, f"{ms:.1f} ms", f"OpenEvolve: {peer_ms:.0f} ms", "5 ms", ms <= 5),
+        megabytes("its peak memory", ours.peak_bytes, peer.peak_bytes, 4),
+        megabytes("its disk", *disks, 10),
     ]
 
 

@@ -58,7 +58,7 @@ static void send_failure(RewardRequest *request, const Error *error) {
 }
 
 static void send_verdict(RewardRequest *request, const Evaluation *evaluation) {
-  Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
+  FeedbackContext setup = stdio_server_setup(request->server->stdio, request->job.problem);
   cJSON_AddNumberToObject(request->answer, "reward", reward_of(evaluation));
   cJSON_AddStringToObject(
       request->answer, "feedback",
@@ -100,7 +100,7 @@ static void take_reply(RewardRequest *request, Arena *scratch, const cJSON *json
 }
 
 static void send_prompt(RewardRequest *request) {
-  Setup setup = stdio_server_setup(request->server->stdio, request->job.problem);
+  FeedbackContext setup = stdio_server_setup(request->server->stdio, request->job.problem);
   feedback_add_prompt(request->answer, feedback_request(&request->arena, &setup));
   send_answer(request);
 }

@@ -116,8 +116,8 @@ const Templates *stdio_server_templates(const StdioServer *stdio) {
   return stdio->templates;
 }
 
-Setup stdio_server_setup(const StdioServer *stdio, const Problem *problem) {
-  return (Setup){stdio->templates, problem, &stdio->services.device};
+FeedbackContext stdio_server_setup(const StdioServer *stdio, const Problem *problem) {
+  return (FeedbackContext){stdio->templates, problem, &stdio->services.device};
 }
 
 void stdio_server_send(StdioServer *stdio, const cJSON *answer) {

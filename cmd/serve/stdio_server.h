@@ -34,7 +34,7 @@ Services *stdio_server_services(StdioServer *stdio);
 uint64_t stdio_server_next_seed(StdioServer *stdio);
 
 const Templates *stdio_server_templates(const StdioServer *stdio);
-Setup stdio_server_setup(const StdioServer *stdio, const Problem *problem);
+FeedbackContext stdio_server_setup(const StdioServer *stdio, const Problem *problem);
 
 void stdio_server_send(StdioServer *stdio, const cJSON *answer);
 

@@ -57,7 +57,7 @@ const char *history_source(Arena *arena, const History *history, const Candidate
   return read_text(arena, history, candidate->texts.source.hex, err);
 }
 
-bool history_exchange(Exchange *out, Arena *arena, const History *history,
+bool history_exchange(ModelExchange *out, Arena *arena, const History *history,
                       const Candidate *candidate, Error *err) {
   const CandidateTexts *texts = &candidate->texts;
   return (out->system = read_text(arena, history, texts->system.hex, err)) &&
@@ -228,7 +228,7 @@ static const char *pay(History *history, const cJSON *event, const Spending *cos
     PUSH(&history->arena, population->model_arms, (Arm){0});
   }
   ModelRecord *model = &population->models.items[index];
-  model->dearest = fmax(model->dearest, cost->dollars);
+  model->most_dollars = fmax(model->most_dollars, cost->dollars);
   model->trim = (int)json_integer(event, "trim", 0);
   return model->name;
 }

@@ -102,9 +102,9 @@ const char *history_source(Arena *arena, const History *history, const Candidate
 
 typedef struct {
   const char *system, *prompt, *reply;
-} Exchange;
+} ModelExchange;
 
-bool history_exchange(Exchange *out, Arena *arena, const History *history,
+bool history_exchange(ModelExchange *out, Arena *arena, const History *history,
                       const Candidate *candidate, Error *err);
 
 // An evaluation that the journal names by its key.

@@ -205,7 +205,7 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
   store_evaluation(event, evaluation);
 }
 
-void journal_stage(History *history, const Candidate *candidate, Stage stage,
+void journal_stage(History *history, const Candidate *candidate, CandidateStage stage,
                    const Evaluation *evaluation) {
   EventBuilder event;
   begin(&event, history, "stage", candidate);

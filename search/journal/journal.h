@@ -51,7 +51,7 @@ void journal_reserve(History *history, double dollars);
 void journal_charge(History *history, const char *model, Usage usage, double dollars);
 
 // An evaluation on the way to a verdict, which takes the candidate to `stage`.
-void journal_stage(History *history, const Candidate *candidate, Stage stage,
+void journal_stage(History *history, const Candidate *candidate, CandidateStage stage,
                    const Evaluation *evaluation);
 
 // The rival's new evaluation, from beside `contender`, which reaches STAGE_COMPARED.

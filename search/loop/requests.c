@@ -103,7 +103,7 @@ static bool write_prompt(PendingRequest *pending) {
 typedef enum { SEND_DONE, SEND_LATER, SEND_NEVER } Sending;
 
 // A request holds the most that it can cost until its reply is in. That is never taken to be less
-// than the model's dearest reply so far, in case the server counts more tokens than were sent.
+// than the model's costliest reply so far, in case the server counts more tokens than were sent.
 static Sending try_to_send(PendingRequest *pending) {
   Run *run = pending->item.run;
   if (!write_prompt(pending)) return SEND_LATER;
@@ -116,13 +116,13 @@ static Sending try_to_send(PendingRequest *pending) {
                         .max_tokens = streak_of(pending)->max_tokens,
                         .attempts = pending->attempts};
   BudgetLeft left = budget_left(run);
-  double dearest = population_model(&run->history->population, model->name).dearest;
-  if (fmax(llm_worst_cost(&request), dearest) > left.dollars) {
+  double most_dollars = population_model(&run->history->population, model->name).most_dollars;
+  if (fmax(llm_worst_cost(&request), most_dollars) > left.dollars) {
     if (left.may_grow) return SEND_LATER;
     request.max_tokens = llm_affordable_tokens(&request, left.dollars);
-    if (request.max_tokens < LEAST_REPLY_TOKENS || dearest > left.dollars) return SEND_NEVER;
+    if (request.max_tokens < LEAST_REPLY_TOKENS || most_dollars > left.dollars) return SEND_NEVER;
   }
-  hold(pending, true, fmax(llm_worst_cost(&request), dearest));
+  hold(pending, true, fmax(llm_worst_cost(&request), most_dollars));
   run->services->ops->ask(run->services, &request, &pending->item.waiter);
   return SEND_DONE;
 }

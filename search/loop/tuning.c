@@ -114,14 +114,35 @@ static bool start_trials(Run *run, Error *err) {
   return true;
 }
 
+// A kernel that is tuned again, under new conditions, may give the same values as before.
+static const Candidate *find_tuned_child(const History *history, const Candidate *tuned,
+                                         const char *source) {
+  StoreKey key = store_key_of(str_of(source));
+  for (size_t i = (size_t)tuned->id; i < history->candidates.count; i++) {
+    const Candidate *child = history->candidates.items[i];
+    if (child->origin == ORIGIN_TUNE && child->parents[0] == tuned &&
+        text_equal(child->texts.source.hex, key.hex))
+      return child;
+  }
+  return NULL;
+}
+
+static void add_result(Run *run, const Candidate *tuned, const TuneResult *result) {
+  const Candidate *child = find_tuned_child(run->history, tuned, result->source);
+  if (child && (!child->stale || child->stage != STAGE_DONE)) return;
+  if (child)
+    journal_rejudge(run->history, child);
+  else
+    child = journal_kernel(run->history, ORIGIN_TUNE, tuned->author, result->source, tuned);
+  verdicts_take(run, child, &result->best);
+}
+
 static void finish_tuning(Run *run) {
   const Candidate *tuned = run->tuning->candidate;
   TuneResult result = tuner_result(run->tuning->tuner);
   journal_tuned(run->history, tuned);
   if (result.improved && (candidate_works(tuned) || candidate_is_estimated(tuned)))
-    verdicts_take(run,
-                  journal_kernel(run->history, ORIGIN_TUNE, tuned->author, result.source, tuned),
-                  &result.best);
+    add_result(run, tuned, &result);
   tuning_cancel(run);
 }
 

@@ -5,7 +5,7 @@
 //
 // A rejection, or a kernel that is no new best, goes straight to its verdict; on a GPU a new elite
 // has its counters read first. A kernel enters the archive only with its verdict, so the search
-// never builds on one that passed by luck. The journal's Stage says where to go on after a stop.
+// never builds on one that passed by luck. The candidate's stage says where to go on after a stop.
 #include "search/loop/verdicts.h"
 
 #include "search/journal/journal.h"

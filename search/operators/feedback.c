@@ -2,7 +2,7 @@
 
 #include "search/operators/facts.h"
 
-static cJSON *gather(Arena *arena, const Setup *setup) {
+static cJSON *gather(Arena *arena, const FeedbackContext *setup) {
   cJSON *facts = json_new_object(arena);
   facts_problem(facts, arena, setup->problem);
   facts_device(facts, setup->device);
@@ -10,11 +10,11 @@ static cJSON *gather(Arena *arena, const Setup *setup) {
   return facts;
 }
 
-const char *feedback_render(Arena *arena, const Setup *setup, const char *name) {
+const char *feedback_render(Arena *arena, const FeedbackContext *setup, const char *name) {
   return templates_render(arena, setup->templates, name, gather(arena, setup));
 }
 
-Prompt feedback_request(Arena *arena, const Setup *setup) {
+Prompt feedback_request(Arena *arena, const FeedbackContext *setup) {
   cJSON *facts = gather(arena, setup);
   cJSON_AddTrueToObject(facts, origin_name(ORIGIN_WRITE));
   facts_text(facts, arena, "guidance",
@@ -23,7 +23,7 @@ Prompt feedback_request(Arena *arena, const Setup *setup) {
                   templates_render(arena, setup->templates, "request.md", facts)};
 }
 
-static void add_figures(cJSON *facts, Arena *arena, const Setup *setup,
+static void add_figures(cJSON *facts, Arena *arena, const FeedbackContext *setup,
                         const Evaluation *evaluation, const char *source) {
   Outcome outcome = outcome_of(evaluation);
   Profile profile = analyst_profile(setup->problem, &setup->device->chip, evaluation);
@@ -34,8 +34,9 @@ static void add_figures(cJSON *facts, Arena *arena, const Setup *setup,
     facts_analysis(cJSON_AddObjectToObject(facts, "analysis"), arena, &profile, source);
 }
 
-const char *feedback_verdict(Arena *arena, const Setup *setup, const Evaluation *evaluation,
-                             const char *source, const char *objection) {
+const char *feedback_verdict(Arena *arena, const FeedbackContext *setup,
+                             const Evaluation *evaluation, const char *source,
+                             const char *objection) {
   cJSON *facts = json_new_object(arena);
   bool works = evaluation->verdict == VERDICT_OK && !objection;
   cJSON_AddBoolToObject(facts, "works", works);

@@ -9,18 +9,19 @@ typedef struct {
   const Templates *templates;
   const Problem *problem;
   const DeviceInfo *device;
-} Setup;
+} FeedbackContext;
 
 // Any template, with the facts of the problem and the device.
-const char *feedback_render(Arena *arena, const Setup *setup, const char *name);
+const char *feedback_render(Arena *arena, const FeedbackContext *setup, const char *name);
 
 // A request for a kernel from the problem alone.
-Prompt feedback_request(Arena *arena, const Setup *setup);
+Prompt feedback_request(Arena *arena, const FeedbackContext *setup);
 
 // The verdict with its reason, or the times with the analyst's advice. `objection` is a reviewer's
 // veto, or NULL.
-const char *feedback_verdict(Arena *arena, const Setup *setup, const Evaluation *evaluation,
-                             const char *source, const char *objection);
+const char *feedback_verdict(Arena *arena, const FeedbackContext *setup,
+                             const Evaluation *evaluation, const char *source,
+                             const char *objection);
 
 // Appends a message in the chat format of model servers and trainers.
 void feedback_add_message(cJSON *messages, const char *role, const char *content);

@@ -43,7 +43,7 @@ typedef struct {
   bool built_in;
   const char *cursor;
   Error *err;
-} Parser;
+} TemplateParser;
 
 // Braces around anything but a name are text, as in C++'s `{{0, 1}}`.
 static bool read_tag(Node *out, Arena *arena, const char *at) {
@@ -59,7 +59,7 @@ static bool read_tag(Node *out, Arena *arena, const char *at) {
 }
 
 // Takes the text up to the next tag, and the tag; its kind is 0 at the end of the file.
-static Str next_tag(Node *tag, Parser *parser) {
+static Str next_tag(Node *tag, TemplateParser *parser) {
   const char *begin = parser->cursor, *at = begin;
   while ((at = strstr(at, "{{")) && !read_tag(tag, parser->arena, at)) at++;
   if (!at) {
@@ -72,7 +72,7 @@ static Str next_tag(Node *tag, Parser *parser) {
   return str_between(begin, at);
 }
 
-static bool resolve(Parser *parser, Node *tag) {
+static bool resolve(TemplateParser *parser, Node *tag) {
   Texts *names = &parser->templates->names;
   if (tag->kind == '>')
     return (tag->included = find_template(parser->templates, tag->name)) ||
@@ -86,7 +86,7 @@ static bool resolve(Parser *parser, Node *tag) {
   return true;
 }
 
-static bool check_end(Parser *parser, const Node *section, const Node *tag) {
+static bool check_end(TemplateParser *parser, const Node *section, const Node *tag) {
   if (section && !tag->kind)
     return FAIL_AT(parser->err, parser->source, section->text.data, "this has no {{/%s}}",
                    section->name);
@@ -96,7 +96,7 @@ static bool check_end(Parser *parser, const Node *section, const Node *tag) {
   return true;
 }
 
-static Node *append(Parser *parser, const Node ***tail, Node node) {
+static Node *append(TemplateParser *parser, const Node ***tail, Node node) {
   Node *copy = NEW(parser->arena, Node, 1);
   *copy = node;
   **tail = copy;
@@ -105,7 +105,7 @@ static Node *append(Parser *parser, const Node ***tail, Node node) {
 }
 
 // nodes = (text | value | include | comment | section nodes end)*
-static bool parse_nodes(const Node **tail, Parser *parser, const Node *section, int depth) {
+static bool parse_nodes(const Node **tail, TemplateParser *parser, const Node *section, int depth) {
   if (section && depth > MAX_NESTING)
     return FAIL_AT(parser->err, parser->source, section->text.data,
                    "sections nest more than %d deep", MAX_NESTING);
@@ -121,7 +121,8 @@ static bool parse_nodes(const Node **tail, Parser *parser, const Node *section, 
 
 static bool parse(Template *template, Templates *templates, Arena *arena, bool built_in,
                   Error *err) {
-  Parser parser = {arena, templates, template->source, built_in, template->source.text, err};
+  TemplateParser parser = {arena, templates, template->source, built_in, template->source.text,
+                           err};
   return parse_nodes(&template->nodes, &parser, NULL, 0);
 }
 

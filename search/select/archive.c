@@ -1,9 +1,9 @@
 #include "search/select/archive.h"
 
-Placement archive_offer(Archive *archive, const Candidate *candidate) {
+ArchivePlacement archive_offer(Archive *archive, const Candidate *candidate) {
   const Candidate **elite = &archive->elites[cell_index(candidate->outcome.cell)];
   if (!outcome_beats(&candidate->outcome, *elite)) return PLACEMENT_NONE;
-  Placement placement = *elite ? PLACEMENT_REPLACED : PLACEMENT_FILLED;
+  ArchivePlacement placement = *elite ? PLACEMENT_REPLACED : PLACEMENT_FILLED;
   *elite = candidate;
   return placement;
 }

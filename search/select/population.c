@@ -35,7 +35,7 @@ static void offer_as_best(Population *population, const Candidate *candidate) {
 }
 
 // A duplicate brings the kernel that it repeats to its island, which is no achievement.
-static Placement offer_to_archives(Population *population, const Candidate *candidate) {
+static ArchivePlacement offer_to_archives(Population *population, const Candidate *candidate) {
   const Candidate *kernel = candidate->same_as ? candidate->same_as : candidate;
   if (candidate_is_estimated(kernel)) archive_offer(&population->unverified, kernel);
   if (!candidate_works(kernel)) return PLACEMENT_NONE;
@@ -63,16 +63,16 @@ static void mark_progress(Population *population, const Candidate *leader) {
   if (outcome_beats(&outcome, population->milestone)) population->milestone = leader;
 }
 
-Placement population_place(Population *population, Candidate *candidate) {
+ArchivePlacement population_place(Population *population, Candidate *candidate) {
   offer_as_best(population, candidate);
-  Placement placement = offer_to_archives(population, candidate);
+  ArchivePlacement placement = offer_to_archives(population, candidate);
   candidate->champion = population->best == candidate;
   if (population_leader(population) == candidate) mark_progress(population, candidate);
   return placement;
 }
 
 static double credit_for(const Population *population, const Candidate *candidate,
-                         Placement placement) {
+                         ArchivePlacement placement) {
   static const double rewards[] = {
       [PLACEMENT_NONE] = 0.05, [PLACEMENT_FILLED] = 0.3, [PLACEMENT_REPLACED] = 0.4};
   if (!candidate_works(candidate) || candidate->same_as) return 0;
@@ -95,7 +95,8 @@ static void credit_choices(Population *population, const Candidate *candidate, d
     guidance->best = fmax(guidance->best, candidate_fitness(candidate));
 }
 
-static void credit_parent(Population *population, const Candidate *candidate, Placement placement) {
+static void credit_parent(Population *population, const Candidate *candidate,
+                          ArchivePlacement placement) {
   const Candidate *base = candidate_base(candidate);
   if (!base) return;
   Candidate *parent = (Candidate *)base; // the population keeps these two counts
@@ -123,7 +124,7 @@ static void queue_repair(Population *population, Arena *arena, const Candidate *
 }
 
 void population_learn(Population *population, Arena *arena, Candidate *candidate) {
-  Placement placement = population_place(population, candidate);
+  ArchivePlacement placement = population_place(population, candidate);
   plans_record(&population->plans, candidate);
   open_plans(population, arena, candidate);
   queue_repair(population, arena, candidate);

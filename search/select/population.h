@@ -13,8 +13,8 @@ enum { ISLAND_COUNT = 2, MIGRATION_PERIOD = 8, MAX_REPAIRS = 2, MAX_REPAIRABLE =
 // What the run knows of one model, whether or not it is still in use.
 typedef struct {
   const char *name;
-  double dearest; // dollars of its costliest reply
-  int trim;       // how much its last prompt had to be shortened
+  double most_dollars; // dollars of its costliest reply
+  int trim;            // how much its last prompt had to be shortened
 } ModelRecord;
 
 typedef struct {
@@ -50,7 +50,7 @@ bool population_contends(const Candidate **rival, const Population *population,
                          const Candidate *candidate, const Outcome *outcome);
 
 // Offers a judged candidate to the archives, and as the best.
-Placement population_place(Population *population, Candidate *candidate);
+ArchivePlacement population_place(Population *population, Candidate *candidate);
 
 // Places a candidate that has its first verdict, and credits the choices that led to it.
 void population_learn(Population *population, Arena *arena, Candidate *candidate);

@@ -11,7 +11,7 @@ const char *const steps_names[] = {
 
 typedef struct {
   const History *history;
-  Setup setup;
+  FeedbackContext setup;
   ExampleSink *sink;
   void *context;
   Arena arena; // for one example
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
   const Candidate *candidate;
-  Exchange exchange;
+  ModelExchange exchange;
   Evaluation evaluation;
   double reward;
 } Turn;

@@ -60,7 +60,7 @@ TEST(a_stored_run_reads_as_the_live_one) {
   assert_memory_equal(&stored->spent, &live->spent, sizeof live->spent);
   assert_string_equal(stored->problem->digest.hex, live->problem->digest.hex);
 
-  Exchange exchange;
+  ModelExchange exchange;
   assert_ok(history_exchange(&exchange, test_arena, stored, history_find(stored, 3), &test_error));
   assert_string_equal(exchange.prompt, world->prompts.items[0]);
   history_close(stored);

@@ -60,7 +60,7 @@ TEST(islands_part_when_the_search_stalls_and_trade_their_best) {
   assert_memory_not_equal(&islands[0], &islands[1], sizeof *islands);
 }
 
-TEST(a_lead_by_a_hair_is_crowned_but_ends_no_stall) {
+TEST(a_lead_by_a_hair_is_the_best_but_ends_no_stall) {
   World *world = world_new();
   world_script(world, "speedup=2");
   world_script(world, "speedup=2.001");

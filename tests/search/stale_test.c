@@ -97,6 +97,19 @@ TEST(judging_again_survives_interruptions) {
   assert_int_equal(world_count_jobs(world, JOB_JUDGE, "speedup=9"), 1);
 }
 
+TEST(a_seed_is_tuned_again_and_its_old_result_is_not_doubled) {
+  World *world = world_new();
+  world_add_seed(world, "a.cu", kernel_with("speedup=2\n// @tune A = 2, 4, 16"));
+  world->config.budget = 0;
+  assert_int_equal(world_run(world)->candidates.count, 2);
+  change_headers(world, "new");
+  world->jobs.count = 0;
+  const History *history = world_run(world);
+  assert_int_equal(world_count_jobs(world, JOB_ESTIMATE, ""), 3);
+  assert_int_equal(history->candidates.count, 2);
+  assert_int_equal(history->population.best->id, 2);
+}
+
 TEST(every_sample_is_judged_again) {
   World *world = world_new();
   world->config.samples = 6;

@@ -83,17 +83,17 @@ TEST(a_tail_that_git_already_holds_is_not_applied_again) {
 }
 
 TEST(clears_away_what_killed_processes_left) {
-  static const char *const litter[] = {
+  static const char *const leftovers[] = {
       ".git/packed-refs.lock", ".git/refs/heads/journal.lock", ".git/objects/pack/pack-1.pack",
       ".git/objects/pack/pack-2.idx", ".git/objects/pack/pack_git2_a1"};
   const char *run = test_folder();
   test_write(run, ".kernelite-new/config.lock", "half");
   sample_extend(run, 0, 2, 10);
   const char *kept = test_write(run, "poetry.lock", "the user's");
-  for (size_t i = 0; i < COUNT(litter); i++) test_write(run, litter[i], "");
+  for (size_t i = 0; i < COUNT(leftovers); i++) test_write(run, leftovers[i], "");
   sample_extend(run, 2, 4, 10);
-  for (size_t i = 0; i < COUNT(litter); i++)
-    assert_false(file_exists(path_join(test_arena, run, litter[i])));
+  for (size_t i = 0; i < COUNT(leftovers); i++)
+    assert_false(file_exists(path_join(test_arena, run, leftovers[i])));
   assert_true(file_exists(kept));
   assert_int_equal(count_after_resume(run), 4);
 }
