@@ -21,9 +21,15 @@ function(kernelite_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-# kernelite_embed(TARGET SYMBOL FOLDER): the files under FOLDER as `const EmbeddedFile SYMBOL[]`.
+# kernelite_embed(TARGET SYMBOL FOLDER [PATTERNS…]): the files under FOLDER, or those that match, as
+# `const EmbeddedFile SYMBOL[]`.
 function(kernelite_embed target symbol folder)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  if(ARGN)
+    list(TRANSFORM ARGN PREPEND ${folder}/)
+    file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  else()
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  endif()
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
   set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
   # It changes only when the list does, so that a file that is removed leaves the program too.

@@ -1,32 +1,40 @@
 // kernelite export: a run's kernel, in a form that other tools take.
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/ledger.h"
 #include "cmd/cli/command.h"
-#include "cmd/export/export.h"
-#include "cmd/export/save.h"
+#include "cmd/export/cuda_target.h"
+#include "cmd/export/python_targets.h"
+#include "cmd/export/sol.h"
 #include "cmd/export/trajectories.h"
 #include "cmd/report/recap.h"
 #include "cmd/show.h"
 #include "cmd/terminal/print.h"
+#include "eval/lang/cuda/compiler.h"
 #include "search/batch/manifest.h"
 #include "search/training/trajectory.h"
 
 typedef struct {
-  const char *to, *out, *steps;
+  const char *to, *out, *steps, *arch;
 } ExportArgs;
 
 typedef struct {
   const char *name;
-  const Form *form; // NULL for trajectories, which hold no kernel
-} Target;
+  bool (*make)(Export *exported, Error *err); // NULL for trajectories, which hold no kernel
+  const char *suffix;                         // of the main file; NULL if it is a folder as a whole
+  bool one_file;
+} ExportTarget;
 
-static const Target targets[] = {
-    {"cuda", .form = &cuda_form},
-    {"torch", .form = &torch_form},
-    {"kernelbench", .form = &kernelbench_form},
-    {"sol", .form = &sol_form},
-    {"trajectories", .form = NULL},
+static const ExportTarget targets[] = {
+    {"cuda", export_cuda, ".cu", false},
+    {"torch", export_torch, NULL, false},
+    {"kernelbench", export_kernelbench, ".py", true},
+    {"sol", export_sol, ".json", true},
+    {"trajectories", NULL, NULL, true},
 };
 
 // In the order of `targets`.
@@ -39,36 +47,97 @@ typedef struct {
   const char *stem; // of the main file; NULL for the problem's name
 } Destination;
 
-static bool read_winner(Winner *out, Arena *arena, const History *history,
-                        const Candidate *candidate, Error *err) {
+// What the runs of one command share.
+typedef struct {
+  Invocation *invocation;
+  const ExportTarget *target;
+  int compiler;
+  Integers archs;
+} Exporter;
+
+static const char *shell_word(Arena *arena, const char *text) {
+  Buffer out = {.arena = arena};
+  bool plain = true;
+  for (const char *at = text; *at; at++) {
+    plain &= isalnum((unsigned char)*at) || strchr("/._-", *at);
+    *at == '\'' ? buffer_puts(&out, "'\\''") : buffer_putc(&out, *at);
+  }
+  return plain ? text : text_format(arena, "'%s'", buffer_text(&out));
+}
+
+static bool refuse_unverified(Arena *arena, const History *history, const Candidate *candidate,
+                              Error *err) {
+  const char *run = shell_word(arena, history->folder);
+  return FAIL(err, ERROR_INPUT,
+              "candidate %d of %s is unverified: the simulator could not check it at the timed "
+              "shapes. On a machine with a GPU, finish with\n"
+              "  kernelite show %s %d --part source > kernel.cu\n"
+              "  kernelite optimize %s --from kernel.cu --no-seeds --device cuda --out NEW_RUN\n"
+              "and export that run",
+              candidate->id, history->folder, run, candidate->id,
+              shell_word(arena, history->problem->folder));
+}
+
+static bool read_request(ExportRequest *out, Arena *arena, const Exporter *exporter,
+                         const History *history, const Candidate *candidate, Error *err) {
+  if (candidate->outcome.verdict == VERDICT_UNVERIFIED)
+    return refuse_unverified(arena, history, candidate, err);
   if (!candidate_works(candidate))
     return FAIL(err, ERROR_INPUT, "candidate %d of %s was not accepted: it is %s", candidate->id,
                 history->folder, recap_verdict(candidate));
-  *out = (Winner){
+  *out = (ExportRequest){
       .problem = history->problem,
       .source = {text_format(arena, "candidate %d of %s", candidate->id, history->folder),
                  history_source(arena, history, candidate, err)},
       .chip = history->device.chip,
       .run = path_real_name(arena, history->folder),
       .id = candidate->id,
+      .compiler = exporter->compiler,
   };
-  return out->source.text && history_evaluation(&out->evaluation, arena, history, candidate, err);
+  if (!out->source.text) return false;
+  // A source that compiles without any folder uses none, unless it asks whether a header exists.
+  out->same_headers =
+      !exporter->invocation->args.pool.includes.count && !strstr(out->source.text, "__has_include");
+  for (size_t i = 0; i < exporter->archs.count; i++)
+    if (exporter->archs.items[i] != out->chip.arch)
+      PUSH(arena, out->others, exporter->archs.items[i]);
+  return history_evaluation(&out->evaluation, arena, history, candidate, err);
 }
 
-static bool export_candidate(Invocation *invocation, Arena *arena, const Form *form,
-                             const History *history, const Candidate *candidate, Destination to,
-                             Error *err) {
-  Winner winner;
-  Attachments files;
-  if (!read_winner(&winner, arena, history, candidate, err) ||
-      !export_make(&files, arena, form, &winner, to.stem, err) ||
-      !export_save(files, to.folder, err))
+// All of the files, or none.
+static bool save(Arena *arena, Attachments files, const char *folder, Error *err) {
+  if (file_exists(folder) && !folder_exists(folder))
+    return FAIL(err, ERROR_INPUT, "%s is no folder; choose another --out", folder);
+  for (size_t i = 0; i < files.count; i++)
+    if (!ledger_may_replace(folder, files.items[i].name, files.items[i].bytes))
+      return FAIL(err, ERROR_INPUT,
+                  "%s is not as an export left it, so nothing was written; move it away, or choose "
+                  "another --out",
+                  path_join(arena, folder, files.items[i].name));
+  for (size_t i = 0; i < files.count; i++)
+    if (!ledger_write(folder, files.items[i].name, files.items[i].bytes, err)) return false;
+  return true;
+}
+
+static bool export_candidate(const Exporter *exporter, Arena *arena, const History *history,
+                             const Candidate *candidate, Destination to, Error *err) {
+  Invocation *invocation = exporter->invocation;
+  ExportRequest request;
+  Export exported;
+  if (!read_request(&request, arena, exporter, history, candidate, err) ||
+      !export_begin(&exported, arena, &request, to.stem, err) ||
+      !exporter->target->make(&exported, err) || !save(arena, exported.files, to.folder, err))
     return false;
-  console_print(&invocation->log, PLAIN, "%s #%d: ", winner.problem->name, winner.id);
-  print_figures(&invocation->log, &winner.evaluation);
+  console_print(&invocation->log, PLAIN, "%s #%d: ", request.problem->name, request.id);
+  print_figures(&invocation->log, &request.evaluation);
+  if (exported.recompiled)
+    console_print(&invocation->log, YELLOW,
+                  "This NVRTC makes other PTX of the same source than the one that judged it, so "
+                  "the time may differ.\n");
   console_flush_quietly(&invocation->log);
   console_print(&invocation->out, PLAIN, "%s\n",
-                form->suffix ? path_join(arena, to.folder, files.items[0].name) : to.folder);
+                exporter->target->suffix ? path_join(arena, to.folder, exported.files.items[0].name)
+                                         : to.folder);
   return console_flush(&invocation->out, err);
 }
 
@@ -77,24 +146,27 @@ static void note_missing(Invocation *invocation, const char *run) {
   invocation->rejected = true;
 }
 
-static bool export_run(Invocation *invocation, const Form *form, const char *run, const char *id,
-                       Destination to, Error *err) {
+static bool export_run(const Exporter *exporter, const char *run, const char *id, Destination to,
+                       Error *err) {
   Arena arena = {0};
   const History *history = show_open_run(&arena, run, err);
   bool ok = history != NULL;
   if (ok && text_equal(id, "best") && !history->population.best) {
-    note_missing(invocation, run);
+    note_missing(exporter->invocation, run);
+    const Candidate *leader = population_leader(&history->population);
+    if (leader && !refuse_unverified(&arena, history, leader, err))
+      console_print(&exporter->invocation->log, PLAIN, "%s\n", err->message);
   } else if (ok) {
     const Candidate *candidate = show_find_candidate(history, id, err);
-    ok = candidate && export_candidate(invocation, &arena, form, history, candidate, to, err);
+    ok = candidate && export_candidate(exporter, &arena, history, candidate, to, err);
   }
   arena_free(&arena);
   return ok;
 }
 
 // A run that cannot be exported does not stop the others.
-static bool export_batch(Invocation *invocation, const Form *form, const char *batch,
-                         const char *out, Error *err) {
+static bool export_batch(const Exporter *exporter, const char *batch, const char *out, Error *err) {
+  Invocation *invocation = exporter->invocation;
   Manifests manifests;
   if (!manifests_read(&manifests, invocation->arena, batch, err)) return false;
   Manifest manifest = manifests.items[0]; // a shard's lists the whole set too
@@ -102,11 +174,12 @@ static bool export_batch(Invocation *invocation, const Form *form, const char *b
   for (size_t i = 0; i < manifest.problems.count; i++) {
     const char *name = manifest.problems.items[i].name,
                *run = path_join(invocation->arena, batch, name);
-    Destination to = form->lone ? (Destination){out, name}
-                                : (Destination){path_join(invocation->arena, out, name), NULL};
+    Destination to = exporter->target->one_file
+                         ? (Destination){out, name}
+                         : (Destination){path_join(invocation->arena, out, name), NULL};
     if (!store_exists(run)) {
       note_missing(invocation, run);
-    } else if (!export_run(invocation, form, run, "best", to, err)) {
+    } else if (!export_run(exporter, run, "best", to, err)) {
       if (err->kind != ERROR_INPUT) return false;
       console_print(&invocation->log, RED, "%s: %s\n", name, err->message);
       failures++;
@@ -116,15 +189,29 @@ static bool export_batch(Invocation *invocation, const Form *form, const char *b
                            manifest.problems.count);
 }
 
-static Destination destination_of(Arena *arena, const Form *form, const char *out) {
+static Destination destination_of(Arena *arena, const char *suffix, const char *out) {
   const char *name = path_name(out);
-  if (!form->suffix || !text_ends_with(name, form->suffix) || text_equal(name, form->suffix))
+  if (!suffix || !text_ends_with(name, suffix) || text_equal(name, suffix))
     return (Destination){out, NULL};
   return (Destination){name == out ? "." : str_copy(arena, str_between(out, name)),
-                       str_copy(arena, (Str){name, strlen(name) - strlen(form->suffix)})};
+                       str_copy(arena, (Str){name, strlen(name) - strlen(suffix)})};
 }
 
-static bool export_kernels(Invocation *invocation, const Target *target, Error *err) {
+static bool read_archs(Integers *out, Arena *arena, const char *list, Error *err) {
+  enum { OLDEST = 50, NEWEST = 999 };
+  for (Str item, rest = str_of(list ? list : ""); str_split(&item, &rest, ',');) {
+    char *end;
+    long arch = strtol(str_copy(arena, str_trim(item)), &end, 10);
+    if (*end || arch < OLDEST || arch > NEWEST)
+      return FAIL(err, ERROR_INPUT,
+                  "--arch takes numbers such as 80,89 for sm_80 and sm_89, not `%.*s`",
+                  STR_ARG(item));
+    PUSH(arena, *out, arch);
+  }
+  return true;
+}
+
+static bool export_kernels(Invocation *invocation, const ExportTarget *target, Error *err) {
   const ExportArgs *own = invocation->own;
   if (own->steps) return FAIL(err, ERROR_INPUT, "--steps goes with --to trajectories");
   Texts operands = invocation->args.operands;
@@ -133,20 +220,29 @@ static bool export_kernels(Invocation *invocation, const Target *target, Error *
   if (!out)
     out =
         path_join(invocation->arena, folder, path_join(invocation->arena, "export", target->name));
-  Destination to = destination_of(invocation->arena, target->form, out);
-  if (!manifest_exists(folder)) return export_run(invocation, target->form, folder, id, to, err);
-  if (operands.count > 1 || to.stem)
+  Destination to = destination_of(invocation->arena, target->suffix, out);
+  bool is_batch = manifest_exists(folder);
+  if (is_batch && (operands.count > 1 || to.stem))
     return FAIL(err, ERROR_INPUT, "%s is a batch, so it takes no ID, and --out is a folder",
                 folder);
-  return export_batch(invocation, target->form, folder, out, err);
+  Exporter exporter = {invocation, target, .compiler = -1};
+  if (!read_archs(&exporter.archs, invocation->arena, own->arch, err)) return false;
+  Compiler *compiler =
+      compiler_start(invocation->args.pool.includes, invocation->args.pool.unconfined, err);
+  bool ok = compiler && (exporter.compiler = compiler_connect(compiler, err)) >= 0 &&
+            (is_batch ? export_batch(&exporter, folder, out, err)
+                      : export_run(&exporter, folder, id, to, err));
+  if (exporter.compiler >= 0) close(exporter.compiler);
+  compiler_stop(compiler);
+  return ok;
 }
 
 static bool export(Invocation *invocation, Error *err) {
   const ExportArgs *own = invocation->own;
   Texts names = {0};
-  for (const Target *target = targets; target < targets + COUNT(targets); target++) {
+  for (const ExportTarget *target = targets; target < targets + COUNT(targets); target++) {
     if (own->to && text_equal(own->to, target->name))
-      return target->form ? export_kernels(invocation, target, err)
+      return target->make ? export_kernels(invocation, target, err)
                           : export_trajectories(invocation, own->out, own->steps, err);
     PUSH(invocation->arena, names, target->name);
   }
@@ -159,6 +255,12 @@ static const Option options[] = {
      .help = "What to write."},
     {"out", "PATH", OPTION_TEXT, OWN(ExportArgs, out),
      .help = "A folder, or the main file's name; by default DIR/export/TARGET."},
+    {"include", "DIR", OPTION_TEXTS, INTO(pool.includes),
+     .help = "A folder of headers that the run was given. It may be given many times."},
+    {"arch", "LIST", OPTION_TEXT, OWN(ExportArgs, arch),
+     .help = "Also compile the kernel for these chips, such as 80,89, where it was not verified."},
+    {"unconfined", NULL, OPTION_FLAG, INTO(pool.unconfined),
+     .help = "Compile kernels even where this system cannot keep them from your files."},
     {"steps", "WHICH", OPTION_TEXT, OWN(ExportArgs, steps), .choices = steps_names,
      .help = "For trajectories: every reply, which is the default; those that improved on their "
              "kernel; or pairs of a better and a worse one."},

@@ -1,3 +1,13 @@
-kernelite_library(cmd_export cmd_cli eval_lang_cuda eval_judge)
+kernelite_library(cmd_export cmd_cli eval_lang eval_ptx)
 kernelite_embed(cmd_export export_templates ${CMAKE_CURRENT_SOURCE_DIR}/templates)
 target_compile_definitions(cmd_export PRIVATE KERNELITE_VERSION="${PROJECT_VERSION}")
+
+# The files of this tree that exports hold.
+kernelite_embed(cmd_export export_sources ${PROJECT_SOURCE_DIR}
+                base/vec.h eval/access.h eval/numerics/*.h eval/problem/expr_tree.h
+                eval/problem/expr_eval.[ch] eval/problem/layout.[ch] eval/plan/step.h
+                eval/plan/plan.[ch] eval/device/cuda/tensor_map.[ch] cmd/export/runtime/*
+                eval/python/judge/binding.py)
+
+# Nothing links it, but it gets the warnings and the linter.
+add_library(cmd_export_runtime OBJECT runtime/launcher.c)

@@ -1,31 +1,31 @@
 #include "cmd/export/export.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "cmd/export/launcher.h"
-#include "cmd/export/spell.h"
+#include "cmd/export/literal.h"
 #include "cmd/report/units.h"
+#include "eval/lang/language.h"
 
 extern const EmbeddedFile export_templates[];
 
-const char *export_render(const Export *product, const char *template_name) {
-  return templates_render(product->arena, product->templates, template_name, product->data);
+const char *export_render(const Export *exported, const char *template_name) {
+  return templates_render(exported->arena, exported->templates, template_name, exported->data);
 }
 
-void export_add(Export *product, const char *name, const char *text) {
-  PUSH(product->arena, product->files, (Attachment){name, str_of(text)});
+void export_add(Export *exported, const char *name, const char *text) {
+  PUSH(exported->arena, exported->files, (Attachment){name, str_of(text)});
 }
 
-void export_set(Export *product, const char *key, const char *text) {
-  cJSON_AddStringToObject(product->data, key, text);
+void export_set(Export *exported, const char *key, const char *text) {
+  cJSON_AddStringToObject(exported->data, key, text);
 }
 
-const char *export_architecture(const Export *product) {
-  int arch = product->winner->chip.arch;
-  return text_format(product->arena, "%d%s", arch, chip_target_suffix(arch));
+const char *export_embed(Export *exported, const char *path) {
+  return runtime_text(&exported->includes, &exported->embedded, exported->arena, path);
 }
 
-static const char *spell_result(Arena *arena, const Evaluation *evaluation) {
+static const char *format_result(Arena *arena, const Evaluation *evaluation) {
   const char *speedup =
       isnan(evaluation->speedup)
           ? "no speedup, as the baseline has no time there"
@@ -37,24 +37,26 @@ static const char *spell_result(Arena *arena, const Evaluation *evaluation) {
                      unit_format(arena, UNIT_SHARE, evaluation_sol_share(evaluation)), speedup);
 }
 
-static void describe_provenance(Export *product) {
-  Arena *arena = product->arena;
-  const Winner *winner = product->winner;
+static void describe_provenance(Export *exported) {
+  Arena *arena = exported->arena;
+  const ExportRequest *request = exported->request;
   const char *lines[] = {
-      text_format(arena, "%s, exported by kernelite %s", winner->problem->name, KERNELITE_VERSION),
-      text_format(arena, "Run: %s, candidate %d", winner->run, winner->id),
-      text_format(arena, "Device: %s (%s)", winner->evaluation.device, winner->chip.name),
-      text_format(arena, "Result: %s", spell_result(arena, &winner->evaluation)),
+      text_format(arena, "%s, exported by kernelite %s", request->problem->name, KERNELITE_VERSION),
+      text_format(arena, "Run: %s, candidate %d", request->run, request->id),
+      text_format(arena, "Device: %s (%s)", request->evaluation.device, request->chip.name),
+      text_format(arena, "Result: %s", format_result(arena, &request->evaluation)),
   };
   for (size_t i = 0; i < COUNT(lines); i++)
-    PUSH(arena, product->provenance, spell_comment(arena, lines[i]));
-  json_add_texts(product->data, "provenance", product->provenance);
+    PUSH(arena, exported->provenance, literal_comment(arena, lines[i]));
+  if (exported->recompiled)
+    PUSH(arena, exported->provenance, "Compiled by another NVRTC than the one that judged it");
+  json_add_texts(exported->data, "provenance", exported->provenance);
 }
 
-static const char *spell_exprs(Arena *arena, Exprs exprs) {
+static const char *format_exprs(Arena *arena, Exprs exprs) {
   Texts items = {0};
   for (size_t i = 0; i < exprs.count; i++)
-    PUSH(arena, items, spell_comment(arena, str_copy(arena, expr_text(exprs.items[i]))));
+    PUSH(arena, items, literal_comment(arena, str_copy(arena, expr_text(exprs.items[i]))));
   return texts_join(arena, items, ", ");
 }
 
@@ -64,7 +66,7 @@ static void describe_tensor(cJSON *object, Arena *arena, const Tensor *tensor) {
   const DtypeInfo *info = dtype_info(tensor->dtype);
   bool is_fp8 = dtype_is_float(tensor->dtype) && info->size == 1; // its header is slow to compile
   const char *strides =
-      text_format(arena, " with strides [%s]", spell_exprs(arena, tensor->strides));
+      text_format(arena, " with strides [%s]", format_exprs(arena, tensor->strides));
   cJSON_AddStringToObject(object, "tensor", tensor->name);
   cJSON_AddStringToObject(object, "role", roles[tensor->access]);
   cJSON_AddStringToObject(object, "dtype", dtype_torch_name(tensor->dtype));
@@ -74,7 +76,7 @@ static void describe_tensor(cJSON *object, Arena *arena, const Tensor *tensor) {
                                       is_fp8 ? "void" : info->c_type));
   cJSON_AddStringToObject(object, "summary",
                           text_format(arena, "%s, %s[%s]%s", roles[tensor->access], info->name,
-                                      spell_exprs(arena, tensor->shape),
+                                      format_exprs(arena, tensor->shape),
                                       tensor->strides.count ? strides : ""));
 }
 
@@ -93,33 +95,87 @@ static void describe_interface(cJSON *data, Arena *arena, const Problem *problem
   for (size_t i = 0; i < problem->tensors.count; i++)
     describe_tensor(json_append_object(tensors), arena, &problem->tensors.items[i]);
   for (size_t i = 0; i < problem->axes.count; i++)
-    if (axis_varies(&problem->axes.items[i]))
+    if (axis_is_given(&problem->axes.items[i]))
       add_number(data, "axes", "int64_t", problem->axes.items[i].name);
   for (size_t i = 0; i < problem->scalars.count; i++)
     add_number(data, "scalars", "double", problem->scalars.items[i]);
 }
 
-bool export_make(Attachments *out, Arena *arena, const Form *form, const Winner *winner,
-                 const char *stem, Error *err) {
-  const Problem *problem = winner->problem;
-  const char *name = spell_identifier(arena, problem->name);
-  Export product = {arena,
-                    winner,
-                    name,
-                    stem ? stem : name,
-                    .data = json_new_object(arena),
-                    .templates = templates_of(arena, export_templates, err)};
-  const Kernel *kernel =
-      product.templates ? kernel_parse(arena, winner->source, problem, err) : NULL;
-  if (!kernel || !launcher_describe(cJSON_AddObjectToObject(product.data, "kernel"), arena, name,
-                                    kernel, problem, &winner->chip, err))
+static bool build(ChipCode *out, const Export *exported, Source source, const Problem *view,
+                  int arch, Error *err) {
+  const ExportRequest *request = exported->request;
+  const Kernel *kernel = language_of(source)->parse(exported->arena, source, view, err);
+  Finding finding = {0};
+  out->chip = request->chip;
+  out->chip.arch = arch;
+  if (!kernel || !language_build(&out->executable, &finding, exported->arena, kernel, &out->chip,
+                                 request->compiler, err))
     return false;
-  export_set(&product, "name", name);
-  export_set(&product, "stem", spell_comment(arena, product.stem));
-  export_set(&product, "architecture", export_architecture(&product));
-  describe_provenance(&product);
-  describe_interface(product.data, arena, problem);
-  bool ok = form->make(&product, err);
-  *out = product.files;
-  return ok;
+  return finding.verdict == VERDICT_OK ||
+         FAIL(err, ERROR_INPUT, "%s does not compile for sm_%d%s:\n%s", source.name, arch,
+              strstr(finding.message, "#include") ? "; give export the run's --include folders"
+                                                  : "",
+              finding.message);
+}
+
+// The run's chip first.
+static ChipCode *build_all(const Export *exported, Source source, const Problem *view, Error *err) {
+  Integers others = exported->request->others;
+  ChipCode *code = NEW(exported->arena, ChipCode, 1 + others.count);
+  for (size_t i = 0; i <= others.count; i++)
+    if (!build(&code[i], exported, source, view,
+               i ? (int)others.items[i - 1] : exported->request->chip.arch, err))
+      return NULL;
+  return code;
+}
+
+const char *export_problem_file(const Export *exported, const char *name, Source source,
+                                const Problem *view, Error *err) {
+  const ExportRequest *request = exported->request;
+  const ChipCode *code = build_all(exported, source, view, err);
+  return code ? launcher_text(exported->arena, name, request->problem, code,
+                              1 + request->others.count, err)
+              : NULL;
+}
+
+// The same PTX is the same code. Other PTX from the same source, options and headers can only be
+// another NVRTC's.
+static bool check_identity(Export *exported, const Executable *executable, Error *err) {
+  const ExportRequest *request = exported->request;
+  exported->recompiled = !text_equal(executable_fingerprint(exported->arena, executable),
+                                     request->evaluation.fingerprint);
+  return !exported->recompiled || request->same_headers ||
+         FAIL(err, ERROR_INPUT,
+              "%s now compiles to other code than was judged, so its headers may have changed. "
+              "Give export "
+              "the run's --include folders as they were, or resume the run with today's, which "
+              "judges its kernels again",
+              request->source.name);
+}
+
+bool export_begin(Export *out, Arena *arena, const ExportRequest *request, const char *stem,
+                  Error *err) {
+  const Problem *problem = request->problem;
+  const char *name = literal_identifier(arena, problem->name);
+  *out = (Export){arena,
+                  request,
+                  name,
+                  stem ? stem : name,
+                  .data = json_new_object(arena),
+                  .templates = templates_of(arena, export_templates, err)};
+  const ChipCode *code = out->templates ? build_all(out, request->source, problem, err) : NULL;
+  if (!code || !check_identity(out, &code->executable, err)) return false;
+  const char *tables =
+      launcher_text(arena, "kernel", problem, code, 1 + request->others.count, err);
+  if (!tables) return false;
+  export_set(out, "tables", tables);
+  export_set(out, "runtime", export_embed(out, "cmd/export/runtime/launcher.h"));
+  json_add_texts(out->data, "includes", out->includes);
+  export_set(out, "source", literal_comment_lines(arena, request->source.text));
+  export_set(out, "name", name);
+  export_set(out, "stem", literal_comment(arena, out->stem));
+  cJSON_AddNumberToObject(out->data, "arch", request->chip.arch);
+  describe_provenance(out);
+  describe_interface(out->data, arena, problem);
+  return true;
 }

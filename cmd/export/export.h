@@ -1,11 +1,11 @@
-// export.h: a kernel on its way out, and the forms that it can take. docs/export.md describes
-// them.
+// export.h: the files that take a kernel to another tool, and what all targets share to make them.
+// docs/export.md describes the targets.
 #pragma once
 
-#include "eval/plan/kernel.h"
+#include "cmd/export/launcher_text.h"
 #include "search/operators/template.h"
 
-// A kernel that was accepted, and where.
+// A kernel that a run accepted, and how to compile it again.
 typedef struct {
   const Problem *problem;
   Source source;
@@ -13,36 +13,36 @@ typedef struct {
   Chip chip;
   const char *run; // the name of its folder
   int id;
-} Winner;
+  int compiler;      // a connection from compiler_connect
+  bool same_headers; // as it was judged with, for all that the kernel can include
+  Integers others;   // the `arch` of each further chip to compile for
+} ExportRequest;
 
 typedef struct {
   Arena *arena;
-  const Winner *winner;
+  const ExportRequest *request;
   const char *name; // for identifiers
   const char *stem; // for files
   Texts provenance; // its run, device and result, a line each
-  cJSON *data;      // for the templates, with all that launcher.cu needs
+  bool recompiled;  // another NVRTC made the PTX that was judged
+  cJSON *data;      // for the templates
   const Templates *templates;
-  Attachments files; // the main one first
+  Texts includes, embedded; // see runtime_text
+  Attachments files;        // the main one first
 } Export;
 
-typedef struct {
-  const char *suffix; // of the main file; NULL if it is a folder as a whole
-  bool lone;          // it is one file
-  bool (*make)(Export *product, Error *err);
-} Form;
+// Compiles the kernel, and fills in what every target's templates need. It refuses code that is
+// not what was judged. `stem` may be NULL, for one made of the problem's name.
+bool export_begin(Export *out, Arena *arena, const ExportRequest *request, const char *stem,
+                  Error *err);
 
-extern const Form cuda_form, torch_form, kernelbench_form, sol_form;
+// The tables of `static Launcher NAME` for one of the problem's own kernel files.
+const char *export_problem_file(const Export *exported, const char *name, Source source,
+                                const Problem *view, Error *err);
 
-// `stem` may be NULL, for one made of the problem's name.
-bool export_make(Attachments *out, Arena *arena, const Form *form, const Winner *winner,
-                 const char *stem, Error *err);
+// runtime_text of a file that the export does not hold yet.
+const char *export_embed(Export *exported, const char *path);
 
-// For the forms.
-
-const char *export_render(const Export *product, const char *template_name);
-void export_add(Export *product, const char *name, const char *text);
-void export_set(Export *product, const char *key, const char *text);
-
-// "90a" for Hopper, as the compiler chose it.
-const char *export_architecture(const Export *product);
+const char *export_render(const Export *exported, const char *template_name);
+void export_add(Export *exported, const char *name, const char *text);
+void export_set(Export *exported, const char *key, const char *text);

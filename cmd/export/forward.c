@@ -1,6 +1,6 @@
 #include "cmd/export/forward.h"
 
-#include "cmd/export/spell.h"
+#include "cmd/export/literal.h"
 #include "eval/problem/scan.h"
 
 bool forward_exists(const Problem *problem) {
@@ -15,7 +15,7 @@ static const char *find_argument(Arena *arena, const cJSON *node, const char *pa
   int index = 0;
   for (const cJSON *item = node->child; item; item = item->next, index++) {
     const char *key =
-        item->string ? spell_string(arena, item->string) : text_format(arena, "%d", index);
+        item->string ? literal_string(arena, item->string) : text_format(arena, "%d", index);
     const char *found = find_argument(arena, item, text_format(arena, "%s[%s]", path, key), name);
     if (found) return found;
   }
@@ -29,24 +29,24 @@ static const char *find_value(Arena *arena, const cJSON *origin, const char *nam
     if (found) return found;
   }
   const char *path = json_string(json_get(origin, "state"), name, NULL);
-  return path ? text_format(arena, "member(self, %s)", spell_string(arena, path)) : NULL;
+  return path ? text_format(arena, "member(self, %s)", literal_string(arena, path)) : NULL;
 }
 
-static const char *spell_result(Arena *arena, const cJSON *node) {
+static const char *python_result(Arena *arena, const cJSON *node) {
   if (cJSON_IsString(node))
-    return text_format(arena, "tensors[%s]", spell_string(arena, node->valuestring));
+    return text_format(arena, "tensors[%s]", literal_string(arena, node->valuestring));
   if (!cJSON_IsArray(node) && !cJSON_IsObject(node)) return "None";
   Buffer items = {.arena = arena};
   for (const cJSON *item = node->child; item; item = item->next) {
-    if (item->string) buffer_printf(&items, "%s: ", spell_string(arena, item->string));
-    buffer_printf(&items, "%s,%s", spell_result(arena, item), item->next ? " " : "");
+    if (item->string) buffer_printf(&items, "%s: ", literal_string(arena, item->string));
+    buffer_printf(&items, "%s,%s", python_result(arena, item), item->next ? " " : "");
   }
   return text_format(arena, cJSON_IsArray(node) ? "(%s)" : "{%s}", buffer_text(&items));
 }
 
-static bool describe_parameters(Export *product, Error *err) {
-  const Problem *problem = product->winner->problem;
-  cJSON *names = cJSON_AddArrayToObject(product->data, "parameters");
+static bool describe_parameters(Export *exported, Error *err) {
+  const Problem *problem = exported->request->problem;
+  cJSON *names = cJSON_AddArrayToObject(exported->data, "parameters");
   const cJSON *parameter, *parameters = json_get(problem->origin, "arguments");
   cJSON_ArrayForEach (parameter, parameters) {
     if (!parameter->string || !is_name(parameter->string))
@@ -57,11 +57,11 @@ static bool describe_parameters(Export *product, Error *err) {
   return true;
 }
 
-bool forward_describe(Export *product, Error *err) {
-  Arena *arena = product->arena;
-  const Problem *problem = product->winner->problem;
-  if (!describe_parameters(product, err)) return false;
-  cJSON *values = cJSON_AddArrayToObject(product->data, "values");
+bool forward_describe(Export *exported, Error *err) {
+  Arena *arena = exported->arena;
+  const Problem *problem = exported->request->problem;
+  if (!describe_parameters(exported, err)) return false;
+  cJSON *values = cJSON_AddArrayToObject(exported->data, "values");
   for (size_t i = 0; i < problem->tensors.count; i++) {
     const Tensor *tensor = &problem->tensors.items[i];
     if (tensor->access == ACCESS_OUTPUT) continue;
@@ -78,6 +78,6 @@ bool forward_describe(Export *product, Error *err) {
     const char *value = find_value(arena, problem->origin, problem->scalars.items[i]);
     json_append_string(values, value ? value : "None");
   }
-  export_set(product, "result", spell_result(arena, json_get(problem->origin, "returns")));
+  export_set(exported, "result", python_result(arena, json_get(problem->origin, "returns")));
   return true;
 }

@@ -8,4 +8,4 @@
 bool forward_exists(const Problem *problem);
 
 // Adds what forward.py.in needs, from the problem's `origin`.
-bool forward_describe(Export *product, Error *err);
+bool forward_describe(Export *exported, Error *err);

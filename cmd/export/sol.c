@@ -1,5 +1,6 @@
-// The target `sol`: a solution for SOL-ExecBench.
-#include "cmd/export/binding.h"
+#include "cmd/export/sol.h"
+
+#include "cmd/export/axes.h"
 
 #define SOURCE "kernel.cu"
 
@@ -16,9 +17,9 @@ static void add_argument(cJSON *order, const Problem *problem, const char *name)
 
 // For each argument, its index among the tensors and then the scalars. A definition has its own
 // order; any other problem takes the inputs, the scalars and the outputs.
-static bool describe_order(Export *product, Error *err) {
-  const Problem *problem = product->winner->problem;
-  cJSON *order = cJSON_AddArrayToObject(product->data, "order");
+static bool describe_order(Export *exported, Error *err) {
+  const Problem *problem = exported->request->problem;
+  cJSON *order = cJSON_AddArrayToObject(exported->data, "order");
   const cJSON *name, *names = json_get(problem->origin, "signature");
   cJSON_ArrayForEach (name, names) {
     if (cJSON_IsString(name)) add_argument(order, problem, name->valuestring);
@@ -37,54 +38,37 @@ static bool describe_order(Export *product, Error *err) {
               problem->json.name);
 }
 
-// Their default has fast math, and PyTorch's build hides the operators of 16-bit floats.
-static void describe_options(cJSON *options, const Export *product) {
-  const char *arch = export_architecture(product);
-  const char *flags[] = {
-      "-std=c++20",
-      "-O2",
-      "--expt-relaxed-constexpr",
-      text_format(product->arena, "-gencode=arch=compute_%s,code=sm_%s", arch, arch),
-      "-U__CUDA_NO_HALF_OPERATORS__",
-      "-U__CUDA_NO_HALF_CONVERSIONS__",
-      "-U__CUDA_NO_HALF2_OPERATORS__",
-      "-U__CUDA_NO_BFLOAT16_CONVERSIONS__",
-  };
-  cJSON_AddItemToObject(options, "cuda_cflags", cJSON_CreateStringArray(flags, COUNT(flags)));
-  cJSON_AddArrayToObject(options, "ld_flags");
-}
-
-static void describe_spec(cJSON *spec, const Export *product) {
+static void describe_spec(cJSON *spec, const Export *exported) {
   json_append_string(cJSON_AddArrayToObject(spec, "languages"), "cuda_cpp");
   json_append_string(cJSON_AddArrayToObject(spec, "target_hardware"),
-                     product->winner->chip.arch == B200 ? "B200" : "LOCAL");
+                     exported->request->chip.arch == B200 ? "B200" : "LOCAL");
   cJSON_AddStringToObject(spec, "entry_point", SOURCE "::run");
   cJSON_AddArrayToObject(spec, "dependencies");
   cJSON_AddTrueToObject(spec, "destination_passing_style");
   cJSON_AddStringToObject(spec, "binding", "torch");
-  describe_options(cJSON_AddObjectToObject(spec, "compile_options"), product);
+  cJSON *options = cJSON_AddObjectToObject(spec, "compile_options");
+  json_append_string(cJSON_AddArrayToObject(options, "cuda_cflags"), "-O2");
+  json_append_string(cJSON_AddArrayToObject(options, "ld_flags"), "-ldl");
 }
 
-static bool make(Export *product, Error *err) {
-  Arena *arena = product->arena;
-  const Winner *winner = product->winner;
-  binding_find_axes(product, true);
-  if (!binding_pin_axes(product, err) || !describe_order(product, err)) return false;
+bool export_sol(Export *exported, Error *err) {
+  Arena *arena = exported->arena;
+  const ExportRequest *request = exported->request;
+  axes_find(exported, true);
+  if (!axes_pin(exported, err) || !describe_order(exported, err)) return false;
   cJSON *solution = json_new_object(arena);
   cJSON_AddStringToObject(solution, "name",
-                          text_format(arena, "%s_kernelite_%d", product->name, winner->id));
+                          text_format(arena, "%s_kernelite_%d", exported->name, request->id));
   cJSON_AddStringToObject(
       solution, "definition",
-      json_string(winner->problem->origin, "definition", winner->problem->name));
+      json_string(request->problem->origin, "definition", request->problem->name));
   cJSON_AddStringToObject(solution, "author", "kernelite");
-  cJSON_AddStringToObject(solution, "description", texts_join(arena, product->provenance, ". "));
-  describe_spec(cJSON_AddObjectToObject(solution, "spec"), product);
+  cJSON_AddStringToObject(solution, "description", texts_join(arena, exported->provenance, ". "));
+  describe_spec(cJSON_AddObjectToObject(solution, "spec"), exported);
   cJSON *source = json_append_object(cJSON_AddArrayToObject(solution, "sources"));
   cJSON_AddStringToObject(source, "path", SOURCE);
-  cJSON_AddStringToObject(source, "content", export_render(product, "solution.cu"));
-  export_add(product, text_format(arena, "%s.json", product->stem),
+  cJSON_AddStringToObject(source, "content", export_render(exported, "solution.cu"));
+  export_add(exported, text_format(arena, "%s.json", exported->stem),
              text_format(arena, "%s\n", json_print(arena, solution)));
   return true;
 }
-
-const Form sol_form = {".json", .lone = true, .make = make};

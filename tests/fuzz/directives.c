@@ -1,9 +1,8 @@
 // A kernel file: its directives, down to the steps of a run; and the other readers of a
-// kernel's text: those of `init`, `export` and the compiler.
+// kernel's text: those of `init` and the compiler.
 #include <string.h>
 
 #include "base/unicode.h"
-#include "cmd/export/device_code.h"
 #include "cmd/init/signature.h"
 #include "eval/lang/cuda/language_cuda.h"
 #include "eval/lang/cuda/scan.h"
@@ -91,7 +90,6 @@ static bool run(Arena *arena, Str input) {
   Signature signature;
   Error err;
   signature_read(&signature, arena, source, &err);
-  device_code_adapt(&(DeviceCode){0}, arena, source, &err);
   const char *code = scan_code(arena, scan_without_line_directives(arena, source.text));
   PROMISE(strlen(code) == strlen(source.text));
   scan_definition(code, "BLOCK");

@@ -3,38 +3,39 @@
 {{/provenance}}
 //
 // Checks the launcher against the problem's reference, and times it. In this folder:
-//   nvcc {{> flags.txt}} {{stem}}_check.cu -o check && ./check
+//   nvcc -O2 {{stem}}_check.cu -o check && ./check
 
-#include <cstdlib>
-#include <cstring>
+#include <algorithm>
 #include <memory>
+#include <stdexcept>
 #include <string>
+#include <vector>
 
-#include <cuda_fp8.h>
 #include <unistd.h>
 
 #include "{{stem}}.cu"
 
+namespace kernelite {
+namespace {
 {{#helpers}}
-{{> program.cu}}
+{{helper_tables}}
 
 {{/helpers}}
-namespace kernelite::checking {
-{{> tensors.cuh}}
-
+{{numerics}}
 {{> checking.cuh}}
-} // namespace kernelite::checking
+} // namespace
+} // namespace kernelite
 
 int main() {
-  using namespace kernelite::checking;
-  Problem problem = {kernelite::run_{{name}}, {{script}}};
+  using namespace kernelite;
+  ProblemFiles files = { {{script}} };
 {{#helpers}}
-  problem.{{role}} = {kernelite::run_{{program}}, nullptr};
+  files.{{role}}.launcher = &{{role}}_kernel;
 {{/helpers}}
 {{#scripts}}
-  problem.{{role}} = {nullptr, "{{role}}"};
+  files.{{role}}.role = "{{role}}";
 {{/scripts}}
-  return check_all(problem, {
+  return check_all(files, {
 {{#cases}}
       {"{{title}}", "{{recorded}}", { {{#axis_values}}{{.}}, {{/axis_values}}}, { {{#scalar_values}}{{.}}, {{/scalar_values}}}, {
 {{#settings}}

@@ -1,214 +1,329 @@
-// One of the problem's files: a program, or a step of the script, or neither.
-struct Step {
-  Program program = nullptr;
-  const char *name = nullptr;
-  explicit operator bool() const { return program || name; }
+// A tensor's fill, from a file or a distribution, and the problem's tolerance for it or NaN.
+struct TensorSetting {
+  const char *file;
+  Distribution distribution;
+  double offset, scale, rtol, atol;
 };
 
-struct Problem {
-  Program kernel;
+struct TestCase {
+  const char *title;
+  const char *recorded; // the run's time; empty if this shape is only checked
+  std::vector<int64_t> axes;
+  std::vector<double> scalars;
+  std::vector<TensorSetting> settings;
+};
+
+// One of the problem's files: a kernel, or the role of a Python file in the script, or neither.
+struct ProblemFile {
+  Launcher *launcher = nullptr;
+  const char *role = nullptr;
+  explicit operator bool() const { return launcher || role; }
+};
+
+struct ProblemFiles {
   const char *script;
-  Step inputs = {}, reference = {}, check = {};
+  ProblemFile inputs = {}, reference = {}, check = {};
 };
 
-// SplitMix64.
-struct Random {
-  uint64_t state;
-  double unit() {
-    uint64_t z = state += 0x9E3779B97F4A7C15u;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9u;
-    z = (z ^ z >> 27) * 0x94D049BB133111EBu;
-    return ((z ^ z >> 31) >> 11) * 0x1p-53;
+void require(const char *why_not) {
+  if (why_not) throw std::runtime_error(why_not);
+}
+
+#define MUST(...) require(DRIVER(__VA_ARGS__) ? nullptr : failure.message)
+
+// Copies share their bytes until `detach`.
+struct HostTensor {
+  const char *name;
+  ElementFormat format;
+  Layout layout;
+  bool written, in_place;
+  std::shared_ptr<std::vector<char>> memory;
+
+  void detach() { memory = std::make_shared<std::vector<char>>(*memory); }
+  Bits64 bits(size_t i) const { return element_load(format, memory->data(), layout_offset(&layout, i)); }
+  double value(size_t i) const { return element_decode(format, bits(i)); }
+  void set(size_t i, Bits64 to) { element_store(format, memory->data(), layout_offset(&layout, i), to); }
+
+  void transfer(const std::string &path, bool save) {
+    FILE *file = fopen(path.c_str(), save ? "wb" : "rb");
+    if (!file) require(("cannot open " + path + "; run this in the folder of the export").c_str());
+    size_t size = memory->size();
+    size_t done = save ? fwrite(memory->data(), 1, size, file) : fread(memory->data(), 1, size, file);
+    if (fclose(file) || done != size) require(("cannot transfer all of " + path).c_str());
   }
-  double normal() {
-    double radius = std::sqrt(-2 * std::log(1 - unit()));
-    return radius * std::cos(6.283185307179586 * unit());
+};
+
+using HostTensors = std::vector<HostTensor>;
+
+// A kernel with its tensors and its workspace on the GPU.
+struct DeviceCall {
+  Launcher *launcher;
+  const TestCase &test;
+  void *stream;
+  std::vector<void *> addresses;
+  std::vector<double> scalars;
+
+  DeviceCall(Launcher *of, const TestCase &at, const HostTensors &tensors, void *on, double seed = 0)
+      : launcher(of), test(at), stream(on), scalars(at.scalars) {
+    scalars.push_back(seed);
+    size_t workspace;
+    require(launcher_workspace(&workspace, launcher, test.axes.data(), scalars.data()));
+    for (size_t i = 0; i < tensors.size(); i++) allocate(tensors[i].memory->size()), upload(tensors, i);
+    allocate(workspace);
+  }
+
+  ~DeviceCall() {
+    driver.cuStreamSynchronize(stream);
+    for (void *address : addresses) driver.cuMemFree_v2(uint64_t(address));
+  }
+
+  // Full of NaNs, so that a read of what nothing wrote shows.
+  uint64_t allocate(size_t bytes) {
+    uint64_t address;
+    MUST(cuMemAlloc_v2, &address, bytes + 1);
+    addresses.push_back((void *)address);
+    MUST(cuMemsetD8Async, address, 0xFF, bytes + 1, stream);
+    return address;
+  }
+
+  void upload(const HostTensors &tensors, size_t i) {
+    const std::vector<char> &bytes = *tensors[i].memory;
+    if (bytes.size()) MUST(cuMemcpyHtoDAsync_v2, uint64_t(addresses[i]), bytes.data(), bytes.size(), stream);
+  }
+
+  void download(HostTensors &tensors, size_t i) {
+    tensors[i].detach();
+    std::vector<char> &bytes = *tensors[i].memory;
+    if (bytes.size()) MUST(cuMemcpyDtoHAsync_v2, bytes.data(), uint64_t(addresses[i]), bytes.size(), stream);
+    MUST(cuStreamSynchronize, stream);
+  }
+
+  void launch() {
+    void *workspace = addresses[launcher->code.items->plan.tensors.count];
+    require(launcher_launch(launcher, test.axes.data(), scalars.data(), addresses.data(), workspace, stream));
+  }
+};
+
+// A folder in which the tensors cross to Python and back, a file for each.
+struct Exchange {
+  std::string folder = std::string(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp") + "/check-XXXXXX";
+  size_t count;
+
+  explicit Exchange(size_t files) : count(files) {
+    if (!mkdtemp(folder.data())) require(("cannot make " + folder).c_str());
+  }
+
+  ~Exchange() {
+    for (size_t i = 0; i < count; i++) unlink(path(i).c_str());
+    rmdir(folder.c_str());
+  }
+
+  std::string path(size_t index) const { return folder + "/" + std::to_string(index); }
+
+  void run(const char *script, std::string arguments, HostTensors &tensors) {
+    for (size_t i = 0; i < count; i++) {
+      tensors[i].transfer(path(i), true);
+      arguments += " ";
+      for (size_t d = 0; d < tensors[i].layout.rank; d++)
+        arguments += std::to_string(tensors[i].layout.dims[d]) + "," + std::to_string(tensors[i].layout.strides[d]) + ",";
+      arguments += ".";
+    }
+    setenv("CHECK_SCRIPT", script, true);
+    setenv("CHECK_FOLDER", folder.c_str(), true);
+    if (system(("\"${PYTHON:-python3}\" \"./$CHECK_SCRIPT\" \"$CHECK_FOLDER\" " + arguments).c_str()))
+      require((script + std::string(" failed; it needs PyTorch, in python3 or in $PYTHON")).c_str());
+    for (size_t i = 0; i < count; i++) {
+      if (!tensors[i].written) continue;
+      tensors[i].detach();
+      tensors[i].transfer(path(i), false);
+    }
   }
 };
 
 // The kernel at one shape.
-class Trial {
-  const Problem &problem;
-  const Case &shape;
+class Checker {
+  const ProblemFiles &files;
+  const TestCase &test;
   size_t number;
-  cudaStream_t stream;
+  void *stream;
+  HostTensors before, got, want;
 
-  // What the written tensors may be off by, besides rtol.
-  std::vector<double> scales;
-  std::vector<std::vector<float>> spreads;
-  Tensors before, got, want;
-
-  Tensors run(Step step, Tensors tensors, long long seed = 0) const {
-    if (step.name) {
-      std::string arguments = step.name + (" " + std::to_string(number)) + " " + std::to_string(seed);
-      Exchange(tensors.size()).run(problem.script, arguments, tensors);
+  HostTensors run(ProblemFile file, HostTensors tensors, int seed = 0) const {
+    if (file.role) {
+      std::string arguments = file.role + (" " + std::to_string(number)) + " " + std::to_string(seed);
+      Exchange(tensors.size()).run(files.script, arguments, tensors);
       return tensors;
     }
-    Resident resident(step.program, shape, tensors, stream);
-    resident.call.seed = seed;
-    resident.run();
+    DeviceCall call(file.launcher, test, tensors, stream, seed);
+    call.launch();
     for (size_t i = 0; i < tensors.size(); i++)
-      if (tensors[i].written) resident.download(tensors, i);
+      if (tensors[i].written) call.download(tensors, i);
     return tensors;
   }
 
-  Tensors draw(uint64_t seed) const {
-    Call sizes = {shape.axes.data(), shape.scalars.data()};
-    problem.kernel(sizes);
-    Random random = {seed << 32};
-    Tensors tensors, inputs;
-    for (const Setting &setting : shape.settings) {
-      Tensor &tensor = tensors.emplace_back(sizes.buffers[tensors.size()], char(0xFF));
-      if (setting.fill == FROM_FILE) tensor.transfer(setting.file, false);
-      bool normal = setting.fill == NORMAL;
-      for (size_t i = 0; (normal || setting.fill == UNIFORM) && i < tensor.count; i++)
-        tensor.set(i, setting.offset + setting.scale * (normal ? random.normal() : random.unit()));
-      if (setting.fill != GARBAGE) inputs.emplace_back(tensor).written = true;
+  HostTensors draw(int seed) const {
+    std::vector<Layout> layouts(test.settings.size());
+    require(launcher_layouts(layouts.data(), &kernel, test.axes.data()));
+    HostTensors tensors, inputs;
+    for (size_t t = 0; t < layouts.size(); t++) {
+      const Tensor &declared = kernel.code.items->plan.tensors.items[t];
+      const TensorSetting &setting = test.settings[t];
+      ElementFormat format = element_format(declared.dtype);
+      tensors.push_back({declared.name, format, layouts[t], declared.access != ACCESS_INPUT,
+                         declared.access == ACCESS_INOUT,
+                         std::make_shared<std::vector<char>>(layouts[t].span * format.size, char(0xFF))});
+      if (declared.access == ACCESS_OUTPUT) continue;
+      Fill fill = {declared.dtype, setting.distribution, setting.offset, setting.scale, fill_random(seed, t)};
+      if (setting.file) tensors[t].transfer(setting.file, false);
+      for (size_t i = 0; !setting.file && i < layouts[t].count; i++) tensors[t].set(i, fill_element(&fill, format, i));
+      inputs.push_back(tensors[t]);
+      inputs.back().written = true;
     }
-    if (problem.inputs) inputs = run(problem.inputs, inputs, seed);
-    for (size_t i = 0; i < inputs.size(); i++) tensors[i].memory = inputs[i].memory;
+    if (files.inputs) inputs = run(files.inputs, inputs, seed);
+    for (size_t t = 0; t < inputs.size(); t++) tensors[t].memory = inputs[t].memory;
     return tensors;
   }
 
-  bool in_place(size_t t) const { return shape.settings[t].fill != GARBAGE; }
-
-  // What is judged: the value, or its change.
-  long double target(const Tensors &after, const Tensors &start, size_t t, size_t i) const {
-    return after[t].get(i) - (in_place(t) ? start[t].get(i) : 0);
+  HostTensors nudged(int seed) const {
+    HostTensors tensors = before;
+    for (size_t t = 0; t < tensors.size(); t++) {
+      if (tensors[t].written && !tensors[t].in_place) continue;
+      tensors[t].detach();
+      for (size_t i = 0; i < tensors[t].layout.count; i++)
+        tensors[t].set(i, fill_nudged(tensors[t].format, before[t].bits(i), fill_random(~seed, t), i));
+    }
+    return tensors;
   }
 
-  void pool_scale(const Tensors &start, const Tensors &answer) {
+  static double start_of(const HostTensor &tensor, size_t i) { return tensor.in_place ? tensor.value(i) : 0; }
+
+  static double target(const HostTensor &after, const HostTensor &start, size_t i) {
+    return tolerance_target(after.value(i), start_of(start, i));
+  }
+
+  // S for each written tensor, over these draws.
+  std::vector<double> scales_over(int first, int last) const {
+    std::vector<Magnitudes> magnitudes(want.size());
+    for (int seed = first; seed <= last; seed++) {
+      HostTensors start = seed == 1 ? before : draw(seed), after = seed == 1 ? want : run(files.reference, start);
+      for (size_t t = 0; t < want.size(); t++)
+        for (size_t i = 0; want[t].written && i < want[t].layout.count; i++)
+          magnitudes[t].bins[magnitude_bin(target(after[t], start[t], i))]++;
+    }
+    std::vector<double> scales;
+    for (const Magnitudes &each : magnitudes) scales.push_back(tolerance_scale(&each));
+    return scales;
+  }
+
+  // D: how far the reference itself moves when its inputs do.
+  void widen(std::vector<std::vector<double>> &spreads, int seed) const {
+    HostTensors start = nudged(seed), after = run(files.reference, start);
     for (size_t t = 0; t < want.size(); t++) {
-      long double squares = 0;
-      for (size_t i = 0; want[t].written && i < want[t].count; i++)
-        if (long double value = target(answer, start, t, i); std::isfinite(value))
-          squares += value * value / want[t].count;
-      scales[t] = std::fmax(scales[t], std::sqrt(squares));
+      const TensorSetting &setting = test.settings[t];
+      if (!want[t].written || !tolerance_uses_spread(want[t].format, setting.rtol, setting.atol)) continue;
+      spreads[t].resize(want[t].layout.count);
+      for (size_t i = 0; i < spreads[t].size(); i++)
+        spreads[t][i] = tolerance_spread(spreads[t][i], target(want[t], before[t], i), target(after[t], start[t], i));
     }
   }
 
-  // How far the reference itself moves when its inputs do, by up to 128 ulps or 1 for 16 bits.
-  void widen_spread(Random random) {
-    Tensors start = before;
-    for (size_t t = 0; t < start.size(); t++) {
-      int bits = shape.settings[t].fraction_bits;
-      if (!in_place(t) || bits < 7) continue;
-      start[t].detach();
-      double most = std::ldexp(bits > 10 ? 128 : 1, -bits);
-      for (size_t i = 0; i < start[t].count; i++)
-        start[t].set(i, before[t].get(i) * (1 + most * (random.unit() - 0.5) * 2));
-    }
-    Tensors answer = run(problem.reference, start);
+  std::string first_miss(const std::vector<double> &scales, const std::vector<std::vector<double>> &spreads) const {
     for (size_t t = 0; t < want.size(); t++) {
-      if (!want[t].written || !shape.settings[t].has_spread) continue;
-      spreads[t].resize(want[t].count);
-      for (size_t i = 0; i < want[t].count; i++) {
-        float moved = std::fabs(target(answer, start, t, i) - target(want, before, t, i));
-        if (std::isfinite(moved)) spreads[t][i] = std::fmax(spreads[t][i], moved);
-      }
-    }
-  }
-
-  bool is_right(size_t t, size_t i) const {
-    const Setting &rule = shape.settings[t];
-    long double wanted = want[t].get(i), value = got[t].get(i);
-    if (std::isinf(wanted)) return value == wanted;
-    long double allowed = rule.rtol * std::fabs(target(want, before, t, i)) + rule.step +
-                          (std::isnan(rule.atol) ? rule.rtol * scales[t] : rule.atol) +
-                          (spreads[t].empty() ? 0 : spreads[t][i]);
-    if (in_place(t) && rule.fraction_bits && wanted != 0)
-      allowed += std::ldexp(1.0, std::ilogb(wanted) - rule.fraction_bits);
-    return std::fabs(value - wanted) <= allowed;
-  }
-
-  std::string first_miss() const {
-    for (size_t t = 0; t < want.size(); t++)
-      for (size_t i = 0; want[t].written && i < want[t].count; i++) {
-        if (is_right(t, i)) continue;
+      ToleranceTerms terms = tolerance_terms_of(want[t].format, test.settings[t].rtol, test.settings[t].atol,
+                                                scales[t], want[t].in_place);
+      for (size_t i = 0; want[t].written && i < want[t].layout.count; i++) {
+        double bound = tolerance_bound(terms, want[t].value(i), start_of(before[t], i), spreads[t].empty() ? 0 : spreads[t][i]);
+        if (tolerance_error(want[t].format, got[t].bits(i), want[t].bits(i)) <= bound) continue;
         char text[256];
-        snprintf(text, sizeof text, "element %zu of %s is %.9Lg, not %.9Lg", i, want[t].name,
-                 got[t].get(i), want[t].get(i));
+        snprintf(text, sizeof text, "element %zu of %s is %.9g, not %.9g", i, want[t].name, got[t].value(i), want[t].value(i));
         return text;
       }
+    }
     return "";
   }
 
   // As in the judge, the reference runs again only while an element is wrong without that.
-  std::string compare() {
-    scales.resize(want.size());
-    spreads.resize(want.size());
-    pool_scale(before, want);
-    std::string miss = first_miss();
-    for (uint64_t round = 2; round < 18 && !miss.empty(); round++) {
-      Tensors other = draw(round);
-      pool_scale(other, run(problem.reference, other));
-      widen_spread({round});
-      miss = first_miss();
+  std::string compare() const {
+    std::vector<double> scales = scales_over(1, 1);
+    std::vector<std::vector<double>> spreads(want.size());
+    std::string miss = first_miss(scales, spreads);
+    if (miss.empty()) return miss;
+    std::vector<double> pooled = scales_over(2, 1 + TOLERANCE_POOLED_DRAWS);
+    for (size_t t = 0; t < want.size(); t++) {
+      if (want[t].layout.count < TOLERANCE_ENOUGH_ELEMENTS) scales[t] = fmax(scales[t], pooled[t]);
+      if (scales[t] == 0) scales[t] = 1;
     }
+    for (int seed = 0; !(miss = first_miss(scales, spreads)).empty() && seed < TOLERANCE_NUDGES; seed++)
+      widen(spreads, seed);
     return miss;
   }
 
   std::string ask_check() const {
-    Tensors all = got;
-    for (const Tensor &tensor : want)
+    HostTensors all = got;
+    for (const HostTensor &tensor : want)
       if (tensor.written) all.push_back(tensor);
-    for (Tensor &tensor : all) tensor.written = false;
-    all.emplace_back(Buffer{"errors", Type::int32_, true, 0, {}, {}, 4, nullptr}, 0);
-    return run(problem.check, all).back().get(0) == 0 ? "" : "the problem's check refuses it";
+    for (HostTensor &tensor : all) tensor.written = false;
+    all.push_back({"errors", element_format(DTYPE_INT32), {0, {}, {}, 1, 1, true}, true, true,
+                   std::make_shared<std::vector<char>>(4, 0)});
+    return run(files.check, all).back().bits(0) == 0 ? "" : "the problem's check refuses it";
   }
 
 public:
-  Trial(const Problem &of, const Case &at, size_t index, cudaStream_t on)
-      : problem(of), shape(at), number(index), stream(on), before(draw(1)) {}
+  Checker(const ProblemFiles &of, const TestCase &at, size_t index, void *on)
+      : files(of), test(at), number(index), stream(on), before(draw(1)) {}
 
   // Empty if it is right. The second call shows whatever the first leaves behind.
   std::string judge() {
-    want = run(problem.reference, before);
-    run({problem.kernel}, before);
-    got = run({problem.kernel}, before);
-    return problem.check ? ask_check() : compare();
+    want = run(files.reference, before);
+    run({&kernel}, before);
+    got = run({&kernel}, before);
+    return files.check ? ask_check() : compare();
   }
 
-  // The median of runs from a cold L2. The host queues a run while the flush still goes on.
+  // The median of runs from a cold L2. The judge times with CUPTI, which a user's machine may lack,
+  // so this uses events. The host queues a run while the flush still goes on.
   double time_us() const {
-    Resident resident(problem.kernel, shape, before, stream);
-    size_t flush_bytes = 4 * size_t(Call::attribute(cudaDevAttrL2CacheSize));
-    void *flush = resident.allocate(flush_bytes);
-    resident.call.tensors = resident.addresses.data();
-    cudaEvent_t events[2];
-    for (cudaEvent_t &event : events) KERNELITE_CUDA(cudaEventCreate, &event);
+    DeviceCall call(&kernel, test, before, stream);
+    int l2_bytes;
+    require(device_attribute(&l2_bytes, DRIVER_L2_BYTES) ? nullptr : failure.message);
+    uint64_t flush = call.allocate(4 * size_t(l2_bytes));
+    void *start, *end;
+    MUST(cuEventCreate, &start, 0);
+    MUST(cuEventCreate, &end, 0);
     std::vector<float> times(21);
     for (float &milliseconds : times) {
       for (size_t t = 0; t < before.size(); t++)
-        if (before[t].written && in_place(t)) resident.upload(before, t);
-      KERNELITE_CUDA(cudaMemsetAsync, flush, 0, flush_bytes, stream);
-      KERNELITE_CUDA(cudaEventRecord, events[0], stream);
-      resident.run();
-      KERNELITE_CUDA(cudaEventRecord, events[1], stream);
-      KERNELITE_CUDA(cudaStreamSynchronize, stream);
-      KERNELITE_CUDA(cudaEventElapsedTime, &milliseconds, events[0], events[1]);
+        if (before[t].in_place) call.upload(before, t);
+      MUST(cuMemsetD8Async, flush, 0, 4 * size_t(l2_bytes), stream);
+      MUST(cuEventRecordWithFlags, start, stream, 0);
+      call.launch();
+      MUST(cuEventRecordWithFlags, end, stream, 0);
+      MUST(cuStreamSynchronize, stream);
+      MUST(cuEventElapsedTime, &milliseconds, start, end);
     }
-    for (cudaEvent_t event : events) cudaEventDestroy(event);
     std::sort(times.begin(), times.end());
     return 1000 * times[times.size() / 2];
   }
 };
 
 // The exit status: 1 if the kernel is wrong, and 3 if it could not be run.
-inline int check_all(const Problem &problem, const std::vector<Case> &cases) {
+int check_all(const ProblemFiles &files, const std::vector<TestCase> &tests) try {
+  unsigned long long context;
+  void *stream;
+  require(current_context(&context) ? nullptr : failure.message);
+  MUST(cuStreamCreate, &stream, DRIVER_STREAM_NON_BLOCKING);
   bool wrong = false;
-  const char *failure = attempt([&] {
-    Stream stream;
-    for (size_t i = 0; i < cases.size(); i++) {
-      Trial trial(problem, cases[i], i, stream.handle);
-      std::string miss = trial.judge();
-      printf("%s: %s%s", cases[i].title, miss.empty() ? "ok" : "wrong: ", miss.c_str());
-      if (miss.empty() && *cases[i].recorded)
-        printf(", %.1f µs between CUDA events; the run has %s", trial.time_us(), cases[i].recorded);
-      printf("\n");
-      wrong |= !miss.empty();
-    }
-  });
-  if (failure) fprintf(stderr, "error: %s\n", failure);
-  return failure ? 3 : wrong;
+  for (size_t i = 0; i < tests.size(); i++) {
+    Checker checker(files, tests[i], i, stream);
+    std::string miss = checker.judge();
+    printf("%s: %s%s", tests[i].title, miss.empty() ? "ok" : "wrong: ", miss.c_str());
+    if (miss.empty() && *tests[i].recorded)
+      printf(", %.1f µs between CUDA events; the run has %s", checker.time_us(), tests[i].recorded);
+    printf("\n");
+    wrong |= !miss.empty();
+  }
+  return wrong;
+} catch (const std::exception &error) {
+  fprintf(stderr, "error: %s\n", error.what());
+  return 3;
 }

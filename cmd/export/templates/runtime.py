@@ -12,41 +12,13 @@ import torch
 ALIGNMENT = 256
 
 
-# The problem's expressions are C's. Their operands may be symbolic, under torch.compile.
-
-
-def is_real(*values: Any) -> bool:
-    return any(isinstance(value, (float, torch.SymFloat)) for value in values)
-
-
-def whole(value: Any) -> Any:
-    return torch.sym_int(value) if is_real(value) else value
-
-
-def truth(condition: Any) -> int:
-    return 1 if condition else 0
-
-
 def divide(a: Any, b: Any) -> Any:
-    if is_real(a, b):
-        return a / b
-    return a // b if truth(a >= 0) == truth(b > 0) else -(-a // b)
+    """As C divides, for the symbolic sizes of torch.compile."""
+    return a // b if bool(a >= 0) == bool(b > 0) else -(-a // b)
 
 
 def remainder(a: Any, b: Any) -> Any:
     return a - divide(a, b) * b
-
-
-def cdiv(a: Any, b: Any) -> Any:
-    return torch.sym_float(math.ceil(a / b)) if is_real(a, b) else -(-a // b)
-
-
-def log2(a: Any) -> Any:
-    return math.log2(a) if is_real(a) else int(a).bit_length() - 1
-
-
-def next_pow2(a: Any) -> int:
-    return 1 << max(int(a) - 1, 0).bit_length()
 
 
 def member(owner: Any, path: str) -> Any:
@@ -67,10 +39,9 @@ class Layout(NamedTuple):
     strides: Sequence[Any]  # none if it is row-major
 
     def allocate(self, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
-        dims, strides = [whole(n) for n in self.dims], [whole(n) for n in self.strides]
-        if strides:
-            return torch.empty_strided(dims, strides, dtype=dtype, device=device)
-        return torch.empty(dims, dtype=dtype, device=device)
+        if self.strides:
+            return torch.empty_strided(self.dims, self.strides, dtype=dtype, device=device)
+        return torch.empty(self.dims, dtype=dtype, device=device)
 
     def conform(self, tensor: torch.Tensor) -> torch.Tensor:
         """The tensor, or a copy of it that lies in memory as the kernel was verified with."""
@@ -84,6 +55,23 @@ class Layout(NamedTuple):
             copy.as_strided([span], [1]).copy_(tensor.detach().as_strided([span], [1]))
             return copy
         return copy.copy_(tensor.detach())
+
+
+class CLayout(ctypes.Structure):
+    """The launcher's Layout."""
+
+    _fields_ = [
+        ("rank", ctypes.c_size_t),
+        ("dims", ctypes.c_int64 * 8),
+        ("strides", ctypes.c_int64 * 8),
+        ("count", ctypes.c_uint64),
+        ("span", ctypes.c_uint64),
+        ("dense", ctypes.c_bool),
+    ]
+
+
+def array(kind: Any, values: Sequence[Any]) -> Any:
+    return (kind * len(values))(*values)
 
 
 class Kernel:
@@ -104,10 +92,11 @@ class Kernel:
         self.library = functools.cache(lambda: ctypes.CDLL(library()))
         self.plan = functools.lru_cache(1024)(self.make_plan)
 
-    def function(self, suffix: str) -> Any:
-        function = getattr(self.library(), f"{self.name}_{suffix}")
+    def call(self, error: type[Exception], name: str, *arguments: Any) -> None:
+        function = getattr(self.library(), name)
         function.restype = ctypes.c_char_p
-        return function
+        if failure := function(*arguments):
+            raise error(f"{self.name}: {failure.decode(errors='replace')}")
 
     def check(self, inputs: Sequence[torch.Tensor]) -> torch.device:
         device = inputs[0].device if inputs else torch.device("cuda")
@@ -120,36 +109,32 @@ class Kernel:
                 )
         return device
 
-    def measure(self, sizes: Sequence[Any], numbers: Sequence[Any]) -> Any:
-        axes, layouts = self.describe(sizes, *numbers[: len(self.axes)])
+    def measure(self, axes: Sequence[int]) -> list[Layout]:
+        found = (CLayout * (len(self.inputs) + len(self.outputs)))()
+        self.call(ValueError, "kernelite_layouts", found, array(ctypes.c_int64, axes))
+        return [
+            Layout(each.dims[: each.rank], [] if each.dense else each.strides[: each.rank])
+            for each in found
+        ]
+
+    def make_plan(self, device: torch.device, sizes: Sequence[Any], numbers: Sequence[Any]) -> Any:
+        axes, _ = self.describe(sizes, *numbers[: len(self.axes)])
+        layouts = self.measure(axes)
         for slot, size, layout in zip(self.inputs, sizes, layouts):
             if list(size) != layout.dims:
                 raise ValueError(
                     f"{self.name}: {slot.name} has the shape {list(size)}, but the kernel was "
                     f"verified only where it is {layout.dims}"
                 )
-        return axes, layouts
-
-    def make_plan(self, device: torch.device, sizes: Sequence[Any], numbers: Sequence[Any]) -> Any:
-        axes, layouts = self.measure(sizes, numbers)
-        scalars = (*numbers[len(self.axes) :], *[None] * len(self.scalars))[: len(self.scalars)]
-        values: list[Any] = [ctypes.c_int64(axis) for axis in axes]
-        values += [ctypes.c_double(math.nan if value is None else value) for value in scalars]
+        given = (*numbers[len(self.axes) :], *[None] * len(self.scalars))[: len(self.scalars)]
+        scalars = [math.nan if value is None else value for value in given]
+        values = array(ctypes.c_int64, axes), array(ctypes.c_double, scalars)
         workspace = ctypes.c_size_t()
-        if refusal := self.function("workspace")(*values, ctypes.byref(workspace)):
-            raise ValueError(f"{self.name}: {refusal.decode()}")
+        self.call(ValueError, "kernelite_workspace", ctypes.byref(workspace), *values)
         return layouts, values, workspace.value
 
     def allocate(self, layouts: Sequence[Layout], device: torch.device) -> list[torch.Tensor]:
-        pairs = zip(self.outputs, layouts[len(self.inputs) :])
-        return [layout.allocate(slot.dtype, device) for slot, layout in pairs]
-
-    def launch(self, tensors: Sequence[torch.Tensor], values: Sequence[Any], stream: int) -> None:
-        *pointers, workspace = [ctypes.c_void_p(tensor.data_ptr()) for tensor in tensors]
-        if failure := self.function("launch")(
-            *pointers, *values, workspace, ctypes.c_void_p(stream)
-        ):
-            raise RuntimeError(f"{self.name}: {failure.decode()}")
+        return [layout.allocate(slot.dtype, device) for slot, layout in zip(self.outputs, layouts)]
 
     def __call__(self, *arguments: Any) -> Any:
         given, numbers = arguments[: len(self.inputs)], arguments[len(self.inputs) :]
@@ -158,10 +143,12 @@ class Kernel:
             sizes = tuple(tensor.shape for tensor in given)
             layouts, values, size = self.plan(device, sizes, numbers)
             inputs = [layout.conform(tensor) for layout, tensor in zip(layouts, given)]
-            outputs = self.allocate(layouts, device)
+            outputs = self.allocate(layouts[len(inputs) :], device)
             workspace = Layout([size], []).allocate(torch.uint8, device)
             stream = torch.cuda.current_stream(device).cuda_stream
-            self.launch([*inputs, *outputs, workspace], values, stream)
+            pointers = array(ctypes.c_void_p, [each.data_ptr() for each in (*inputs, *outputs)])
+            last = ctypes.c_void_p(workspace.data_ptr()), ctypes.c_void_p(stream)
+            self.call(RuntimeError, "kernelite_launch", *values, pointers, *last)
         for slot, tensor, used in zip(self.inputs, given, inputs):
             if slot.role == "inout" and used is not tensor:
                 tensor.copy_(used)
@@ -170,7 +157,10 @@ class Kernel:
     def fake(self, *arguments: Any) -> Any:
         given, numbers = arguments[: len(self.inputs)], arguments[len(self.inputs) :]
         device = self.check(given)
-        _, layouts = self.measure([tensor.shape for tensor in given], numbers)
+        axes, symbolic = self.describe([each.shape for each in given], *numbers[: len(self.axes)])
+        layouts = symbolic()
+        if any(layout is None for layout in layouts):  # int() fixes each size for this graph
+            layouts = self.measure([int(axis) for axis in axes])[len(given) :]
         return self.result(self.allocate(layouts, device))
 
     @staticmethod
@@ -180,16 +170,16 @@ class Kernel:
     def register(self) -> Any:
         """Makes it the operator `torch.ops.kernelite.NAME`."""
 
-        def spell(name: str) -> str:
+        def unreserved(name: str) -> str:
             return name + "_" * keyword.iskeyword(name)
 
-        mutated = [spell(slot.name) for slot in self.inputs if slot.role == "inout"]
+        mutated = [unreserved(slot.name) for slot in self.inputs if slot.role == "inout"]
         parameters = [
-            f"Tensor{f'(a{i}!)' * (slot.role == 'inout')} {spell(slot.name)}"
+            f"Tensor{f'(a{i}!)' * (slot.role == 'inout')} {unreserved(slot.name)}"
             for i, slot in enumerate(self.inputs)
         ]
-        parameters += [f"SymInt {spell(axis)}" for axis in self.axes]
-        parameters += [f"float? {spell(scalar)}=None" for scalar in self.scalars]
+        parameters += [f"SymInt {unreserved(axis)}" for axis in self.axes]
+        parameters += [f"float? {unreserved(scalar)}=None" for scalar in self.scalars]
         results = ", ".join("Tensor" for _ in self.outputs)
         schema = f"({', '.join(parameters)}) -> " + (
             results if len(self.outputs) == 1 else f"({results})"

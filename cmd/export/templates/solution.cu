@@ -1,9 +1,22 @@
-{{> launcher.cu}}
+{{> header.in}}
+{{> namespace.in}}
 
 // The binding. It asks Python for what it needs of a tensor, so it needs none of PyTorch's headers.
 #include <Python.h>
 
+#include <algorithm>
+#include <vector>
+
 namespace kernelite::binding {
+
+// The reason is in `failure`, unless Python has raised an exception.
+struct Refusal {};
+
+#define REQUIRE(condition, ...) ((condition) || REFUSE(__VA_ARGS__) ? void() : throw Refusal())
+
+void require(const char *why_not) {
+  if (why_not) throw Refusal();
+}
 
 struct Slot {
   const char *name, *dtype;
@@ -26,7 +39,7 @@ struct Objects {
     for (PyObject *object : held) Py_DECREF(object);
   }
   PyObject *hold(PyObject *object) {
-    if (!object) fail("Python raised an exception");
+    if (!object) throw Refusal();
     return held.emplace_back(object);
   }
   PyObject *get(PyObject *owner, const char *name) { return hold(PyObject_GetAttrString(owner, name)); }
@@ -40,22 +53,19 @@ struct Objects {
   }
 };
 
-bool lies_as(const Buffer &buffer, const Sizes &strides) {
-  for (int i = 0; buffer.bytes && i < buffer.rank; i++)
-    if (buffer.dims[i] > 1 && buffer.strides[i] != strides[i]) return false;
+bool lies_as(const Layout &layout, const Sizes &strides) {
+  for (size_t i = 0; layout.count && i < layout.rank; i++)
+    if (layout.dims[i] > 1 && layout.strides[i] != strides[i]) return false;
   return true;
 }
 
 // An input that lies otherwise in memory is copied.
-void *conform(Objects &python, PyObject *tensor, const Buffer &buffer, const Sizes &size) {
-  if (!std::equal(size.begin(), size.end(), buffer.dims))
-    fail("%s has a shape that was not verified", buffer.name);
-  if (!buffer.written && !lies_as(buffer, python.sizes(tensor, "stride")))
-    tensor = python.call(tensor, "contiguous");
-  if (!buffer.written && uintptr_t(python.address(tensor)) % ALIGNMENT)
-    tensor = python.call(tensor, "clone");
-  if (!lies_as(buffer, python.sizes(tensor, "stride")))
-    fail("%s has strides that were not verified", buffer.name);
+void *conform(Objects &python, PyObject *tensor, const Tensor &declared, const Layout &layout, const Sizes &size) {
+  REQUIRE(std::equal(size.begin(), size.end(), layout.dims), "%s has a shape that was not verified", declared.name);
+  bool may_copy = declared.access == ACCESS_INPUT;
+  if (may_copy && !lies_as(layout, python.sizes(tensor, "stride"))) tensor = python.call(tensor, "contiguous");
+  if (may_copy && uintptr_t(python.address(tensor)) % ALIGNMENT) tensor = python.call(tensor, "clone");
+  REQUIRE(lies_as(layout, python.sizes(tensor, "stride")), "%s has strides that were not verified", declared.name);
   return python.address(tensor);
 }
 
@@ -68,7 +78,7 @@ PyObject *tensor_of(Objects &python, PyObject *torch, PyObject *number, const ch
 }
 
 void launch(PyObject *arguments) {
-  if (size_t(PyTuple_Size(arguments)) != ARGUMENTS) fail("run takes %zu arguments", ARGUMENTS);
+  REQUIRE(size_t(PyTuple_Size(arguments)) == ARGUMENTS, "run takes %zu arguments", ARGUMENTS);
   Objects python;
   PyObject *torch = python.hold(PyImport_ImportModule("torch")), *given[ARGUMENTS];
   for (size_t i = 0; i < ARGUMENTS; i++) given[order[i]] = PyTuple_GetItem(arguments, i);
@@ -77,9 +87,8 @@ void launch(PyObject *arguments) {
     if (PyFloat_Check(given[i]) || PyLong_Check(given[i]))
       given[i] = tensor_of(python, torch, given[i], slots[i].dtype);
     sizes[i] = python.sizes(given[i], "size");
-    if (sizes[i].size() != slots[i].rank ||
-        python.get(given[i], "dtype") != python.get(torch, slots[i].dtype))
-      fail("%s must be %s of rank %zu", slots[i].name, slots[i].dtype, slots[i].rank);
+    REQUIRE(sizes[i].size() == slots[i].rank && python.get(given[i], "dtype") == python.get(torch, slots[i].dtype),
+            "%s must be %s of rank %zu", slots[i].name, slots[i].dtype, slots[i].rank);
   }
   double scalars[ARGUMENTS];
   for (size_t i = TENSORS; i < ARGUMENTS; i++)
@@ -88,26 +97,26 @@ void launch(PyObject *arguments) {
   const int64_t {{axis}}_ = {{size}}{{#slope}} / {{slope}}{{/slope}};
 {{/found}}
   const int64_t axes[] = { {{#axes}}{{.}}_, {{/axes}}0};
-  Call plan = {axes, scalars};
-  run_{{name}}(plan);
-  void *tensors[TENSORS];
-  for (size_t i = 0; i < TENSORS; i++)
-    tensors[i] = conform(python, given[i], plan.buffers[i], sizes[i]);
-  Call call = {axes, scalars, tensors};
-  if (plan.workspace_bytes) {
-    size_t count = plan.workspace_bytes / size_of(plan.buffers[0].type);
-    PyObject *room = python.hold(PyObject_CallMethod(given[0], "new_empty", "n", count));
-    call.workspace = static_cast<char *>(python.address(room));
+  Layout layouts[TENSORS];
+  size_t bytes;
+  require(launcher_layouts(layouts, &kernel, axes));
+  require(launcher_workspace(&bytes, &kernel, axes, scalars));
+  const Tensor *declared = kernel.code.items->plan.tensors.items;
+  void *tensors[TENSORS], *workspace = nullptr;
+  for (size_t i = 0; i < TENSORS; i++) tensors[i] = conform(python, given[i], declared[i], layouts[i], sizes[i]);
+  if (bytes) {
+    size_t count = bytes / element_format(declared->dtype).size;
+    workspace = python.address(python.hold(PyObject_CallMethod(given[0], "new_empty", "n", count)));
   }
   PyObject *stream = python.call(python.get(torch, "cuda"), "current_stream");
-  call.stream = static_cast<cudaStream_t>(PyLong_AsVoidPtr(python.get(stream, "cuda_stream")));
-  run_{{name}}(call);
+  require(launcher_launch(&kernel, axes, scalars, tensors, workspace, PyLong_AsVoidPtr(python.get(stream, "cuda_stream"))));
 }
 
-PyObject *run(PyObject *, PyObject *arguments) {
-  const char *failure = attempt([&] { launch(arguments); });
-  if (!failure) Py_RETURN_NONE;
-  return PyErr_Occurred() ? nullptr : PyErr_Format(PyExc_ValueError, "%s", failure);
+PyObject *run(PyObject *, PyObject *arguments) try {
+  launch(arguments);
+  Py_RETURN_NONE;
+} catch (const Refusal &) {
+  return PyErr_Occurred() ? nullptr : PyErr_Format(PyExc_ValueError, "%s", failure.message);
 }
 
 PyMethodDef methods[] = { {"run", run, METH_VARARGS, "The inputs, then the outputs."}, {}};

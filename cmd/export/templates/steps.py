@@ -1,10 +1,12 @@
-import inspect
 import sys
 import types
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
+
+if TYPE_CHECKING:  # an export has that file above this one
+    from kernelite.binding import Binding, in_order, result_labels
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -17,47 +19,46 @@ def read(path: Path, dtype: torch.dtype, layout: str) -> tuple[torch.Tensor, tor
     return memory, elements.as_strided(numbers[0::2], numbers[1::2])
 
 
-def call(name: str, source: str, arguments: list[Any], numbers: dict[str, Any]) -> Any:
+def call(name: str, source: str, tensors: dict[str, Any], scalars: list[str], numbers: Any) -> Any:
     module = sys.modules[name] = types.ModuleType(name)
     exec(compile(source, f"{name}.py", "exec"), vars(module))
-    further = list(inspect.signature(module.run).parameters.values())
-    named = [p for i, p in enumerate(further) if i >= len(arguments) or p.kind == p.KEYWORD_ONLY]
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(numbers["seed"])
+    named = {key: value for key, value in numbers.items() if key not in scalars}
+    function = Binding(module.run, list(tensors), {key: numbers[key] for key in scalars}, named)
     with torch.device(DEVICE):
-        return module.run(
-            *arguments, **{p.name: numbers[p.name] for p in named if p.name in numbers}
-        )
+        return function(*tensors.values())
 
 
-def store(result: Any, tensors: dict[str, torch.Tensor]) -> None:
-    if not isinstance(result, (dict, tuple, list)):
-        result = [] if result is None else [result]
-    for name, value in result.items() if isinstance(result, dict) else zip(tensors, result):
-        if name in tensors:
-            tensors[name].copy_(torch.as_tensor(value).detach())
+def store(result: Any, source: str, tensors: dict[str, torch.Tensor], given: Any) -> None:
+    if not isinstance(result, dict):
+        values = result if isinstance(result, (tuple, list)) else [result] * (result is not None)
+        pairs = list(zip(values, result_labels(source, result, len(values))))
+        if len(pairs) > len(tensors):  # it also returns the inputs that it updated
+            pairs = [pair for pair in pairs if not any(pair[0] is each for each in given)]
+        values, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        result = dict(zip(tensors, in_order(values, labels, list(tensors)))) if pairs else {}
+    copies = {name: torch.as_tensor(result[name]).detach().clone() for name in tensors if name in result}
+    for name, value in copies.items():
+        tensors[name].copy_(value)
 
 
 def main(sources: dict[str, str], slots: list[Any], scalars: list[str], cases: list[Any]) -> None:
     folder, step, case, seed, *layouts = sys.argv[1:]
     numbers = {"seed": int(seed), **cases[int(case)]}
-    judged = [slot for slot in slots if slot[1] != "input"]
-    dtypes = [dtype for _, _, dtype in [*slots, *judged]] + [torch.int32]
+    wanted = [("want_" + name, "", dtype) for name, role, dtype in slots if role != "input"]
+    dtypes = [dtype for _, _, dtype in [*slots, *wanted]] + [torch.int32]
     paths = [Path(folder, str(index)) for index in range(len(layouts))]
     memories, tensors = zip(*map(read, paths, dtypes, layouts))
     inputs = {slot[0]: tensor for slot, tensor in zip(slots, tensors) if slot[1] != "output"}
-    given = tensors[:-1] if step == "check" else inputs.values()
-    result = call(step, sources[step], [*given, *[numbers[name] for name in scalars]], numbers)
+    everything = {slot[0]: tensor for slot, tensor in zip([*slots, *wanted], tensors)}
+    result = call(step, sources[step], everything if step == "check" else inputs, scalars, numbers)
     if step == "check":
         verdict = result.item() if isinstance(result, torch.Tensor) else result
         tensors[-1].fill_(int(not verdict if isinstance(verdict, bool) else bool(verdict)))
-    elif step == "inputs":
-        store(result, inputs)
     else:
-        outputs = {slot[0]: tensor for slot, tensor in zip(slots, tensors) if slot[1] == "output"}
-        if isinstance(result, (tuple, list)) and len(result) > len(outputs):
-            result = [value for value in result if not any(value is each for each in given)]
-        store(result, outputs)
+        outputs = {name: everything[name] for name, role, _ in slots if role == "output" and step == "reference"}
+        store(result, sources[step], inputs if step == "inputs" else outputs, inputs.values())
     for path, memory in zip(paths, memories):
         if memory.numel():
             size = memory.numel()

@@ -196,7 +196,10 @@ CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step) {
   for (size_t i = 0; i < step->arg_count && result == CUDA_SUCCESS; i++) {
     params[i] = (void *)step->args[i].bytes;
     if (step->args[i].is_tensor_map)
-      result = tensor_map_encode(&params[i], &arena, &gpu->driver, step->args[i].bytes);
+      result = tensor_map_encode(
+          &params[i], NEW(&arena, char, TENSOR_MAP_ROOM), step->args[i].bytes,
+          (TensorMapEncoder *)(void (*)(void))gpu->driver.api.cuTensorMapEncodeTiled,
+          gpu->driver.version);
   }
   if (result == CUDA_SUCCESS) result = launch_with(gpu, module, step, params);
   arena_free(&arena);

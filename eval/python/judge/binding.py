@@ -39,7 +39,8 @@ class Binding:
         rest = [name for name in names if name not in fixed + self.keywords]
         # In `run(m, n)` two matrices may be called after axes, if nothing else would take them.
         spare = len([name for name in fixed if name not in names]) - len(rest)
-        spare = len(fixed) if _P.VAR_POSITIONAL in kinds.values() else max(spare, 0)
+        takes_rest = {_P.VAR_POSITIONAL, _P.VAR_KEYWORD} & set(kinds.values())
+        spare = len(fixed) if takes_rest else max(spare, 0)
         sizes = [name for name in reversed(fixed) if name in numbers][:spare]
         self.positional: list[str] = []
         by_position = True  # until a parameter is left to its default

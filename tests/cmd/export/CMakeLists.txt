@@ -1,1 +1,1 @@
-kernelite_tests(cmd_shared NEEDS kernelite doubles)
+kernelite_tests(cmd_shared cuda_headers NEEDS kernelite doubles)

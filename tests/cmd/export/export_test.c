@@ -1,4 +1,4 @@
-// `export`, as far as it goes without nvcc or Python.
+// `export`, as far as it goes without a compiler or Python.
 #include <unistd.h>
 
 #include "base/file.h"
@@ -51,6 +51,48 @@ TEST(it_overwrites_only_what_an_export_left) {
   test_write(out, "fast.cu", edited);
   assert_contains(log_of(RUN("export", run, "--to", "cuda", "--out", launcher), 2), launcher);
   assert_string_equal(test_read(launcher), edited);
+}
+
+#define SCALE HERE "/problems/scale"
+
+TEST(it_takes_the_headers_that_were_judged_or_refuses) {
+  const char *headers = new_path("headers"), *run = new_path("run");
+  const char *header = test_read(SCALE "/inc/apply.cuh");
+  test_write(headers, "apply.cuh", header);
+  output_of(RUN("optimize", SCALE, "--out", run, "--device", "sim", "--include", headers, "--from",
+                SCALE "/export_define.cu"),
+            0);
+  assert_contains(log_of(RUN("export", run, "1", "--to", "sol"), 2),
+                  "give export the run's --include");
+  test_write(headers, "apply.cuh", "__device__ float apply(float x) { return x; }\n");
+  assert_contains(log_of(RUN("export", run, "1", "--to", "sol", "--include", headers), 2),
+                  "other code than was judged");
+  assert_false(file_exists(in(run, "export")));
+  test_write(headers, "apply.cuh", text_format(test_arena, "// A comment.\n%s", header));
+  assert_lacks(log_of(RUN("export", run, "1", "--to", "sol", "--include", headers), 0),
+               "other PTX");
+  assert_contains(log_of(RUN("export", run, "--to", "sol", "--arch", "80,hopper"), 2),
+                  "not `hopper`");
+}
+
+TEST(an_unverified_kernel_is_refused_with_the_command_for_a_gpu) {
+  const char *run = new_path("my run");
+  RUN("optimize", "sgemm", "--out", run, "--device", "sim", "--no-seeds", "--verify-time", "0.01s");
+  const char *command = text_format(test_arena,
+                                    "kernelite show '%s' 1 --part source > kernel.cu\n  kernelite "
+                                    "optimize sgemm --from kernel.cu --no-seeds --device cuda",
+                                    run);
+  assert_contains(log_of(RUN("export", run, "1", "--to", "cuda"), 2), command);
+  assert_contains(log_of(RUN("export", run, "--to", "torch"), 1), command);
+  assert_false(file_exists(in(run, "export")));
+}
+
+TEST(no_line_of_the_source_leaves_its_comment) {
+  const char *kernel =
+      text_format(test_arena, "%s#define LAST \\\n  1 // \\ \n", test_read(KERNEL("good")));
+  const char *run = run_with_kernel(AFFINE, test_write(test_folder(), "k.cu", kernel));
+  const char *text = test_read(in(exported(run, "1", "cuda"), "affine.cu"));
+  assert_contains(text, "\n// #define LAST \\ //\n//   1 // \\  //\n");
 }
 
 TEST(a_batch_gives_each_accepted_kernel_and_no_other) {

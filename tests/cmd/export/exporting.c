@@ -35,10 +35,9 @@ const char *find_nvcc(bool install) {
 Ending shell(const char *toolkit, const char *folder, const char *command) {
   static const char script[] =
       "export HERE=$PWD/" HERE " CUDA_HOME=$1 PATH=$PATH:$1/bin TORCH_EXTENSIONS_DIR=$3/built\n"
-      "export NVCC_APPEND_FLAGS=\"-lineinfo --no-compress -cudart none --cudadevrt none -L$2 "
-      "-lcudart_stand_in -Xlinker -rpath=$2 -Xlinker --allow-shlib-undefined\"\n"
-      "export STAND_IN=$2/libcudart_stand_in.so PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1\n"
-      "on_gpu() { LD_PRELOAD=" PRELOAD " ASAN_OPTIONS=detect_leaks=0 \"$@\"; }\n"
+      "export NVCC_APPEND_FLAGS=-L$1/lib PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1\n"
+      "export STAND_IN=$2/libcuda.so.1\n"
+      "on_gpu() { LD_PRELOAD=" PRELOAD ":$STAND_IN ASAN_OPTIONS=detect_leaks=0 \"$@\"; }\n"
       "cd \"$3\" && eval \"$4\"";
   const char *doubles = path_beside_program(test_arena, "doubles", &test_error);
   assert_ok(doubles);

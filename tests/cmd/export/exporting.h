@@ -1,4 +1,4 @@
-// exporting.h: runs to export, and a shell in which nvcc links the stand-in runtime.
+// exporting.h: runs to export, and a shell in which `on_gpu` runs a program on the stand-in driver.
 #pragma once
 
 #include "tests/cmd/program.h"

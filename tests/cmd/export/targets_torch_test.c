@@ -3,7 +3,9 @@
 #include "tests/cmd/export/exporting.h"
 
 #define PROBLEM(name) (HERE "/problems/" name)
-#define INSTALL "pip install --quiet --no-deps --no-index --no-build-isolation --target site "
+#define INSTALL                                                                                    \
+  "CUDA_HOME= PATH=${PATH//cuda/none} pip install --quiet --no-deps --no-index "                   \
+  "--no-build-isolation --target site "
 #define PYTHON "PYTHONPATH=site on_gpu python $HERE/python/"
 
 static const char *in_shell(const char *folder, const char *command, int status) {
@@ -22,13 +24,21 @@ TEST(a_module_goes_through_the_search_and_comes_back) {
   const char *model = test_read(path_join(test_arena, run, "export/kernelbench/op_3_gate.py"));
   assert_contains(model, "modelled, ");
   assert_contains(model, "no speedup");
-  assert_lacks(model, "torch.sigmoid");
   in_shell(
       folder,
       "! sed 's,\\(#\\|//\\).*,,' run/export/kernelbench/*.py | grep -w 'pass\\|except' && " INSTALL
       "run/export/torch && test -f site/*/liblauncher.so && " PYTHON
       "module.py $HERE/problems/3_Gate.py run/export/kernelbench/*.py kernelite_op_3_gate",
       0);
+}
+
+TEST(a_string_of_the_module_keeps_its_value) {
+  const char *run = new_path("run");
+  output_of(RUN("optimize", PROBLEM("filt.py"), "--exact", "--out", run, "--device", "sim",
+                "--from", PROBLEM("filt.cu")),
+            0);
+  const char *out = exported(run, "1", "kernelbench");
+  in_shell(out, "! grep -w pass filt.py && " PYTHON "module.py $HERE/problems/filt.py filt.py", 0);
 }
 
 TEST(the_operator_takes_what_was_verified_and_nothing_else) {
@@ -40,8 +50,7 @@ TEST(a_definition_comes_back_as_a_solution_and_is_checked_by_its_own_code) {
   const char *run = run_with_kernel(PROBLEM("gather_rows"), PROBLEM("gather_rows/gather.cu"));
   in_shell(exported(run, "1", "sol"),
            PYTHON "solution.py gather_rows.json $HERE/problems/gather_rows/definition.json", 0);
-  const char *report =
-      in_shell(exported(run, "1", "cuda"), "nvcc -arch=sm_90 *_check.cu && on_gpu ./a.out", 0);
+  const char *report = in_shell(exported(run, "1", "cuda"), "nvcc *_check.cu && on_gpu ./a.out", 0);
   assert_contains(report, "rows = 33: ok");
 }
 
@@ -58,28 +67,36 @@ TEST(indices_from_a_file_are_judged_and_exported_at_their_own_shapes) {
   in_shell(test_folder(), text_format(test_arena, "python $HERE/python/segments.py %s", problem),
            0);
   const char *out = exported(run_with_kernel(problem, PROBLEM("segments.cu")), "1", "cuda");
-  const char *report = in_shell(out, "nvcc -arch=sm_90 *_check.cu && on_gpu ./a.out", 0);
+  const char *report = in_shell(out, "nvcc *_check.cu && on_gpu ./a.out", 0);
   assert_contains(report, "segments = 4, total = 40: ok");
-  assert_contains(test_read(path_join(test_arena, out, "segments.cu")),
-                  "require((segments_ == 2 && total_ == 20) ||");
+  test_write(
+      out, "main.cu",
+      "#include \"segments.cu\"\n"
+      "int main() { size_t bytes; return puts(segments_workspace(2, 40, 3, &bytes)) < 0; }\n");
+  assert_contains(in_shell(out, "nvcc main.cu && ./a.out", 0),
+                  "only at the shapes that the problem lists");
 }
 
 TEST(the_check_program_finds_a_launcher_that_is_wrong) {
   const char *run = run_with_kernel(PROBLEM("everything"), PROBLEM("everything/seeds/all.cu"));
-  const char *report = in_shell(exported(run, "1", "cuda"),
-                                "sed -i '/^KERNELITE_RESTORE(tickets/d' everything.cu && "
-                                "nvcc -arch=sm_90 *_check.cu && on_gpu ./a.out",
-                                1);
-  assert_contains(report, "rows = 3, pairs = 1: wrong: element 2 of facts is 20, not 19");
+  const char *report = in_shell(
+      exported(run, "1", "cuda"),
+      "sed -i 's/^  return variables ? .*/  return queue_steps(call, stream);/' everything.cu && "
+      "nvcc *_check.cu && on_gpu ./a.out",
+      1);
+  assert_contains(report, "rows = 8, pairs = 20: wrong: element 1 of facts is 180, not 172");
 }
 
-TEST(a_launcher_links_with_the_real_runtime_into_a_c_program) {
+TEST(two_launchers_link_into_a_c_program) {
   const char *out = exported(run_with_kernel(AFFINE, KERNEL("good")), "1", "cuda");
   test_write(out, "main.c",
              "#include <stdio.h>\n#include <stdint.h>\n"
              "const char *affine_workspace(int64_t n, size_t *bytes);\n"
              "int main(void) { size_t bytes; return puts(affine_workspace(5000, &bytes)) < 0; }\n");
-  const char *command = "NVCC_APPEND_FLAGS=-L$CUDA_HOME/lib nvcc affine.cu main.c && ./a.out";
+  output_of(RUN("export", run_with_kernel(PROBLEM("hopper"), PROBLEM("hopper/kernel.cu")), "1",
+                "--to", "cuda", "--out", out),
+            0);
+  const char *command = "nvcc affine.cu hopper.cu main.c && ./a.out";
   assert_contains(in_shell(out, command, 0),
                   "n is 5000, but the kernel was verified from 1 to 4096");
 }

@@ -10,6 +10,10 @@ enum { MAX_GPUS = 16, MEMORY_KHZ = 250000, BUS_BITS = 128 };
 
 struct CUctx_st the_context;
 
+// A context's handle tells its device.
+static char handles[MAX_GPUS];
+static _Thread_local char *thread_context;
+
 static bool initialised;
 static int visible[MAX_GPUS], visible_count;
 
@@ -44,6 +48,7 @@ static Chip describe_chip(void) {
 CUresult cuInit(unsigned Flags) {
   REQUIRE(Flags == 0);
   if (stand_in_settings()->init_error) return (CUresult)stand_in_settings()->init_error;
+  if (initialised && the_context.references) return CUDA_SUCCESS;
   choose_visible();
   the_context.chip = describe_chip();
   initialised = visible_count > 0;
@@ -146,7 +151,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
   REQUIRE(is_device(dev));
   if (stand_in_settings()->context_error) return (CUresult)stand_in_settings()->context_error;
   if (!the_context.references++) the_context.machine = machine_open(&the_context.chip);
-  *pctx = &the_context;
+  *pctx = (CUcontext)&handles[dev];
   return CUDA_SUCCESS;
 }
 
@@ -160,8 +165,30 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev) {
 }
 
 CUresult cuCtxSetCurrent(CUcontext ctx) {
-  REQUIRE(ctx == &the_context && the_context.references > 0);
+  thread_context = (char *)ctx;
+  REQUIRE(ctx && is_device(context_device()) && the_context.references > 0);
   the_context.current = true;
+  return CUDA_SUCCESS;
+}
+
+int context_device(void) {
+  return thread_context ? (int)(thread_context - handles) : 0;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *pctx) {
+  REQUIRE(initialised);
+  *pctx = (CUcontext)thread_context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  REQUIRE(thread_context);
+  *device = context_device();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext ctx, unsigned long long *ctxId) {
+  *ctxId = (unsigned long long)((char *)ctx - handles) + 1;
   return CUDA_SUCCESS;
 }
 

@@ -4,7 +4,7 @@
 
 #include "tests/doubles/cuda/state.h"
 
-enum { GRANULE = 4096, MAX_OBJECTS = 4096, STALE_BYTE = 0x5A };
+enum { MAX_OBJECTS = 4096, STALE_BYTE = 0x5A };
 
 typedef struct {
   char *bytes; // NULL if this slot is free

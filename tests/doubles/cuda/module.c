@@ -5,6 +5,7 @@
 #include "tests/doubles/cuda/cubin.h"
 #include "tests/doubles/cuda/state.h"
 
+enum { JIT_REGISTERS = 32 };
 enum { MAX_THREADS = 1024, DEFAULT_SHARED = 48 << 10, MAX_CLUSTER = 8, PATIENCE_PER_WARP = 4096 };
 
 CUresult cuModuleUnload(CUmodule hmod) {
@@ -17,9 +18,15 @@ CUresult cuModuleUnload(CUmodule hmod) {
   return CUDA_SUCCESS;
 }
 
-static CUresult admit(const PtxModule *ptx) {
+// Of all that PTX may hold and an older chip lacks, it knows only clusters.
+static CUresult admit(const PtxModule *ptx, const char *text, bool is_cubin) {
   int arch = the_context.chip.arch;
-  if (ptx->arch / 10 != arch / 10 || ptx->arch > arch) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  if (is_cubin && (ptx->arch / 10 != arch / 10 || ptx->arch > arch))
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  bool is_specific = strstr(text, "0a\n.address_size");
+  if (ptx->arch > arch || (is_specific && ptx->arch != arch) ||
+      (ptx->arch < 90 && strstr(text, "%cluster")))
+    return CUDA_ERROR_INVALID_PTX;
   size_t bytes = 0, available, total;
   for (size_t i = 0; i < ptx->variables.count; i++)
     if (ptx->variables.items[i].space == PTX_GLOBAL) bytes += ptx->variables.items[i].size;
@@ -37,17 +44,18 @@ static const char *without_texture_queries(Arena *arena, const char *ptx) {
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   ENTER();
   Str cubin = cubin_extent(image);
-  REQUIRE(cubin.size); // PTX is allowed, but a driver older than the toolkit cannot compile it
+  REQUIRE(stream_allows_unsafe_calls());
   CUmodule made = must_allocate(calloc(1, sizeof *made));
-  made->image = (Str){arena_copy(&made->arena, cubin.data, cubin.size), cubin.size};
-  const char *ptx = cubin_ptx(&made->arena, cubin);
+  made->device = context_device();
+  made->image = (Str){arena_copy(&made->arena, image, cubin.size), cubin.size};
+  const char *ptx = cubin.size ? cubin_ptx(&made->arena, cubin) : image;
   REQUIRE(ptx);
   Error error;
   made->program =
       machine_load(the_context.machine, without_texture_queries(&made->arena, ptx), NULL, &error);
   if (!made->program) stand_in_refuse("the simulator", error.message);
   the_context.objects++;
-  CUresult result = admit(program_module(made->program));
+  CUresult result = admit(program_module(made->program), ptx, cubin.size);
   if (result == CUDA_SUCCESS)
     *module = made;
   else
@@ -73,7 +81,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
   CUfunction function = *hfunc = NEW(&hmod->arena, struct CUfunc_st, 1);
   function->module = hmod;
   function->index = (uint32_t)index;
-  function->registers = cubin_registers(hmod->image, name);
+  function->registers = hmod->image.size ? cubin_registers(hmod->image, name) : JIT_REGISTERS;
   function->static_shared = (int)program_shared_bytes(hmod->program, function->index);
   function->dynamic_shared = DEFAULT_SHARED - function->static_shared;
   function->max_threads = most_threads(function);
@@ -84,7 +92,7 @@ CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, cons
   ENTER();
   const PtxModule *ptx = program_module(hmod->program);
   for (uint32_t i = 0; i < ptx->variables.count; i++) {
-    if (ptx->variables.items[i].space != PTX_GLOBAL ||
+    if (ptx->variables.items[i].space > PTX_CONST ||
         !text_equal(ptx->variables.items[i].name, name))
       continue;
     *dptr = program_variable_address(hmod->program, i);
@@ -172,6 +180,12 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
                           void **extra) {
   ENTER();
   REQUIRE(!extra && (kernelParams || !code_of(f)->params.count));
+  REQUIRE(f->module->device == context_device());
+  for (size_t i = 0; kernelParams && i < code_of(f)->params.count; i++) {
+    const PtxModule *ptx = program_module(f->module->program);
+    if (ptx->variables.items[code_of(f)->params.items[i].index].size == TENSOR_MAP_BYTES)
+      REQUIRE(!(((const char *)kernelParams[i])[FAULTY_MAP_BYTE] & FAULTY_MAP_BIT));
+  }
   MachineLaunch launch = {.program = f->module->program,
                           .function = f->index,
                           .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},

@@ -1,8 +1,10 @@
-// state.h: the stand-in driver's one context, and its one stream.
+// state.h: the stand-in driver's state. Its devices share all of it but their modules.
 #pragma once
 
 #include "eval/device/sim/machine.h"
 #include "tests/doubles/cuda/stand_in.h"
+
+enum { GRANULE = 4096 }; // of virtual memory
 
 struct CUctx_st {
   int references;
@@ -33,6 +35,7 @@ struct CUfunc_st {
 struct CUmod_st {
   Arena arena;
   Str image;
+  int device; // in whose context it was loaded
   Program *program;
   int uses; // by launches that are queued, or recorded in a graph
 };
@@ -52,6 +55,18 @@ typedef struct {
 // Queues a copy of `work` and of its parameters, or records it if the stream is being captured.
 // Work runs only once it is waited for, so that a missing wait shows.
 void stream_submit(CUstream stream, const Work *work);
+
+bool stream_is_capturing(CUstream stream);
+
+// False while a stream is captured in a mode that forbids such calls as cuMemAlloc.
+bool stream_allows_unsafe_calls(void);
+
+// Of the calling thread's context.
+int context_device(void);
+
+// A driver before CUDA 13.2 may set this bit of a small tensor's map, and on Blackwell this one
+// does.
+enum { FAULTY_MAP_BYTE = 10, FAULTY_MAP_BIT = 1 << 5 };
 
 // Runs what is queued. It never returns if that hangs.
 CUresult stream_drain(CUstream stream);

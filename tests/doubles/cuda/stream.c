@@ -1,4 +1,4 @@
-// stream.c: the stand-in driver's stream and graphs.
+// stream.c: the stand-in driver's streams and graphs.
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,9 +19,13 @@ struct CUstream_st {
   bool asked; // whether it is done: the first answer is always no
   struct CUgraph_st queue;
   CUgraph capture;
+  CUstreamCaptureMode mode; // of that capture
 };
 
-static struct CUstream_st the_stream;
+enum { MAX_STREAMS = 8 };
+
+static struct CUstream_st streams[MAX_STREAMS];
+static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 static const void *const *copy_params(Arena *arena, const MachineLaunch *launch) {
   const PtxModule *module = program_module(launch->program);
@@ -53,17 +57,50 @@ static void clear(CUgraph list) {
   *list = (struct CUgraph_st){0};
 }
 
+static bool exists(CUstream stream) {
+  return stream >= streams && stream < streams + MAX_STREAMS && stream->exists;
+}
+
 static bool is_live(CUstream stream) {
-  return stream == &the_stream && stream->exists && !stream->capture;
+  return exists(stream) && !stream->capture;
+}
+
+bool stream_is_capturing(CUstream stream) {
+  REQUIRE(exists(stream));
+  return stream->capture;
+}
+
+bool stream_allows_unsafe_calls(void) {
+  for (CUstream stream = streams; stream < streams + MAX_STREAMS; stream++)
+    if (stream->capture && stream->mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+      return thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+  return true;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  CUstreamCaptureMode before = thread_mode;
+  thread_mode = *mode;
+  *mode = before;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus) {
+  *captureStatus = stream_is_capturing(hStream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
 }
 
 bool stand_in_is_idle(void) {
-  return !the_stream.queue.work.count && !the_stream.hung;
+  for (CUstream stream = streams; stream < streams + MAX_STREAMS; stream++)
+    if (stream->queue.work.count || stream->hung) return false;
+  return true;
 }
 
 void stream_submit(CUstream stream, const Work *work) {
-  REQUIRE(stream == &the_stream && stream->exists);
-  REQUIRE(!stream->capture || work->kind == WORK_LAUNCH);
+  REQUIRE(exists(stream));
+  // The judge captures in the relaxed mode, and its timer sees only kernels.
+  REQUIRE(!stream->capture || stream->mode != CU_STREAM_CAPTURE_MODE_RELAXED ||
+          work->kind == WORK_LAUNCH);
   Work copy = *work;
   copy.in_graph = stream->capture;
   append(stream->capture ? stream->capture : &stream->queue, copy);
@@ -93,12 +130,20 @@ CUresult cuStreamQuery(CUstream hStream) {
   return hStream->asked ? CUDA_ERROR_NOT_READY : advance(hStream);
 }
 
+CUresult cuStreamSynchronize(CUstream hStream) {
+  ENTER();
+  REQUIRE(stream_allows_unsafe_calls());
+  return stream_drain(hStream);
+}
+
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
   ENTER();
-  REQUIRE(Flags == CU_STREAM_NON_BLOCKING && !the_stream.exists);
-  the_stream.exists = true;
+  CUstream stream = streams;
+  while (exists(stream)) stream++;
+  REQUIRE(Flags == CU_STREAM_NON_BLOCKING && stream < streams + MAX_STREAMS);
+  stream->exists = true;
   the_context.objects++;
-  *phStream = &the_stream;
+  *phStream = stream;
   return CUDA_SUCCESS;
 }
 
@@ -113,6 +158,7 @@ CUresult cuStreamDestroy(CUstream hStream) {
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode) {
   ENTER();
   REQUIRE(is_live(hStream) && mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
+  hStream->mode = mode;
   hStream->capture = must_allocate(calloc(1, sizeof *hStream->capture));
   the_context.objects++;
   return CUDA_SUCCESS;
@@ -120,7 +166,7 @@ CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode) {
 
 CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
   ENTER();
-  REQUIRE(hStream == &the_stream && hStream->capture);
+  REQUIRE(stream_is_capturing(hStream));
   *phGraph = hStream->capture;
   hStream->capture = NULL;
   return CUDA_SUCCESS;

@@ -41,5 +41,8 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *tensorMap, CUtensorMapDataType tens
     map.box[i] = boxDim[i];
   }
   memcpy(tensorMap, &map, sizeof map);
+  if (the_context.chip.arch >= 100 && stand_in_settings()->driver_version <= 13010 &&
+      stride < 128 << 10)
+    ((char *)tensorMap)[FAULTY_MAP_BYTE] |= FAULTY_MAP_BIT;
   return CUDA_SUCCESS;
 }

@@ -1,4 +1,4 @@
-"""module.py FILE MODEL_NEW PACKAGE: what was exported from a module computes as the module does."""
+"""module.py FILE MODEL_NEW [PACKAGE]: what was exported from a module computes as the module does."""
 
 import importlib
 import sys
@@ -18,8 +18,12 @@ torch.manual_seed(42)
 new = names["ModelNew"](*names["get_init_inputs"]())
 torch.testing.assert_close(new.state_dict(), model.state_dict(), rtol=0, atol=0)
 
-wrapped = importlib.import_module(sys.argv[3]).Module(model)
+modules = [new]
+for package in sys.argv[3:]:
+    wrapped = importlib.import_module(package).Module(model)
+    modules += [wrapped, torch.compile(wrapped, fullgraph=True, backend="aot_eager")]
 arguments = names["get_inputs"]()
 with torch.no_grad():
-    for fast in new, wrapped, torch.compile(wrapped, fullgraph=True, backend="aot_eager"):
-        torch.testing.assert_close(fast(*arguments), model(*arguments))
+    for fast in modules:
+        for _ in range(2):
+            torch.testing.assert_close(fast(*arguments), model(*arguments))

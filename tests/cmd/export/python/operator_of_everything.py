@@ -54,6 +54,11 @@ class Operator(unittest.TestCase):
         )
         for rows, cols in (4, 8), (5, 40), (3, 2):
             self.assert_right(compiled, *inputs(rows, cols))
+        marked = inputs(4, 8)  # an error if the operator fixes the size
+        for tensor in marked:
+            torch._dynamo.mark_dynamic(tensor, 0)
+        torch._dynamo.reset()
+        self.assert_right(compiled, *marked)
         torch.library.opcheck(package.run, (*inputs(4, 8), 1.5))
 
     def test_a_gradient_is_an_error(self) -> None:

@@ -1,4 +1,4 @@
-"""Lets tensors on the CPU play CUDA tensors, for the stand-in runtime."""
+"""Lets tensors on the CPU play CUDA tensors, for the stand-in driver."""
 
 import contextlib
 import ctypes
@@ -9,17 +9,17 @@ from typing import Any
 
 import torch
 
-TO_DEVICE, TO_HOST, NON_BLOCKING = 1, 2, 1
+driver = ctypes.CDLL(os.environ["STAND_IN"])
+context, stream = ctypes.c_void_p(), ctypes.c_void_p()
+assert driver.cuInit(0) == driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+assert driver.cuCtxSetCurrent(context) == driver.cuStreamCreate(ctypes.byref(stream), 1) == 0
+TO_DEVICE, TO_HOST = driver.cuMemcpyHtoDAsync_v2, driver.cuMemcpyDtoHAsync_v2
 
-runtime = ctypes.CDLL(os.environ["STAND_IN"])
-stream = ctypes.c_void_p()
-assert runtime.cudaStreamCreateWithFlags(ctypes.byref(stream), NON_BLOCKING) == 0
 
-
-def copy(to: int, source: int, size: int, kind: int) -> None:
+def copy(to: int, source: int, size: int, function: Any) -> None:
     pointers = ctypes.c_void_p(to), ctypes.c_void_p(source)
-    assert runtime.cudaMemcpyAsync(*pointers, ctypes.c_size_t(size), kind, stream) == 0
-    assert runtime.cudaStreamSynchronize(stream) == 0
+    assert not size or function(*pointers, ctypes.c_size_t(size), stream) == 0
+    assert driver.cuStreamSynchronize(stream) == 0
 
 
 @contextlib.contextmanager
@@ -32,7 +32,7 @@ def gpu(_device: Any = None) -> Iterator[None]:
         if storage.data_ptr() not in moved:
             address = ctypes.c_void_p()
             size = ctypes.c_size_t(storage.nbytes() + 1)
-            assert runtime.cudaMalloc(ctypes.byref(address), size) == 0
+            assert driver.cuMemAlloc_v2(ctypes.byref(address), size) == 0
             moved[storage.data_ptr()] = storage, address.value or 0
         address_on_gpu = moved[storage.data_ptr()][1]
         copy(address_on_gpu, storage.data_ptr(), storage.nbytes(), TO_DEVICE)
@@ -47,7 +47,7 @@ def gpu(_device: Any = None) -> Iterator[None]:
         torch.Tensor.data_ptr, torch.cuda.current_stream = originals
         for storage, address in moved.values():
             copy(storage.data_ptr(), address, storage.nbytes(), TO_HOST)
-            assert runtime.cudaFree(ctypes.c_void_p(address)) == 0
+            assert driver.cuMemFree_v2(ctypes.c_void_p(address)) == 0
 
 
 def play_gpu() -> None:

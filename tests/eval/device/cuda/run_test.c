@@ -1,4 +1,5 @@
 // Each way in which a run on a GPU can fail, and what its time leaves out.
+#include <cuda.h>
 #include <string.h>
 
 #include "eval/device/cuda/tensor_map.h"
@@ -159,12 +160,12 @@ static CUresult set_every_bit(CUtensorMap *map) {
 }
 
 static uint64_t second_word(int driver_version, uint64_t floats) {
-  Driver driver = {.version = driver_version};
-  driver.api.cuTensorMapEncodeTiled =
-      (__typeof__(cuTensorMapEncodeTiled) *)(void (*)(void))set_every_bit;
   void *out;
   TensorMap map = {.dtype = DTYPE_FLOAT32, .rank = 2, .dims = {floats / 4, 4}, .box = {4, 4}};
-  assert_int_equal(tensor_map_encode(&out, test_arena, &driver, &map), CUDA_SUCCESS);
+  assert_int_equal(tensor_map_encode(&out, NEW(test_arena, char, TENSOR_MAP_ROOM), &map,
+                                     (TensorMapEncoder *)(void (*)(void))set_every_bit,
+                                     driver_version),
+                   CUDA_SUCCESS);
   return ((const uint64_t *)out)[1];
 }
 

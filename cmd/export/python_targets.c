@@ -1,0 +1,132 @@
+#include "cmd/export/python_targets.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cmd/export/axes.h"
+#include "cmd/export/forward.h"
+#include "cmd/export/literal.h"
+#include "eval/problem/shape.h"
+
+// torch.compile asks for the outputs' sizes while the inputs' are symbols, which the evaluator
+// cannot take. So the sizes that these operators make are also written in Python, for that alone.
+static const char *const symbolic_forms[OP_CHOOSE + 1] = {
+    [OP_ADD] = "(%s + %s)",
+    [OP_SUBTRACT] = "(%s - %s)",
+    [OP_MULTIPLY] = "(%s * %s)",
+    [OP_DIVIDE] = "divide(%s, %s)",
+    [OP_REMAINDER] = "remainder(%s, %s)",
+    [OP_CDIV] = "(-(-%s // %s))",
+    [OP_MIN] = "torch.sym_min(%s, %s)",
+    [OP_MAX] = "torch.sym_max(%s, %s)",
+    [OP_SHIFT_LEFT] = "(%s * 2 ** %s)",
+    [OP_SHIFT_RIGHT] = "(%s // 2 ** %s)",
+};
+
+// NULL if it has another operator.
+static const char *symbolic(Arena *arena, const Problem *problem, const Expr *expr) {
+  Scope fixed = shape_fixed_scope(arena, problem);
+  Value value;
+  Error unused;
+  if (expr_evaluate(&value, expr, &fixed, &unused))
+    return value.kind == VALUE_INTEGER ? text_format(arena, "%" PRId64, value.integer) : NULL;
+  for (size_t i = 0; expr->op == OP_NAME && i < problem->axes.count; i++) {
+    const Axis *axis = &problem->axes.items[i];
+    if (str_is(expr_text(expr), axis->name))
+      return axis_is_free(axis) ? text_format(arena, "%s_", axis->name)
+                                : symbolic(arena, problem, axis->expr);
+  }
+  if (!symbolic_forms[expr->op]) return NULL;
+  const char *a = symbolic(arena, problem, expr->operands[0]),
+             *b = symbolic(arena, problem, expr->operands[1]);
+  return a && b ? text_format(arena, symbolic_forms[expr->op], a, b) : NULL;
+}
+
+static const char *symbolic_list(Arena *arena, const Problem *problem, Exprs exprs) {
+  Texts items = {0};
+  for (size_t i = 0; i < exprs.count; i++) {
+    PUSH(arena, items, symbolic(arena, problem, exprs.items[i]));
+    if (!items.items[i]) return NULL;
+  }
+  return texts_join(arena, items, ", ");
+}
+
+static void describe_symbolic_outputs(Export *exported) {
+  Arena *arena = exported->arena;
+  const Problem *problem = exported->request->problem;
+  cJSON *layouts = cJSON_AddArrayToObject(exported->data, "symbolic");
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    if (tensor->access != ACCESS_OUTPUT) continue;
+    const char *dims = symbolic_list(arena, problem, tensor->shape),
+               *strides = symbolic_list(arena, problem, tensor->strides);
+    json_append_string(layouts, dims && strides
+                                    ? text_format(arena, "Layout([%s], [%s])", dims, strides)
+                                    : "None");
+  }
+}
+
+bool export_torch(Export *exported, Error *err) {
+  static const struct {
+    const char *name, *template_name;
+    bool in_package;
+  } files[] = {
+      {"README.md", "readme.md", false},     {"pyproject.toml", "pyproject.toml.in", false},
+      {"setup.py", "setup.py.in", false},    {"__init__.py", "package.py.in", true},
+      {"runtime.py", "runtime.py", true},    {"build.py", "build.py", true},
+      {"launcher.c", "launcher.c.in", true},
+  };
+  Arena *arena = exported->arena;
+  axes_find(exported, false);
+  if (forward_exists(exported->request->problem) &&
+      !(axes_pin(exported, err) && forward_describe(exported, err)))
+    return false;
+  describe_symbolic_outputs(exported);
+  const char *package = text_format(arena, "kernelite_%s", exported->name);
+  export_set(exported, "package", package);
+  for (size_t i = 0; i < COUNT(files); i++)
+    export_add(exported,
+               files[i].in_package ? text_format(arena, "%s/%s", package, files[i].name)
+                                   : files[i].name,
+               export_render(exported, files[i].template_name));
+  export_add(exported, text_format(arena, "%s/kernel.cu", package), exported->request->source.text);
+  return true;
+}
+
+// The importer put its own code after these lines.
+static const char *module_source(Arena *arena, const Problem *problem) {
+  Str line, rest = str_of(problem->reference.text);
+  int64_t lines = json_integer(problem->origin, "source_lines", 0);
+  while (lines-- > 0 && str_split(&line, &rest, '\n')) continue;
+  return str_copy(arena,
+                  (Str){problem->reference.text, strlen(problem->reference.text) - rest.size});
+}
+
+static const char *indented(Arena *arena, const char *text) {
+  Buffer out = {.arena = arena};
+  for (Str line, rest = str_of(text); str_split(&line, &rest, '\n');)
+    buffer_printf(&out, "%s%.*s\n", line.size ? "    " : "", STR_ARG(line));
+  return buffer_text(&out);
+}
+
+bool export_kernelbench(Export *exported, Error *err) {
+  Arena *arena = exported->arena;
+  const Problem *problem = exported->request->problem;
+  if (!forward_exists(problem))
+    return FAIL(err, ERROR_INPUT,
+                "%s is not the forward pass of a KernelBench file, so it has no ModelNew; use --to "
+                "torch",
+                problem->name);
+  axes_find(exported, false);
+  if (!axes_pin(exported, err) || !forward_describe(exported, err)) return false;
+  describe_symbolic_outputs(exported);
+  export_set(exported, "kernel", literal_block(arena, exported->request->source.text));
+  export_set(exported, "launcher", literal_block(arena, export_render(exported, "launcher.c.in")));
+  export_set(exported, "model", literal_block(arena, module_source(arena, problem)));
+  export_set(exported, "class",
+             literal_string(arena, json_string(problem->origin, "class", "Model")));
+  export_set(exported, "loader", indented(arena, export_render(exported, "loader.py.in")));
+  export_add(exported, text_format(arena, "%s.py", exported->stem),
+             export_render(exported, "model.py.in"));
+  return true;
+}
