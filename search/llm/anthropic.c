@@ -54,6 +54,8 @@ static void read_reply(Response *response, const cJSON *json) {
     response->complete = response->ended = true;
 }
 
+// The version 2026-10-21 adds nothing that is used here. It refuses a temperature, and Bedrock
+// lacks it for older models.
 const Protocol anthropic_messages = {.path = "/messages",
                                      .header = "anthropic-version: 2023-06-01",
                                      .write = write_request,

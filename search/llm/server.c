@@ -212,13 +212,12 @@ static bool add_providers_headers(LlmServer *server, Arena *arena, const Provide
   return ok;
 }
 
-// Anthropic takes every key as a bearer token, but the servers that imitate it read `x-api-key`.
-static bool add_key(LlmServer *server, Arena *arena, bool own_server, Error *err) {
+static bool add_key(LlmServer *server, Arena *arena, Error *err) {
   const char *key = variable(arena, server->key_variable);
   if (!key) return true;
   server->has_key = true;
   add_secret(server, arena, key, SHORTEST_KEY);
-  bool bearer = server->first.protocol != &anthropic_messages || own_server ||
+  bool bearer = server->first.protocol != &anthropic_messages ||
                 text_ends_with(server->key_variable, "_TOKEN");
   const char *header = bearer ? "Authorization: Bearer" : "x-api-key:";
   return add_header(server, arena, text_format(arena, "%s %s", header, key), server->key_variable,
@@ -251,7 +250,7 @@ static bool add_credentials(LlmServer *server, Arena *arena, const Provider *pro
     server->key_variable = is_set || own_server || !choice.base_url ? name : GENERAL_KEY;
   if (own_server && provider == &providers[OPENAI]) server->quirks |= QUIRK_RESPONSES_ONLY;
   return (reason || add_providers_headers(server, arena, provider, err)) &&
-         add_key(server, arena, own_server, err);
+         add_key(server, arena, err);
 }
 
 bool server_resolve(LlmServer *out, Arena *arena, ServerChoice choice, Error *err) {

@@ -33,7 +33,7 @@ static const char *headers(void) {
 TEST(each_provider_has_its_url_and_its_key) {
   static const char *const cases[][4] = {
       {"openai/g", "g", "Bearer key-of-openai", "https://api.openai.com/v1/responses"},
-      {"anthropic/c", "c", "Bearer key-of-anthropic", "https://api.anthropic.com/v1/messages"},
+      {"anthropic/c", "c", "x-api-key: key-of-anthropic", "https://api.anthropic.com/v1/messages"},
       {"gemini/g", "g", "Bearer key-of-gemini",
        "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"},
       {"openrouter/qwen/q", "qwen/q", "Bearer key-of-openrouter",
