@@ -114,7 +114,8 @@ static const char *succeed(LlmCall *call, Response *response) {
   call->reply.text = server_redact(arena, &model->server, text);
   if (response->refusal.size)
     call->reply.refusal = failure_quote(arena, buffer_text(&response->refusal), model);
-  call->reply.cut_off = response->cut_off;
+  // llama.cpp's Responses API calls a reply complete even if it ended at the limit.
+  call->reply.cut_off = response->cut_off || response->usage.output == call->request.max_tokens;
   call->reply.max_tokens = call->request.max_tokens;
   call->finished = true;
   call->endpoint->replies++;

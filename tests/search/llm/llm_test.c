@@ -94,6 +94,10 @@ TEST(speaks_the_responses_api_with_a_cache_breakpoint) {
   }
 }
 
+TEST(a_reply_of_the_greatest_length_is_cut_off_whatever_the_server_says) {
+  assert_true(client_ask(CLIENT("m", {words, .output_tokens = 64000})).cut_off);
+}
+
 TEST(asks_ollama_for_enough_context) {
   for (int plain = 0; plain < 2; plain++) {
     Client *client = CLIENT("ollama/m", {words, .plain = plain, .cut_off = true});
