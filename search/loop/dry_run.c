@@ -76,7 +76,8 @@ static void estimate_cost(DryRun *out, const SearchConfig *config) {
     double replies = (double)out->replies / (double)config->model_count;
     Usage likely = {.input = out->prompt_tokens,
                     .output = MIN(out->reply_tokens, model->max_tokens)};
-    Usage longest = {.input = out->prompt_tokens, .output = model->max_tokens};
+    Usage longest = {.input = out->prompt_tokens,
+                     .output = MAX(model->max_tokens, model->max_tokens_ceiling)};
     out->dollars += replies * model_dollars(model, likely);
     out->most_dollars += replies * model_dollars(model, longest);
   }

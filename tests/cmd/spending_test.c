@@ -45,6 +45,20 @@ TEST(ctrl_c_and_kills_are_charged_and_restarts_keep_the_limit) {
   assert_int_equal(model_server_request_count(server), 2);
 }
 
+// The first start judges the baseline, so that the second sends its request at once.
+TEST(a_request_that_the_time_limit_cuts_off_is_charged) {
+  ModelServer *server = server_with((ScriptedReply){.delay = 60});
+  const char *out = new_path("run");
+  end_at_request(
+      WORDS(program_path(), "optimize", AFFINE, "--no-seeds", "--out", out, PRICED(server)), server,
+      1, SIGINT);
+  const cJSON *run = json_of(
+      RUN("optimize", AFFINE, "--no-seeds", "--out", out, PRICED(server), "--max-time", "1"), 0);
+  assert_string_equal(json_string(run, "stop", ""), "time");
+  assert_int_equal(model_server_request_count(server), 2);
+  assert_near(dollars_of(out), 0.2, 1e-9);
+}
+
 TEST(a_batch_counts_what_a_killed_run_had_set_aside_once) {
   ModelServer *server = server_with((ScriptedReply){.delay = 60});
   const char *out = new_path("batch");

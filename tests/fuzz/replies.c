@@ -1,5 +1,5 @@
-// What a model's server sends, in each protocol; and a reply's text, with the kernel that its
-// edits apply to after a NUL.
+// What a model's server sends, in each protocol; a table of prices; and a reply's text, with the
+// kernel that its edits apply to after a NUL.
 #include <math.h>
 
 #include "base/unicode.h"
@@ -53,10 +53,22 @@ static bool read_text(Arena *arena, Str input) {
   return kernel.source != NULL;
 }
 
+static bool read_price_table(Arena *arena, Str input) {
+  Error ignored;
+  PriceListing listing;
+  const cJSON *table = json_parse(arena, (Source){"prices", input.data}, &ignored);
+  if (!table || !table->child || !table->child->string ||
+      !price_find(&listing, table, table->child->string))
+    return false;
+  PROMISE(listing.price.output > 0 && listing.max_tokens >= 0);
+  return true;
+}
+
 static bool run(Arena *arena, Str input) {
   static const Protocol *const protocols[] = {&openai_chat, &openai_responses, &anthropic_messages,
                                               &ollama_chat};
   bool accepted = read_text(arena, input);
+  accepted |= read_price_table(arena, input);
   for (size_t i = 0; i < COUNT(protocols); i++)
     accepted |= read_response(arena, protocols[i], input);
   return accepted;
