@@ -40,12 +40,12 @@ int llm_affordable_tokens(const LlmRequest *request, double dollars) {
   return least < dollars ? (int)(limit * (dollars - least) / (most - least) * (1 - 1e-9)) : 0;
 }
 
-// Whether a response that broke off shows all that the model had written by then. A server that
-// has said nothing may be writing its longest reply.
+// Whether the response shows all that the model wrote. A server that has said nothing may be
+// writing its longest reply.
 static bool shows_all_output(const Model *model, const Response *response) {
   bool is_chat = response->format.read == openai_chat.format.read;
   if (response->hides_reasoning || (is_chat && model->may_hide_reasoning)) return false;
-  return response->text.size || response->reasoning_size ||
+  return response->complete || response->text.size || response->reasoning_size ||
          (response->error && response->has_usage);
 }
 
@@ -61,7 +61,7 @@ void request_charge(LlmReply *reply, const LlmRequest *request, const Response *
   // A gateway reports a cost of 0 for a model whose price it does not know.
   if (response->dollars > 0)
     dollars = model->price_given ? MAX(dollars, response->dollars) : response->dollars;
-  if (!response->complete && !shows_all_output(model, response))
+  if (!counted && !shows_all_output(model, response))
     dollars = MAX(dollars, llm_worst_cost(request));
   reply->dollars += dollars;
   reply->usage_guessed |= !counted;

@@ -3,6 +3,7 @@
 Each request must fit the SDK's type for it, and go where the SDK's own request goes.
 """
 
+# mypy: allow-untyped-defs
 import collections.abc
 import json
 import os

@@ -272,6 +272,11 @@ TEST(a_stream_that_breaks_after_hidden_reasoning_costs_the_most_that_it_could) {
                 1e-3);
 }
 
+TEST(a_reply_with_hidden_reasoning_and_no_counts_costs_the_most_that_it_could) {
+  assert_near(client_ask(CLIENT("gpt-6.2-sol", {"hi", .no_usage = true})).dollars, 0.64, 1e-3);
+  assert_near(client_ask(CLIENT("m", {"hi", .no_usage = true})).dollars, 0, 1e-3);
+}
+
 TEST(a_gateway_that_gave_up_waiting_may_still_bill) {
   Client *client = CLIENT("m", {"gateway timeout", .status = 504});
   assert_near(client_ask(client).dollars, client->model.max_tokens * 10 / 1e6, 1e-3);
