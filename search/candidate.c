@@ -47,7 +47,7 @@ void spending_add(Spending *sum, const Spending *part) {
   sum->dollars += part->dollars;
 }
 
-void usage_to_json(cJSON *object, Usage usage) {
+void usage_to_json(cJSON *object, TokenUsage usage) {
   cJSON *tokens = cJSON_AddObjectToObject(object, "tokens");
   cJSON_AddNumberToObject(tokens, "input", (double)usage.input);
   cJSON_AddNumberToObject(tokens, "output", (double)usage.output);

@@ -43,7 +43,7 @@ typedef struct {
 // What a run has paid for.
 typedef struct {
   int64_t replies;
-  Usage usage;
+  TokenUsage usage;
   double dollars;
 } Spending;
 
@@ -113,7 +113,7 @@ bool candidates_contain(const Candidates *list, const Candidate *candidate);
 void spending_add(Spending *sum, const Spending *part);
 
 // These add the members `tokens` and `parents`, as both the journal and `show --json` have them.
-void usage_to_json(cJSON *object, Usage usage);
+void usage_to_json(cJSON *object, TokenUsage usage);
 void parents_to_json(cJSON *object, const Candidate *const parents[2]);
 
 // Whether it is a model's reply, and so counts among `candidates` and `verdicts` once judged.

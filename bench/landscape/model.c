@@ -168,6 +168,6 @@ void landscape_model(LlmReply *out, Arena *arena, void *context, const FakeQuest
   if (idea >= 0) buffer_printf(&reply, "Next: idea %d\n", think(&mind, 0.4, 0.25));
   if (strstr(mind.prompt, "\nrevise\n")) revise_guidance(&reply, &mind);
   out->text = buffer_text(&reply);
-  out->usage = (Usage){.input = 4000, .output = mind.habit->tokens};
+  out->usage = (TokenUsage){.input = 4000, .output = mind.habit->tokens};
   out->dollars = model_dollars(question->request.model, out->usage);
 }

@@ -35,7 +35,7 @@ static void model(LlmReply *out, Arena *arena, void *context, const FakeQuestion
                           "Next: split long rows among blocks, take %d\n"
                           "<guidance>\n## Pitfalls\nLesson %d.\n</guidance>\n",
                           n, n, bench->kernel, n, n);
-  out->usage = (Usage){.input = 4000, .output = 1500};
+  out->usage = (TokenUsage){.input = 4000, .output = 1500};
 }
 
 static void ask_server(LlmReply *out, Arena *arena, void *context, const FakeQuestion *question) {

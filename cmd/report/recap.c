@@ -7,7 +7,7 @@
 
 enum { REASON_BYTES = 160 };
 
-double recap_tokens(Usage usage) {
+double recap_tokens(TokenUsage usage) {
   return (double)(usage.input + usage.output + usage.cache_read + usage.cache_write);
 }
 

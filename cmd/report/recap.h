@@ -5,7 +5,7 @@
 #include "search/journal/history.h"
 
 // The tokens of every kind together.
-double recap_tokens(Usage usage);
+double recap_tokens(TokenUsage usage);
 
 // NaN if some replies had no price.
 double recap_dollars(const History *history);

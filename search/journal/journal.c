@@ -136,7 +136,7 @@ void journal_reserve(History *history, double dollars) {
   end(&event);
 }
 
-void journal_charge(History *history, const char *model, Usage usage, double dollars) {
+void journal_charge(History *history, const char *model, TokenUsage usage, double dollars) {
   EventBuilder event;
   begin(&event, history, "charge", NULL);
   add_cost(&event,

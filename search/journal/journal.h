@@ -27,7 +27,7 @@ typedef struct {
   const char *refusal; // why the model refused; NULL if it did not
   const char *system, *prompt, *text;
   int trim;
-  Usage usage;
+  TokenUsage usage;
   double dollars;
   bool priced;
 
@@ -48,7 +48,7 @@ void journal_reply(History *history, const ReplyEvent *reply);
 void journal_reserve(History *history, double dollars);
 
 // What a request cost that brought no reply.
-void journal_charge(History *history, const char *model, Usage usage, double dollars);
+void journal_charge(History *history, const char *model, TokenUsage usage, double dollars);
 
 // An evaluation on the way to a verdict, which takes the candidate to `stage`.
 void journal_stage(History *history, const Candidate *candidate, CandidateStage stage,

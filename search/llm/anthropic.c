@@ -16,7 +16,7 @@ static void write_request(cJSON *json, const RequestBody *body) {
 
 // A stream gives the counts at its start, and at its end those that have changed.
 static void read_usage(Response *response, const cJSON *usage) {
-  Usage *sum = &response->usage;
+  TokenUsage *sum = &response->usage;
   sum->input = response_tokens(usage, "input_tokens", sum->input);
   sum->output = response_tokens(usage, "output_tokens", sum->output);
   sum->cache_read = response_tokens(usage, "cache_read_input_tokens", sum->cache_read);

@@ -73,6 +73,6 @@ const char *model_describe_server(Arena *arena, const Model *model) {
   return buffer_text(&text);
 }
 
-double model_dollars(const Model *model, Usage usage) {
+double model_dollars(const Model *model, TokenUsage usage) {
   return price_dollars(&model->price, usage);
 }

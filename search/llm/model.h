@@ -42,4 +42,4 @@ bool model_check_price(const Model *model, Error *err);
 // with the key in OPENAI_API_KEY".
 const char *model_describe_server(Arena *arena, const Model *model);
 
-double model_dollars(const Model *model, Usage usage);
+double model_dollars(const Model *model, TokenUsage usage);

@@ -35,8 +35,8 @@ static void read_reply(Response *response, const cJSON *json) {
   if (!json_is_true(json, "done")) return;
   response->complete = response->ended = true;
   response->cut_off = text_equal(json_string(json, "done_reason", ""), "length");
-  response->usage = (Usage){.input = response_tokens(json, "prompt_eval_count", 0),
-                            .output = response_tokens(json, "eval_count", 0)};
+  response->usage = (TokenUsage){.input = response_tokens(json, "prompt_eval_count", 0),
+                                 .output = response_tokens(json, "eval_count", 0)};
   response->has_usage = response->usage.input > 0;
 }
 

@@ -22,7 +22,7 @@ static void read_usage(Response *response, const cJSON *usage, const char *promp
   // Gemini counts reasoning in the total alone.
   int64_t output = MAX(response_tokens(usage, output_key, 0),
                        response_tokens(usage, "total_tokens", 0) - prompt);
-  response->usage = (Usage){prompt - read - written, output, read, written};
+  response->usage = (TokenUsage){prompt - read - written, output, read, written};
   response->has_usage = true;
   // With the user's own key for the provider behind it, OpenRouter's `cost` is only its fee.
   double dollars = json_number(usage, "cost", 0);

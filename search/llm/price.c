@@ -16,18 +16,18 @@ extern const EmbeddedFile price_files[];
 // What Anthropic and OpenAI charge for writing to their caches, over the price of plain input.
 static const double CACHE_WRITE_PREMIUM = 1.25;
 
-void usage_add(Usage *sum, Usage part) {
+void usage_add(TokenUsage *sum, TokenUsage part) {
   sum->input += part.input;
   sum->output += part.output;
   sum->cache_read += part.cache_read;
   sum->cache_write += part.cache_write;
 }
 
-int64_t usage_prompt_tokens(Usage usage) {
+int64_t usage_prompt_tokens(TokenUsage usage) {
   return usage.input + usage.cache_read + usage.cache_write;
 }
 
-double price_dollars(const Price *price, Usage usage) {
+double price_dollars(const Price *price, TokenUsage usage) {
   double prompt = usage.input * price->input + usage.cache_read * price->cache_read +
                   usage.cache_write * price->cache_write;
   double reply = usage.output * price->output;

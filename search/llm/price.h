@@ -7,10 +7,10 @@
 // Tokens. No token is counted twice: `input` leaves out the cached ones.
 typedef struct {
   int64_t input, output, cache_read, cache_write;
-} Usage;
+} TokenUsage;
 
-void usage_add(Usage *sum, Usage part);
-int64_t usage_prompt_tokens(Usage usage);
+void usage_add(TokenUsage *sum, TokenUsage part);
+int64_t usage_prompt_tokens(TokenUsage usage);
 
 // Dollars for a million tokens.
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
   double long_input_factor, long_output_factor;
 } Price;
 
-double price_dollars(const Price *price, Usage usage);
+double price_dollars(const Price *price, TokenUsage usage);
 
 // Reads "INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]". What is left out costs as much as it can.
 bool price_parse(Price *out, const char *text, Error *err);

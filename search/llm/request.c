@@ -25,14 +25,14 @@ static double worst_cost(const LlmRequest *request, int reply_tokens) {
   price.input = MAX(price.input, MAX(price.cache_read, price.cache_write));
   size_t tokens = protocol_prompt_size(&body) / FEWEST_BYTES_PER_TOKEN +
                   (body.message_count + 1) * TOKENS_AROUND_A_MESSAGE;
-  return price_dollars(&price, (Usage){.input = (int64_t)tokens, .output = reply_tokens});
+  return price_dollars(&price, (TokenUsage){.input = (int64_t)tokens, .output = reply_tokens});
 }
 
-double llm_worst_cost(const LlmRequest *request) {
+double request_worst_cost(const LlmRequest *request) {
   return worst_cost(request, request_body(request, 0).max_tokens);
 }
 
-int llm_affordable_tokens(const LlmRequest *request, double dollars) {
+int request_affordable_tokens(const LlmRequest *request, double dollars) {
   int limit = request_body(request, 0).max_tokens;
   double least = worst_cost(request, 0), most = worst_cost(request, limit);
   if (most <= dollars) return limit;
@@ -52,7 +52,7 @@ static bool shows_all_output(const Model *model, const Response *response) {
 void request_charge(LlmReply *reply, const LlmRequest *request, const Response *response) {
   const Model *model = request->model;
   RequestBody body = request_body(request, 0);
-  Usage usage = response->usage;
+  TokenUsage usage = response->usage;
   bool counted = response->has_usage && response->complete;
   int64_t arrived = protocol_guess_tokens(response->text.size + response->reasoning_size);
   if (!response->has_usage) usage.input = protocol_guess_tokens(protocol_prompt_size(&body));
@@ -62,7 +62,7 @@ void request_charge(LlmReply *reply, const LlmRequest *request, const Response *
   if (response->dollars > 0)
     dollars = model->price_given ? MAX(dollars, response->dollars) : response->dollars;
   if (!counted && !shows_all_output(model, response))
-    dollars = MAX(dollars, llm_worst_cost(request));
+    dollars = MAX(dollars, request_worst_cost(request));
   reply->dollars += dollars;
   reply->usage_guessed |= !counted;
   usage_add(&reply->usage, usage);

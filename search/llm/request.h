@@ -38,7 +38,7 @@ typedef struct {
   bool cut_off;        // it ended at the limit of tokens
   int asked_tokens;    // the request's limit of tokens
   int max_tokens; // the limit that was sent, which is lower if the server refused the request's
-  Usage usage;
+  TokenUsage usage;
   bool usage_guessed; // the server gave no counts
   double dollars;     // 0 where the price is unknown
   Error error;
@@ -50,10 +50,10 @@ RequestBody request_body(const LlmRequest *request, unsigned quirks);
 
 // The most that the request can cost. To keep a limit, submit only while the dollars spent, this,
 // and the same for each request in flight stay within it.
-double llm_worst_cost(const LlmRequest *request);
+double request_worst_cost(const LlmRequest *request);
 
 // The largest `max_tokens`, up to the request's own, whose worst cost is within `dollars`; or 0.
-int llm_affordable_tokens(const LlmRequest *request, double dollars);
+int request_affordable_tokens(const LlmRequest *request, double dollars);
 
 // Adds what the server may charge for `response`, whole or not, to the reply's tokens and dollars.
 void request_charge(LlmReply *reply, const LlmRequest *request, const Response *response);

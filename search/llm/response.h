@@ -25,7 +25,7 @@ struct Response {
   bool cut_off;
   bool from_ollama; // which may drop part of a prompt without an error
   bool has_usage;
-  Usage usage;
+  TokenUsage usage;
   double dollars; // as the server reports them; 0 if it does not
 
   const char *error;       // what the server says went wrong, or NULL

@@ -74,10 +74,10 @@ static void estimate_cost(DryRun *out, const SearchConfig *config) {
   for (size_t i = 0; out->priced && i < config->model_count; i++) {
     const Model *model = &config->models[i];
     double replies = (double)out->replies / (double)config->model_count;
-    Usage likely = {.input = out->prompt_tokens,
-                    .output = MIN(out->reply_tokens, model->max_tokens)};
-    Usage longest = {.input = out->prompt_tokens,
-                     .output = MAX(model->max_tokens, model->max_tokens_ceiling)};
+    TokenUsage likely = {.input = out->prompt_tokens,
+                         .output = MIN(out->reply_tokens, model->max_tokens)};
+    TokenUsage longest = {.input = out->prompt_tokens,
+                          .output = MAX(model->max_tokens, model->max_tokens_ceiling)};
     out->dollars += replies * model_dollars(model, likely);
     out->most_dollars += replies * model_dollars(model, longest);
   }

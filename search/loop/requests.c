@@ -56,7 +56,7 @@ void requests_charge_lost(Run *run) {
              "requests were in flight when the run was killed, so the $%.2f that was set aside for "
              "them counts as spent",
              dollars);
-  journal_charge(run->history, NULL, (Usage){0}, dollars);
+  journal_charge(run->history, NULL, (TokenUsage){0}, dollars);
   journal_reserve(run->history, 0);
 }
 
@@ -117,12 +117,12 @@ static Sending try_to_send(PendingRequest *pending) {
                         .attempts = pending->attempts};
   BudgetLeft left = budget_left(run);
   double most_dollars = population_model(&run->history->population, model->name).most_dollars;
-  if (fmax(llm_worst_cost(&request), most_dollars) > left.dollars) {
+  if (fmax(request_worst_cost(&request), most_dollars) > left.dollars) {
     if (left.may_grow) return SEND_LATER;
-    request.max_tokens = llm_affordable_tokens(&request, left.dollars);
+    request.max_tokens = request_affordable_tokens(&request, left.dollars);
     if (request.max_tokens < LEAST_REPLY_TOKENS || most_dollars > left.dollars) return SEND_NEVER;
   }
-  hold(pending, true, fmax(llm_worst_cost(&request), most_dollars));
+  hold(pending, true, fmax(request_worst_cost(&request), most_dollars));
   run->services->ops->ask(run->services, &request, &pending->item.waiter);
   return SEND_DONE;
 }

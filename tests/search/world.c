@@ -55,7 +55,7 @@ static void model(LlmReply *out, Arena *arena UNUSED, void *context, const FakeQ
   PUSH(test_arena, world->asked_models, question->request.model->name);
   out->text = number < world->script.count ? world->script.items[number] : made_up_reply(number);
   int limit = question->request.max_tokens;
-  out->usage = (Usage){.input = 1000, .output = limit ? MIN(limit, 1000) : 1000};
+  out->usage = (TokenUsage){.input = 1000, .output = limit ? MIN(limit, 1000) : 1000};
   out->usage_guessed = world->no_usage;
   out->dollars = model_dollars(question->request.model, out->usage);
 }

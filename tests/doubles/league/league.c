@@ -26,7 +26,7 @@ static void model(LlmReply *out, Arena *arena, void *context, const FakeQuestion
                   "Plan: idea %d of %s\n```cuda\n// Kernel %d of %s\n%s```\n"
                   "<guidance>\n## Pitfalls\nLesson %d of %s\n</guidance>\n",
                   number, league->model, number, league->model, reference, number, league->model);
-  out->usage = (Usage){.input = 3000, .output = 1000};
+  out->usage = (TokenUsage){.input = 3000, .output = 1000};
   out->dollars = model_dollars(question->request.model, out->usage);
 }
 

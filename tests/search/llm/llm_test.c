@@ -19,7 +19,7 @@ TEST(reads_text_and_usage_in_each_protocol_streamed_or_not) {
     assert_int_equal(reply.outcome, LLM_REPLIED);
     assert_string_equal(reply.text, words);
     assert_true(reply.cut_off && !reply.usage_guessed);
-    assert_memory_equal(&reply.usage, (&(Usage){600, 100, 400, 0}), sizeof(Usage));
+    assert_memory_equal(&reply.usage, (&(TokenUsage){600, 100, 400, 0}), sizeof(TokenUsage));
     assert_near(reply.dollars, (600 * 2 + 100 * 10 + 400 * 1) / 1e6, 1e-12);
   }
 }
@@ -81,7 +81,7 @@ TEST(speaks_the_responses_api_with_a_cache_breakpoint) {
     LlmReply reply = client_ask(client);
     assert_string_equal(reply.text, words);
     assert_true(reply.cut_off && !reply.usage_guessed);
-    assert_memory_equal(&reply.usage, (&(Usage){600, 100, 400, 0}), sizeof(Usage));
+    assert_memory_equal(&reply.usage, (&(TokenUsage){600, 100, 400, 0}), sizeof(TokenUsage));
     assert_string_equal(
         client_sent(client, 0),
         "{\"model\":\"gpt-6.2-sol\",\"stream\":true,\"temperature\":0.7,\"max_output_tokens\":"

@@ -60,8 +60,9 @@ TEST(every_model_in_the_docs_and_the_help_has_a_price) {
 
 TEST(a_long_prompt_raises_the_price_of_the_whole_request) {
   assert_ok(resolve((ModelConfig){.name = "anthropic/claude-haiku-5-5"}));
-  assert_near(model_dollars(&model, (Usage){100000, .output = 1000}), 0.0105, 1e-12);
-  assert_near(model_dollars(&model, (Usage){100000, 1000, .cache_read = 1000}), 0.05255, 1e-12);
+  assert_near(model_dollars(&model, (TokenUsage){100000, .output = 1000}), 0.0105, 1e-12);
+  assert_near(model_dollars(&model, (TokenUsage){100000, 1000, .cache_read = 1000}), 0.05255,
+              1e-12);
 }
 
 static const cJSON *read_table(const char *text) {
@@ -75,12 +76,13 @@ TEST(the_users_price_comes_first_and_then_the_users_table) {
       "\"claude-opus-5-6\": {\"input_cost_per_token\": 0, \"output_cost_per_token\": 0}}");
   assert_ok(table);
   assert_ok(resolve((ModelConfig){"openai/gpt-6.2-sol", .price_table = table}));
-  assert_near(model_dollars(&model, (Usage){.output = 1000000, .cache_read = 1000000}), 8, 1e-9);
+  assert_near(model_dollars(&model, (TokenUsage){.output = 1000000, .cache_read = 1000000}), 8,
+              1e-9);
   assert_int_equal(model.max_tokens, 8192);
   assert_ok(resolve((ModelConfig){"anthropic/claude-opus-5-6", .price_table = table}));
   assert_near(model.price.output, 20, 1e-9);
   assert_ok(resolve((ModelConfig){"openai/gpt-6.2-sol", .price = "4, 10", .price_table = table}));
-  assert_near(model_dollars(&model, (Usage){1000000, 100000, 10000, 1000}), 5.045, 1e-12);
+  assert_near(model_dollars(&model, (TokenUsage){1000000, 100000, 10000, 1000}), 5.045, 1e-12);
 }
 
 TEST(refuses_bad_prices_and_tables) {
@@ -95,13 +97,13 @@ TEST(refuses_bad_prices_and_tables) {
 TEST(a_request_can_be_fitted_to_any_sum) {
   assert_ok(resolve((ModelConfig){.name = "anthropic/m", .price = "3,15", .max_tokens = 8000}));
   LlmRequest request = {&model, "prefix", &(Message){ROLE_USER, "words"}, .message_count = 1};
-  assert_int_equal(llm_affordable_tokens(&request, 1), 8000);
-  assert_int_equal(llm_affordable_tokens(&request, 1e-5), 0);
+  assert_int_equal(request_affordable_tokens(&request, 1), 8000);
+  assert_int_equal(request_affordable_tokens(&request, 1e-5), 0);
   for (int mills = 1; mills < 120; mills++) {
     LlmRequest fitted = request;
-    fitted.max_tokens = llm_affordable_tokens(&request, mills / 1e3);
-    assert_true(llm_worst_cost(&fitted) <= mills / 1e3);
-    assert_near(llm_worst_cost(&fitted), mills / 1e3, 16e-6);
+    fitted.max_tokens = request_affordable_tokens(&request, mills / 1e3);
+    assert_true(request_worst_cost(&fitted) <= mills / 1e3);
+    assert_near(request_worst_cost(&fitted), mills / 1e3, 16e-6);
   }
 }
 

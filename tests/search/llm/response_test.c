@@ -46,7 +46,7 @@ TEST(reads_a_plain_body_of_many_lines) {
   Response response = read_in_pieces(&anthropic_messages, str_of(body), 5);
   assert_true(response.complete);
   assert_string_equal(buffer_text(&response.text), "hi");
-  assert_memory_equal(&response.usage, &(Usage){.cache_write = 7}, sizeof(Usage));
+  assert_memory_equal(&response.usage, &(TokenUsage){.cache_write = 7}, sizeof(TokenUsage));
 }
 
 TEST(an_endless_answer_ends_at_the_limits) {
@@ -68,9 +68,9 @@ TEST(a_damaged_stream_never_gives_negative_counts) {
     memcpy(damaged, stream, sizeof stream);
     for (int i = 0; i < 2; i++)
       damaged[rng_below(&rng, sizeof stream)] = "-9e{}[]\"\n"[rng_below(&rng, 10)];
-    Usage usage = read_in_pieces(round & 1 ? &openai_chat : &anthropic_messages,
-                                 (Str){damaged, sizeof stream}, 50)
-                      .usage;
+    TokenUsage usage = read_in_pieces(round & 1 ? &openai_chat : &anthropic_messages,
+                                      (Str){damaged, sizeof stream}, 50)
+                           .usage;
     assert_true(usage.input >= 0 && usage.output >= 0);
   }
 }
