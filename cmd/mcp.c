@@ -169,6 +169,7 @@ static bool describe_run(cJSON *object, Arena *arena, const History *history, Er
   if (!recap_run_json(object, arena, history, err)) return false;
   cJSON_DeleteItemFromObjectCaseSensitive(object, "seed");
   drop_details(cJSON_GetObjectItemCaseSensitive(object, "best"));
+  drop_details(cJSON_GetObjectItemCaseSensitive(object, "unverified"));
   add_table(object, "elites", show_elites(arena, history));
   add_table(object, "latest", show_latest(arena, history));
   return true;

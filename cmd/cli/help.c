@@ -20,7 +20,7 @@ const Example program_examples[] = {
 
 const HelpEntry exit_statuses[] = {
     {"0", "Done."},
-    {"1", "A kernel was rejected, or none was found."},
+    {"1", "A kernel was rejected or is unverified, or none was found."},
     {"2", "Bad usage, or a bad problem."},
     {"3", "The environment failed: the driver, the model server or the disk."},
     {"130", "Interrupted. The same command resumes a run."},

@@ -47,6 +47,8 @@ bool summary_print(Invocation *invocation, const History *history, Error *err) {
   else if (!print_best(invocation, history, err))
     return false;
   console_print(out, PLAIN, "\n");
+  const char *unverified = recap_unverified(invocation->arena, history);
+  if (unverified) console_wrap(out, YELLOW, unverified, 0);
   if (history->spent.replies) print_model_share(invocation, history);
   console_wrap(out, PLAIN, recap_stop(history), 0);
   const char *report = path_join(invocation->arena, history->folder, REPORT_FILE);

@@ -82,6 +82,24 @@ const char *recap_cost(Arena *arena, const History *history) {
                                : unit_format(arena, UNIT_DOLLARS, history->spent.dollars));
 }
 
+// NULL unless its estimate beats every accepted kernel's time.
+static const Candidate *promising_unverified(const History *history) {
+  const Candidate *elites[CELL_COUNT], *best = history->population.best;
+  if (!archive_rank(elites, &history->population.unverified)) return NULL;
+  return !best || elites[0]->outcome.estimated_us < best->outcome.time_us ? elites[0] : NULL;
+}
+
+const char *recap_unverified(Arena *arena, const History *history) {
+  const Candidate *candidate = promising_unverified(history);
+  if (!candidate) return NULL;
+  return text_format(arena,
+                     "Candidate #%d is unverified, so it does not count. If it is right, it takes "
+                     "about %s, as modelled from a sample of blocks. To find out, resume with a "
+                     "longer --verify-time, or give this run to --from on a GPU.",
+                     candidate->id,
+                     unit_format(arena, UNIT_MICROSECONDS, candidate->outcome.estimated_us));
+}
+
 const char *recap_stop(const History *history) {
   static const char *const sentences[STOP_COUNT] = {
       [STOP_NONE] = "The run is not finished: it is still going, or was interrupted.",
@@ -186,6 +204,12 @@ bool recap_run_json(cJSON *object, Arena *arena, const History *history, Error *
   cJSON_AddStringToObject(object, "stop", stop_name(history->stop));
   add_settings(object, history);
   add_spending(object, history);
+  const Candidate *unverified = promising_unverified(history);
+  if (!unverified)
+    cJSON_AddNullToObject(object, "unverified");
+  else if (!recap_candidate_json(cJSON_AddObjectToObject(object, "unverified"), arena, history,
+                                 unverified, err))
+    return false;
   if (!history->population.best) return cJSON_AddNullToObject(object, "best");
   return recap_candidate_json(cJSON_AddObjectToObject(object, "best"), arena, history,
                               history->population.best, err);

@@ -31,6 +31,9 @@ const char *recap_verdicts(Arena *arena, const History *history);
 // "120,000 tokens, $0.42".
 const char *recap_cost(Arena *arena, const History *history);
 
+// Sentences on the fastest `unverified` kernel, if its estimate beats every accepted one; or NULL.
+const char *recap_unverified(Arena *arena, const History *history);
+
 // A sentence on why the run stopped.
 const char *recap_stop(const History *history);
 

@@ -15,13 +15,13 @@ typedef struct {
   Arena *arena;
   const History *history;
   const Evaluation *best; // may be NULL
-} Report;
+} RunReport;
 
-static void add_picture(Report *report, const char *html) {
+static void add_picture(RunReport *report, const char *html) {
   document_add(report->document, (DocumentBlock){BLOCK_PICTURE, .text = html});
 }
 
-static Table headline_figures(Report *report) {
+static Table headline_figures(RunReport *report) {
   const History *history = report->history;
   const Evaluation *best = report->best;
   const char *against = text_format(report->arena, "%s's speed",
@@ -45,7 +45,7 @@ static Table headline_figures(Report *report) {
   return table;
 }
 
-static void add_headline(Report *report) {
+static void add_headline(RunReport *report) {
   const History *history = report->history;
   Document *document = report->document;
   Texts models = history->settings.models;
@@ -57,13 +57,15 @@ static void add_headline(Report *report) {
   document_label_timing(document, history->device.measured);
   if (!history->population.best)
     document_say(document, BLOCK_WARNING, "No kernel has been accepted.");
+  const char *unverified = recap_unverified(report->arena, history);
+  if (unverified) document_say(document, BLOCK_WARNING, "%s", unverified);
   if (history_is_outdated(history))
     document_say(
         document, BLOCK_WARNING,
         "Another version of kernelite judged this run. Resume it to judge its elites again.");
 }
 
-static void add_search(Report *report) {
+static void add_search(RunReport *report) {
   const History *history = report->history;
   Arena *arena = report->arena;
   if (history->judged.count == 0) return;
@@ -77,7 +79,7 @@ static void add_search(Report *report) {
   add_picture(report, picture_of_search(arena, history, report->best));
 }
 
-static void add_archive(Report *report) {
+static void add_archive(RunReport *report) {
   const Candidate *elites[CELL_COUNT];
   size_t count = archive_rank(elites, &report->history->population.archive);
   document_say(report->document, BLOCK_HEADING, "The archive");
@@ -89,7 +91,7 @@ static void add_archive(Report *report) {
                      recap_candidates(report->arena, report->history, elites, count));
 }
 
-static bool add_best(Report *report, Error *err) {
+static bool add_best(RunReport *report, Error *err) {
   const Candidate *best = report->history->population.best;
   Document *document = report->document;
   if (!report->best) return true;
@@ -112,7 +114,7 @@ static const char *standing(Arena *arena, const Candidate *candidate) {
   return recap_speed(arena, &candidate->outcome);
 }
 
-static bool add_step(Report *report, const Candidate *child, Error *err) {
+static bool add_step(RunReport *report, const Candidate *child, Error *err) {
   Arena *arena = report->arena;
   const Candidate *parent = child->parents[0];
   DocumentBlock change = {BLOCK_CHANGE,
@@ -125,7 +127,7 @@ static bool add_step(Report *report, const Candidate *child, Error *err) {
   return change.text != NULL;
 }
 
-static bool add_ancestry(Report *report, Error *err) {
+static bool add_ancestry(RunReport *report, Error *err) {
   const Candidate *steps[MOST_STEPS], *first = report->history->population.best;
   size_t count = 0;
   for (; first && first->parents[0] && count < MOST_STEPS; first = first->parents[0])
@@ -157,7 +159,7 @@ static void add_failures_of(Table *table, const History *history, Verdict verdic
   table_add_text(table, texts_join(table->arena, examples, "\n"));
 }
 
-static void add_failures(Report *report) {
+static void add_failures(RunReport *report) {
   static const Column columns[] = {
       {"verdict", "verdict", UNIT_TEXT, false},
       {"count", "candidates", UNIT_COUNT, false},
@@ -167,11 +169,12 @@ static void add_failures(Report *report) {
   Table table = table_begin(report->arena, columns, COUNT(columns));
   for (Verdict verdict = VERDICT_OK + 1; verdict < VERDICT_COUNT; verdict++)
     add_failures_of(&table, report->history, verdict);
-  if (table_height(&table)) document_say(report->document, BLOCK_HEADING, "Why candidates failed");
+  if (table_height(&table))
+    document_say(report->document, BLOCK_HEADING, "Why candidates were not accepted");
   document_add_table(report->document, BLOCK_TABLE, "failures", table);
 }
 
-static void add_plans(Report *report) {
+static void add_plans(RunReport *report) {
   static const Column columns[] = {
       {"id", "plan", UNIT_ID, false},           {"parent", "builds on", UNIT_ID, false},
       {"status", "status", UNIT_TEXT, false},   {"tries", "tries", UNIT_COUNT, false},
@@ -192,7 +195,7 @@ static void add_plans(Report *report) {
   document_add_table(report->document, BLOCK_TABLE, "plans", table);
 }
 
-static bool add_revision(Report *report, const Guidance *version, Error *err) {
+static bool add_revision(RunReport *report, const Guidance *version, Error *err) {
   const History *history = report->history;
   DocumentBlock change = {BLOCK_CHANGE,
                           .title = text_format(report->arena, "Version %d, from version %d",
@@ -224,7 +227,7 @@ static Table guidance_table(Arena *arena, const History *history) {
   return table;
 }
 
-static bool add_guidance(Report *report, Error *err) {
+static bool add_guidance(RunReport *report, Error *err) {
   const Guidebook *book = &report->history->population.guidebook;
   size_t count = book->all.count;
   if (count > 1) document_say(report->document, BLOCK_HEADING, "How the prompt evolved");
@@ -236,7 +239,7 @@ static bool add_guidance(Report *report, Error *err) {
   return true;
 }
 
-static void add_candidates(Report *report) {
+static void add_candidates(RunReport *report) {
   const History *history = report->history;
   Table all =
       recap_candidates(report->arena, history, history->judged.items, history->judged.count);
@@ -254,7 +257,7 @@ bool run_report(Document *out, Arena *arena, const History *history, Error *err)
       !history_evaluation(&best, arena, history, history->population.best, err))
     return false;
   *out = (Document){arena, history->problem->name, json_new_object(arena), .csv_table = "history"};
-  Report report = {out, arena, history, history->population.best ? &best : NULL};
+  RunReport report = {out, arena, history, history->population.best ? &best : NULL};
   add_headline(&report);
   add_search(&report);
   if (!add_best(&report, err) || !add_ancestry(&report, err)) return false;

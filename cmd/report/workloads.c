@@ -4,13 +4,16 @@
 #include "cmd/report/table.h"
 
 static const char *workload_note(Arena *arena, const WorkloadResult *workload) {
+  Texts notes = {0};
   if (workload->profile.measured)
-    return text_format(arena, "%s-bound", metrics_bottleneck(&workload->profile));
-  if (!workload->simulated || !*workload->bottleneck) return workload->reduced ? "reduced" : "";
-  return text_format(arena, "%s-bound%s", workload->bottleneck,
-                     workload->sampling.samples ? " when simulated"
-                     : workload->reduced        ? ", reduced"
-                                                : "");
+    PUSH(arena, notes, text_format(arena, "%s-bound", metrics_bottleneck(&workload->profile)));
+  else if (workload->simulated && *workload->bottleneck)
+    PUSH(arena, notes,
+         text_format(arena, "%s-bound%s", workload->bottleneck,
+                     workload->sampling.samples ? " when simulated" : ""));
+  if (workload->reduced) PUSH(arena, notes, "outputs sampled");
+  if (workload->baseline_estimated) PUSH(arena, notes, "baseline estimated");
+  return texts_join(arena, notes, ", ");
 }
 
 // One that was not taken is 0.

@@ -48,7 +48,12 @@ void progress_time(Console *log, const History *history, Outcome outcome) {
 static void print_best(Console *log, const History *history) {
   print_label(log, "best");
   if (!history->population.best) {
-    console_print(log, PLAIN, "none yet\n");
+    const Candidate *leader = population_leader(&history->population);
+    console_print(log, PLAIN, "none yet");
+    if (leader)
+      console_print(log, YELLOW, "; #%d is unverified, at about %s", leader->id,
+                    unit_format(&log->arena, UNIT_MICROSECONDS, leader->outcome.estimated_us));
+    console_print(log, PLAIN, "\n");
     return;
   }
   Outcome best = history->population.best->outcome;

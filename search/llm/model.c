@@ -37,7 +37,7 @@ bool model_resolve(Model *out, Arena *arena, const ModelConfig *config, Error *e
   if (listing.responses_only && !text_starts_with(out->name, "openrouter/"))
     server->quirks |= QUIRK_RESPONSES_ONLY;
   out->cache_mark = choose_cache_mark(out);
-  out->may_hide_reasoning = listed || server->hosted || has_effort;
+  out->may_hide_reasoning = listed || server->hosted || has_effort || !server->loopback;
 
   int most = listing.max_tokens ? MIN(listing.max_tokens, MAX_TOKENS_CEILING) : MAX_TOKENS_CEILING;
   out->max_tokens = MIN(most, server->ollama ? OLLAMA_MAX_TOKENS : DEFAULT_MAX_TOKENS);

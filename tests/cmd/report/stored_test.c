@@ -21,10 +21,15 @@ static Contestants load(const char **folders, size_t count) {
 }
 
 TEST(a_run_report_has_every_section_and_no_markup_from_the_model) {
-  static const char *const sections[] = {
-      "Best so far, by cost",     "Family tree",     "Roofline",
-      "class=\"elite champion\"", "The best kernel", "How it came about",
-      "Why candidates failed",    "Plans",           "How the prompt evolved"};
+  static const char *const sections[] = {"Best so far, by cost",
+                                         "Family tree",
+                                         "Roofline",
+                                         "class=\"elite champion\"",
+                                         "The best kernel",
+                                         "How it came about",
+                                         "Why candidates were not accepted",
+                                         "Plans",
+                                         "How the prompt evolved"};
   const char *folder = path_join(test_arena, play("<img src=x>", 1, 30), "p0");
   History *history = history_open(folder, &test_error);
   const char *notice;
