@@ -63,8 +63,8 @@ typedef struct GpuOps {
   // Raises each of the tensor's spreads to how far the other's `want − before` is from its own.
   bool (*widen)(Device *device, const Comparison *tensor, const Comparison *other, Error *err);
 
-  // Has cuBLAS run a GEMM, and times it as a run is timed. The time is 0 if there is no cuBLAS, or
-  // if cuBLAS has no such GEMM.
+  // Has cuBLAS run a GEMM, and times it once, as a run is timed. The time is 0 if there is no
+  // cuBLAS, or if cuBLAS has no such GEMM.
   bool (*time_gemm)(double *time_us, Device *device, const Gemm *gemm, CacheState cache,
                     Error *err);
 

@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 
-// The pace so far says little, since launches differ in what a warp costs. So a run is given up
-// early only when it has used this share of its time, and would need this many times all of it.
+// The pace so far says little, and nothing across launches, which differ in what a warp costs. So
+// only a single launch is given up early: when it has used this share of its time, and would need
+// this many times all of it.
 #define PATIENCE 0.1
 #define HOPELESS 5.0
 
@@ -11,6 +12,7 @@ typedef struct {
   const JobLimits *limits;
   const char *what;
   double start;
+  size_t launches;
   bool hopeless;
 } RunWatch;
 
@@ -19,7 +21,7 @@ static bool watch(void *context, double done) {
   const JobLimits *limits = run->limits;
   double spent = (clock_now() - run->start) / (limits->deadline - run->start);
   limits_report(limits, run->what, done);
-  run->hopeless = spent > PATIENCE && done > 0 && spent > HOPELESS * done;
+  run->hopeless = run->launches == 1 && spent > PATIENCE && done > 0 && spent > HOPELESS * done;
   return !run->hopeless;
 }
 
@@ -30,6 +32,8 @@ bool simulate_in_full(SimResult *out, Arena *arena, Device *device, RunRequest r
     bytes += (double)request.bindings[i].memory->size;
   if (bytes > limits->memory_bytes) return FAIL_OUT_OF_MEMORY(err, limits, what, bytes);
   RunWatch run = {limits, what, .start = clock_now()};
+  for (size_t i = 0; i < request.step_count; i++)
+    run.launches += request.steps[i].kind == STEP_LAUNCH;
   request.seconds_limit = limits->deadline - run.start;
   options.cores = limits->cores;
   options.progress = watch;

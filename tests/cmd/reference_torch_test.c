@@ -32,21 +32,22 @@ TEST(a_reference_that_crashes_stops_no_other_problem_of_a_batch) {
   assert_contains(ending.log, "1 of 2 problems failed: broken");
 }
 
-// `prelude` comes before the reference, and may use tests/doubles/torch/gpu.
-static const cJSON *on_gpu(const char *prelude) {
+// `prelude` and `epilogue` come around the reference, and may use tests/doubles/torch/gpu.
+static const cJSON *on_gpu(const char *prelude, const char *epilogue) {
   Setting setting = {.variable = "PYTHONPATH=tests/doubles/torch/gpu", .stand_ins = true};
-  const char *folder = python_problem(text_format(test_arena, "%s\n" REFERENCE, prelude));
+  const char *folder =
+      python_problem(text_format(test_arena, "%s\n" REFERENCE "%s", prelude, epilogue));
   return json_of(RUN_WITH(setting, "eval", folder, KERNEL("good"), "--device", "cuda", "--json"),
                  0);
 }
 
 static const cJSON *with_double(const char *arguments) {
-  return on_gpu(
-      text_format(test_arena, "import cpu_as_gpu, os\ncpu_as_gpu.install(%s)", arguments));
+  return on_gpu(text_format(test_arena, "import cpu_as_gpu, os\ncpu_as_gpu.install(%s)", arguments),
+                "");
 }
 
 TEST(a_pytorch_that_cannot_use_the_gpu_still_judges) {
-  const cJSON *result = on_gpu("");
+  const cJSON *result = on_gpu("", "");
   assert_string_equal(json_string(result, "baseline", ""), "none");
   assert_contains(warnings_of(result), "PyTorch ran on the CPU, so there is no speedup");
 }
@@ -60,7 +61,9 @@ TEST(a_time_runs_from_the_first_kernel_to_the_last_and_leaves_out_the_flush) {
 }
 
 TEST(without_a_graph_the_gaps_are_left_out) {
-  const cJSON *result = with_double("graphs=False");
+  const cJSON *result = on_gpu("import cpu_as_gpu\ncpu_as_gpu.install()\n"
+                               "def waiting(x):\n  x.view(-1)[0].item()\n  return 2 * x + 1\n",
+                               "run = waiting");
   assert_near(json_number(result, "eager_us", 0), 2 + 2, 1e-9);
   assert_contains(warnings_of(result), "eager PyTorch cannot run as a CUDA graph");
 }

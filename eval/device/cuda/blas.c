@@ -3,13 +3,12 @@
 #include "eval/device/cuda/cublas_subset.h"
 #include "eval/device/cuda/memory.h"
 #include "eval/device/cuda/steps.h"
-#include "eval/sampling.h"
 
 #define BLAS_FUNCTIONS(X)                                                                          \
   X(cublasCreate_v2)                                                                               \
   X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)
 
-enum { WARM_UPS = 2, SAMPLES = 11 };
+#define GEMM_SECONDS 120.0
 
 typedef struct {
   struct {
@@ -17,6 +16,7 @@ typedef struct {
   } api;
   cublasHandle_t handle;
   cudaDataType type, result_type;
+  const Gemm *gemm;
 } Blas;
 
 static bool find_type(cudaDataType *out, Dtype dtype) {
@@ -41,7 +41,8 @@ static void *pointer_to(const Allocation *memory) {
 }
 
 // cuBLAS is column-major, so it is asked for the transpose: cᵀ = bᵀ aᵀ. Float32 gets no TF32.
-static cublasStatus_t queue_gemm(const Blas *blas, const Gemm *p) {
+static cublasStatus_t call_gemm(const Blas *blas) {
+  const Gemm *p = blas->gemm;
   static const float floats[] = {1, 0};
   static const double doubles[] = {1, 0};
   bool wide = p->dtype == DTYPE_FLOAT64;
@@ -63,40 +64,27 @@ static cublasStatus_t queue_gemm(const Blas *blas, const Gemm *p) {
                                               compute, CUBLAS_GEMM_DEFAULT);
 }
 
-// `*out` is 0 if cuBLAS refuses, or the records are flawed.
-static bool time_once(double *out, Gpu *gpu, const Blas *blas, const Gemm *gemm, CacheState cache,
-                      Error *err) {
-  if (!steps_set_cache(gpu, cache, err)) return false;
-  bool queued = queue_gemm(blas, gemm) == CUBLAS_STATUS_SUCCESS;
-  Arena arena = {0};
-  Timeline timeline;
-  bool ok =
-      gpu_finish(gpu, err) && trace_take(&timeline, &arena, &gpu->trace, TRACE_ANY_NUMBER, err);
-  *out = 0;
-  if (ok && queued && !timeline.flaw && timeline.spans.count > 1) {
-    timeline.spans.items++, timeline.spans.count--; // the cache's
-    *out = timeline_us(&timeline);
-  }
-  arena_free(&arena);
-  return ok;
+static CUresult queue_gemm(void *blas) {
+  return call_gemm(blas) == CUBLAS_STATUS_SUCCESS ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static bool time_gemm(double *out, Gpu *gpu, const Blas *blas, const Gemm *gemm, CacheState cache,
-                      Error *err) {
-  Samples samples = {0};
-  for (int i = 0; i < WARM_UPS + SAMPLES; i++) {
-    double time_us;
-    if (!time_once(&time_us, gpu, blas, gemm, cache, err)) return false;
-    if (time_us == 0) return true;
-    if (i >= WARM_UPS) samples_add(&samples, time_us);
-  }
-  *out = samples_median(&samples);
-  return true;
+// The first call has cuBLAS load its kernels, which it cannot do while a graph is captured. `*out`
+// stays 0 if cuBLAS refuses, or the records are flawed.
+static bool time_gemm(double *out, Gpu *gpu, Blas *blas, CacheState cache, Error *err) {
+  CUresult result = queue_gemm(blas);
+  Arena arena = {0};
+  Timeline timeline;
+  TimedWork work = {queue_gemm, blas, NULL, cache, GEMM_SECONDS};
+  bool ok = gpu_finish(gpu, err) &&
+            (result != CUDA_SUCCESS || time_as_graph(&timeline, &result, &arena, gpu, &work, err));
+  if (ok && result == CUDA_SUCCESS && !timeline.flaw) *out = timeline_us(&timeline);
+  arena_free(&arena);
+  return ok && (result == CUDA_SUCCESS || gpu_finish(gpu, err));
 }
 
 // The handle goes at once: its workspace, which a kernel could reach, holds parts of the answer.
 bool blas_time_gemm(double *time_us, Gpu *gpu, const Gemm *gemm, CacheState cache, Error *err) {
-  Blas blas;
+  Blas blas = {.gemm = gemm};
   *time_us = 0;
   if (!find_type(&blas.type, gemm->dtype) || !find_type(&blas.result_type, gemm->result_dtype) ||
       !open_blas(&blas, gpu))
@@ -104,7 +92,7 @@ bool blas_time_gemm(double *time_us, Gpu *gpu, const Gemm *gemm, CacheState cach
   const Binding operands[] = {{.memory = gemm->a}, {.memory = gemm->b}, {.memory = gemm->c}};
   bool ok = blas.api.cublasSetStream_v2(blas.handle, gpu->stream) != CUBLAS_STATUS_SUCCESS ||
             (memory_show_only(gpu, operands, COUNT(operands), err) &&
-             time_gemm(time_us, gpu, &blas, gemm, cache, err));
+             time_gemm(time_us, gpu, &blas, cache, err));
   if (!gpu->device.lost) blas.api.cublasDestroy_v2(blas.handle);
   return ok;
 }

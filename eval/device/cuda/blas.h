@@ -1,4 +1,4 @@
-// blas.h: cuBLAS's time for a matrix gemm, as a yardstick.
+// blas.h: cuBLAS's time for a GEMM, as a yardstick.
 #pragma once
 
 #include "eval/device/cuda/gpu.h"

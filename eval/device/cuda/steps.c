@@ -49,37 +49,6 @@ bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err
   return true;
 }
 
-typedef struct {
-  CUgraphExec graph;  // NULL if a launch is refused
-  VEC(size_t) owners; // for each kernel of the graph, the index of its step
-} Recording;
-
-static bool record(Recording *out, Finding *finding, Arena *arena, Gpu *gpu,
-                   const RunRequest *request, Error *err) {
-  const DriverApi *api = &gpu->driver.api;
-  // The relaxed mode lets a function's attributes be set on the way.
-  if (!CALL(gpu, err, cuStreamBeginCapture, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
-    return false;
-  const Step *step = NULL;
-  CUresult result = CUDA_SUCCESS;
-  for (size_t i = 0; i < request->step_count && result == CUDA_SUCCESS; i++) {
-    size_t records;
-    result = queue_step(&records, gpu, request, step = &request->steps[i]);
-    while (records--) PUSH(arena, out->owners, i);
-  }
-  CUgraph graph = NULL;
-  CUresult ended = api->cuStreamEndCapture(gpu->stream, &graph);
-  if (result == CUDA_SUCCESS) {
-    if (!gpu_check(gpu, ended, "cuStreamEndCapture", err)) return false;
-    step = NULL;
-    result = api->cuGraphInstantiateWithFlags(&out->graph, graph, 0);
-  }
-  if (graph) api->cuGraphDestroy(graph);
-  if (result == CUDA_SUCCESS) return true;
-  out->graph = NULL;
-  return attribute(finding, gpu, request, step, result, err);
-}
-
 static bool sweep(Gpu *gpu, size_t size, Error *err) {
   CUdeviceptr workspace = gpu->workspace->data.address;
   MoveArguments arguments = {.to = workspace, .from = workspace, .size = size};
@@ -105,31 +74,82 @@ bool steps_set_cache(Gpu *gpu, CacheState cache, Error *err) {
          sweep(gpu, workspace->size, err);
 }
 
-// The flush is still running while the host submits the graph.
-static bool replay(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu,
-                   const RunRequest *request, CacheState cache, const Recording *recording,
-                   Error *err) {
-  CUgraphExec graph = recording->graph;
-  if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) || !steps_set_cache(gpu, cache, err))
+// `*out` stays NULL if `*result` is a failure.
+static bool capture(CUgraphExec *out, CUresult *result, Gpu *gpu, const TimedWork *work,
+                    Error *err) {
+  const DriverApi *api = &gpu->driver.api;
+  // The relaxed mode lets a function's attributes be set on the way.
+  if (!CALL(gpu, err, cuStreamBeginCapture, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
     return false;
-  CUresult result = gpu->driver.api.cuGraphLaunch(graph, gpu->stream);
-  if (result == CUDA_SUCCESS) result = gpu_wait(gpu, clock_now() + request->seconds_limit);
-  const Step *culprit = request->step_count == 1 ? request->steps : NULL;
-  if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, culprit, result, err);
-  if (!trace_take(out, arena, &gpu->trace, 1 + recording->owners.count, err)) return false;
-  if (out->flaw) return true;
-  out->spans.items++, out->spans.count--; // the flush's
-  for (size_t i = 0; i < out->spans.count; i++)
-    out->spans.items[i].step = recording->owners.items[i];
+  *result = work->queue(work->context);
+  CUgraph graph = NULL;
+  CUresult ended = api->cuStreamEndCapture(gpu->stream, &graph);
+  if (*result == CUDA_SUCCESS) {
+    if (!gpu_check(gpu, ended, "cuStreamEndCapture", err)) return false;
+    *result = api->cuGraphInstantiateWithFlags(out, graph, 0);
+  }
+  if (graph) api->cuGraphDestroy(graph);
+  if (*result != CUDA_SUCCESS) *out = NULL;
   return true;
+}
+
+// The flush is still running while the host submits the graph.
+static bool replay(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
+                   CUgraphExec graph, Error *err) {
+  if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) || !steps_set_cache(gpu, work->cache, err))
+    return false;
+  *result = gpu->driver.api.cuGraphLaunch(graph, gpu->stream);
+  if (*result == CUDA_SUCCESS) *result = gpu_wait(gpu, clock_now() + work->seconds_limit);
+  if (*result != CUDA_SUCCESS) return true;
+  if (!trace_take(out, arena, &gpu->trace, work->kernels ? 1 + *work->kernels : TRACE_ANY_NUMBER,
+                  err))
+    return false;
+  if (!out->flaw && out->spans.count < 2) out->flaw = "a record was missing";
+  if (!out->flaw) out->spans.items++, out->spans.count--; // the flush's
+  return true;
+}
+
+bool time_as_graph(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
+                   Error *err) {
+  CUgraphExec graph = NULL;
+  if (!capture(&graph, result, gpu, work, err)) return false;
+  if (!graph) return true;
+  bool ok = replay(out, result, arena, gpu, work, graph, err);
+  const Blame *blame = driver_blame(*result);
+  if (!gpu->device.lost && (*result == CUDA_SUCCESS || (blame && !blame->sticky)))
+    gpu->driver.api.cuGraphExecDestroy(graph);
+  return ok;
+}
+
+typedef struct {
+  Arena *arena;
+  Gpu *gpu;
+  const RunRequest *request;
+  const Step *refused;
+  VEC(size_t) owners; // for each kernel, the index of its step
+} QueuedSteps;
+
+static CUresult queue_steps(void *context) {
+  QueuedSteps *queued = context;
+  for (size_t i = 0; i < queued->request->step_count; i++) {
+    size_t records;
+    CUresult result =
+        queue_step(&records, queued->gpu, queued->request, &queued->request->steps[i]);
+    if (result != CUDA_SUCCESS) return queued->refused = &queued->request->steps[i], result;
+    while (records--) PUSH(queued->arena, queued->owners, i);
+  }
+  return CUDA_SUCCESS;
 }
 
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
                 CacheState cache, Error *err) {
-  Recording recording = {0};
-  if (!record(&recording, finding, arena, gpu, request, err)) return false;
-  if (!recording.graph) return true;
-  bool ok = replay(out, finding, arena, gpu, request, cache, &recording, err);
-  if (!gpu->device.lost) gpu->driver.api.cuGraphExecDestroy(recording.graph);
-  return ok;
+  QueuedSteps queued = {arena, gpu, request,
+                        .refused = request->step_count == 1 ? request->steps : NULL};
+  TimedWork work = {queue_steps, &queued, &queued.owners.count, cache, request->seconds_limit};
+  CUresult result;
+  if (!time_as_graph(out, &result, arena, gpu, &work, err)) return false;
+  if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, queued.refused, result, err);
+  for (size_t i = 0; !out->flaw && i < out->spans.count; i++)
+    out->spans.items[i].step = queued.owners.items[i];
+  return true;
 }

@@ -6,8 +6,21 @@
 // One at a time, so that a fault names its launch.
 bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err);
 
-// As one graph, so that the GPU never waits for the host between them. Unless the finding says
-// otherwise, `out` has a span for each kernel of each step, or a flaw.
+typedef struct {
+  CUresult (*queue)(void *context); // puts the work on the GPU's stream
+  void *context;
+  const size_t *kernels; // how many it has then queued; NULL if that is not known
+  CacheState cache;
+  double seconds_limit;
+} TimedWork;
+
+// Times work as one graph, so that the GPU never waits for the host within it. Unless `*result`
+// says that the work failed, `out` has a span for each of its kernels, or a flaw.
+bool time_as_graph(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
+                   Error *err);
+
+// Times the steps in that way. Unless the finding says otherwise, `out` has a span for each kernel
+// of each step, or a flaw.
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
                 CacheState cache, Error *err);
 

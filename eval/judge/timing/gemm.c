@@ -39,13 +39,31 @@ static bool fit(Gemm *p, const DeviceTensors *buffers) {
          has_shape(c, p->batch, p->m, p->n, false);
 }
 
+typedef struct {
+  Device *device;
+  const Gemm *gemm;
+  CacheState cache;
+} GemmTimer;
+
+static bool take_sample(GpuTiming *out, void *context, Error *err) {
+  const GemmTimer *timer = context;
+  if (!timer->device->gpu->time_gemm(&out->time_us, timer->device, timer->gemm, timer->cache, err))
+    return false;
+  if (out->time_us == 0) out->disturbance = "cuBLAS had no time";
+  return true;
+}
+
 static bool try_gemm(double *out, TestSuite *suite, const Gemm *gemm, const TestCase *test_case,
                      CacheState cache, Error *err) {
-  if (!suite->device->gpu->time_gemm(out, suite->device, gemm, cache, err)) return false;
-  if (*out == 0) return true;
-  bool agrees;
-  if (!reference_agrees(&agrees, test_case->output, &suite->tensors, err)) return false;
-  if (!agrees) *out = 0;
+  GemmTimer timer = {suite->device, gemm, cache};
+  GpuTiming first = {0};
+  Measurement measurement;
+  bool agrees = false;
+  if (!take_sample(&first, &timer, err) ||
+      (first.time_us > 0 && !reference_agrees(&agrees, test_case->output, &suite->tensors, err)) ||
+      (agrees && !measure_calls(&measurement, take_sample, &timer, err)))
+    return false;
+  if (agrees && !measurement.disturbance) *out = measurement.time_us;
   return true;
 }
 

@@ -9,7 +9,7 @@ enum {
 };
 
 // Far more warp instructions than a core simulates in a second.
-#define IMPOSSIBLE_PACE 2e9
+#define IMPOSSIBLE_PACE 1e9
 
 bool estimate_workload(Timing *out, KernelRun *run, const TestCase *test_case, uint64_t budget,
                        Error *err) {

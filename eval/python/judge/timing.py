@@ -1,5 +1,10 @@
-"""Times a baseline as eval/device/cuda/steps.c does a kernel: a graph, replayed behind a flush of the L2,
-from the first record's start to the last one's end."""
+"""Times a baseline as eval/device/cuda/steps.c does a kernel: a graph, replayed behind a flush of
+the L2, from the first record's start to the last one's end.
+
+That code cannot serve here. PyTorch runs in another process, with a CUDA context and an allocator of
+its own, which only its own capture keeps in order; and CUPTI records only the process that it is
+loaded in. The samples go to eval/judge/timing/measure.c, like a kernel's.
+"""
 
 from collections.abc import Callable
 from typing import Any

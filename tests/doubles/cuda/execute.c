@@ -54,8 +54,8 @@ static void pass_time(const Work *work, const SimResult *result) {
 }
 
 void stand_in_pretend_kernel(CUstream stream, uint64_t nanoseconds) {
-  REQUIRE(stream_drain(stream) == CUDA_SUCCESS);
-  pass_time(&(Work){0}, &(SimResult){.time_us = (double)nanoseconds / 1000});
+  if (!stream_is_capturing(stream)) REQUIRE(stream_drain(stream) == CUDA_SUCCESS);
+  stream_submit(stream, &(Work){WORK_PRETENDED, .nanoseconds = nanoseconds});
 }
 
 static CUresult launch(const Work *work) {
@@ -73,6 +73,10 @@ static CUresult launch(const Work *work) {
 
 CUresult work_execute(const Work *work) {
   if (work->kind == WORK_LAUNCH) return launch(work);
+  if (work->kind == WORK_PRETENDED) {
+    pass_time(work, &(SimResult){.time_us = (double)work->nanoseconds / 1000});
+    return CUDA_SUCCESS;
+  }
   if (work->kind == WORK_SET)
     memset(work->to, work->byte, work->size);
   else

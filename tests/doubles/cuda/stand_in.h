@@ -32,7 +32,7 @@ typedef struct {
 // Has `observer` called after each kernel.
 void stand_in_observe(void (*observer)(const KernelEvent *event));
 
-// For a library: runs what is queued, then passes the time of a kernel whose work the caller does.
+// For a library: queues, or captures, the time of a kernel whose work the caller does at once.
 void stand_in_pretend_kernel(CUstream stream, uint64_t nanoseconds);
 
 // The host's view of device memory, which must be accessible.

@@ -40,7 +40,7 @@ struct CUmod_st {
   int uses; // by launches that are queued, or recorded in a graph
 };
 
-typedef enum { WORK_SET, WORK_COPY, WORK_LAUNCH } WorkKind;
+typedef enum { WORK_SET, WORK_COPY, WORK_LAUNCH, WORK_PRETENDED } WorkKind;
 
 typedef struct {
   WorkKind kind;
@@ -50,6 +50,7 @@ typedef struct {
   size_t size;
   CUfunction function;
   MachineLaunch launch;
+  uint64_t nanoseconds; // of a pretended kernel
 } Work;
 
 // Queues a copy of `work` and of its parameters, or records it if the stream is being captured.
