@@ -1,7 +1,10 @@
 #include "base/ledger.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -17,6 +20,26 @@ static const char *line_of(Arena *arena, const char *name, Str content) {
   return text_format(arena, "%s %s\n", hash_end(&hasher).hex, name);
 }
 
+static void unmap(void *bytes) {
+  munmap((void *)((Str *)bytes)->data, ((Str *)bytes)->size);
+}
+
+// A file of training data may be larger than the memory.
+static bool map_file(Str *out, Arena *arena, const char *path) {
+  struct stat status;
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  bool ok = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+  *out = str_of("");
+  if (ok && status.st_size) {
+    *out = (Str){mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0),
+                 (size_t)status.st_size};
+    if ((ok = out->data != MAP_FAILED))
+      arena_defer(arena, unmap, arena_copy(arena, out, sizeof *out));
+  }
+  if (fd >= 0) close(fd);
+  return ok;
+}
+
 // One that cannot be read vouches for nothing.
 static const char *read_ledger(Arena *arena, const char *folder) {
   Str lines;
@@ -30,9 +53,8 @@ bool ledger_may_replace(const char *folder, const char *name, Str content) {
   const char *path = path_join(&arena, folder, name);
   struct stat status;
   Str old;
-  Error ignored;
   bool safe = stat(path, &status) != 0 || S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) ||
-              (file_read(&old, &arena, path, LARGEST_FILE, &ignored) &&
+              (map_file(&old, &arena, path) &&
                (!old.size || str_equal(old, content) ||
                 strstr(read_ledger(&arena, folder), line_of(&arena, name, old))));
   arena_free(&arena);
@@ -63,6 +85,18 @@ bool ledger_write(const char *folder, const char *name, Str content, Error *err)
   bool ok = folder_create(path_folder(&arena, path), err) &&
             (!plain || record(&arena, folder, name, content, err)) &&
             file_write(path, content, err);
+  arena_free(&arena);
+  return ok;
+}
+
+bool ledger_record(const char *folder, const char *name, Error *err) {
+  Arena arena = {0};
+  const char *path = path_join(&arena, folder, name);
+  struct stat status;
+  Str content;
+  bool plain = lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+  bool ok =
+      !plain || !map_file(&content, &arena, path) || record(&arena, folder, name, content, err);
   arena_free(&arena);
   return ok;
 }

@@ -12,6 +12,9 @@ bool ledger_may_replace(const char *folder, const char *name, Str content);
 // Writes the file, whatever is there, and records it. It makes the folders on the way.
 bool ledger_write(const char *folder, const char *name, Str content, Error *err);
 
+// Records a file that the caller has just written piece by piece.
+bool ledger_record(const char *folder, const char *name, Error *err);
+
 // Writes the file after saving one that would be lost beside it, as NAME.kept-N.EXTENSION. `*kept`
 // is that path, for the caller to tell the user, or NULL.
 bool ledger_write_keeping(const char **kept, Arena *arena, const char *path, Str content,

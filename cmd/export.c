@@ -53,6 +53,7 @@ typedef struct {
   const ExportTarget *target;
   int compiler;
   Integers archs;
+  Conditions conditions; // with the digest of --include
 } Exporter;
 
 static const char *shell_word(Arena *arena, const char *text) {
@@ -97,7 +98,9 @@ static bool read_request(ExportRequest *out, Arena *arena, const Exporter *expor
   if (!out->source.text) return false;
   // A source that compiles without any folder uses none, unless it asks whether a header exists.
   out->same_headers =
-      !exporter->invocation->args.pool.includes.count && !strstr(out->source.text, "__has_include");
+      exporter->invocation->args.pool.includes.count
+          ? conditions_agree_on(&exporter->conditions, &history->conditions, CONDITION_HEADERS)
+          : !strstr(out->source.text, "__has_include");
   for (size_t i = 0; i < exporter->archs.count; i++)
     if (exporter->archs.items[i] != out->chip.arch)
       PUSH(arena, out->others, exporter->archs.items[i]);
@@ -132,8 +135,8 @@ static bool export_candidate(const Exporter *exporter, Arena *arena, const Histo
   print_figures(&invocation->log, &request.evaluation);
   if (exported.recompiled)
     console_print(&invocation->log, YELLOW,
-                  "This NVRTC makes other PTX of the same source than the one that judged it, so "
-                  "the time may differ.\n");
+                  "The same source and headers now give other PTX than was judged, as NVRTC or "
+                  "kernelite has changed. Its time may differ.\n");
   console_flush_quietly(&invocation->log);
   console_print(&invocation->out, PLAIN, "%s\n",
                 exporter->target->suffix ? path_join(arena, to.folder, exported.files.items[0].name)
@@ -225,7 +228,9 @@ static bool export_kernels(Invocation *invocation, const ExportTarget *target, E
   if (is_batch && (operands.count > 1 || to.stem))
     return FAIL(err, ERROR_INPUT, "%s is a batch, so it takes no ID, and --out is a folder",
                 folder);
-  Exporter exporter = {invocation, target, .compiler = -1};
+  Exporter exporter = {
+      invocation, target, .compiler = -1,
+      .conditions = conditions_of_pool(invocation->arena, &invocation->args.pool, false, false)};
   if (!read_archs(&exporter.archs, invocation->arena, own->arch, err)) return false;
   Compiler *compiler =
       compiler_start(invocation->args.pool.includes, invocation->args.pool.unconfined, err);

@@ -8,6 +8,3 @@ kernelite_embed(cmd_export export_sources ${PROJECT_SOURCE_DIR}
                 eval/problem/expr_eval.[ch] eval/problem/layout.[ch] eval/plan/step.h
                 eval/plan/plan.[ch] eval/device/cuda/tensor_map.[ch] cmd/export/runtime/*
                 eval/python/judge/binding.py)
-
-# Nothing links it, but it gets the warnings and the linter.
-add_library(cmd_export_runtime OBJECT runtime/launcher.c)

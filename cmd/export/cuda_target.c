@@ -11,10 +11,10 @@ typedef struct {
   const char *role;
   Source source;
   const Problem *view;
-} ProblemFile;
+} HelperFile;
 
 // One of the problem's files becomes a program of the check's own, or a step of its script.
-static bool describe_helper(Export *exported, ProblemFile helper, Error *err) {
+static bool describe_helper(Export *exported, HelperFile helper, Error *err) {
   if (!helper.source.text) return true;
   Arena *arena = exported->arena;
   bool is_python = source_is_python(helper.source);
@@ -118,7 +118,7 @@ static bool describe_cases(Export *exported, Error *err) {
 bool export_cuda(Export *exported, Error *err) {
   Arena *arena = exported->arena;
   const Problem *problem = exported->request->problem;
-  const ProblemFile helpers[] = {
+  const HelperFile helpers[] = {
       {"inputs", problem->inputs, problem_for_inputs(arena, problem)},
       {"reference", problem->reference, problem},
       {"check", problem->check, problem_for_check(arena, problem)},

@@ -49,7 +49,8 @@ static void describe_provenance(Export *exported) {
   for (size_t i = 0; i < COUNT(lines); i++)
     PUSH(arena, exported->provenance, literal_comment(arena, lines[i]));
   if (exported->recompiled)
-    PUSH(arena, exported->provenance, "Compiled by another NVRTC than the one that judged it");
+    PUSH(arena, exported->provenance,
+         "Compiled again: another version of NVRTC or of kernelite judged this source");
   json_add_texts(exported->data, "provenance", exported->provenance);
 }
 
@@ -138,8 +139,8 @@ const char *export_problem_file(const Export *exported, const char *name, Source
               : NULL;
 }
 
-// The same PTX is the same code. Other PTX from the same source, options and headers can only be
-// another NVRTC's.
+// The same PTX is the same code. Other PTX from the same source, options and headers comes from
+// another version of NVRTC, or of the stand-ins for the standard headers.
 static bool check_identity(Export *exported, const Executable *executable, Error *err) {
   const ExportRequest *request = exported->request;
   exported->recompiled = !text_equal(executable_fingerprint(exported->arena, executable),

@@ -2,8 +2,8 @@
 // docs/export.md describes the targets.
 #pragma once
 
+#include "base/template.h"
 #include "cmd/export/launcher_text.h"
-#include "search/operators/template.h"
 
 // A kernel that a run accepted, and how to compile it again.
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
   const char *name; // for identifiers
   const char *stem; // for files
   Texts provenance; // its run, device and result, a line each
-  bool recompiled;  // another NVRTC made the PTX that was judged
+  bool recompiled;  // its PTX is not the very one that was judged
   cJSON *data;      // for the templates
   const Templates *templates;
   Texts includes, embedded; // see runtime_text

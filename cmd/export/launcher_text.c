@@ -110,7 +110,7 @@ static const char *entry(TableWriter *w, const Entry *function) {
   for (size_t i = 0; i < function->params.count; i++) {
     const Param *param = &function->params.items[i];
     ADD(w, params, "{(ParamKind)%d, %zu, %s}", param->kind, param->size,
-        quoted(w, param->spelling));
+        quoted(w, param->type_name));
   }
   return FORMAT(w, "{%s, %s, %s, %d, %d, %d, %d}", quoted(w, function->name),
                 quoted(w, function->symbol), vector(w, "Param", params), function->registers,

@@ -1,11 +1,9 @@
 #include "cmd/export/trajectories.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
-
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/ledger.h"
 #include "search/batch/manifest.h"
 #include "search/training/trajectory.h"
 
@@ -14,10 +12,10 @@ typedef struct {
   Steps steps;
   FileDraft *draft;
   size_t examples;
-} Output;
+} ExampleFile;
 
 static bool put_example(void *context, const cJSON *example, Error *err) {
-  Output *output = context;
+  ExampleFile *output = context;
   Arena arena = {0};
   const char *line = text_format(&arena, "%s\n", json_print(&arena, example));
   bool ok = interrupt_check(err) && draft_write(output->draft, str_of(line), err);
@@ -26,7 +24,7 @@ static bool put_example(void *context, const cJSON *example, Error *err) {
   return ok;
 }
 
-static bool put_run(Output *output, const char *folder, Error *err) {
+static bool put_run(ExampleFile *output, const char *folder, Error *err) {
   History *history = history_open(folder, err);
   bool ok = history && trajectory_examples(history, output->templates, output->steps, put_example,
                                            output, err);
@@ -49,17 +47,6 @@ static bool find_runs(Texts *out, Arena *arena, const char *folder, Error *err) 
   return true;
 }
 
-static bool may_replace(const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return true;
-  char start[64] = "";
-  FILE *file = fopen(path, "re");
-  bool read = file && fgets(start, sizeof start, file);
-  if (file) fclose(file);
-  return read && (text_starts_with(start, "{\"messages\":[{\"role\":\"system\",") ||
-                  text_starts_with(start, "{\"prompt\":[{\"role\":\"system\","));
-}
-
 static const char *choose_path(Invocation *invocation, const char *out, Steps steps) {
   if (out && !folder_exists(out) && *path_name(out)) return out;
   if (!out)
@@ -74,10 +61,10 @@ static Steps chosen_steps(const char *name) {
   return STEPS_ALL;
 }
 
-static bool open_output(Output *output, Invocation *invocation, const char *path, Error *err) {
-  if (!may_replace(path))
+static bool open_output(ExampleFile *output, Invocation *invocation, const char *path, Error *err) {
+  if (!ledger_may_replace(path_folder(invocation->arena, path), path_name(path), str_of("")))
     return FAIL(err, ERROR_INPUT,
-                "%s is there already, and no export wrote it; choose another --out", path);
+                "%s is not as an export left it; move it away, or choose another --out", path);
   return interrupt_catch(err) && invocation_prepare_output(invocation, path, err) &&
          (output->templates = templates_load(invocation->arena, NULL, err)) &&
          (output->draft = draft_begin(invocation->arena, path, err));
@@ -92,14 +79,16 @@ bool export_trajectories(Invocation *invocation, const char *out, const char *st
   Texts operands = invocation->args.operands, runs = {0};
   if (operands.count > 1)
     return FAIL(err, ERROR_INPUT, "trajectories are of a whole run, so they take no ID");
-  Output output = {.steps = chosen_steps(steps)};
+  ExampleFile output = {.steps = chosen_steps(steps)};
   const char *path = choose_path(invocation, out, output.steps);
   if (!find_runs(&runs, invocation->arena, operands.items[0], err) ||
       !open_output(&output, invocation, path, err))
     return false;
   for (size_t i = 0; i < runs.count; i++)
     if (!put_run(&output, runs.items[i], err)) return false;
-  if (!draft_finish(output.draft, err)) return false;
+  if (!draft_finish(output.draft, err) ||
+      !ledger_record(path_folder(invocation->arena, path), path_name(path), err))
+    return false;
   console_print(&invocation->log, PLAIN, "Wrote %s to %s\n",
                 unit_plural(invocation->arena, output.examples, "example", "examples"), path);
   if (!output.examples)

@@ -70,7 +70,8 @@ static bool is_string_literal(const PtxVariable *variable) {
 bool variables_written(Texts *out, Arena *arena, const Binary *module, Error *err) {
   *out = (Texts){0};
   PtxModule ptx;
-  if (!strstr(module->ptx, ".global") && !strstr(module->ptx, ".const")) return true;
+  if (!strstr(module->ptx, ".global .") && !strstr(module->ptx, ".const ."))
+    return true; // it declares none
   if (!ptx_parse(&ptx, arena, module->ptx, NULL, err)) {
     error_prefix(err, "%s: cannot find the variables that each call must reset: ", module->name);
     return false;

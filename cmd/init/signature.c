@@ -1,7 +1,8 @@
 #include "cmd/init/signature.h"
 
-#include <ctype.h>
 #include <string.h>
+
+#include "eval/cpp_token.h"
 
 typedef VEC(Str) Tokens;
 
@@ -10,51 +11,32 @@ typedef struct {
   Source source;
   Tokens tokens;
   Error *err;
-} Reader;
+} SignatureReader;
 
-static bool is_word_character(char c) {
-  return isalnum((unsigned char)c) || c == '_';
-}
-
-// The end of the comment, string, space or preprocessor line at `at`; or `at` itself.
-static const char *skip_filler(const char *at) {
-  if (text_starts_with(at, "//") || *at == '#') return strchrnul(at, '\n');
-  if (text_starts_with(at, "/*")) {
-    const char *close = strstr(at + 2, "*/");
-    return close ? close + 2 : at + strlen(at);
-  }
-  if (*at != '"' && *at != '\'') return at + (isspace((unsigned char)*at) != 0);
-  const char *end = at + 1;
-  while (*end && *end != *at && *end != '\n') end += *end == '\\' && end[1] ? 2 : 1;
-  return end + (*end != '\0');
-}
-
-// Words, and every other character by itself.
+// Without comments, literals and the preprocessor's lines.
 static Tokens tokenize(Arena *arena, const char *at) {
   Tokens tokens = {0};
-  while (*at) {
-    const char *end = skip_filler(at);
-    if (end == at) {
-      for (end++; is_word_character(*at) && is_word_character(*end);) end++;
-      PUSH(arena, tokens, str_between(at, end));
-    }
-    at = end;
+  for (CppToken token; (token = cpp_next_token(&at)).kind != CPP_END;) {
+    if (str_is(token.text, "#"))
+      at = cpp_end_of_line(at);
+    else if (token.kind == CPP_WORD || token.kind == CPP_NUMBER || token.kind == CPP_SIGN)
+      PUSH(arena, tokens, token.text);
   }
   return tokens;
 }
 
-static bool is(const Reader *reader, size_t index, const char *text) {
+static bool is(const SignatureReader *reader, size_t index, const char *text) {
   return index < reader->tokens.count && str_is(reader->tokens.items[index], text);
 }
 
 // The first such token in [from, to), or else `to`.
-static size_t find(const Reader *reader, size_t from, size_t to, const char *text) {
+static size_t find(const SignatureReader *reader, size_t from, size_t to, const char *text) {
   while (from < to && !is(reader, from, text)) from++;
   return MIN(from, to);
 }
 
 // The bracket that closes the one at `open`, or else the number of tokens.
-static size_t closing(const Reader *reader, size_t open) {
+static size_t closing(const SignatureReader *reader, size_t open) {
   int depth = 0;
   for (; open < reader->tokens.count; open++) {
     char c = *reader->tokens.items[open].data;
@@ -64,9 +46,9 @@ static size_t closing(const Reader *reader, size_t open) {
   return MIN(open, reader->tokens.count);
 }
 
-static bool parse_type(Dtype *out, const char *spelling) {
+static bool parse_type(Dtype *out, const char *type_name) {
   static const struct {
-    const char *spelling;
+    const char *type_name;
     Dtype dtype;
   } aliases[] = {
       {"int", DTYPE_INT32},
@@ -93,10 +75,10 @@ static bool parse_type(Dtype *out, const char *spelling) {
   };
   for (size_t i = 0; i < COUNT(aliases); i++) {
     *out = aliases[i].dtype;
-    if (text_equal(spelling, aliases[i].spelling)) return true;
+    if (text_equal(type_name, aliases[i].type_name)) return true;
   }
   for (*out = 0; *out < DTYPE_COUNT; ++*out)
-    if (text_equal(spelling, dtype_info(*out)->c_type)) return true;
+    if (text_equal(type_name, dtype_info(*out)->c_type)) return true;
   return false;
 }
 
@@ -109,7 +91,7 @@ static bool is_qualifier(Str word) {
 }
 
 // parameter = type "*"? name ("[" … "]")? ("=" default)?
-static bool read_parameter(Parameter *out, Reader *reader, size_t from, size_t to) {
+static bool read_parameter(Parameter *out, SignatureReader *reader, size_t from, size_t to) {
   to = find(reader, from, to, "=");
   size_t name = find(reader, from + 1, to, "[") - 1, star = find(reader, from, name, "*");
   Texts type = {0};
@@ -128,7 +110,7 @@ static bool read_parameter(Parameter *out, Reader *reader, size_t from, size_t t
 typedef enum { USE_READ, USE_WRITE, USE_UPDATE } Use;
 
 // Of `name[…]` at `at`, in a body that ends at `end`.
-static Use use_at(const Reader *reader, size_t at, size_t end, const char *name) {
+static Use use_at(const SignatureReader *reader, size_t at, size_t end, const char *name) {
   size_t after = closing(reader, at + 1) + 1, stop = find(reader, after, end, ";");
   if (after >= end) return USE_READ;
   if (is(reader, after, "=") && !is(reader, after + 1, "="))
@@ -139,7 +121,8 @@ static Use use_at(const Reader *reader, size_t at, size_t end, const char *name)
 }
 
 // Of a pointer that is not const. One that is only passed on, as to atomicAdd, is an output.
-static Access access_in_body(const Reader *reader, size_t from, size_t to, const char *name) {
+static Access access_in_body(const SignatureReader *reader, size_t from, size_t to,
+                             const char *name) {
   bool read = false;
   for (size_t at = from; (at = find(reader, at + 1, to, name)) < to;) {
     if (!is(reader, at + 1, "[") || is(reader, at - 1, "&")) continue;
@@ -150,7 +133,7 @@ static Access access_in_body(const Reader *reader, size_t from, size_t to, const
   return read ? ACCESS_INPUT : ACCESS_OUTPUT;
 }
 
-static void read_body(Signature *out, const Reader *reader, size_t from, size_t to) {
+static void read_body(Signature *out, const SignatureReader *reader, size_t from, size_t to) {
   for (size_t at = from; (at = find(reader, at + 1, to, "blockIdx")) < to;) {
     out->planar |= is(reader, at + 2, "y");
     size_t end = find(reader, at, to, ";"), start = at;
@@ -169,7 +152,7 @@ typedef struct {
 } Definition;
 
 // False if no kernel is defined after token `from`.
-static bool find_definition(Definition *out, const Reader *reader, size_t from) {
+static bool find_definition(Definition *out, const SignatureReader *reader, size_t from) {
   size_t count = reader->tokens.count;
   for (size_t start; (start = find(reader, from, count, "__global__")) < count; from = start + 1) {
     size_t open = find(reader, start, count, "(");
@@ -182,7 +165,7 @@ static bool find_definition(Definition *out, const Reader *reader, size_t from) 
   return false;
 }
 
-static Str device_code(const Reader *reader, Definition last) {
+static Str device_code(const SignatureReader *reader, Definition last) {
   for (Definition next; find_definition(&next, reader, last.end);) last = next;
   const char *end = reader->tokens.items[last.end].data + 1;
   bool has_host_code = strstr(end, "<<<") ||
@@ -191,7 +174,7 @@ static Str device_code(const Reader *reader, Definition last) {
 }
 
 bool signature_read(Signature *out, Arena *arena, Source source, Error *err) {
-  Reader reader = {arena, source, tokenize(arena, source.text), err};
+  SignatureReader reader = {arena, source, tokenize(arena, source.text), err};
   Definition kernel;
   if (!find_definition(&kernel, &reader, 0))
     return FAIL(err, ERROR_INPUT, "%s defines no __global__ function", source.name);

@@ -1,9 +1,9 @@
 #include "cmd/report/html_code.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "cmd/report/html.h"
+#include "eval/cpp_token.h"
 #include "search/store/diff.h"
 
 static const char *const keywords[] = {
@@ -18,46 +18,28 @@ static const char *const keywords[] = {
 
 static const char *const builtins[] = {"blockDim", "blockIdx", "gridDim", "threadIdx", "warpSize"};
 
-typedef struct {
-  const char *end;
-  const char *kind; // its class in the style sheet, or NULL
-} Token;
-
 static bool is_among(Str word, const char *const *words, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (str_is(word, words[i])) return true;
   return false;
 }
 
-static Token read_word(const char *start) {
-  bool number = isdigit((unsigned char)*start);
-  const char *end = start + 1;
-  while (isalnum((unsigned char)*end) || *end == '_' || (number && *end == '.')) end++;
-  Str word = str_between(start, end);
-  if (number) return (Token){end, "literal"};
-  if (*start == '#' || is_among(word, keywords, COUNT(keywords))) return (Token){end, "keyword"};
-  bool builtin = text_starts_with(start, "__") || is_among(word, builtins, COUNT(builtins));
-  return (Token){end, builtin ? "builtin" : NULL};
-}
-
-static Token read_string(const char *start) {
-  const char *end = start + 1;
-  while (*end && *end != '"' && *end != '\n') end += *end == '\\' && end[1] ? 2 : 1;
-  return (Token){end + (*end == '"'), "literal"};
-}
-
-static Token read_token(const char *at) {
-  if (text_starts_with(at, "//"))
-    return (Token){strchrnul(at, '\n'), at[strspn(at, "/ ")] == '@' ? "directive" : "comment"};
-  if (text_starts_with(at, "/*")) {
-    const char *close = strstr(at + 2, "*/");
-    return (Token){close ? close + 2 : at + strlen(at), "comment"};
+// Its class in the style sheet, or NULL. `start` is that of the whole text.
+static const char *class_of(CppToken token, const char *start) {
+  const char *at = token.text.data;
+  switch (token.kind) {
+  case CPP_LINE_COMMENT: return at[strspn(at, "/ ")] == '@' ? "directive" : "comment";
+  case CPP_BLOCK_COMMENT: return "comment";
+  case CPP_NUMBER:
+  case CPP_LITERAL: return "literal";
+  case CPP_SIGN: return *at == '#' ? "keyword" : NULL;
+  case CPP_WORD:
+    if ((at > start && at[-1] == '#') || is_among(token.text, keywords, COUNT(keywords)))
+      return "keyword";
+    return text_starts_with(at, "__") || is_among(token.text, builtins, COUNT(builtins)) ? "builtin"
+                                                                                         : NULL;
+  default: return NULL;
   }
-  if (*at == '"') return read_string(at);
-  if (isalnum((unsigned char)*at) || *at == '_' || *at == '#') return read_word(at);
-  const char *end = at + 1;
-  while (*end & 0x80) end++; // a character of several bytes stays whole
-  return (Token){end, NULL};
 }
 
 // Each line is an element, so a token that spans lines is marked again on each.
@@ -79,11 +61,9 @@ void html_source(Buffer *out, const char *source) {
   Str whole = str_of(source);
   while (whole.size && whole.data[whole.size - 1] == '\n') whole.size--;
   html_printf(out, "<pre class=\"source\"><code>");
-  for (const char *at = str_copy(&scratch, whole); *at;) {
-    Token token = read_token(at);
-    put_token(out, &scratch, str_between(at, token.end), token.kind);
-    at = token.end;
-  }
+  const char *start = str_copy(&scratch, whole), *at = start;
+  for (CppToken token; (token = cpp_next_token(&at)).kind != CPP_END;)
+    put_token(out, &scratch, token.text, class_of(token, start));
   html_printf(out, "\n</code></pre>\n");
   arena_free(&scratch);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "eval/cpp_token.h"
 #include "eval/problem/scan.h"
 
 static bool is_documentation(Str word) {
@@ -13,26 +14,6 @@ static bool is_documentation(Str word) {
   for (size_t i = 0; i < COUNT(tags); i++)
     if (str_is(word, tags[i])) return true;
   return false;
-}
-
-static const char *skip_literal(const char *at, const char *end) {
-  const char *close = at + 1;
-  while (close < end && *close != *at) close += *close == '\\' ? 2 : 1;
-  return close < end ? close : at; // a lone quote may separate digits
-}
-
-// Whether a block comment is open after the line.
-static bool ends_in_comment(Str line, bool in_comment) {
-  const char *end = line.data + line.size;
-  for (const char *at = line.data; at < end; at++) {
-    if (text_starts_with(at, in_comment ? "*/" : "/*"))
-      in_comment = !in_comment, at++;
-    else if (!in_comment && text_starts_with(at, "//"))
-      break;
-    else if (!in_comment && (*at == '"' || *at == '\''))
-      at = skip_literal(at, end);
-  }
-  return in_comment;
 }
 
 static bool read_directive(DirectiveLine *out) {
@@ -49,10 +30,12 @@ static bool read_directive(DirectiveLine *out) {
 DirectiveLines directive_lines(Arena *arena, const char *text) {
   DirectiveLines found = {0};
   DirectiveLine current = {.number = 1};
-  bool in_comment = false;
+  CppToken token = {0}; // the one that holds the start of the line
+  const char *after_token = text;
   for (Str rest = str_of(text); str_split(&current.line, &rest, '\n'); current.number++) {
-    if (!in_comment && read_directive(&current)) PUSH(arena, found, current);
-    in_comment = ends_in_comment(current.line, in_comment);
+    while (*after_token && after_token <= current.line.data) token = cpp_next_token(&after_token);
+    bool hidden = token.kind == CPP_BLOCK_COMMENT || token.kind == CPP_LITERAL;
+    if (!hidden && read_directive(&current)) PUSH(arena, found, current);
   }
   return found;
 }

@@ -19,7 +19,7 @@ Executable executable_begin(Arena *arena, const Kernel *kernel) {
 static bool refuse_count(Arena *arena, const Directive *launch, const Entry *entry, Error *err) {
   Texts types = {0};
   for (size_t i = 0; i < entry->params.count; i++)
-    PUSH(arena, types, entry->params.items[i].spelling);
+    PUSH(arena, types, entry->params.items[i].type_name);
   return FAIL_EXPR(err, launch->subject, "@launch gives `%s` %zu argument%s, but it takes %zu (%s)",
                    entry->name, launch->args.count, launch->args.count == 1 ? "" : "s",
                    entry->params.count, texts_join(arena, types, ", "));

@@ -158,12 +158,12 @@ static bool plan_argument(LaunchArgument *out, PlanRun *p, const Expr *expr, con
     const char *why = convert(bits, text, p, value, param);
     out->bytes = bits;
     return !why || FAIL_EXPR(p->err, expr, "parameter %zu of `%s` has the type %s, but `%.*s` %s",
-                             index + 1, entry->name, param->spelling, EXPR_ARG(expr), why);
+                             index + 1, entry->name, param->type_name, EXPR_ARG(expr), why);
   }
   if (param->kind != PARAM_OTHER || param->size != TENSOR_MAP_BYTES)
     return FAIL_EXPR(p->err, expr,
                      "a tensor map is passed as `const __grid_constant__ CUtensorMap`, not as %s",
-                     param->spelling);
+                     param->type_name);
   TensorMap *map = (TensorMap *)p->target->allocate(p->target->context, TENSOR_MAP_BYTES);
   out->bytes = map;
   return needs_hopper(p, expr, "tensor maps") &&

@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
   ParamKind kind;
   size_t size;
-  const char *spelling; // "const float*"
+  const char *type_name; // "const float*"
 } Param;
 
 // A __global__ function that some @launch names.

@@ -30,8 +30,12 @@ TEST(it_overwrites_only_its_own_files) {
   output_of(RUN(EXPORT(run), "--out", out, "--steps", "pairs"), 0);
   output_of(RUN(EXPORT(run), "--out", out), 0);
   assert_int_equal(cJSON_GetArraySize(parse_json_lines(test_read(out))), 4);
+  const char *edited = text_format(test_arena, "%s{\"mine\": 1}\n", test_read(out));
+  test_write(path_folder(test_arena, out), "steps.jsonl", edited);
+  assert_contains(log_of(RUN(EXPORT(run), "--out", out), 2), "not as an export left it");
+  assert_string_equal(test_read(out), edited);
   const char *thesis = test_write(test_folder(), "thesis.tex", "years of work");
-  assert_contains(log_of(RUN(EXPORT(run), "--out", thesis), 2), "no export wrote it");
+  assert_contains(log_of(RUN(EXPORT(run), "--out", thesis), 2), "not as an export left it");
   assert_string_equal(test_read(thesis), "years of work");
   assert_contains(log_of(RUN(EXPORT(run), "--out", "/dev/full"), 3), "No space left");
   assert_contains(log_of(RUN(EXPORT(test_folder())), 2), "no run and no batch");

@@ -4,12 +4,7 @@
 // results by the content of the request, for all of its connections.
 #pragma once
 
-#include "base/source.h"
-#include "eval/evaluation.h"
-#include "eval/plan/binary.h"
-
-// What the PTX's `.file` and `__FILE__` call every source, whatever its own name is.
-#define COMPILED_NAME "kernel.cu"
+#include "eval/lang/cuda/request.h"
 
 typedef struct Compiler Compiler;
 
@@ -24,14 +19,6 @@ void compiler_stop(Compiler *compiler);
 // A new connection, close-on-exec, for one request at a time; or -1. The caller closes it.
 // A server that has died is started again.
 int compiler_connect(Compiler *compiler, Error *err);
-
-typedef struct {
-  Source source;
-  NamedValues tunables; // each a `constexpr int` that the source may neither define nor `#if`
-  Texts entries;        // __global__ functions, as C++ names them: "softmax", "row_sums<256>"
-  const int *lines;     // for each of them, the line that names it
-  int arch;
-} CompileRequest;
 
 // False means that the compiler itself failed. A source that does not compile, or not within the
 // limits, is a `compile_error` finding; a misused tunable or an entry that is no __global__

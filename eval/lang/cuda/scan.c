@@ -3,9 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-bool scan_is_word_part(char c) {
-  return isalnum((unsigned char)c) || c == '_' || c & 0x80;
-}
+#include "eval/cpp_token.h"
 
 static const char *skip_blanks(const char *at) {
   return at + strspn(at, " \t");
@@ -13,7 +11,7 @@ static const char *skip_blanks(const char *at) {
 
 // What follows `word` and the blanks after it, if the text starts with that word; else NULL.
 static const char *after_word(const char *at, const char *word) {
-  bool matches = at && text_starts_with(at, word) && !scan_is_word_part(at[strlen(word)]);
+  bool matches = at && text_starts_with(at, word) && !cpp_is_word_part(at[strlen(word)]);
   return matches ? skip_blanks(at + strlen(word)) : NULL;
 }
 
@@ -23,31 +21,9 @@ static const char *directive_of(const char *line) {
   return *line == '#' ? skip_blanks(line + 1) : NULL;
 }
 
-const char *scan_end_of_line(const char *line) {
-  const char *end = strchrnul(line, '\n');
-  while (*end && end > line && end[-1] == '\\') end = strchrnul(end + 1, '\n');
-  return end;
-}
-
 static const char *next_line(const char *line) {
-  const char *end = scan_end_of_line(line);
+  const char *end = cpp_end_of_line(line);
   return *end ? end + 1 : end;
-}
-
-static const char *end_of_literal(const char *at) {
-  char quote = *at++;
-  for (; *at && *at != quote && *at != '\n'; at++)
-    if (*at == '\\' && at[1]) at++;
-  return *at == quote ? at + 1 : at;
-}
-
-// `at` itself if no comment starts there.
-static const char *end_of_comment(const char *at) {
-  if (at[0] != '/' || (at[1] != '/' && at[1] != '*')) return at;
-  if (at[1] == '/') return scan_end_of_line(at);
-  for (at += 2; *at; at++)
-    if (at[0] == '*' && at[1] == '/') return at + 2;
-  return at;
 }
 
 static void blank(char *at, size_t size) {
@@ -57,13 +33,10 @@ static void blank(char *at, size_t size) {
 
 char *scan_code(Arena *arena, const char *text) {
   char *code = text_copy(arena, text);
-  for (const char *at = text; *at;) {
-    const char *end = end_of_comment(at);
-    blank(code + (at - text), (size_t)(end - at));
-    bool in_number = at > text && isxdigit((unsigned char)at[-1]); // 1'000
-    bool starts_literal = *at == '"' || (*at == '\'' && !in_number);
-    at = starts_literal ? end_of_literal(at) : MAX(end, at + 1);
-  }
+  const char *at = text;
+  for (CppToken token; (token = cpp_next_token(&at)).kind != CPP_END;)
+    if (token.kind == CPP_LINE_COMMENT || token.kind == CPP_BLOCK_COMMENT)
+      blank(code + (token.text.data - text), token.text.size);
   return code;
 }
 
@@ -71,7 +44,7 @@ const char *scan_without_line_directives(Arena *arena, const char *text) {
   const char *code = scan_code(arena, text);
   char *copy = text_copy(arena, text);
   for (const char *line = code; *line; line = next_line(line)) {
-    const char *directive = directive_of(line), *end = scan_end_of_line(line);
+    const char *directive = directive_of(line), *end = cpp_end_of_line(line);
     if (!directive || !(after_word(directive, "line") || isdigit((unsigned char)*directive)))
       continue;
     for (const char *at = line; at < end; at++) // a comment on it may go on below, so it stays
@@ -87,7 +60,7 @@ static const char *constant_in(const char *line, const char *name) {
     return NULL;
   const char *end = line + strcspn(line, ";<>(){}\n");
   for (const char *at = line + 1; *end == ';' && at < end; at++) {
-    const char *sign = scan_is_word_part(at[-1]) ? NULL : after_word(at, name);
+    const char *sign = cpp_is_word_part(at[-1]) ? NULL : after_word(at, name);
     if (sign && *sign == '=' && isdigit((unsigned char)*skip_blanks(sign + 1))) return at;
   }
   return NULL;

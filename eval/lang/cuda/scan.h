@@ -3,12 +3,6 @@
 
 #include "base/str.h"
 
-// Of an identifier or a number.
-bool scan_is_word_part(char c);
-
-// The newline, or the final NUL, that ends a line and those that backslashes join to it.
-const char *scan_end_of_line(const char *line);
-
 // A copy with spaces for its comments. Nothing moves.
 char *scan_code(Arena *arena, const char *text);
 

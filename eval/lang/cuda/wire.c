@@ -61,7 +61,7 @@ static void write_entry(cJSON *json, const Entry *entry) {
     cJSON *param = json_append_object(params);
     cJSON_AddNumberToObject(param, "kind", entry->params.items[i].kind);
     cJSON_AddNumberToObject(param, "size", (double)entry->params.items[i].size);
-    cJSON_AddStringToObject(param, "spelling", entry->params.items[i].spelling);
+    cJSON_AddStringToObject(param, "type_name", entry->params.items[i].type_name);
   }
 }
 
@@ -72,7 +72,7 @@ static Param read_param(const cJSON *json) {
       [PARAM_FLOAT] = 12,  [PARAM_HALF] = 2,    [PARAM_BFLOAT16] = 2}; // each size is a bit
   size_t kind = (size_t)read_count(json, "kind"), size = (size_t)read_count(json, "size");
   bool agree = kind < COUNT(sizes_of) && (size & (size - 1)) == 0 && (size & sizes_of[kind]);
-  return (Param){agree ? (ParamKind)kind : PARAM_OTHER, size, json_string(json, "spelling", "")};
+  return (Param){agree ? (ParamKind)kind : PARAM_OTHER, size, json_string(json, "type_name", "")};
 }
 
 static Entry read_entry(Arena *arena, const cJSON *json, const char *name) {

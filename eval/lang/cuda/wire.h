@@ -3,7 +3,7 @@
 // Neither holds the file's name, so that equal sources are equal requests, with one reply.
 #pragma once
 
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 
 enum { WIRE_MAX_REQUEST = 16 * MIB, WIRE_MAX_REPLY = 32 * MIB };
 

@@ -84,7 +84,7 @@ TEST(source_is_highlighted_line_by_line) {
       "<code><span class=\"directive\">// @tune A = 1</span>\n</code>"
       "<code><span class=\"comment\">/* é</span>\n</code>"
       "<code><span class=\"comment\">b */</span> <span class=\"keyword\">int</span> é = "
-      "<span class=\"literal\">1.5f</span>; <span class=\"literal\">&quot;\\</span>\n");
+      "<span class=\"literal\">1.5f</span>; &quot;\\\n");
 }
 
 TEST(figures_round_across_their_units) {

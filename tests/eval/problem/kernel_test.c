@@ -75,3 +75,13 @@ TEST(dispatch_splits_the_workloads_where_they_differ_most) {
   assert_string_equal(kernel_dispatch(test_arena, kernel, tunings), wanted);
   assert_string_equal(kernel_dispatch(test_arena, parse(wanted), tunings), wanted);
 }
+
+TEST(a_raw_string_neither_holds_a_directive_nor_opens_a_comment) {
+  const char *text =
+      "const char *s = R\"(\n// @launch g<<<1, 1>>>()\n/* )\";\n// @launch f<<<1, 1>>>()\n";
+  const Kernel *kernel =
+      kernel_parse(test_arena, (Source){"k.cu", text}, sample_problem(), &test_error);
+  assert_ok(kernel);
+  assert_int_equal(kernel->directives.count, 1);
+  assert_int_equal(kernel->directives.items[0].line, 4);
+}

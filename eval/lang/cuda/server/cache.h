@@ -1,4 +1,4 @@
-// cache.h: replies by the digest of their request. The one unused for longest goes first.
+// cache.h: replies by the digest of their request. The least recently used is evicted first.
 #pragma once
 
 #include "base/hash.h"

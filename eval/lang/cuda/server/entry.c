@@ -15,7 +15,7 @@ const char *entry_demangle(Arena *arena, const char *symbol) {
 }
 
 // The demangler writes "float const*".
-static const char *spell(Arena *arena, Str type) {
+static const char *with_const_first(Arena *arena, Str type) {
   const char *text = str_copy(arena, type), *qualifier = strstr(text, " const*");
   if (!qualifier || memchr(text, '*', (size_t)(qualifier - text))) return text;
   return text_format(arena, "const %.*s%s", (int)(qualifier - text), text,
@@ -31,7 +31,7 @@ static void read_params(Entry *entry, Arena *arena, const char *signature) {
     Param param = {.kind = (ParamKind)strtol(at + strlen(opening), &rest, 10)};
     param.size = strtoul(rest + strspn(rest, ", "), &rest, 10);
     rest += strspn(rest, ", ");
-    param.spelling = spell(arena, str_between(MIN(rest, end), end));
+    param.type_name = with_const_first(arena, str_between(MIN(rest, end), end));
     PUSH(arena, entry->params, param);
   }
 }

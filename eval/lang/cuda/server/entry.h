@@ -7,5 +7,5 @@
 // Entry `index` of a unit that compiled. False if it is no __global__ function with a body.
 bool entry_read(Entry *out, Arena *arena, const NvrtcOutput *output, size_t index);
 
-// As C++ spells it; a symbol that is not mangled, as it is.
+// The name as C++ writes it. A symbol that is not mangled stays as it is.
 const char *entry_demangle(Arena *arena, const char *symbol);

@@ -1,7 +1,7 @@
 // explain.h: turns diagnostics into what a person or a model needs to repair the source.
 #pragma once
 
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 #include "eval/lang/cuda/server/log.h"
 
 // What to do about a source that takes the compiler past its limits.

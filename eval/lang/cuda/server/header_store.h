@@ -7,8 +7,8 @@
 enum { MAX_LARGE_HEADERS = 3, MAX_SMALL_HEADERS = 6 };
 
 typedef enum {
-  HEADER_UNMADE, // not worth its making yet, or it could not be made
-  HEADER_DUE,    // whoever gets it so is to make it
+  HEADER_UNMADE, // not used often enough yet, or precompiling it failed
+  HEADER_DUE,    // the caller that gets it in this state precompiles it
   HEADER_BUILDING,
   HEADER_READY
 } HeaderState;
@@ -19,16 +19,16 @@ typedef struct {
   uint64_t uses, last_use;
 } Header;
 
-// Zeroed, it is empty.
+// A zeroed store is empty.
 typedef struct {
   Header large[MAX_LARGE_HEADERS], small[MAX_SMALL_HEADERS];
   uint64_t uses;
 } HeaderStore;
 
-// Counts a use of the header for these, which may take the place of the one unused for longest.
-// NULL if every place is taken by one that is being built.
+// Counts a use of the header for this prelude and chip, which may take the place of the one unused
+// for longest. NULL if every place is taken by one that is being built.
 Header *header_store_use(HeaderStore *store, Prelude prelude, int arch);
 
-// Around the making of one that is due.
+// Call these before and after precompiling a header that is due.
 void header_begin(Header *header);
 void header_finish(Header *header, bool made);

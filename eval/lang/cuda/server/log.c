@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 
 // kernel.cu(3): error: identifier "x" is undefined
 // kernel.cu(2): warning #193-D: zero used for undefined preprocessing identifier "N"

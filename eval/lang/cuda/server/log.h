@@ -6,7 +6,7 @@
 typedef struct {
   bool is_error;    // else a warning
   const char *file; // "" if it comes from a later stage than the front end
-  int line;         // then of the PTX, or 0
+  int line;         // in `file`; for a later stage, in the PTX, or 0
   const char *text;
   Texts details;      // the indented lines that explain it
   Texts context;      // the instantiations that led to it, the innermost first

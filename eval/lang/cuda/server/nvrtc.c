@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "eval/chip.h"
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 #include "eval/lang/cuda/server/memory_files.h"
 
 // All of CUB, cooperative groups and libcu++ together take about 200 MiB.

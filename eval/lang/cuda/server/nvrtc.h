@@ -5,10 +5,11 @@
 
 typedef struct Nvrtc Nvrtc;
 
-// It stays loaded, and borrows the toolkit. Forks that follow need no library file.
+// The library stays loaded, and borrows the toolkit. Forks that follow need no library file.
 const Nvrtc *nvrtc_load(Arena *arena, const Toolkit *toolkit, Error *err);
 
-// From CUDA 12.8 on. What one fork precompiles, any other fork of the same process can use.
+// NVRTC precompiles headers from CUDA 12.8 on. What one fork precompiles, any other fork of the
+// same process can use.
 bool nvrtc_can_precompile(const Nvrtc *nvrtc);
 
 typedef enum {

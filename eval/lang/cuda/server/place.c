@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 
 // The start of a line, or of the last one.
 static const char *line_start(const char *text, int line) {

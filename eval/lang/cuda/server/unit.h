@@ -6,7 +6,7 @@
 //   the source, from line 1
 #pragma once
 
-#include "eval/lang/cuda/compiler.h"
+#include "eval/lang/cuda/request.h"
 #include "eval/lang/cuda/server/nvrtc.h"
 
 // The file that a message about a tunable's own declaration names.

@@ -31,7 +31,7 @@ TEST(finds_entries_however_they_are_declared) {
   assert_int_equal(binary.entries.count, 5);
   assert_string_equal(binary.entries.items[1].name, "space::tiled<float, BLOCK>");
   assert_string_equal(binary.entries.items[1].symbol, "_ZN5space5tiledIfLi256EEEvPT_");
-  assert_string_equal(binary.entries.items[2].params.items[0].spelling, "__half*");
+  assert_string_equal(binary.entries.items[2].params.items[0].type_name, "__half*");
   for (size_t i = 0; i < binary.entries.count; i++)
     assert_contains(binary.ptx,
                     text_format(test_arena, ".entry %s(", binary.entries.items[i].symbol));
@@ -55,7 +55,7 @@ TEST(tells_the_type_of_each_parameter) {
   const Entry *entry = &binary.entries.items[0];
   assert_int_equal(entry->params.count, COUNT(wanted));
   for (size_t i = 0; i < COUNT(wanted); i++) {
-    assert_string_equal(entry->params.items[i].spelling, wanted[i].spelling);
+    assert_string_equal(entry->params.items[i].type_name, wanted[i].type_name);
     assert_int_equal(entry->params.items[i].kind, wanted[i].kind);
     assert_int_equal(entry->params.items[i].size, wanted[i].size);
   }

@@ -1,4 +1,7 @@
-"""Fills in the files of eval/problem/import/templates, which come with each request."""
+"""Fills in the files of eval/problem/import/templates, which come with each request.
+
+They use only the plain tag of base/template.h, which this process cannot call.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ def render(template: str, **values: str | list[str]) -> str:
             return indent + value
         return "\n".join(indent + line for lines in value for line in lines.split("\n"))
 
-    return re.sub(r"(^ +)?\$(\w+)", replace, template, flags=re.MULTILINE)
+    return re.sub(r"(^ +)?\{\{(\w+)\}\}", replace, template, flags=re.MULTILINE)
 
 
 def listed(items: list[str], used: int) -> str:
