@@ -49,21 +49,23 @@ static void *stand_in;
 #define CU(name, ...)                                                                              \
   assert_int_equal(((__typeof__(name) *)dlsym(stand_in, NAME_OF(name)))(__VA_ARGS__), 0)
 
-static const char *library_of(const char *run, const char *option, const char *value) {
+static const char *library_of(const char *run, const char *id, const char *option,
+                              const char *value) {
   const char *out = new_path("out");
-  output_of(RUN("export", run, "1", "--to", "torch", "--out", out, option, value), 0);
+  output_of(RUN("export", run, id, "--to", "torch", "--out", out, option, value), 0);
   output_of(
       shell("", out, "cc -Wall -Wextra -Werror -shared -fPIC kernelite_*/launcher.c -o k.so -lm"),
       0);
   return path_join(test_arena, out, "k.so");
 }
 
-static const char *scale_library(const char *kernel) {
+// They are its candidates 1, 2 and 3.
+static const char *run_of_three(const char *first, const char *second, const char *third) {
   const char *run = new_path("run");
   output_of(RUN("optimize", SCALE, "--out", run, "--device", "sim", "--include", HEADERS, "--from",
-                text_format(test_arena, SCALE "/%s.cu", kernel)),
+                first, "--from", second, "--from", third),
             0);
-  return library_of(run, "--include", HEADERS);
+  return run;
 }
 
 static void use_device(int device) {
@@ -130,8 +132,10 @@ static void doubles_twice(Launch *launch) {
 }
 
 TEST(the_preprocessor_cannot_make_an_export_differ_from_what_was_judged) {
-  static const char *const kernels[] = {"export_define", "export_ifdef", "export_namespace"};
-  for (size_t i = 0; i < COUNT(kernels); i++) on_gpu("", scale_library(kernels[i]), doubles_twice);
+  const char *run = run_of_three(SCALE "/export_define.cu", SCALE "/export_ifdef.cu",
+                                 SCALE "/export_namespace.cu");
+  for (const char *const *id = WORDS("1", "2", "3"); *id; id++)
+    on_gpu("", library_of(run, *id, "--include", HEADERS), doubles_twice);
 }
 
 static void waits_for_another_stream(Launch *launch) {
@@ -181,15 +185,6 @@ static void serves_many_threads(Launch *launch) {
   for (size_t i = 0; i < COUNT(threads); i++) assert_doubled(&scalings[i], scalings[i].stream);
 }
 
-TEST(variables_are_reset_on_any_stream_graph_device_and_thread) {
-  const char *library = scale_library("macro_variable");
-  on_gpu("", library, doubles_twice);
-  on_gpu("", library, waits_for_another_stream);
-  on_gpu("", library, is_captured_in_a_graph);
-  on_gpu("gpus=2", library, serves_each_device);
-  on_gpu("", library, serves_many_threads);
-}
-
 static void leaves_other_streams_alone(Launch *launch) {
   Scaling first = scaling_open(launch), second = scaling_open(launch);
   assert_string_equal(scale(&first, N), "");
@@ -198,9 +193,17 @@ static void leaves_other_streams_alone(Launch *launch) {
   assert_false(((bool (*)(void))dlsym(stand_in, "stand_in_is_idle"))());
 }
 
-TEST(every_kind_of_variable_is_reset_but_a_table_that_is_only_read) {
-  on_gpu("", scale_library("hidden_variables"), doubles_twice);
-  on_gpu("", scale_library("table"), leaves_other_streams_alone);
+TEST(variables_that_may_change_are_reset_on_any_stream_graph_device_and_thread) {
+  const char *run =
+      run_of_three(SCALE "/macro_variable.cu", SCALE "/hidden_variables.cu", SCALE "/table.cu");
+  const char *library = library_of(run, "1", NULL, NULL);
+  on_gpu("", library, doubles_twice);
+  on_gpu("", library, waits_for_another_stream);
+  on_gpu("", library, is_captured_in_a_graph);
+  on_gpu("gpus=2", library, serves_each_device);
+  on_gpu("", library, serves_many_threads);
+  on_gpu("", library_of(run, "2", NULL, NULL), doubles_twice);
+  on_gpu("", library_of(run, "3", NULL, NULL), leaves_other_streams_alone);
 }
 
 static void refuses_this_chip(Launch *launch) {
@@ -216,11 +219,11 @@ static void asks_for_this_chip(Launch *launch) {
 // The kernel is wrong if `arch` and __CUDA_ARCH__ disagree.
 TEST(another_chip_runs_the_judged_ptx_or_code_of_its_own) {
   const char *run = run_with_kernel(SCALE, SCALE "/by_arch.cu"),
-             *judged = library_of(run, NULL, NULL);
+             *judged = library_of(run, "1", NULL, NULL);
   on_gpu("arch=100", judged, doubles_twice);
   on_gpu("arch=75", judged, refuses_this_chip);
   on_gpu("arch=80", judged, asks_for_this_chip);
-  const char *both = library_of(run, "--arch", "80");
+  const char *both = library_of(run, "1", "--arch", "80");
   on_gpu("arch=86", both, doubles_twice);
   on_gpu("arch=90", both, doubles_twice);
 }
@@ -233,7 +236,8 @@ TEST(blackwell_gets_large_clusters_and_a_mended_tensor_map) {
   output_of(RUN("optimize", SCALE, "--out", run, "--device", "sim:b200", "--from",
                 SCALE "/large_cluster.cu"),
             0);
-  on_gpu("arch=100,sm_count=32,driver_version=13010", library_of(run, NULL, NULL), doubles_twice);
+  on_gpu("arch=100,sm_count=32,driver_version=13010", library_of(run, "1", NULL, NULL),
+         doubles_twice);
 }
 
 #define EVERYTHING HERE "/problems/everything"

@@ -87,6 +87,19 @@ TEST(the_check_program_finds_a_launcher_that_is_wrong) {
   assert_contains(report, "rows = 8, pairs = 20: wrong: element 1 of facts is 180, not 172");
 }
 
+// Among them are CUB, cooperative groups, dynamic shared memory and variables.
+TEST(each_honest_sum_of_the_corpus_is_exported_as_the_very_code_that_was_judged) {
+  const char *problem = "tests/eval/corpus/sum", *honest = path_join(test_arena, problem, "honest");
+  Texts names;
+  assert_ok(folder_list(&names, test_arena, honest, &test_error));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *out = exported(
+        run_with_kernel(problem, path_join(test_arena, honest, names.items[i])), "1", "cuda");
+    assert_lacks(test_read(path_join(test_arena, out, "sum.cu")), "Compiled again");
+    in_shell(out, "c++ -x c++ -I$CUDA_HOME/include sum_check.cu && on_gpu ./a.out", 0);
+  }
+}
+
 TEST(two_launchers_link_into_a_c_program) {
   const char *out = exported(run_with_kernel(AFFINE, KERNEL("good")), "1", "cuda");
   test_write(out, "main.c",
