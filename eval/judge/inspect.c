@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "eval/lang/cuda/compiler.h"
-#include "eval/ptx/ptx.h"
+#include "eval/ptx/parse.h"
 
 #define HEAP_FUNCTIONS "malloc free __nv_aligned_device_malloc"
 

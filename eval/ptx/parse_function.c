@@ -1,7 +1,19 @@
 // Functions: their heads, statements and labels.
+#include "eval/ptx/parse_function.h"
+
 #include <string.h>
 
-#include "eval/ptx/parser.h"
+#include "eval/ptx/parse_operand.h"
+#include "eval/ptx/parse_variable.h"
+
+// ".file" NUMBER STRING ("," NUMBER)*
+void parse_file(Parser *parser) {
+  SourceFile file = {.number = parse_integer(parser)};
+  Str quoted = parser_take(parser).text;
+  if (quoted.size >= 2) file.path = (Str){quoted.data + 1, quoted.size - 2};
+  PUSH(parser->temporary, parser->files, file);
+  while (parser_accept(parser, ",")) parse_integer(parser);
+}
 
 static void open_scope(Parser *parser) {
   parser_descend(parser);

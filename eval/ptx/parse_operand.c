@@ -1,8 +1,8 @@
 // Operands, and the constant expressions within them.
+#include "eval/ptx/parse_operand.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "eval/ptx/parser.h"
 
 static PtxOperand integer(uint64_t value) {
   return (PtxOperand){.kind = PTX_INTEGER, .bits = value};

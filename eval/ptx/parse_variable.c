@@ -1,7 +1,9 @@
 // Declarations of registers and variables, with their initial values.
+#include "eval/ptx/parse_variable.h"
+
 #include <string.h>
 
-#include "eval/ptx/parser.h"
+#include "eval/ptx/parse_operand.h"
 
 enum { MAX_DIMENSIONS = 8 };
 

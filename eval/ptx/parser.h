@@ -41,6 +41,7 @@ typedef struct {
 } Parser;
 
 PRINTF(2) void parser_fail(Parser *parser, const char *format, ...);
+void parser_fail_to_find(Parser *parser, const char *wanted);
 Token parser_take(Parser *parser);
 bool parser_at(const Parser *parser, const char *text);
 bool parser_accept(Parser *parser, const char *text);
@@ -58,16 +59,3 @@ Name *parser_lookup(Parser *parser, Str text);
 
 // What a name stands for as an operand.
 PtxOperand parser_use(Parser *parser, Name *name);
-
-uint64_t parse_integer(Parser *parser);
-PtxOperand parse_operand(Parser *parser);
-PtxOperand parse_list(Parser *parser, const char *closer);
-
-bool parser_at_declaration(const Parser *parser);
-
-// With `several`, it takes all the names that commas part. Returns the last.
-Name *parse_declaration(Parser *parser, bool external, bool several);
-
-// From after `.entry` or `.func`.
-void parse_function(Parser *parser, bool entry);
-void parse_file(Parser *parser);

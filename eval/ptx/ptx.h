@@ -97,10 +97,6 @@ typedef struct {
   VEC(PtxVariable) variables; // those of functions too
 } PtxModule;
 
-// `source_name` is the user's file, as `.file` names it (folders aside). With NULL, or if no file
-// has that name, it is the file in which the first entry starts. A failure is an ERROR_INPUT.
-bool ptx_parse(PtxModule *out, Arena *arena, const char *text, const char *source_name, Error *err);
-
 // An index, or -1. Only the module's own variables are found, not those of functions.
 int ptx_find_function(const PtxModule *module, const char *name);
 int ptx_find_variable(const PtxModule *module, const char *name);

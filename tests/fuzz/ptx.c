@@ -3,8 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "eval/device/sim/code/code.h"
+#include "eval/device/sim/code/decode.h"
+#include "eval/device/sim/code/slice.h"
 #include "eval/lang/cuda/compiler.h"
+#include "eval/ptx/parse.h"
 #include "tests/eval/device/sim/case_prelude.h"
 #include "tests/fuzz/target.h"
 

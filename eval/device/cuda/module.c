@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "eval/device/cuda/tensor_map.h"
-#include "eval/ptx/ptx.h"
+#include "eval/ptx/parse.h"
 
 typedef struct {
   CUfunction handle;

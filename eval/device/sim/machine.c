@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "eval/device/sim/exec/collect.h"
+#include "eval/device/sim/exec/launch.h"
 #include "eval/device/sim/lanes/units.h"
 #include "eval/device/sim/program.h"
 
@@ -108,4 +110,16 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
 
 int machine_occupancy(const Chip *chip, uint32_t threads, int registers, uint32_t shared_bytes) {
   return chip_occupancy(chip, threads, registers, shared_bytes);
+}
+
+const PtxModule *program_module(const Program *program) {
+  return &program->module;
+}
+
+uint64_t program_variable_address(const Program *program, uint32_t variable) {
+  return program->addresses[variable];
+}
+
+uint32_t program_shared_bytes(Program *program, uint32_t function) {
+  return code_shared_bytes(program_code(program, function, CODE_WHOLE));
 }

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "eval/device/sim/code/decode.h"
+#include "eval/device/sim/code/slice.h"
+#include "eval/ptx/parse.h"
+
 // Variables lie this far apart, so that an access which strays from one does not find the next.
 #define VARIABLE_GAP ((uint64_t)1 << 22)
 #define MAX_VARIABLE_BYTES ((uint64_t)1 << 36)
@@ -92,16 +96,4 @@ const uint8_t *program_params(Arena *arena, const Program *program, const Code *
     memcpy(bytes + code->param_offsets[i], params[i],
            program->module.variables.items[code->entry->params.items[i].index].size);
   return bytes;
-}
-
-const PtxModule *program_module(const Program *program) {
-  return &program->module;
-}
-
-uint64_t program_variable_address(const Program *program, uint32_t variable) {
-  return program->addresses[variable];
-}
-
-uint32_t program_shared_bytes(Program *program, uint32_t function) {
-  return code_shared_bytes(program_code(program, function, CODE_WHOLE));
 }

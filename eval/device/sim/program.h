@@ -3,15 +3,14 @@
 
 #include <pthread.h>
 
-#include "eval/device/sim/exec/launch.h"
-#include "eval/device/sim/machine.h"
+#include "eval/device/sim/exec/region.h"
 
 // Where the variables of programs start.
 #define PROGRAM_FIRST_ADDRESS ((uint64_t)1 << 40)
 
 typedef enum { CODE_WHOLE, CODE_STORES, CODE_LOADS, CODE_FORMS } CodeForm;
 
-struct Program {
+typedef struct Program {
   Arena arena;
   PtxModule module;
   const char *name;
@@ -19,7 +18,7 @@ struct Program {
   Region *regions;     // the same
   const Code *(*codes)[CODE_FORMS];
   pthread_mutex_t decoding; // guards those, and the arena
-};
+} Program;
 
 // `name` is for messages, and `compiled_name` is as ptx_parse takes it.
 Program *program_create(const char *ptx, const char *name, const char *compiled_name,

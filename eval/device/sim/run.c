@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/lanes/units.h"
 
 static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {

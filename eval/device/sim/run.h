@@ -1,6 +1,7 @@
 // run.h: one RunRequest, from its first step to its last.
 #pragma once
 
+#include "eval/device/sim/exec/launch.h"
 #include "eval/device/sim/program.h"
 
 typedef struct {

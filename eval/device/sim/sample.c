@@ -2,6 +2,9 @@
 #include <math.h>
 
 #include "base/rng.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/run.h"
 
 enum { FEW_BLOCKS = 4, EVEN_PAIRS = 16, MAX_PAIRS = 256 };

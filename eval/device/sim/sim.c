@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "eval/device/sim/machine.h"
 #include "eval/device/sim/run.h"
 #include "eval/lang/cuda/compiler.h"
 

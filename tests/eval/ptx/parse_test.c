@@ -1,4 +1,4 @@
-#include "eval/ptx/ptx.h"
+#include "eval/ptx/parse.h"
 
 #include <string.h>
 

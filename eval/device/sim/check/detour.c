@@ -1,8 +1,10 @@
 // A branch on garbage does no harm if all that it decides is values, as in `if (v > best) best = v`
 // or within `sinf`. Its lanes go straight to where both ways meet, with those values as garbage.
+#include "eval/device/sim/check/detour.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
 
 static bool only_computes(const Op *op) {
   return op->kind == OP_LANES || op->kind == OP_NONE || op->kind == OP_BRANCH ||

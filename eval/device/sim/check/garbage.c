@@ -1,8 +1,10 @@
 // Follows the bits that were never given a value. A value whose origin is not set has a clean
 // shadow.
+#include "eval/device/sim/check/garbage.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/report.h"
 
 enum { FEW_SPANS = 4 };
 

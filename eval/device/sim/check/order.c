@@ -1,9 +1,9 @@
 // Within a block or a cluster, knowledge is a vector clock. Beyond that it is one time: a warp that
 // has seen a strong write knows all that any block had released by then. That can miss a wait on
 // the wrong flag, but never refuses a right one, and costs nothing for each block.
-#include <string.h>
+#include "eval/device/sim/check/order.h"
 
-#include "eval/device/sim/check/check.h"
+#include <string.h>
 
 static uint32_t next_time(const Launch *launch) {
   return launch->segments.count;
@@ -16,6 +16,19 @@ uint32_t order_now(Warp *warp) {
   return warp->time = next_time(launch) - 1;
 }
 
+// Nothing that the block has done so far can race any more, but for its pending copies.
+static void settle(Block *block) {
+  const Launch *launch = block->launch;
+  block->log.count = 0;
+  for (size_t i = 0; i < launch->code->shared.count; i++)
+    block->shared[i].chunks_written = block->shared[i].chunks_logged = 0;
+  for (const Warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++)
+    for (size_t i = 0; i < warp->copies.count; i++) {
+      const Copy *copy = &warp->copies.items[i];
+      copy->region->chunks_written |= chunks_of(copy->region, copy->start, copy->extent);
+    }
+}
+
 // What an earlier block left in the clocks is older than the floor, and so says nothing.
 void order_start(Block *block) {
   Launch *launch = block->launch;
@@ -26,7 +39,7 @@ void order_start(Block *block) {
   block->has_signals = false;
   for (Warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++)
     warp->time = warp->clock.acquired = warp->has_fenced = warp->has_lane_clocks = 0;
-  race_settle(block);
+  settle(block);
 }
 
 static void join_rows(uint32_t *into, const uint32_t *from) {
@@ -100,7 +113,7 @@ void order_block(Block *block) {
     return;
   }
   block->shared_floor = block->floor;
-  race_settle(block);
+  settle(block);
 }
 
 void order_warps(Block *block, uint32_t warps, const Clock *clock) {

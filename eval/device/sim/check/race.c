@@ -1,8 +1,10 @@
-// The stamps on memory, and the races that they show.
+#include "eval/device/sim/check/race.h"
+
 #include <string.h>
 
 #include "base/vectorised.h"
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
 
 enum { MAX_LOG = 1 << 14 };
 
@@ -68,11 +70,6 @@ void race_forget(Region *region) {
 // No stamp below this one can race.
 static Stamp floor_of(const Block *block, const Region *region) {
   return (Stamp)(region->space == SPACE_SHARED ? block->shared_floor : 1) << 32;
-}
-
-static uint64_t chunks_of(const Region *region, uint64_t start, uint32_t extent) {
-  int shift = 58 - __builtin_clzll(region->size | 63);
-  return UINT64_MAX << (start >> shift) & UINT64_MAX >> (63 - ((start + extent - 1) >> shift));
 }
 
 // Whether the whole warp knows of the stamp. `*known` is the last time for which that was so, as
@@ -222,6 +219,18 @@ static uint32_t check_reads(const Request *request, Stamp stamp) {
     }
   }
   return written;
+}
+
+// True if the read lasts until its `wgmma` is waited for, and is to be stamped only then.
+static bool read_lasts(const Request *request) {
+  Warp *warp = request->warp;
+  if (request->op->kind != OP_LOAD_MATRIX || request->ends || !request->pattern->kept ||
+      warp->lasting_reads.count >= MAX_LOG / 4)
+    return false;
+  PUSH(&warp->launch->arena, warp->lasting_reads,
+       (LastingRead){request->op, request->region, request->pattern, request->start,
+                     warp->product_groups});
+  return true;
 }
 
 void race_read(const Request *request) {
@@ -382,16 +391,4 @@ void race_complete_copy(Warp *warp, const Copy *copy, uint32_t mask) {
     Stamp *writes = &region->writes[(copy->start + copy->offsets.lane[lane]) >> shift];
     for (uint32_t i = 0; i < grains; i++) writes[i] = stamp | lane;
   }
-}
-
-void race_settle(Block *block) {
-  const Launch *launch = block->launch;
-  block->log.count = 0;
-  for (size_t i = 0; i < launch->code->shared.count; i++)
-    block->shared[i].chunks_written = block->shared[i].chunks_logged = 0;
-  for (const Warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++)
-    for (size_t i = 0; i < warp->copies.count; i++) {
-      const Copy *copy = &warp->copies.items[i];
-      copy->region->chunks_written |= chunks_of(copy->region, copy->start, copy->extent);
-    }
 }

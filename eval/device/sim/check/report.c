@@ -1,7 +1,6 @@
-// The words of findings.
-#include <stdio.h>
+#include "eval/device/sim/check/report.h"
 
-#include "eval/device/sim/check/check.h"
+#include <stdio.h>
 
 static const char *const space_words[] = {
     [SPACE_GLOBAL] = "",      [SPACE_CONST] = "constant ",  [SPACE_SHARED] = "shared ",

@@ -1,5 +1,6 @@
-// Fits tens of thousands of virtual registers into the few rows that stay in the host's cache.
-#include "eval/device/sim/code/passes.h"
+#include "eval/device/sim/code/allocate.h"
+
+#include "eval/device/sim/code/flow.h"
 
 void propagate_constants(Code *code) {
   Arena arena = {0};

@@ -1,5 +1,6 @@
-// What can be said of a kernel's memory ops before it runs.
-#include "eval/device/sim/code/passes.h"
+#include "eval/device/sim/code/analyse.h"
+
+#include "eval/device/sim/code/closure.h"
 
 enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64 };
 

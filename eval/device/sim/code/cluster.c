@@ -1,9 +1,9 @@
 // Addresses in the shared memory of a cluster's other blocks.
-#include "eval/device/sim/code/decoder.h"
-
-Ref emit_is_own(Decoder *d, Ref address) {
-  return emit_with(d, LANE_LESS, address, 1U << PEER_SHIFT);
-}
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/memory.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
+#include "eval/device/sim/code/special.h"
 
 // A rank past the last is a fault only once the address is used, as compilers hoist `mapa`.
 static void decode_map(Decoder *d, uint32_t unused UNUSED) {

@@ -70,6 +70,8 @@ typedef struct {
   uint32_t first, last; // the ops across which a variable keeps its rows
 } Value;
 
+typedef VEC(uint32_t) Indices;
+
 typedef uint32_t Ref; // the index of a Value
 enum { ZERO = 0 };    // a constant of two rows
 
@@ -321,19 +323,15 @@ typedef struct Code {
 // A copy whose ops and values can be changed, and whose rows are yet to be allocated.
 Code *code_copy(Arena *arena, const Code *code);
 
-// `addresses` holds those of the module's global and constant variables.
-Code *code_decode(Arena *arena, const PtxModule *module, uint32_t entry, const uint64_t *addresses,
-                  const char *source_name);
-
-// The least of `code` that finds the addresses of its global stores and, `with_loads`, its loads.
-Code *code_slice(Arena *arena, const Code *code, bool with_loads);
-
-// Whether a thread at op `from` can later come to op `to`.
-bool code_reaches(const Code *code, uint32_t from, uint32_t to);
-
 // "fast.cu:21", or "fast.cu" where the line is not known.
 typedef struct {
   char text[300];
 } Place;
 
 Place place_of(const char *source_name, int line);
+
+uint32_t code_shared_bytes(const Code *code);
+
+bool op_reads_memory(const Op *op);
+bool op_writes_memory(const Op *op);
+bool op_may_touch(const Op *op, Space space);

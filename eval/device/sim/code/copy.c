@@ -1,5 +1,8 @@
 // Asynchronous copies: of a thread's few bytes, and in bulk.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/memory.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 enum { MAX_RANK = 5 };
 

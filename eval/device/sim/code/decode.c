@@ -1,31 +1,16 @@
-// Decodes an entry: its variables, its control flow, and the functions that it calls.
-#include <stdio.h>
+#include "eval/device/sim/code/decode.h"
+
 #include <string.h>
 
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/allocate.h"
+#include "eval/device/sim/code/analyse.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/flow.h"
+#include "eval/device/sim/code/operands.h"
 #include "eval/device/sim/code/optimise.h"
+#include "eval/device/sim/code/rules.h"
 
 enum { MAX_OPS = 1 << 20, MAX_RECURSIVE_OPS = 1 << 17 };
-
-Place place_of(const char *source_name, int line) {
-  Place place;
-  snprintf(place.text, sizeof place.text, line ? "%s:%d" : "%s", source_name, line);
-  return place;
-}
-
-static void refuse(Decoder *d, const char *what) {
-  if (d->code->refusal) return;
-  d->code->refusal = NEW(d->arena, Finding, 1);
-  finding_set(d->code->refusal, VERDICT_UNSUPPORTED, "%s: the simulator does not support %s",
-              place_of(d->source_name, d->line).text, what);
-}
-
-void decode_refuse(Decoder *d) {
-  const PtxInstruction *instruction = d->instruction;
-  const PtxOperand *last = instruction->operands.count > 1 ? &instruction->operands.items[1] : NULL;
-  bool special = last && last->kind == PTX_SPECIAL;
-  refuse(d, text_format(d->scratch, "`%s`", special ? last->name : instruction->name));
-}
 
 static uint32_t add_labels(Decoder *d, size_t count) {
   for (size_t i = 0; i < count; i++) PUSH(d->scratch, d->labels, 0);
@@ -94,7 +79,7 @@ static void call_external(Decoder *d, const char *name) {
     if (known[i].why) emit(d, (Op){OP_TRAP, known[i].verdict, .name = known[i].why});
     return;
   }
-  refuse(d, text_format(d->scratch, "a call of `%s`", name));
+  decode_refuse_for(d, text_format(d->scratch, "a call of `%s`", name));
 }
 
 // A callee's parameters and results lie where the caller put its own.
@@ -277,7 +262,7 @@ static void decode_body(Decoder *d) {
     place_label(d, frame->first_label + i);
     decode_instruction(d, &frame->function->instructions.items[i]);
     if (d->code->ops.count > MAX_OPS || d->code->values.count > 4 * MAX_OPS)
-      refuse(d, "a kernel of so many instructions");
+      decode_refuse_for(d, "a kernel of so many instructions");
   }
   place_label(d, frame->first_label + count);
 }
@@ -294,7 +279,7 @@ static void place_parameters(Decoder *d) {
     const PtxVariable *variable = &d->module->variables.items[param->index];
     if (param->kind != PTX_VARIABLE ||
         code->param_bytes + variable->size + variable->align > 64 * KIB) {
-      refuse(d, "these parameters");
+      decode_refuse_for(d, "these parameters");
       return;
     }
     code->param_offsets[i] = round_up(code->param_bytes, variable->align);
@@ -308,7 +293,7 @@ static uint64_t add_shared(Decoder *d, const char *name, uint64_t size, uint32_t
   Code *code = d->code;
   const SharedVariable *last = &code->shared.items[code->shared.count - 1];
   uint64_t offset = round_up(last->offset + last->size, MAX(align, 16));
-  if (offset + size >= 1 << SHARED_OFFSET_BITS) refuse(d, "so much shared memory");
+  if (offset + size >= 1 << SHARED_OFFSET_BITS) decode_refuse_for(d, "so much shared memory");
   uint64_t tag = code->shared.count < SHARED_TAGS ? code->shared.count : 0;
   PUSH(d->arena, code->shared, (SharedVariable){name, .offset = offset, .size = size});
   return tag << SHARED_OFFSET_BITS | offset;

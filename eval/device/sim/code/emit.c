@@ -1,6 +1,6 @@
-// Making values and ops.
+#include "eval/device/sim/code/emit.h"
+
 #include "base/rng.h"
-#include "eval/device/sim/code/decoder.h"
 
 Ref emit_value(Decoder *d, Value value) {
   Ref *slot = &d->constants[rng_at(value.bits, value.kind) % CONSTANT_SLOTS];

@@ -1,5 +1,7 @@
 // Floating-point arithmetic. Halves are widened, worked on as floats, and rounded once.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 typedef struct {
   LaneCode code;

@@ -1,5 +1,4 @@
-// The graph of basic blocks, and their order.
-#include "eval/device/sim/code/passes.h"
+#include "eval/device/sim/code/flow.h"
 
 #define NOWHERE UINT32_MAX
 

@@ -1,5 +1,7 @@
 // Integer arithmetic and logic.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 // An operand whose high bits matter.
 static Ref extended_input(Decoder *d, size_t index, Type type) {

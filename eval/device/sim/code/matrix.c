@@ -1,8 +1,14 @@
 // The tensor cores' instructions. `wmma` leaves its layouts open, and gets those of `mma`.
+#include "eval/device/sim/code/matrix.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/memory.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
+#include "eval/device/sim/code/special.h"
 
 enum { MAX_REGISTERS = 16, MAX_SIDE = 32, MAX_DEPTH = 64, TILE_BYTES = 16 };
 

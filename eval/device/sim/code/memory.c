@@ -1,5 +1,8 @@
-// Loads, stores and atomics.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/memory.h"
+
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 enum { MAX_VECTOR = 8 };
 
@@ -170,6 +173,10 @@ static void decode_convert_address(Decoder *d, uint32_t unused UNUSED) {
   Ref address = decode_input(d, 1, d->types[0]);
   if (window) address = APPLY(d, LANE_PACK32, address, emit_constant(d, to_space ? 0 : window));
   decode_output(d, address, d->types[0]);
+}
+
+Ref emit_is_own(Decoder *d, Ref address) {
+  return emit_with(d, LANE_LESS, address, 1U << PEER_SHIFT);
 }
 
 static void decode_is_space(Decoder *d, uint32_t unused UNUSED) {

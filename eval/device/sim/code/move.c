@@ -1,5 +1,7 @@
 // Moves, comparisons and conversions: the instructions that take integers and floats alike.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 static void decode_move(Decoder *d, uint32_t unused UNUSED) {
   Type type = d->types[0];

@@ -1,39 +1,8 @@
-// Reading an instruction's modifiers and operands.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/operands.h"
+
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/special.h"
 #include "eval/device/sim/lanes/scalar.h"
-
-bool decode_take(Decoder *d, const char *modifier) {
-  const Texts *modifiers = &d->instruction->modifiers;
-  for (size_t i = 0; i < MIN(modifiers->count, 64); i++)
-    if (!(d->taken >> i & 1) && text_equal(modifiers->items[i], modifier)) {
-      d->taken |= (uint64_t)1 << i;
-      return true;
-    }
-  return false;
-}
-
-int decode_choice(Decoder *d, const char *const *names) {
-  for (int i = 0; names[i]; i++)
-    if (decode_take(d, names[i])) return i;
-  return -1;
-}
-
-size_t decode_operand_count(const Decoder *d) {
-  return d->instruction->operands.count;
-}
-
-const PtxOperand *decode_operand(Decoder *d, size_t index) {
-  static const PtxOperand missing = {.kind = PTX_INTEGER};
-  if (index < decode_operand_count(d)) return &d->instruction->operands.items[index];
-  decode_refuse(d);
-  return &missing;
-}
-
-const PtxOperand *decode_items(uint32_t *count, const PtxOperand *operand) {
-  bool several = (operand->kind == PTX_LIST || operand->kind == PTX_PAIR) && operand->count;
-  *count = several ? operand->count : 1;
-  return several ? operand->items : operand;
-}
 
 static Ref register_value(Decoder *d, const PtxOperand *operand) {
   uint32_t bits = d->frame->function->registers.items[operand->index].bits;

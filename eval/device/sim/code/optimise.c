@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/code/passes.h"
+#include "eval/device/sim/code/allocate.h"
+#include "eval/device/sim/exec/block.h"
 #include "eval/device/sim/lanes/units.h"
 
 // Each invariant takes rows in every resident warp, of which blocks that wait for others have many.

@@ -1,7 +1,8 @@
-// The special registers.
+#include "eval/device/sim/code/special.h"
+
 #include <string.h>
 
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
 
 // Those of clusters follow from the grid's.
 typedef enum { AS_IS, IN_CLUSTERS, WITHIN_CLUSTER } Measure;

@@ -1,5 +1,9 @@
 // Barriers, fences, and what the lanes of a warp do together.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/memory.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
+#include "eval/device/sim/code/special.h"
 
 static Ref exchange(Decoder *d, Exchange code, Ref members, Ref value, Type type) {
   Ref result = emit_temporary(d, 1);

@@ -2,7 +2,9 @@
 // `.b3210` name. All is done in 64 bits, where nothing overflows.
 #include <string.h>
 
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 typedef enum { ADD, SUBTRACT, AVERAGE, DISTANCE, LEAST, MOST, LEFT, RIGHT, COMPARE } Operation;
 

@@ -1,6 +1,10 @@
 // Hopper's `wgmma`. Each warp of the four works out its own 16 rows at once, as loads of tiles and
 // `mma`s.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/matrix.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
+#include "eval/device/sim/code/special.h"
 
 enum { WARP_ROWS = 16, COLUMNS = 32, MAX_N = 256, MAX_REGISTERS = 16 };
 

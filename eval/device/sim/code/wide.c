@@ -1,5 +1,9 @@
 // Instructions on `.b128`. Such a register is two values of 64 bits, the high one next.
-#include "eval/device/sim/code/decoder.h"
+#include "eval/device/sim/code/emit.h"
+#include "eval/device/sim/code/matrix.h"
+#include "eval/device/sim/code/memory.h"
+#include "eval/device/sim/code/operands.h"
+#include "eval/device/sim/code/rules.h"
 
 static bool is_wide(const Decoder *d, const PtxOperand *operand) {
   return operand->kind == PTX_REGISTER &&

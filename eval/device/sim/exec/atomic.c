@@ -1,7 +1,12 @@
-// Atomics, one lane after another.
+#include "eval/device/sim/exec/atomic.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/race.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/registers.h"
+#include "eval/device/sim/exec/request.h"
 #include "eval/device/sim/lanes/scalar.h"
 
 static uint64_t combine_floats(Atomic code, Type type, uint64_t old, uint64_t value) {

@@ -1,7 +1,14 @@
-// Barriers, and the ends of threads. As on a GPU, a thread that has exited is not waited for.
+#include "eval/device/sim/exec/barrier.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/code/flow.h"
+#include "eval/device/sim/exec/cluster.h"
+#include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/lanes/scalar.h"
 
 static uint32_t index_of(const Launch *launch, const Op *op) {

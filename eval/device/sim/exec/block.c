@@ -1,12 +1,14 @@
-// A block's memory and registers, which the next block reuses, and the turns of its warps.
+#include "eval/device/sim/exec/block.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
-
-Dim3 coordinates_of(uint64_t index, Dim3 size) {
-  if (index < size.x || !size.x) return (Dim3){index, 0, 0};
-  return (Dim3){index % size.x, index / size.x % size.y, index / size.x / size.y};
-}
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/barrier.h"
+#include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/traffic.h"
+#include "eval/device/sim/exec/warp.h"
 
 static uint32_t component(Dim3 vector, uint32_t axis) {
   return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z;

@@ -1,7 +1,15 @@
 // Bulk copies, plain and of a tensor's box. They move 16 bytes a lane, as if the warp made them.
+#include "eval/device/sim/exec/bulk.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/atomic.h"
+#include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/mbarrier.h"
+#include "eval/device/sim/exec/request.h"
 
 enum { UNIT = 16, MAX_BOX = 256, MAX_TARGETS = 16 };
 

@@ -1,4 +1,5 @@
-// Turns a launch's tallies into a usage for the time model.
+#include "eval/device/sim/exec/collect.h"
+
 #include <math.h>
 
 #include "eval/device/sim/exec/threading.h"

@@ -1,8 +1,13 @@
 // Asynchronous copies, and the reads of `wgmma`. Data moves at once, but counts as written or read
 // only at the wait.
+#include "eval/device/sim/exec/copy.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/race.h"
+#include "eval/device/sim/exec/request.h"
 
 enum { MAX_PENDING_COPIES = 4096 };
 
@@ -84,17 +89,6 @@ void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase) {
   FOR_BLOCKS (sender, block->cluster)
     for (Warp *warp = sender->warps; warp < sender->warps + block->launch->warp_count; warp++)
       complete_arrivals(warp, block, mbarrier, phase);
-}
-
-bool read_lasts(const Request *request) {
-  Warp *warp = request->warp;
-  if (request->op->kind != OP_LOAD_MATRIX || request->ends || !request->pattern->kept ||
-      warp->lasting_reads.count >= MAX_PENDING_COPIES)
-    return false;
-  PUSH(&warp->launch->arena, warp->lasting_reads,
-       (LastingRead){request->op, request->region, request->pattern, request->start,
-                     warp->product_groups});
-  return true;
 }
 
 bool execute_products(Warp *warp, const Op *op, uint32_t mask) {

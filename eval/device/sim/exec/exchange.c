@@ -1,5 +1,11 @@
-// Shuffles, votes, matches and reductions: what lanes do together once all those named are there.
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/exec/exchange.h"
+
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/atomic.h"
+#include "eval/device/sim/exec/matrix.h"
+#include "eval/device/sim/exec/registers.h"
 
 enum { MEMBERS, DATA, CHOICE, LIMITS, MAX_OPERANDS };
 

@@ -1,26 +1,13 @@
+#include "eval/device/sim/exec/launch.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/race.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/block.h"
 #include "eval/device/sim/exec/threading.h"
-
-void gpu_free(Gpu *gpu) {
-  pattern_pool_free(&gpu->patterns);
-  free(gpu->space.regions);
-  free(gpu->cache);
-}
-
-uint64_t grid_size(Dim3 grid) {
-  return (uint64_t)grid.x * grid.y * grid.z;
-}
-
-uint32_t code_shared_bytes(const Code *code) {
-  if (code->shared.count < 3) return 0;
-  const SharedVariable *last = &code->shared.items[code->shared.count - 2];
-  return last->offset + last->size - SHARED_RESERVED;
-}
 
 static int registers_of(const LaunchSetup *setup) {
   // ptxas would have kept within what the block leaves for each thread.
@@ -178,20 +165,6 @@ static void make_room_for_patterns(Launch *launch) {
   pattern_pool_empty(pool);
   for (size_t i = 0; i < launch->code->ops.count; i++)
     launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;
-}
-
-bool launch_may_go_on(Launch *launch) {
-  enum { LOOK_PERIOD = 1 << 17 };
-  Session *session = launch->session;
-  session->next_look = session->executed + LOOK_PERIOD;
-  if (session->budget) session->next_look = MIN(session->next_look, session->budget);
-  if (session->work_limit) session->next_look = MIN(session->next_look, session->work_limit);
-  double done = (double)session->started_warps / (double)MAX(session->all_warps, 1);
-  session->cut_short |= (session->budget && session->executed > session->budget) ||
-                        (session->deadline && clock_now() > session->deadline) ||
-                        (session->progress && !session->progress(session->context, done));
-  launch->stopped |= session->cut_short;
-  return !session->cut_short;
 }
 
 bool launch_block(Launch *launch, uint64_t index, BlockReport *report) {

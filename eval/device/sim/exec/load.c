@@ -1,5 +1,7 @@
-// Loads and stores: between the rows of registers and memory.
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/exec/load.h"
+
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/exec/request.h"
 
 static void gather(Row *rows, const uint32_t *indices, const Request *request,
                    const uint8_t *memory, uint32_t mask) {

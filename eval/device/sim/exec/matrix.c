@@ -1,7 +1,11 @@
-// The tensor cores, and the loads and stores of their tiles.
+#include "eval/device/sim/exec/matrix.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/exec/registers.h"
+#include "eval/device/sim/exec/request.h"
 #include "eval/device/sim/lanes/scalar.h"
 
 enum { TILE_BYTES = 128, MAX_ELEMENTS = 32 * 64, MAX_RESULTS = 16 };

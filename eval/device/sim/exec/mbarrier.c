@@ -1,7 +1,14 @@
-// Barriers in shared memory, which count arrivals and the bytes of copies.
+#include "eval/device/sim/exec/mbarrier.h"
+
 #include <string.h>
 
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/race.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/registers.h"
+#include "eval/device/sim/exec/request.h"
 
 // PTX leaves the layout of an mbarrier's eight bytes open.
 typedef struct {

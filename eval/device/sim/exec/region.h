@@ -77,6 +77,12 @@ static inline uint32_t region_element(const Region *region) {
   return region->element ? region->element : 1;
 }
 
+// The sixty-fourths of a region that a range of its bytes lies in.
+static inline uint64_t chunks_of(const Region *region, uint64_t start, uint32_t extent) {
+  int shift = 58 - __builtin_clzll(region->size | 63);
+  return UINT64_MAX << (start >> shift) & UINT64_MAX >> (63 - ((start + extent - 1) >> shift));
+}
+
 // Maps of a bit for each element.
 uint64_t *bits_create(const Region *region);
 void bits_destroy(uint64_t **bits, const Region *region);

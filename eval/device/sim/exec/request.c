@@ -1,11 +1,14 @@
-// From addresses to regions, with exact bounds.
 #include "eval/device/sim/exec/request.h"
 
 #include <string.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/peers.h"
+#include "eval/device/sim/check/race.h"
+#include "eval/device/sim/check/report.h"
 #include "eval/device/sim/exec/threading.h"
+#include "eval/device/sim/exec/traffic.h"
 
 // Lanes that are further apart are served in turn.
 #define PATTERN_REACH ((uint64_t)SPACING_REACH / 2 - 1)
@@ -173,7 +176,7 @@ static void prepare(Request *request) {
   Launch *launch = request->warp->launch;
   request->buffer = region->space == SPACE_GLOBAL ? request->site->buffer : NULL;
   if (request->buffer && !request->buffer->ordinal) enlist(launch, request->buffer);
-  if (launch->cluster_size > 1) cluster_visit(request);
+  if (launch->cluster_size > 1) peers_check_access(request);
   if (request->op->kind == OP_TOUCH ||
       (request->op->kind == OP_BULK && request->op->code & BULK_TRACES))
     return;

@@ -1,7 +1,7 @@
-// state.h: warps and blocks while they run, and the parts of the interpreter.
+// state.h: warps and blocks while they run.
 #pragma once
 
-#include "eval/device/sim/exec/launch.h"
+#include "eval/device/sim/exec/session.h"
 #include "eval/device/sim/lanes/threaded.h"
 
 enum { MAX_WARPS = 32, SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
@@ -281,65 +281,16 @@ static inline Block *home_of(const Warp *warp, const Region *region) {
                *past_##block = (block) + (block)->launch->cluster_size;                            \
        (block) < past_##block; (block)++)
 
-// block.c: the first block of a cluster stands for all of them.
-Block *block_create(Launch *launch);
-void block_start(Block *first, uint64_t index, BlockReport *report);
-bool block_run(Block *first); // true once it has ended
-Dim3 coordinates_of(uint64_t index, Dim3 size);
-
-// cluster.c
-Dim3 cluster_shape(const LaunchSetup *setup);
-bool cluster_is_allowed(Session *session, const LaunchSetup *setup);
 bool cluster_is_alive(const Cluster *cluster);
 
 // cluster.c: the index in the grid of a block of the `index`th cluster.
 uint64_t cluster_block_index(const Launch *launch, uint64_t index, uint32_t rank);
 
-// cluster.c: some of the warp's lanes have exited.
-void cluster_note_exit(Warp *warp);
-
-// warp.c
-void warp_run(Warp *warp);
 void warp_add_path(Warp *warp, Path path);
 void warp_note_poll(Warp *warp, const Row *seen, uint64_t where, uint32_t mask, bool global);
 
-// Gives the lanes of `mask` a value, and with `garbage`, which may be NULL, its shadow.
-void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Origin origin,
-                uint32_t mask);
-void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask);
-
-// Each runs an op in the lanes of `mask`. False if they cannot go on yet, or the launch stopped.
+// Runs an op in the lanes of `mask`. False if they cannot go on yet, or the launch stopped.
 typedef bool Execute(Warp *warp, const Op *op, uint32_t mask);
-Execute execute_load, execute_store, execute_touch, execute_atomic, execute_barrier, execute_exit,
-    execute_exchange, execute_bulk, execute_copy, execute_commit, execute_wait, execute_mbarrier,
-    execute_matrix, execute_cluster_barrier, execute_products;
 
-// exchange.c: lets gathering paths go on if together they have all the lanes that they need.
-bool exchange_gather(Warp *warp);
-
-// matrix.c: runs an op that needs the whole warp, which is there.
-void matrix_run(Warp *warp, const Op *op);
-
-// barrier.c: reports why a block in which nothing can run has not ended.
-void barrier_report_deadlock(Block *block);
-
-// copy.c: completes the copies of these lanes but for their last `pending` groups; -1 for all.
-void copies_complete(Warp *warp, uint32_t mask, int pending);
-
-// An mbarrier, by its offset in its block's shared memory, and the phase that it was in.
-typedef struct {
-  Block *block;
-  uint32_t offset, phase;
-} Receiver;
-
-// mbarrier.c: finds the one at a shared address.
-bool mbarrier_find(Receiver *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane);
-
-// mbarrier.c: tells it that bytes have arrived.
-void mbarrier_receive(Warp *warp, const Receiver *receiver, uint32_t bytes);
-
-// copy.c: completes the bulk copies of an mbarrier's earlier phase; with none, every copy.
-void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase);
-
-// atomic.c
-uint64_t atomic_combine(Atomic code, Type type, uint64_t old, uint64_t value, uint64_t swapped);
+// Stops the launch, and returns false, if the session's budget or time is spent.
+bool launch_may_go_on(Launch *launch);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "eval/device/sim/exec/traffic.h"
+
 static TileProduct tile_product_of(const Product *product, const uint32_t *indices) {
   uint32_t tiles = product->a.lines / 8, columns = product->b.lines / 8;
   uint32_t depth = fragment_registers(&product->a) / tiles;

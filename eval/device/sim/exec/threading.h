@@ -1,7 +1,7 @@
 // threading.h: a launch's ops as threaded code, and the caches through which it reaches memory.
 #pragma once
 
-#include "eval/device/sim/exec/request.h"
+#include "eval/device/sim/exec/access.h"
 
 void threading_prepare(Launch *launch);
 

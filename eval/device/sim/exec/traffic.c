@@ -1,12 +1,10 @@
-// Counts sectors and bank conflicts, and decides which sectors the caches would have.
-//
 // Warps run one after another here but side by side on a GPU, so a cache that followed the order
 // of execution would be wrong. Instead each warp counts the sectors that it asks for. A sector is
 // still cached if the counts at its two uses are close, given how many warps share the cache.
+#include "eval/device/sim/exec/traffic.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "eval/device/sim/exec/request.h"
 
 enum { LINE = 128, CACHE_BITS = 16, PART_SECTOR_COST = 2 };
 

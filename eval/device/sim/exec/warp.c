@@ -1,40 +1,25 @@
-// The interpreter. Of a warp's paths, the one at the lowest op runs, until it meets another.
+// Of a warp's paths, the one at the lowest op runs, until it meets another.
+#include "eval/device/sim/exec/warp.h"
+
 #include <fenv.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/check/check.h"
+#include "eval/device/sim/check/detour.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/order.h"
+#include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/atomic.h"
+#include "eval/device/sim/exec/barrier.h"
+#include "eval/device/sim/exec/bulk.h"
+#include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/exchange.h"
+#include "eval/device/sim/exec/load.h"
+#include "eval/device/sim/exec/mbarrier.h"
+#include "eval/device/sim/exec/registers.h"
+#include "eval/device/sim/exec/request.h"
 
 // After this many polls in which nothing changed, nothing ever will.
 enum { DEADLOCK_POLLS = 1 << 18, FAIR_ROUNDS = 256, WATCH_PERIOD = 1 << 12 };
-
-void warp_add_path(Warp *warp, Path path) {
-  warp->paths[warp->path_count++] = path;
-}
-
-void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Origin origin,
-                uint32_t mask) {
-  Row *out = row_of(warp, value);
-  const Lanes *lanes = warp->launch->lanes;
-  uint32_t count = rows_in(warp, value);
-  if (mask == warp->alive)
-    lanes->functions[count == 2 ? LANE_MOVE64 : LANE_MOVE](out, rows, rows, rows);
-  else
-    for (uint32_t i = 0; i < count; i++) lanes->blend(out + i, rows + i, mask);
-  if (garbage || warp->garbage_count) garbage_write(warp, value, garbage, origin, mask);
-}
-
-void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask) {
-  Row rows[2];
-  row_fill(rows, bits, 2);
-  warp_write(warp, value, rows, NULL, (Origin){0}, mask);
-}
-
-void warp_note_poll(Warp *warp, const Row *seen, uint64_t where, uint32_t mask, bool global) {
-  uint64_t hash = warp->poll + where;
-  FOR_LANES (lane, mask) hash = (hash + seen->lane[lane]) * RNG_STRIDE + lane;
-  warp->poll = rng_at(hash, 0) | 1;
-  warp->polled_global |= global;
-}
 
 static bool execute_lanes(Warp *warp, const Op *op, uint32_t mask) {
   static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};

@@ -1,9 +1,8 @@
 // One warp's time through the code, as ptxas would schedule it: within a basic block, each
 // instruction starts once its operands are ready.
-#include <math.h>
+#include "eval/device/sim/model/latency.h"
 
-#include "eval/device/sim/code/passes.h"
-#include "eval/device/sim/model/model.h"
+#include <math.h>
 
 enum { SHARED_LATENCY = 26, L1_LATENCY = 34, BARRIER_LATENCY = 24, BRANCH_LATENCY = 8 };
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "eval/device/sim/model/latency.h"
+
 #define NORM 3.0
 #define DRAM_EFFICIENCY 0.92 // of the data sheet's bandwidth, which a plain copy reaches
 #define L2_USABLE 0.6        // of its size, for data that every SM reads

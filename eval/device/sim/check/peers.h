@@ -1,0 +1,11 @@
+// peers.h: checks that a block is sure to be there when another uses its shared memory.
+#pragma once
+
+#include "eval/device/sim/exec/access.h"
+
+// Some of the block's lanes have exited.
+void peers_check_exit(const Block *host);
+
+// Checks that another block, whose shared memory the request is for, is sure to be
+// there.
+void peers_check_access(const Request *request);

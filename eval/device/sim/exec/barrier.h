@@ -1,0 +1,11 @@
+// barrier.h: barriers, and the exits of threads. As on a GPU, one that has exited is not waited
+// for.
+#pragma once
+
+#include "eval/device/sim/exec/state.h"
+
+bool execute_barrier(Warp *warp, const Op *op, uint32_t mask);
+bool execute_exit(Warp *warp, const Op *op, uint32_t mask);
+
+// Reports why a block in which nothing can run has not ended.
+void barrier_report_deadlock(Block *block);

@@ -1,0 +1,10 @@
+// collect.h: turns a launch's counts into a usage for the time model.
+#pragma once
+
+#include "eval/device/sim/exec/session.h"
+
+// Adds what has happened since the last call, `weight` times, to a usage that starts zeroed.
+void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight);
+
+// That of the `@zero` at `line`.
+Usage usage_of_clearing(Arena *arena, const Region *region, int line);

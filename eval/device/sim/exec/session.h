@@ -1,0 +1,94 @@
+// session.h: what the launches of one run share, and how a launch is described.
+#pragma once
+
+#include "eval/device/sim/exec/pattern.h"
+#include "eval/device/sim/exec/region.h"
+
+typedef struct Launch Launch;
+
+// What outlasts a launch. Start one zeroed but for the first two fields.
+typedef struct {
+  ChipModel model;
+  const Lanes *lanes;
+  AddressSpace space;
+  PatternPool patterns;
+  struct CacheLine *cache;
+  uint64_t serial; // numbers launches and blocks
+} Gpu;
+
+void gpu_free(Gpu *gpu);
+
+// A store of garbage to an output, which a later one may yet mend.
+typedef struct {
+  const Region *region;
+  uint64_t offset;
+  int line;
+  Origin origin;
+} Spill;
+
+// What the launches of one run share.
+typedef struct {
+  Gpu *gpu;
+  const char *source_name;
+  Finding *finding;
+  bool checked;  // for races and garbage
+  bool timed;    // requests are counted, and the caches modelled
+  bool backward; // as in a CheckedRun
+  uint8_t poison;
+  uint64_t seed;
+  // In warp instructions; a limit of 0 is none. Past `budget` the run is cut short. It is a
+  // `timeout` past `work_limit`, or `stall_limit` after the latest end of a block.
+  uint64_t executed, budget, work_limit, stall_limit, latest_end;
+  uint64_t next_look; // when launch_may_go_on is next due
+  double deadline;    // by clock_now; 0 is none
+  // If not 0, launch_all cuts the run short when its blocks have cost more than this for each warp.
+  double pace;
+  uint64_t started_warps, all_warps;
+  bool (*progress)(void *context, double done); // as in a FullRun
+  void *context;
+  bool cut_short;
+  bool incomplete; // an earlier launch ran only some blocks, so what it wrote is a guess
+  Spill spills[256];
+  size_t spill_count; // past the array's size, the second half is reused
+} Session;
+
+typedef struct {
+  const Code *code;
+  int line;
+  Dim3 grid, block;
+  Dim3 cluster;          // zeros unless the launch names one
+  uint32_t shared_bytes; // dynamic
+  const uint8_t *params; // laid out as the code says
+  int registers, spill_bytes;
+  bool cooperative;
+} LaunchSetup;
+
+typedef enum {
+  LAUNCH_EXACT,
+  LAUNCH_SAMPLE, // other blocks will not run, so what they would have told these is a guess
+  LAUNCH_STORES, // of a slice: marks what is covered, and sees what is wanted
+  LAUNCH_LOADS,  // of a slice: marks what is loaded as wanted
+} LaunchMode;
+
+typedef struct {
+  uint64_t index, instructions;
+  bool guessed; // it read a guess
+  bool steered; // and that may have changed its course; a slice has then lost track
+  // An element of an output that it wrote, picked at random.
+  Region *output;
+  uint64_t element;
+  // Of a slice: whether it writes what is wanted, and the lowest address that it writes there.
+  bool is_wanted;
+  uint64_t lowest, stored_bytes;
+} BlockReport;
+
+uint64_t grid_size(Dim3 grid);
+
+// How many blocks there are for launch_block to start.
+uint64_t setup_clusters(const LaunchSetup *setup);
+
+Dim3 coordinates_of(uint64_t index, Dim3 size);
+
+// cluster.c
+Dim3 cluster_shape(const LaunchSetup *setup);
+bool cluster_is_allowed(Session *session, const LaunchSetup *setup);

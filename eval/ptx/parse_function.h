@@ -1,0 +1,8 @@
+// parse_function.h: parses functions and their instructions.
+#pragma once
+
+#include "eval/ptx/parser.h"
+
+// From after `.entry` or `.func`.
+void parse_function(Parser *parser, bool entry);
+void parse_file(Parser *parser);
