@@ -13,14 +13,6 @@ typedef struct {
   size_t count;                 // of the operands
 } Arithmetic;
 
-// Past 2^126 the divisor's reciprocal is flushed, and `div.approx` gives zero.
-static Ref approximate_divisor(Decoder *d, Ref b) {
-  Ref huge =
-      APPLY(d, LANE_FLESS, emit_constant(d, 253U << 23), emit_with(d, LANE_AND, b, INT32_MAX));
-  Ref infinite = emit_with(d, LANE_OR, emit_with(d, LANE_AND, b, 1U << 31), 0xFFU << 23);
-  return APPLY(d, LANE_SELECT, infinite, b, huge);
-}
-
 // The quick reciprocals of doubles see only the high word, and give no more.
 static Ref flush(Decoder *d, const Arithmetic *how, Ref value) {
   if (how->type != TYPE_F64) return emit_flush(d, value, how->type);
@@ -29,7 +21,8 @@ static Ref flush(Decoder *d, const Arithmetic *how, Ref value) {
 }
 
 static Ref apply(Decoder *d, const Arithmetic *how, Ref a, Ref b, Ref c) {
-  Ref result = APPLY(d, how->code, a, b, c);
+  Ref result =
+      APPLY(d, how->approximate && how->code == LANE_FDIV ? LANE_FDIV_APPROX : how->code, a, b, c);
   emit_last(d)->rounding = how->rounding;
   if (!how->keeps_nan) return result;
   return APPLY(d, LANE_SELECT, result, emit_constant(d, INT32_MAX), APPLY(d, LANE_FORDERED, a, b));
@@ -44,7 +37,6 @@ static Ref calculate(Decoder *d, const Arithmetic *how, const Ref *operands, uin
     if (how->joins_signs) signs = APPLY(d, LANE_XOR, signs, in[i]);
     if (how->magnitudes) in[i] = emit_with(d, LANE_AND, in[i], INT32_MAX);
   }
-  if (how->approximate && how->code == LANE_FDIV) in[1] = approximate_divisor(d, in[1]);
   Ref result = apply(d, how, in[0], in[1], in[2]);
   if (how->count == 3 && !lane_infos[how->code].in_rows[2])
     result = apply(d, how, result, in[2], ZERO);

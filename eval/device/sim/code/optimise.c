@@ -15,8 +15,6 @@ typedef struct {
   uint32_t writes, reads;
   bool undefined;
   uint32_t written_at;
-  bool is_copy; // it was last given the value of `source`
-  Ref source;
 } ValueFacts;
 
 typedef struct {
@@ -32,23 +30,28 @@ static const Value *value_of(const Optimiser *o, Ref ref) {
   return &o->code->values.items[ref];
 }
 
+static bool is_copy(const Op *op) {
+  return op->kind == OP_LANES && (op->code == LANE_MOVE || op->code == LANE_MOVE64);
+}
+
 // Whether one op gives the value, before any reads it. Of two such values, a copy cannot outlive
 // the original.
 static bool is_single(const Optimiser *o, Ref ref) {
   return o->facts.items[ref].writes <= 1 && !o->facts.items[ref].undefined;
 }
 
-// Whether `ref` still holds what it held when op `number` read it.
-static bool is_unchanged(const Optimiser *o, Ref ref, uint32_t number) {
-  return number >= o->block_start && o->facts.items[ref].written_at < number;
+// Whether `operand` still holds what it held when `result` was worked out from it.
+static bool still_holds(const Optimiser *o, Ref operand, Ref result) {
+  uint32_t number = o->facts.items[result].written_at;
+  return (is_single(o, operand) && is_single(o, result)) ||
+         (number >= o->block_start && o->facts.items[operand].written_at < number);
 }
 
 static Ref original_of(const Optimiser *o, Ref ref) {
-  const ValueFacts *facts = &o->facts.items[ref];
-  if (!facts->is_copy) return ref;
-  bool holds = (is_single(o, ref) && is_single(o, facts->source)) ||
-               is_unchanged(o, facts->source, facts->written_at);
-  return holds ? facts->source : ref;
+  const Op *op = o->facts.items[ref].written_at
+                     ? &o->code->ops.items[o->facts.items[ref].written_at - 1]
+                     : NULL;
+  return op && is_copy(op) && still_holds(o, op->ins.items[0], ref) ? op->ins.items[0] : ref;
 }
 
 static void become(Op *op, LaneCode code, Ref a, Ref b, Ref c) {
@@ -58,10 +61,6 @@ static void become(Op *op, LaneCode code, Ref a, Ref b, Ref c) {
 
 static void become_copy(Op *op, Ref source) {
   become(op, LANE_MOVE + (lane_infos[op->code].out_rows == 2), source, ZERO, ZERO);
-}
-
-static bool is_copy(const Op *op) {
-  return op->kind == OP_LANES && (op->code == LANE_MOVE || op->code == LANE_MOVE64);
 }
 
 static Ref add_value(Optimiser *o, Value value) {
@@ -126,20 +125,19 @@ static void hoist(Optimiser *o, Op *op) {
   become_copy(op, *slot);
 }
 
-// The op of this basic block that gave `ref` its value, if its operands still have theirs.
+// The lane function that gave `ref` its value, if its operands still have theirs.
 static const Op *definition_of(const Optimiser *o, Ref ref) {
   uint32_t number = o->facts.items[ref].written_at;
-  if (number < o->block_start) return NULL;
-  const Op *op = &o->code->ops.items[number - 1];
-  if (op->kind != OP_LANES || op->rounding) return NULL;
+  const Op *op = number ? &o->code->ops.items[number - 1] : NULL;
+  if (!op || op->kind != OP_LANES || op->rounding) return NULL;
   for (size_t i = 0; i < 3; i++)
-    if (!is_unchanged(o, op->ins.items[i], number)) return NULL;
+    if (!still_holds(o, op->ins.items[i], ref)) return NULL;
   return op;
 }
 
 static void reuse(Optimiser *o, Op *op, uint32_t number) {
   uint32_t *slot = &o->expressions[hash_of(op) % EXPRESSION_SLOTS];
-  const Op *known = *slot ? &o->code->ops.items[*slot - 1] : NULL;
+  const Op *known = *slot >= o->block_start ? &o->code->ops.items[*slot - 1] : NULL;
   if (known && definition_of(o, known->outs.items[0]) == known && known->code == op->code &&
       memcmp(known->ins.items, op->ins.items, 3 * sizeof(Ref)) == 0)
     become_copy(op, known->outs.items[0]);
@@ -184,6 +182,27 @@ static void simplify(Optimiser *o, Op *op) {
       become(op, LANE_INDEX + (op->code == LANE_WIDE_SIGNED), a, constant(o, shift_for(o, b), 1),
              ZERO);
     break;
+  case LANE_SHL64:
+    if (value_of(o, b)->kind != VALUE_CONSTANT || value_of(o, b)->bits - 1 >= 31) break;
+    if (inner && inner->code == LANE_WIDEN_SIGNED)
+      become(op, LANE_INDEX_SIGNED, inner->ins.items[0], b, ZERO);
+    else
+      become(op, LANE_INDEX64, a, b, ZERO);
+    break;
+  case LANE_F16_TO_F32:
+  case LANE_BF16_TO_F32:
+    if (!inner || !is_constant(o, b, 0)) break;
+    if (inner->code == LANE_AND && is_constant(o, inner->ins.items[1], 0xFFFF))
+      become(op, op->code, inner->ins.items[0], b, ZERO);
+    if (inner->code == LANE_SHR && is_constant(o, inner->ins.items[1], 16))
+      become(op, op->code, inner->ins.items[0], inner->ins.items[1], ZERO);
+    break;
+  case LANE_PACK16: {
+    const Op *other = definition_of(o, b);
+    if (inner && other && inner->code == LANE_F32_TO_BF16 && other->code == LANE_F32_TO_BF16)
+      become(op, LANE_PACK_BF16, inner->ins.items[0], other->ins.items[0], ZERO);
+    break;
+  }
   default: break;
   }
 }
@@ -193,10 +212,10 @@ static void simplify(Optimiser *o, Op *op) {
 static void fuse(Optimiser *o, Op *op) {
   static const struct {
     LaneCode outer, inner, fused;
-  } pairs[] = {{LANE_ADD64, LANE_INDEX, LANE_INDEX},
-               {LANE_ADD64, LANE_INDEX_SIGNED, LANE_INDEX_SIGNED},
-               {LANE_ADD, LANE_SHL, LANE_SHL_ADD},
-               {LANE_ADD, LANE_ADD, LANE_ADD3}};
+  } pairs[] = {
+      {LANE_ADD64, LANE_INDEX, LANE_INDEX},     {LANE_ADD64, LANE_INDEX_SIGNED, LANE_INDEX_SIGNED},
+      {LANE_ADD64, LANE_INDEX64, LANE_INDEX64}, {LANE_ADD64, LANE_WIDEN_SIGNED, LANE_ADD_SIGNED64},
+      {LANE_ADD, LANE_SHL, LANE_SHL_ADD},       {LANE_ADD, LANE_ADD, LANE_ADD3}};
   for (size_t side = 0; side < 2; side++) {
     const Op *inner = definition_of(o, op->ins.items[side]);
     for (size_t i = 0; inner && inner->ins.items[2] == ZERO && i < COUNT(pairs); i++)
@@ -216,12 +235,8 @@ static void improve(Optimiser *o, Op *op, uint32_t number) {
     if (!is_copy(op)) fuse(o, op);
     if (!is_copy(op)) reuse(o, op, number);
   }
-  for (uint32_t i = 0; i < op->outs.count; i++) {
-    ValueFacts *facts = &o->facts.items[op->outs.items[i]];
-    facts->written_at = number;
-    facts->is_copy = is_copy(op);
-    facts->source = is_copy(op) ? op->ins.items[0] : ZERO;
-  }
+  for (uint32_t i = 0; i < op->outs.count; i++)
+    o->facts.items[op->outs.items[i]].written_at = number;
 }
 
 // Only the race check needs these.
@@ -238,6 +253,8 @@ static void remove_unused(Optimiser *o) {
   for (Op *op = ops.items + ops.count; op-- > ops.items;) {
     bool unused = op->kind == OP_LANES && (!facts[op->outs.items[0]].reads ||
                                            (is_copy(op) && op->ins.items[0] == op->outs.items[0]));
+    if (op->kind == OP_EXCHANGE && op->outs.count == 2 && !facts[op->outs.items[1]].reads)
+      op->outs.count = 1;
     if (!unused && !only_orders(op)) continue;
     for (uint32_t i = 0; i < op->ins.count; i++) facts[op->ins.items[i]].reads--;
     *op = (Op){OP_NONE, .instructions = op->instructions, .line = op->line};

@@ -11,8 +11,8 @@ enum { WARP_ROWS = 16, COLUMNS = 32, MAX_N = 256, MAX_REGISTERS = 16 };
 // A matrix in shared memory, as a descriptor gives it. All are in bytes.
 typedef struct {
   Ref start, leading, stride;
-  Ref width, swizzled; // of a row of the pattern; and whether that is more than 16
-  bool transposed;     // neighbours in memory are in different lines
+  Ref log_width, swizzled; // of a row of the pattern; and whether that is more than 16
+  bool transposed;         // neighbours in memory are in different lines
 } Descriptor;
 
 static Ref field(Decoder *d, Ref word, uint32_t shift) {
@@ -25,12 +25,13 @@ static Descriptor read_descriptor(Decoder *d, size_t index, bool transposed) {
       mode = emit_with(d, LANE_SHR, high, 30);
   emit_trap_if(d, emit_with(d, LANE_AND, high, 7 << 17), VERDICT_UNSUPPORTED,
                "gives `wgmma` a base offset, which the simulator does not support");
-  Ref width = APPLY(d, LANE_PERMUTE, emit_constant(d, 0x20408010), ZERO,
-                    emit_with(d, LANE_OR, mode, 0x4440));
+  Ref log_width =
+      emit_with(d, LANE_AND,
+                APPLY(d, LANE_SHR, emit_constant(d, 0x5674), emit_with(d, LANE_SHL, mode, 2)), 7);
   return (Descriptor){field(d, low, 0),
                       field(d, low, 16),
                       field(d, high, 0),
-                      width,
+                      log_width,
                       APPLY(d, LANE_LESS, ZERO, mode),
                       transposed};
 }
@@ -41,11 +42,13 @@ static Ref address_in(Decoder *d, const Descriptor *matrix, Ref row, Ref byte) {
   Ref usual = matrix->transposed ? matrix->swizzled : emit_constant(d, UINT32_MAX);
   Ref down = APPLY(d, LANE_SELECT, matrix->stride, matrix->leading, usual);
   Ref across = APPLY(d, LANE_SELECT, matrix->leading, matrix->stride, usual);
-  Ref last = emit_with(d, LANE_SUB, matrix->width, 1);
-  Ref address = APPLY(d, LANE_MAD, emit_with(d, LANE_SHR, row, 3), down, matrix->start);
-  address = APPLY(d, LANE_MAD, emit_with(d, LANE_AND, row, 7), matrix->width, address);
-  address = APPLY(d, LANE_MAD, APPLY(d, LANE_DIV_SIGNED, byte, matrix->width), across, address);
+  Ref last = emit_with(d, LANE_SUB, APPLY(d, LANE_SHL, emit_constant(d, 1), matrix->log_width), 1);
+  // What is the same for each tile comes first, so that it is worked out once.
+  Ref line = emit_with(d, LANE_AND, decode_special(d, "%laneid"), 7);
+  Ref address = APPLY(d, LANE_ADD, APPLY(d, LANE_SHL, line, matrix->log_width), matrix->start);
+  address = APPLY(d, LANE_MAD, APPLY(d, LANE_SHR, byte, matrix->log_width), across, address);
   address = APPLY(d, LANE_ADD, address, APPLY(d, LANE_AND, byte, last));
+  address = APPLY(d, LANE_MAD, emit_with(d, LANE_SHR, row, 3), down, address);
   Ref chunk =
       APPLY(d, LANE_AND, emit_with(d, LANE_SHR, address, 3), emit_with(d, LANE_AND, last, ~15U));
   return APPLY(d, LANE_XOR, address, chunk);

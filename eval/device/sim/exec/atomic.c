@@ -10,7 +10,6 @@
 #include "eval/device/sim/lanes/scalar.h"
 
 static uint64_t combine_floats(Atomic code, Type type, uint64_t old, uint64_t value) {
-  if (type == TYPE_F32 && code == ATOMIC_ADD) return float_bits(as_float(old) + as_float(value));
   if (type == TYPE_F64 && code == ATOMIC_ADD) return double_bits(as_double(old) + as_double(value));
   double a = number_to_double(old, type), b = number_to_double(value, type);
   return number_from_double(code == ATOMIC_ADD   ? a + b
@@ -19,22 +18,10 @@ static uint64_t combine_floats(Atomic code, Type type, uint64_t old, uint64_t va
                             type);
 }
 
-uint64_t atomic_combine(Atomic code, Type type, uint64_t old, uint64_t value, uint64_t swapped) {
+static uint64_t atomic_combine(Atomic code, Type type, uint64_t old, uint64_t value,
+                               uint64_t swapped) {
   if (type_is_float(type) && code <= ATOMIC_MAX) return combine_floats(code, type, old, value);
-  uint64_t sign = (uint64_t)type_infos[type].is_signed << (type_bits(type) - 1);
-  bool lower = (value ^ sign) < (old ^ sign);
-  switch (code) {
-  case ATOMIC_ADD: return old + value;
-  case ATOMIC_MIN: return lower ? value : old;
-  case ATOMIC_MAX: return lower ? old : value;
-  case ATOMIC_AND: return old & value;
-  case ATOMIC_OR: return old | value;
-  case ATOMIC_XOR: return old ^ value;
-  case ATOMIC_INC: return old >= value ? 0 : old + 1;
-  case ATOMIC_DEC: return !old || old > value ? value : old - 1;
-  case ATOMIC_EXCH: return value;
-  default: return old == value ? swapped : old;
-  }
+  return combine_integers(code, sign_bit(type), old, value, swapped);
 }
 
 static uint32_t flushed(uint32_t bits) {
@@ -42,10 +29,14 @@ static uint32_t flushed(uint32_t bits) {
 }
 
 // The L2 adds floats without subnormals.
+static inline uint32_t add_floats(const Region *region, uint32_t old, uint32_t value) {
+  if (region->space != SPACE_GLOBAL) return float_bits(as_float(old) + as_float(value));
+  return flushed(float_bits(as_float(flushed(old)) + as_float(flushed(value))));
+}
+
 static uint64_t combine_in(const Region *region, Atomic code, Type type, uint64_t old,
                            uint64_t value, uint64_t swapped) {
-  if (type == TYPE_F32 && code == ATOMIC_ADD && region->space == SPACE_GLOBAL)
-    return flushed(float_bits(as_float(flushed(old)) + as_float(flushed(value))));
+  if (type == TYPE_F32 && code == ATOMIC_ADD) return add_floats(region, old, value);
   return atomic_combine(code, type, old, value, swapped);
 }
 
@@ -104,8 +95,10 @@ __attribute__((always_inline)) static inline bool update_sized(Row *olds, const 
     uint32_t lane = turn ^ flip;
     uint64_t old = 0, value = lane_of(values, lane, size);
     memcpy(&old, base + offsets[lane], size);
-    uint64_t result =
-        adds && whole ? old + value : apply(request, old, value, lane_of(swaps, lane, size));
+    uint64_t result = adds && whole ? old + value
+                      : adds && size == 4 && op->type == TYPE_F32
+                          ? add_floats(request->region, old, value)
+                          : apply(request, old, value, lane_of(swaps, lane, size));
     memcpy(base + offsets[lane], &result, size);
     set_lane(olds, lane, old);
     changed |= result != old;

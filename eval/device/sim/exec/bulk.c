@@ -51,16 +51,20 @@ static bool read_map(Transfer *transfer) {
   return map->swizzle >= 0 && map->swizzle <= 128;
 }
 
-// False if the unit lies outside the tensor.
-static bool global_address(uint64_t *out, const Transfer *transfer, uint32_t unit) {
+// False if the unit lies outside the tensor. Otherwise `*run` units from it on follow each other.
+static bool global_address(uint64_t *out, uint32_t *run, const Transfer *transfer, uint32_t unit) {
   const TensorMap *map = &transfer->map;
+  *run = LANES;
   if (!map->rank) return *out = transfer->global + (uint64_t)unit * UNIT, true;
   uint64_t stride = dtype_info(map->dtype)->size;
-  uint32_t rest = unit * (UNIT / (uint32_t)stride);
+  uint32_t shift = __builtin_ctz(UNIT) - __builtin_ctz(stride), rest = unit << shift;
   *out = map->address;
   for (size_t i = 0; i < map->rank; rest /= map->box[i], stride *= map->dims[i++]) {
-    uint64_t coordinate = (uint64_t)((int64_t)transfer->corner[i] + rest % map->box[i]);
-    if (coordinate >= map->dims[i]) return false;
+    uint32_t place = rest % map->box[i];
+    uint64_t coordinate = (uint64_t)((int64_t)transfer->corner[i] + place);
+    if (coordinate >= map->dims[i]) return *run = 1, false;
+    if (!i)
+      *run = (MIN(map->box[0] - place, map->dims[0] - coordinate) + (1 << shift) - 1) >> shift;
     *out += coordinate * stride;
   }
   return true;
@@ -111,10 +115,12 @@ static void store_units(const Transfer *transfer, Parcel *parcel, Request *far, 
 
 static void move_units(const Transfer *transfer, uint32_t first) {
   Row near[2] = {0}, far[2] = {0};
-  uint32_t all = ALL_LANES >> (LANES - MIN(transfer->units - first, LANES)), inside = 0;
-  FOR_LANES (lane, all) {
-    uint64_t address = 0;
-    inside |= (uint32_t)global_address(&address, transfer, first + lane) << lane;
+  uint32_t count = MIN(transfer->units - first, LANES), all = ALL_LANES >> (LANES - count),
+           inside = 0;
+  uint64_t address = 0;
+  for (uint32_t lane = 0, run = 0, is_inside = 0; lane < count; lane++, run--, address += UNIT) {
+    if (!run) is_inside = global_address(&address, &run, transfer, first + lane);
+    inside |= is_inside << lane;
     near->lane[lane] = shared_address(transfer, first + lane);
     far[0].lane[lane] = (uint32_t)address;
     far[1].lane[lane] = (uint32_t)(address >> 32);
@@ -127,7 +133,7 @@ static void move_units(const Transfer *transfer, uint32_t first) {
   if (op->code & BULK_TRACES) return;
   Parcel parcel;
   parcel.origin = (Origin){0};
-  memset(parcel.bytes, 0, (size_t)LANES * UNIT);
+  if (inside != all) memset(parcel.bytes, 0, (size_t)LANES * UNIT);
   if (stores)
     store_units(transfer, &parcel, &global, &shared);
   else

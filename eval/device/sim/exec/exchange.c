@@ -48,15 +48,22 @@ static uint32_t match(const Row *data, uint32_t members, uint32_t lane, bool wid
 }
 
 static uint32_t reduce(const Row *data, uint32_t members, const Op *op) {
-  uint32_t result = data->lane[first_lane(members)];
+  uint32_t result = data->lane[first_lane(members)], sign = sign_bit(op->type);
   FOR_LANES (lane, members & (members - 1))
-    result =
-        (uint32_t)atomic_combine(op->code - EXCHANGE_REDUCE, op->type, result, data->lane[lane], 0);
+    result = combine_integers(op->code - EXCHANGE_REDUCE, sign, result, data->lane[lane], 0);
   return result;
 }
 
 static void combine(Outcome *outcome, const Meeting *meeting, const Op *op, const Lanes *lanes) {
   const Row *data = meeting->in[DATA];
+  if (!meeting->garbage && op->code != EXCHANGE_MATCH &&
+      lanes->lies_at(meeting->in[MEMBERS], NULL, &ZERO_ROW, ALL_LANES, 0, meeting->mask)) {
+    row_fill(outcome->out,
+             op->code == EXCHANGE_BALLOT ? lanes->nonzero(data) & meeting->mask
+                                         : reduce(data, meeting->mask, op),
+             1);
+    return;
+  }
   uint32_t votes = lanes->nonzero(data),
            bad = meeting->garbage ? lanes->nonzero(meeting->garbage) : 0;
   uint32_t last_members = 0, result = 0;

@@ -8,6 +8,7 @@
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/exec/block.h"
 #include "eval/device/sim/exec/threading.h"
+#include "eval/device/sim/exec/traffic.h"
 
 static int registers_of(const LaunchSetup *setup) {
   // ptxas would have kept within what the block leaves for each thread.
@@ -61,17 +62,6 @@ static void prepare(Launch *launch) {
   threading_prepare(launch);
 }
 
-// The L1 has what the resident blocks' shared memory leaves.
-static void size_caches(Launch *launch) {
-  const ChipModel *model = &launch->session->gpu->model;
-  double blocks = (double)grid_size(launch->setup.grid);
-  double on_one = fmin(launch->resident_per_sm, ceil(blocks / model->chip.sm_count));
-  double l1_bytes = model->design.l1_bytes - on_one * launch->shared_size;
-  launch->l1_reach = l1_bytes / SECTOR / (on_one * launch->warp_count);
-  double resident = fmin(blocks, (double)launch_capacity(launch) * launch->cluster_size);
-  launch->l2_reach = model->chip.l2_bytes / SECTOR / (resident * launch->warp_count);
-}
-
 Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode) {
   if (!is_allowed(session, setup)) return NULL;
   const Code *code =
@@ -104,8 +94,10 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
   if (setup->cooperative) space_add(&session->gpu->space, &launch->workspace);
   PUSH(&launch->arena, launch->segments, 0);
   pattern_pool_empty(&session->gpu->patterns);
+  uint64_t blocks = (uint64_t)launch->resident_per_sm * session->gpu->model.chip.sm_count;
+  launch->capacity = MAX(blocks / launch->cluster_size, 1);
   prepare(launch);
-  size_caches(launch);
+  if (launch->timed) traffic_prepare(launch);
   return launch;
 }
 
@@ -120,8 +112,7 @@ void launch_close(Launch *launch) {
 }
 
 uint64_t launch_capacity(const Launch *launch) {
-  uint64_t blocks = (uint64_t)launch->resident_per_sm * launch->session->gpu->model.chip.sm_count;
-  return MAX(blocks / launch->cluster_size, 1);
+  return launch->capacity;
 }
 
 bool launch_is_waiting(const Launch *launch) {

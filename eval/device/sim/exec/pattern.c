@@ -13,8 +13,19 @@ typedef struct Sighting {
   uint16_t number; // in the pool, from 1; or 0 if it was not kept
 } Sighting;
 
-// With random addresses no branch could be foreseen, so the loop has none.
-static void find_spans(Pattern *pattern, const uint32_t *sorted, uint32_t count) {
+// The offsets of the lanes that take part, in ascending order.
+static const uint32_t *sorted_offsets(uint32_t *room, const Pattern *pattern, const Lanes *lanes) {
+  if (pattern->spacing.ascends) return pattern->spacing.offsets.lane;
+  lanes->sort(room, &pattern->spacing.offsets, pattern->mask);
+  return room;
+}
+
+// With random addresses no branch could be foreseen, so these two loops have none.
+
+void pattern_find_spans(Pattern *pattern, const Lanes *lanes) {
+  if (pattern->span_count) return;
+  uint32_t room[LANES], count = lane_count(pattern->mask);
+  const uint32_t *sorted = sorted_offsets(room, pattern, lanes);
   uint32_t size = pattern->size, start = 0, last = 0, together = 1, crowd = 1, span = 0;
   pattern->spans[0] = (Span){0, size};
   for (uint32_t i = 1; i < count; last = sorted[i++]) {
@@ -25,22 +36,41 @@ static void find_spans(Pattern *pattern, const uint32_t *sorted, uint32_t count)
     span += apart;
     pattern->spans[span] = (Span){start, sorted[i] + size - start};
   }
-  pattern->extent = last + size;
   pattern->crowd = crowd;
   pattern->span_count = span + 1;
 }
 
+// A lane's bytes are aligned, so they lie within one sector.
+void pattern_find_lines(Pattern *pattern, const Lanes *lanes, uint32_t line_offset) {
+  uint32_t room[LANES], count = pattern->spacing.offset_bits ? lane_count(pattern->mask) : 1;
+  const uint32_t *sorted = sorted_offsets(room, pattern, lanes);
+  uint32_t last = line_offset / SECTOR, line = 0, sectors = 1 << last, own = 1, all = 1;
+  pattern->lines[0] = (LineUse){0, sectors, 1};
+  for (uint32_t i = 1; i < count; i++) {
+    uint32_t sector = (sorted[i] + line_offset) / SECTOR,
+             same = -(uint32_t)(sector / 4 == last / 4);
+    line += same + 1;
+    sectors = (sectors & same) | 1 << sector % 4;
+    own = (own & same) + (sector != last);
+    all += sector != last;
+    pattern->lines[line] = (LineUse){sector / 4, sectors, own};
+    last = sector;
+  }
+  pattern->line_offset = line_offset;
+  pattern->line_count = line + 1;
+  pattern->sector_count = all;
+}
+
 static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
                      uint32_t size) {
-  uint32_t sorted[LANES];
   pattern->spacing = *spacing;
   pattern->mask = mask;
   pattern->size = size;
   pattern->bytes = lane_count(mask) * size;
+  pattern->extent = spacing->highest + size;
+  pattern->banks[0].key = pattern->banks[1].key = pattern->span_count = 0;
+  pattern->line_offset = CACHE_LINE;
   lanes->choose_layout(&pattern->spacing, mask, size, pattern->kept);
-  pattern->banks[0].key = pattern->banks[1].key = 0;
-  lanes->sort(sorted, &spacing->offsets, mask);
-  find_spans(pattern, sorted, lane_count(mask));
 }
 
 Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
@@ -106,6 +136,7 @@ Banks pattern_banks(Pattern *pattern, uint32_t width, uint32_t skew) {
   Banks *banks = &pattern->banks[width != pattern->size];
   uint8_t key = width * 4 + skew;
   if (banks->key == key) return *banks;
+  if (width == 4 && pattern->spacing.has_own_banks) return *banks = (Banks){key, 0, 1};
   uint32_t unit = MAX(width, 4), part = LANES * 4 / unit, parts = 0, conflicts = 0;
   for (uint32_t first = 0; first < LANES; first += part) {
     uint32_t mask = pattern->mask & ALL_LANES >> (LANES - part) << first;

@@ -3,11 +3,20 @@
 #pragma once
 
 #include "base/arena.h"
-#include "eval/device/sim/lanes/lanes.h"
+#include "eval/device/sim/model/usage.h"
+
+enum { CACHE_LINE = 128 };
 
 typedef struct {
   uint32_t offset, size;
 } Span;
+
+// A cache line that a request touches.
+typedef struct {
+  uint32_t index;   // from the first
+  uint16_t sectors; // a bit for each
+  uint16_t count;   // of those
+} LineUse;
 
 // How shared memory would serve a request.
 typedef struct {
@@ -20,10 +29,16 @@ typedef struct {
   uint32_t mask, size;
   uint32_t bytes;  // that the lanes ask for
   uint32_t extent; // from the first byte to past the last
-  uint32_t crowd;  // the most lanes at one address
   bool kept;       // it stays as it is until the pool is emptied
   Banks banks[2];
+
+  // These are known once pattern_find_lines has been called, for a start at `line_offset`.
+  uint32_t line_offset, line_count, sector_count;
+  LineUse lines[LANES];
+
+  // These are known once pattern_find_spans has been called.
   uint32_t span_count;
+  uint32_t crowd;    // the most lanes at one address
   Span spans[LANES]; // the bytes that it touches, in order
 } Pattern;
 
@@ -39,6 +54,9 @@ typedef struct {
 // other lasts until the next call.
 Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
                       uint32_t size, bool keep);
+
+void pattern_find_spans(Pattern *pattern, const Lanes *lanes);
+void pattern_find_lines(Pattern *pattern, const Lanes *lanes, uint32_t line_offset);
 
 bool pattern_pool_is_full(const PatternPool *pool);
 void pattern_pool_empty(PatternPool *pool);

@@ -172,8 +172,10 @@ static void enlist(Launch *launch, LaunchBuffer *buffer) {
 
 static void prepare(Request *request) {
   Region *region = request->region;
-  const Pattern *pattern = request->pattern;
+  Pattern *pattern = request->pattern;
   Launch *launch = request->warp->launch;
+  if (launch->checked || launch->mode != LAUNCH_EXACT || region->pages_unready || region->covered)
+    pattern_find_spans(pattern, launch->lanes);
   request->buffer = region->space == SPACE_GLOBAL ? request->site->buffer : NULL;
   if (request->buffer && !request->buffer->ordinal) enlist(launch, request->buffer);
   if (launch->cluster_size > 1) peers_check_access(request);

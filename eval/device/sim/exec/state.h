@@ -199,6 +199,7 @@ typedef struct {
   LaunchBuffer *buffer;       // the last that it used
   AccessCache *caches;        // one for each address; NULL unless threaded code runs the op
   const TileProduct *product; // of an `mma` whose registers the host multiplies as they are
+  uint64_t latest_start;
   uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
 } Site;
 
@@ -215,6 +216,7 @@ struct Launch {
   Dim3 cluster;
   uint32_t cluster_size;
   int resident_per_sm;
+  uint64_t capacity; // the clusters that can be resident on the whole chip
   Region params, workspace;
   Threading threading;
   const Block *first_block; // whose registers that never change later ones copy
@@ -234,6 +236,8 @@ struct Launch {
   Site *sites;
   Counters counters;
   uint64_t total_depth, greatest_depth;
+  struct CacheLine *cache;
+  uint32_t request_clocks;    // the fewest that the L1 spends on a request
   int64_t l1_reach, l2_reach; // the sectors that a warp can ask for before the cache forgets one
 };
 

@@ -6,79 +6,88 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LINE = 128, CACHE_BITS = 16, PART_SECTOR_COST = 2 };
+enum { CACHE_BITS = 16, HOST_LINE = 64, PART_SECTOR_COST = 2 };
 
 typedef struct CacheLine {
-  uint32_t tag, block, progress;
-  uint8_t read, written; // a bit for each sector
+  uint64_t key; // the block's serial, and the line's tag
+  uint32_t progress;
+  uint32_t sectors; // a bit for each that was read, and above those, for each that was written
 } CacheLine;
+
+void traffic_prepare(Launch *launch) {
+  Gpu *gpu = launch->session->gpu;
+  if (!gpu->cache) gpu->cache = must_allocate(calloc(1 << CACHE_BITS, sizeof(CacheLine)));
+  launch->cache = gpu->cache;
+  // The L1 has what the resident blocks' shared memory leaves.
+  const ChipModel *model = &gpu->model;
+  double blocks = (double)grid_size(launch->setup.grid);
+  double on_one = fmin(launch->resident_per_sm, ceil(blocks / model->chip.sm_count));
+  double l1_bytes = model->design.l1_bytes - on_one * launch->shared_size;
+  launch->l1_reach = l1_bytes / SECTOR / (on_one * launch->warp_count);
+  double resident = fmin(blocks, (double)launch->capacity * launch->cluster_size);
+  launch->l2_reach = model->chip.l2_bytes / SECTOR / (resident * launch->warp_count);
+  launch->request_clocks = model->design.request_clocks;
+}
 
 static uint32_t sectors_in(uint32_t mask) {
   return 0x4332322132212110 >> 4 * mask & 7;
 }
 
-// A request on its way through the caches.
+// Of a request's sectors: those that the block has had before, those of them that the L1 still has,
+// and those that the L2 has lost since.
 typedef struct {
-  CacheLine *cache;
-  uint32_t salt, block, progress;
-  int64_t l1_reach, l2_reach;
-  // Besides all that it asks for: the sectors that the block has not had, those that the L1 lacks,
-  // and those that the L2 has lost since.
-  uint32_t lines, sectors, fresh, missed, lost;
-} Walk;
-
-static inline void visit_line(Walk *walk, uint64_t line, uint32_t sectors, bool writes) {
-  uint32_t tag = (uint32_t)(line >> CACHE_BITS) * 41 + walk->salt, count = sectors_in(sectors);
-  CacheLine *entry = &walk->cache[(line + tag) % (1 << CACHE_BITS)];
-  walk->lines++;
-  walk->sectors += count;
-  if (entry->tag != tag || entry->block != walk->block) {
-    *entry =
-        (CacheLine){tag, walk->block, walk->progress, writes ? 0 : sectors, writes ? sectors : 0};
-    walk->fresh += count;
-    walk->missed += count;
-    return;
-  }
-  int64_t distance = labs((int32_t)(walk->progress - entry->progress));
-  uint32_t fresh = sectors_in(sectors & ~(writes ? entry->written : entry->read | entry->written));
-  walk->fresh += fresh;
-  walk->missed += writes || distance > walk->l1_reach ? count : sectors_in(sectors & ~entry->read);
-  walk->lost += !writes && distance > walk->l2_reach ? count - fresh : 0;
-  entry->progress = walk->progress;
-  *(writes ? &entry->written : &entry->read) |= sectors;
-}
+  uint32_t known, hit, lost;
+} Reuse;
 
 // Lines count from the block's first, so that each block has the same few entries in the host's
 // cache.
-static inline uint64_t relative_start(const Request *request) {
-  uint64_t start = request->start + request->region->address % LINE;
-  uint64_t *first = &request->warp->block->first_lines[(request->buffer->ordinal - 1) % ANCHORS];
-  if (!*first) *first = start / LINE + 1;
-  return start + (((uint64_t)1 << 48) - *first + 1) * LINE;
+static inline uint64_t first_line(const Request *request, uint64_t start) {
+  uint64_t *anchor = &request->warp->block->first_lines[(request->buffer->ordinal - 1) % ANCHORS];
+  if (!*anchor) *anchor = start / CACHE_LINE + 1;
+  return start / CACHE_LINE + ((uint64_t)1 << 48) - *anchor + 1;
 }
 
-__attribute__((always_inline)) static inline Walk walk_lines(const Request *request, bool writes) {
+// A line that is new to the block is likely to be new to the host too, and so will be the one that
+// the op's next runs want, and the one that the next warp wants.
+static inline void look_ahead(const char *line, const ptrdiff_t distances[2]) {
+  for (size_t i = 0; i < 2; i++) {
+    __builtin_prefetch(line + distances[i]);
+    __builtin_prefetch(line + distances[i] + HOST_LINE);
+  }
+}
+
+__attribute__((always_inline)) static inline Reuse walk_lines(const Request *request,
+                                                              uint64_t start, bool writes) {
   const Warp *warp = request->warp;
   const Launch *launch = warp->launch;
-  Gpu *gpu = launch->session->gpu;
-  if (!gpu->cache) gpu->cache = must_allocate(calloc(1 << CACHE_BITS, sizeof(CacheLine)));
-  Walk walk = {
-      gpu->cache,     (request->buffer->ordinal - 1) * 20903,       (uint32_t)warp->block->serial,
-      warp->progress, request->op->past_l1 ? -1 : launch->l1_reach, .l2_reach = launch->l2_reach};
-  uint64_t base = relative_start(request), line = base / LINE;
-  uint32_t sectors = 0;
-  const Span *span = request->pattern->spans, *end = span + request->pattern->span_count;
-  for (; span < end; span++) {
-    uint64_t first = (base + span->offset) / SECTOR,
-             last = (base + span->offset + span->size - 1) / SECTOR;
-    if (first / 4 != line) visit_line(&walk, line, sectors, writes), sectors = 0;
-    uint32_t own = 0xF << first % 4 & 0xF;
-    for (line = first / 4; line < last / 4; line++, sectors = 0, own = 0xF)
-      visit_line(&walk, line, sectors | own, writes);
-    sectors |= own & 0xF >> (3 - last % 4);
+  const Pattern *pattern = request->pattern;
+  CacheLine *cache = launch->cache;
+  uint64_t first = first_line(request, start), block = warp->block->serial << 32;
+  uint32_t salt = (request->buffer->ordinal - 1) * 20903, progress = warp->progress;
+  const char *data = (const char *)request->region->data + request->start - start % CACHE_LINE;
+  const ptrdiff_t distances[] = {
+      2 * (start - request->site->latest_start),
+      pattern->extent <= 4 * CACHE_LINE ? pattern->line_count * CACHE_LINE : CACHE_LINE};
+  request->site->latest_start = start;
+  Reuse reuse = {0};
+  for (const LineUse *use = pattern->lines, *end = use + pattern->line_count; use < end; use++) {
+    uint64_t line = first + use->index;
+    uint32_t tag = (uint32_t)(line >> CACHE_BITS) * 41 + salt, sectors = use->sectors;
+    CacheLine *entry = &cache[(uint16_t)(line + tag)];
+    if (entry->key != (block | tag)) {
+      *entry = (CacheLine){block | tag, progress, sectors << 4 * writes};
+      look_ahead(data + (size_t)use->index * CACHE_LINE, distances);
+      continue;
+    }
+    int64_t distance = labs((int32_t)(progress - entry->progress));
+    uint32_t had = entry->sectors, known = sectors_in(sectors & (had >> 4 | (writes ? 0 : had)));
+    reuse.known += known;
+    if (!writes && distance <= launch->l1_reach) reuse.hit += sectors_in(sectors & had);
+    if (!writes && distance > launch->l2_reach) reuse.lost += known;
+    entry->progress = progress;
+    entry->sectors = had | sectors << 4 * writes;
   }
-  visit_line(&walk, line, sectors, writes);
-  return walk;
+  return reuse;
 }
 
 static inline void note_place(const Request *request) {
@@ -94,32 +103,53 @@ static inline void note_place(const Request *request) {
 }
 
 static uint32_t request_clocks(const Request *request, uint32_t passes) {
-  return MAX(passes, (uint32_t)request->warp->launch->session->gpu->model.design.request_clocks);
+  return MAX(passes, request->warp->launch->request_clocks);
 }
 
-static inline void walk_caches(const Request *request) {
-  Counters *counters = &request->warp->launch->counters;
+__attribute__((always_inline)) static inline void walk_caches(const Request *request, bool writes) {
+  Launch *launch = request->warp->launch;
   Site *site = request->site;
   LaunchBuffer *use = request->buffer;
-  Walk walk = request->writes ? walk_lines(request, true) : walk_lines(request, false);
-  site->l2_sectors += walk.missed;
-  site->far_sectors += walk.fresh + walk.lost;
-  *(request->writes ? &use->written : &use->read) += walk.fresh;
-  use->reread += walk.lost;
+  Pattern *pattern = request->pattern;
+  uint64_t start = request->start + request->region->address % CACHE_LINE;
+  // Where lanes are a whole number of sectors apart, their place within a sector does not matter.
+  uint32_t line_offset =
+      start % CACHE_LINE & -MIN(SECTOR, 1U << __builtin_ctz(pattern->spacing.offset_bits | SECTOR));
+  if (pattern->line_offset != line_offset) pattern_find_lines(pattern, launch->lanes, line_offset);
+  Reuse reuse = walk_lines(request, start, writes);
+  uint32_t sectors = pattern->sector_count, fresh = sectors - reuse.known;
+  site->l2_sectors += sectors - (request->op->past_l1 ? 0 : reuse.hit);
+  site->far_sectors += fresh + reuse.lost;
+  *(writes ? &use->written : &use->read) += fresh;
+  use->reread += reuse.lost;
   note_place(request);
-  request->warp->progress += walk.sectors;
-  site->sectors += walk.sectors;
-  site->l1_clocks += request_clocks(request, walk.lines);
-  if (request->op->kind == OP_ATOMIC) {
-    use->atomics += walk.sectors * request->pattern->crowd;
+  request->warp->progress += sectors;
+  site->sectors += sectors;
+  site->l1_clocks += request_clocks(request, pattern->line_count);
+  if (writes && request->op->kind == OP_ATOMIC) {
+    pattern_find_spans(pattern, launch->lanes);
+    use->atomics += sectors * pattern->crowd;
     return;
   }
   // The L2 must read a sector to change a part of it.
-  if (request->writes)
-    site->l2_sectors +=
-        PART_SECTOR_COST * (walk.sectors - MIN(request->pattern->bytes / SECTOR, walk.sectors));
-  *(request->writes ? &counters->global_store_sectors : &counters->global_load_sectors) +=
-      walk.sectors;
+  if (writes)
+    site->l2_sectors += PART_SECTOR_COST * (sectors - MIN(pattern->bytes / SECTOR, sectors));
+  *(writes ? &launch->counters.global_store_sectors : &launch->counters.global_load_sectors) +=
+      sectors;
+}
+
+__attribute__((noinline)) static void walk_write(const Request *request) {
+  walk_caches(request, true);
+}
+
+__attribute__((noinline)) static void walk_read(const Request *request) {
+  walk_caches(request, false);
+}
+
+static uint32_t crowd_of(const Request *request) {
+  if (request->pattern->spacing.has_own_banks) return 1;
+  pattern_find_spans(request->pattern, request->warp->launch->lanes);
+  return request->pattern->crowd;
 }
 
 static void count_global(Counters *counters, const Request *request, uint64_t bytes) {
@@ -150,7 +180,7 @@ static void count_shared(Counters *counters, const Request *request, uint64_t ti
     if (op->follows) return;
     banks = pattern_banks(pattern, op->merged, 0);
   }
-  uint32_t passes = op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, pattern->crowd) : banks.passes;
+  uint32_t passes = op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, crowd_of(request)) : banks.passes;
   request->site->shared_clocks += times * request_clocks(request, passes);
 }
 
@@ -171,12 +201,12 @@ void traffic_count_repeats(const Request *request, uint64_t times) {
     break;
   default: // the constant cache serves one address at a time
     if (pattern->extent > request->size)
-      request->site->l1_clocks += times * (lane_count(request->mask) / pattern->crowd);
+      request->site->l1_clocks += times * (lane_count(request->mask) / crowd_of(request));
   }
 }
 
 void traffic_count(const Request *request) {
-  if (request->buffer && is_counted(request)) walk_caches(request);
+  if (request->buffer && is_counted(request)) (request->writes ? walk_write : walk_read)(request);
   traffic_count_repeats(request, 1);
 }
 
@@ -184,5 +214,5 @@ void traffic_observe(ThreadedState *state, const AccessCache *cache, uint64_t st
   Request *request = cache->request;
   request->warp = (Warp *)((char *)state - offsetof(Warp, threaded));
   request->start = start;
-  walk_caches(request);
+  (request->writes ? walk_write : walk_read)(request);
 }

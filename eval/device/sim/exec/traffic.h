@@ -3,6 +3,9 @@
 
 #include "eval/device/sim/exec/access.h"
 
+// For a launch that is timed.
+void traffic_prepare(Launch *launch);
+
 // Counts the request, and passes it through the caches.
 void traffic_count(const Request *request);
 

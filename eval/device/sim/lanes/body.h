@@ -9,35 +9,72 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-#define GET_u32(row) ((row)->lane[i])
-#define GET_s32(row) ((int32_t)GET_u32(row))
-#define GET_f32(row) as_float(GET_u32(row))
-#define GET_u64(row) (GET_u32(row) | (uint64_t)GET_u32((row) + 1) << 32)
-#define GET_s64(row) ((int64_t)GET_u64(row))
-#define GET_f64(row) as_double(GET_u64(row))
-#define GET_two(row) two(GET_u32(row), GET_u32((row) + 1))
-#define GET_nil(row) (row)
+// A 64-bit operand is joined before the loop, and a result split after it, as the compiler would
+// spend more on that than on the arithmetic.
+typedef union {
+  uint64_t whole[LANES];
+  uint8_t bytes[LANES * 8];
+} Joined;
+
+enum {
+  JOINS_nil,
+  JOINS_u32 = 0,
+  JOINS_s32 = 0,
+  JOINS_f32 = 0,
+  JOINS_two = 0,
+  JOINS_u64,
+  JOINS_s64 = 1,
+  JOINS_f64 = 1
+};
+
+INLINE void join(Joined *out, const Row *rows, bool needed) {
+  if (needed) interleave_sized(out->bytes, rows, (const uint32_t[]){0, 1}, 8, 4);
+}
+
+INLINE void split(Row *out, const Joined *joined, bool needed) {
+  if (needed)
+    read_rows(out, (const uint32_t[]){0, 1}, 8, 4, joined->bytes, NULL, LAYOUT_DENSE, ALL_LANES);
+}
+
+#define GET_u32(row, joined) ((row)->lane[i])
+#define GET_s32(row, joined) ((int32_t)(row)->lane[i])
+#define GET_f32(row, joined) as_float((row)->lane[i])
+#define GET_u64(row, joined) ((joined).whole[i])
+#define GET_s64(row, joined) ((int64_t)(joined).whole[i])
+#define GET_f64(row, joined) as_double((joined).whole[i])
+#define GET_two(row, joined) two((row)[0].lane[i], (row)[1].lane[i])
+#define GET_nil(row, joined) (row)
 
 #define PUT_u32(value) out->lane[i] = (uint32_t)(value)
 #define PUT_s32(value) PUT_u32(value)
 #define PUT_f32(value) PUT_u32(float_bits(value))
-#define PUT_u64(value)                                                                             \
-  uint64_t bits = (value);                                                                         \
-  out[0].lane[i] = (uint32_t)bits, out[1].lane[i] = (uint32_t)(bits >> 32)
+#define PUT_u64(value) joined_out.whole[i] = (uint64_t)(value)
+#define PUT_s64(value) PUT_u64(value)
+#define PUT_f64(value) PUT_u64(double_bits(value))
 #define PUT_two(value)                                                                             \
   Two words = (value);                                                                             \
   out[0].lane[i] = words.low, out[1].lane[i] = words.high
-#define PUT_s64(value) PUT_u64((uint64_t)(value))
-#define PUT_f64(value) PUT_u64(double_bits(value))
+
+// Conversions for which the unit has instructions that the compiler would not find.
+INLINE bool convert_directly(LaneCode code, Row *out, const Row *a, const Row *b) {
+  if (code != LANE_F16_TO_F32) return false;
+  FOR_VECTORS (i) VECTOR(out, i) = (Vector)widen_halves(VECTOR(a, i) >> VECTOR(b, i));
+  return true;
+}
 
 #define LANE(name, Out, A, B, C, spread, value)                                                    \
   INLINE void lane_##name(Row *out, const Row *a_row, const Row *b_row, const Row *c_row) {        \
+    if (convert_directly(LANE_##name, out, a_row, b_row)) return;                                  \
+    Joined joined_a, joined_b, joined_c, joined_out;                                               \
+    join(&joined_a, a_row, JOINS_##A), join(&joined_b, b_row, JOINS_##B);                          \
+    join(&joined_c, c_row, JOINS_##C);                                                             \
     INDEPENDENT for (size_t i = 0; i < LANES; i++) {                                               \
-      __auto_type a = GET_##A(a_row);                                                              \
-      __auto_type b UNUSED = GET_##B(b_row);                                                       \
-      __auto_type c UNUSED = GET_##C(c_row);                                                       \
+      __auto_type a = GET_##A(a_row, joined_a);                                                    \
+      __auto_type b UNUSED = GET_##B(b_row, joined_b);                                             \
+      __auto_type c UNUSED = GET_##C(c_row, joined_c);                                             \
       PUT_##Out(value);                                                                            \
     }                                                                                              \
+    split(out, &joined_out, JOINS_##Out);                                                          \
   }
 #include "eval/device/sim/lanes/functions.def"
 
@@ -137,25 +174,12 @@ INLINE bool hits(uint64_t *start, const AccessCache *cache, const Row *address, 
          lies_at(address, wide ? address + 1 : NULL, cache->addresses, low, top, mask);
 }
 
-// A later warp is likely to want what follows a dense request, or each part of another, and the
-// host would wait for it.
-INLINE void look_ahead(const uint8_t *memory, const Spacing *spacing, size_t size) {
-  enum { HOST_LINE = 64, DENSE_DISTANCE = 4096, DISTANCE = 256 };
-  if (spacing->layout == LAYOUT_DENSE)
-    for (size_t at = 0; at < LANES * size; at += HOST_LINE)
-      __builtin_prefetch(memory + DENSE_DISTANCE + at);
-  else
-    UNROLLED for (size_t lane = 0; lane < LANES; lane += 4)
-        __builtin_prefetch(memory + DISTANCE + spacing->offsets.lane[lane]);
-}
-
 // Counts a hit, and returns where its data lies.
 INLINE uint8_t *take(AccessCache *cache, ThreadedState *state, uint64_t start, size_t size,
                      bool wide) {
   cache->hits[start / size % ACCESS_ALIGNMENTS]++;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): global memory's base is 0
   uint8_t *memory = (uint8_t *)(state->memories[cache->memory] + cache->data + start);
-  if (wide && cache->memory == MEMORY_GLOBAL) look_ahead(memory, cache->spacing, size);
   if (wide && cache->observed) state->observe(state, cache, start);
   return memory;
 }
@@ -241,7 +265,8 @@ INLINE bool shuffle_warp(const ThreadedOp *op, Row *rows, const ThreadedState *s
     return false;
   Row results[2], sources;
   shuffle(results, &sources, ROW(a), ROW(b), ROW(c), mode);
-  FOR_VECTORS (i) VECTOR(&rows[indices[1]], i) = VECTOR(&results[1], i);
+  if (indices[1] != indices[0])
+    FOR_VECTORS (i) VECTOR(&rows[indices[1]], i) = VECTOR(&results[1], i);
   FOR_VECTORS (i) VECTOR(&rows[indices[0]], i) = VECTOR(&results[0], i);
   return true;
 }

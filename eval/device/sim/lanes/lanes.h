@@ -93,7 +93,9 @@ typedef struct {
   Row picks;                // for LAYOUT_WINDOWS: each lane's first word in its window
   MemoryWindow windows[LANES / 8];
   uint32_t offset_bits; // all the offsets, ORed together
-  uint32_t hash;
+  uint32_t highest, hash;
+  bool ascends;       // no lane takes part that does not follow one with an offset as low or lower
+  bool has_own_banks; // as words of shared memory, each lane has a bank to itself
   MemoryLayout layout;
 } Spacing;
 

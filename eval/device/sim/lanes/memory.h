@@ -19,16 +19,26 @@ INLINE bool lies_at(const Row *low, const Row *high, const Row *offsets, uint32_
 
 static bool space_out(Spacing *out, const Row *low, const Row *high, uint32_t mask) {
   Row *offsets = &out->offsets;
-  uint32_t least = UINT32_MAX, bits = 0, hash = 0;
+  uint32_t least = UINT32_MAX, bits = 0, hash = 0, highest = 0, banks = 0, descents = 0;
   FOR_VECTORS (i) VECTOR(offsets, i) = choose(mask >> i, VECTOR(low, i), ~(Vector){0});
   for (size_t i = 0; i < LANES; i++) least = MIN(least, offsets->lane[i]);
   FOR_VECTORS (i) VECTOR(offsets, i) = choose(mask >> i, VECTOR(low, i) - least, (Vector){0});
   for (uint32_t i = 0; i < LANES; i++) {
     bits |= offsets->lane[i];
+    highest = MAX(highest, offsets->lane[i]);
+    banks |= 1U << offsets->lane[i] / 4 % 32;
     hash += (offsets->lane[i] ^ offsets->lane[i] >> 7) * (2 * i * i * i + 1);
   }
   out->offset_bits = bits;
+  FOR_VECTORS (i) {
+    Vector before = pick_from_row(offsets, LANE_NUMBERS + (uint32_t)i - 1);
+    descents |= nonzero_lanes((Vector)((SignedVector)before > (SignedVector)VECTOR(offsets, i)))
+                << i;
+  }
   out->hash = hash;
+  out->highest = highest;
+  out->ascends = !(mask & (mask + 1)) && !(descents & mask & ~1U);
+  out->has_own_banks = lane_count(banks) == lane_count(mask);
   out->layout = LAYOUT_SCATTERED;
   return bits < SPACING_REACH &&
          lies_at(low, high, offsets, least, high->lane[__builtin_ctz(mask)], mask);
@@ -101,7 +111,6 @@ INLINE void read_dense(Vector words[4], size_t size, const uint8_t *memory) {
 // Each word of the `size` bytes that the lanes from `first` on have in memory.
 INLINE void read_words(Vector words[4], size_t size, const uint8_t *base, const Spacing *spacing,
                        MemoryLayout layout, size_t first) {
-  const uint32_t *offsets = &spacing->offsets.lane[first];
   size_t count = (size + 3) / 4;
   if (layout == LAYOUT_DENSE) {
     read_dense(words, size, base + first * size);
@@ -115,9 +124,11 @@ INLINE void read_words(Vector words[4], size_t size, const uint8_t *base, const 
     UNROLLED for (uint32_t word = 0; word < count; word++) words[word] =
         pick_from_two(low, high, VECTOR(&spacing->picks, first) + word);
   } else if (size == 16) {
-    UNROLLED for (size_t j = 0; j < 4; j++) words[j] = load_quads(base, offsets + j, 4);
+    UNROLLED for (size_t j = 0; j < 4; j++) words[j] =
+        load_quads(base, &spacing->offsets.lane[first + j], 4);
     transpose_quads(words);
   } else {
+    const uint32_t *offsets = &spacing->offsets.lane[first];
 #define WORD_OF(lane) word_at(base + 4 * word + offsets[lane], size)
 #define FOUR_WORDS(q) WORD_OF(q), WORD_OF((q) + 1), WORD_OF((q) + 2), WORD_OF((q) + 3)
     UNROLLED for (size_t word = 0; word < count; word++) words[word] =

@@ -88,6 +88,13 @@ static inline uint32_t divide(int32_t a, int32_t b) {
   return !b ? UINT32_MAX : b == -1 ? -quotient : quotient;
 }
 
+static inline uint32_t divide_unsigned(uint32_t a, uint32_t b) {
+  double dividend = (int32_t)(a ^ 1U << 31) + 0x1p31,
+         divisor = (int32_t)(MAX(b, 2) ^ 1U << 31) + 0x1p31;
+  uint32_t quotient = (int32_t)(dividend / divisor);
+  return !b ? UINT32_MAX : b == 1 ? a : quotient;
+}
+
 static inline int32_t truncate_float(float x) {
   int32_t whole = (int32_t)(fabsf(x) < 0x1p31F ? x : 0);
   return x >= 0x1p31F ? INT32_MAX : x <= -0x1p31F ? INT32_MIN : whole;
@@ -108,7 +115,7 @@ static inline float widen_half(uint32_t half) {
   uint32_t magnitude = half & 0x7FFF, moved = magnitude << 13;
   uint32_t subnormal = float_bits((float)(int32_t)magnitude * 0x1p-24F);
   uint32_t bits = magnitude < 0x400 ? subnormal : moved + ((magnitude < 0x7C00 ? 112 : 224) << 23);
-  return as_float(bits | (half & 0x8000) << 16);
+  return as_float(bits | (half & 0x8000) << 16 | (magnitude > 0x7C00) << 22);
 }
 
 // Its bits are those of a half that is 2⁸ times smaller.
@@ -143,4 +150,29 @@ static inline float hyperbolic_tangent(float x) {
   float square = x * x, far = 1 - 2 / (power_of_two(fabsf(x) * (float)(2 * M_LOG2E)) + 1);
   float near = x * (1 - square * (1.0F / 3 - square * (2.0F / 15 - square * (17.0F / 315))));
   return fabsf(x) < 0.2F ? near : copysignf(far, x);
+}
+
+// The sine, `quarters` quarter turns further on. Like the hardware's, it is exact only for angles
+// of moderate size.
+static inline float sine(float x, uint32_t quarters) {
+  float turns = x * (float)M_2_PI, shifted = (fabsf(turns) < 0x1p22F ? turns : 0) + 0x1.8p23F;
+  float whole = shifted - 0x1.8p23F, t = fabsf(turns) < 0x1p22F ? x : x - x;
+  t = fmaf(whole, 0x1.777A5Cp-25F, fmaf(whole, -0x1.921FB6p0F, t));
+  float s = t * t;
+  float odd = t + t * s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880))));
+  float even = 1 + s * (-0.5F + s * (1.0F / 24 + s * (-1.0F / 720 + s * (1.0F / 40320))));
+  uint32_t quadrant = float_bits(shifted) + quarters;
+  return as_float(float_bits(quadrant & 1 ? even : s ? odd : t) ^ quadrant >> 1 << 31);
+}
+
+// To base 2, from the series of atanh.
+static inline float logarithm(float x) {
+  bool tiny = x < 0x1p-126F;
+  uint32_t bits = float_bits(tiny ? x * 0x1p23F : x);
+  int32_t exponent = (int32_t)(bits - 0x3F3504F3) >> 23;
+  float near_one = as_float(bits - ((uint32_t)exponent << 23));
+  float t = (near_one - 1) / (near_one + 1), s = t * t, first = (float)(2 * M_LOG2E);
+  float rest = s * first * (1.0F / 3 + s * (1.0F / 5 + s * (1.0F / 7 + s * (1.0F / 9))));
+  float result = (float)(exponent - (tiny ? 23 : 0)) + fmaf(t, first, t * rest);
+  return x > 0 && x < INFINITY ? result : x == 0 ? -INFINITY : x > 0 ? x : NAN;
 }

@@ -28,7 +28,7 @@ INLINE void load_tile(Row *out, const uint8_t *base, const uint32_t *offsets, bo
 #endif
 }
 
-// The halves in the low 16 bits of each lane. A NaN may become another.
+// The halves in the low 16 bits of each lane.
 INLINE FloatVector widen_halves(Vector halves) {
 #if defined(__AVX512F__)
   return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)halves));

@@ -30,20 +30,7 @@ void *memmove(void *out, const void *in, size_t size) {
   return out;
 }
 
-// Both units call the same functions for these, a lane at a time, so any will do.
-
-double sin(double x) {
-  return x + 1;
-}
-
-double cos(double x) {
-  return x + 2;
-}
-
-double log2(double x) {
-  return x + 3;
-}
-
+// Both units call the same function for this, a lane at a time, so any will do.
 uint64_t number_convert(uint64_t bits, uint32_t how) {
   return bits ^ how;
 }
