@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "eval/ptx/ptx.h"
+#include "eval/ptx/parse.h"
 
 // Where one variable's address goes within one function.
 typedef struct {

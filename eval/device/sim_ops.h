@@ -12,6 +12,7 @@ typedef struct {
   // The run was stopped by a budget, by its time limit or by its caller, through no fault of the
   // kernel's. It then has no finding, its outputs are incomplete, and the rest here is zero.
   bool cut_short;
+  double lacking_bytes; // if it was cut short as its resident blocks need more memory, how much
   // Of an estimate: the course of a sampled block depended on what other blocks would have written.
   bool rough;
   Counters counters; // those of memory are 0 unless the run has a time
@@ -22,6 +23,9 @@ typedef struct {
   double occupancy;   // resident warps over the most that fit, in the longest launch
   HotLines hot_lines; // the few with most of the modelled cost, the worst first
 } SimResult;
+
+// What any run may take for the registers, the shared and the local memory of its resident blocks.
+enum { SIM_WORKING_BYTES = 512 << 20 };
 
 // A run in which no block ends for this many warp instructions is in an endless loop, if its shape
 // is small.
@@ -34,9 +38,10 @@ typedef struct {
 } CheckedRun;
 
 typedef struct {
-  int cores;       // 0 is 1; the result is the same on any number
-  bool untimed;    // only the values are wanted, as of a reference
-  uint64_t budget; // if not 0, the run is cut short once it is on course to cost more
+  int cores;            // 0 is 1; the result is the same on any number
+  bool untimed;         // only the values are wanted, as of a reference
+  uint64_t budget;      // if not 0, the run is cut short once it is on course to cost more
+  uint64_t spare_bytes; // that it may take besides the tensors, and besides SIM_WORKING_BYTES
   // If not NULL, this is called now and then, from the caller's thread, with the share of the run's
   // warps that have ended. Returning false cuts the run short.
   bool (*progress)(void *context, double done);

@@ -1,8 +1,8 @@
 #include "eval/judge/kernel_run.h"
 
 #include "base/clock.h"
+#include "base/thread_pool.h"
 #include "eval/judge/cases/shapes.h"
-#include "eval/judge/thread_pool.h"
 #include "eval/judge/verify.h"
 
 // In every float type these are a NaN, a huge number and a huge negative one: `max` and `min`

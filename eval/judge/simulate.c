@@ -36,9 +36,12 @@ bool simulate_in_full(SimResult *out, Arena *arena, Device *device, RunRequest r
     run.launches += request.steps[i].kind == STEP_LAUNCH;
   request.seconds_limit = limits->deadline - run.start;
   options.cores = limits->cores;
+  options.spare_bytes = (uint64_t)MIN(limits->memory_bytes - bytes, 0x1p60);
   options.progress = watch;
   options.context = &run;
   device->sim->run_full(out, arena, device, &request, options);
+  if (out->lacking_bytes)
+    return FAIL_OUT_OF_MEMORY(err, limits, what, limits->memory_bytes + out->lacking_bytes);
   bool within_time = options.budget && !run.hopeless && clock_now() < limits->deadline;
   return !out->cut_short || within_time || FAIL_OUT_OF_TIME(err, limits, what);
 }

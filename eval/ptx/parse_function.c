@@ -179,6 +179,8 @@ static void parse_tuning(Parser *parser) {
   if (str_is(directive, ".pragma"))
     while (parser_until(parser, ";")) parser_take(parser);
   if (str_is(directive, ".maxntid")) function->max_threads = sizes[0] * sizes[1] * sizes[2];
+  function->bounds_blocks |= str_is(directive, ".minnctapersm");
+  function->bounds_registers |= str_is(directive, ".maxnreg");
   if (str_is(directive, ".reqntid")) memcpy(function->required_threads, sizes, sizeof sizes);
   if (str_is(directive, ".reqnctapercluster")) memcpy(function->cluster, sizes, sizeof sizes);
 }

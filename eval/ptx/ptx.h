@@ -86,9 +86,10 @@ typedef struct {
   VEC(PtxOperand) params, results; // variables in PTX_PARAM, or registers
   VEC(PtxRegister) registers;      // those that it uses
   VEC(PtxInstruction) instructions;
-  uint32_t max_threads;         // from `.maxntid`, or 0
-  uint32_t required_threads[3]; // from `.reqntid`, or zeros
-  uint32_t cluster[3];          // from `.reqnctapercluster`, or zeros
+  uint32_t max_threads;                 // from `.maxntid`, or 0
+  uint32_t required_threads[3];         // from `.reqntid`, or zeros
+  bool bounds_blocks, bounds_registers; // it has `.minnctapersm`, and `.maxnreg`
+  uint32_t cluster[3];                  // from `.reqnctapercluster`, or zeros
 } PtxFunction;
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "eval/device/sim/exec/collect.h"
+#include "eval/device/sim/exec/grid.h"
 #include "eval/device/sim/exec/launch.h"
 #include "eval/device/sim/lanes/units.h"
 #include "eval/device/sim/program.h"
@@ -86,9 +86,13 @@ void machine_unload(Machine *machine, Program *program) {
 void machine_launch(SimResult *out, Arena *arena, Machine *machine, const MachineLaunch *request) {
   *out = (SimResult){0};
   Arena scratch = {0};
-  Session session = {&machine->gpu,      request->program->name,
-                     &out->finding,      .timed = true,
-                     .poison = LEFTOVER, .work_limit = request->warp_instruction_limit};
+  Session session = {&machine->gpu,
+                     request->program->name,
+                     &out->finding,
+                     .timed = true,
+                     .poison = LEFTOVER,
+                     .memory_limit = UINT64_MAX,
+                     .work_limit = request->warp_instruction_limit};
   const Code *code = program_code(request->program, request->function, CODE_WHOLE);
   LaunchSetup setup = {.code = code,
                        .grid = request->grid,
@@ -99,11 +103,9 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
                        .registers = request->registers,
                        .cooperative = request->cooperative};
   Launch *launch = launch_open(&session, &setup, LAUNCH_EXACT);
-  if (launch && launch_all(launch)) {
-    Usage usage = {0};
-    launch_collect(&usage, &scratch, launch, 1);
+  Usage usage = {0};
+  if (launch && grid_run(&usage, &scratch, launch, 1))
     model_run(out, arena, &machine->gpu.model, &usage, 1);
-  }
   if (launch) launch_close(launch);
   arena_free(&scratch);
 }

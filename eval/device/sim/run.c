@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/lanes/units.h"
 
@@ -26,12 +25,6 @@ static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {
                        .spill_bytes = entry->spill_bytes};
 }
 
-// A run with a budget is likely to give up before it gets far into a large region.
-static bool uses_most(const Run *run, const Region *region) {
-  uint64_t budget = run->session.budget;
-  return run->is_full && (!budget || region->size <= budget * LANES);
-}
-
 // The run has its own copy, as others may be going on beside it.
 static void add_variable(Run *run, uint32_t variable) {
   const Program *program = run->request->module->program;
@@ -42,13 +35,14 @@ static void add_variable(Run *run, uint32_t variable) {
 }
 
 // Nothing but the request's own memory has an address while it runs.
-static void begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request) {
+void run_begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request) {
   *out = (SimResult){0};
   run->request = request;
   run->gpu = (Gpu){*model, .lanes = lanes_available(0)};
   run->session.gpu = &run->gpu;
   run->session.source_name = request->module->program->name;
   run->session.finding = &out->finding;
+  run->session.memory_limit += SIM_WORKING_BYTES;
   run->session.poison = request->poison;
   run->session.deadline = clock_now() + request->seconds_limit;
   for (const Binding *binding = request->bindings;
@@ -57,8 +51,7 @@ static void begin(Run *run, SimResult *out, const ChipModel *model, const RunReq
     region->name = binding->name;
     region->access = binding->access;
     region->element = dtype_info(binding->dtype)->size;
-    region->dense = uses_most(run, region);
-    if (region->dense) pages_expect_use(region->data, region->size);
+    region->dense = false;
     PUSH(&run->arena, run->regions, region);
   }
   for (size_t i = 0; i < request->module->variables.count; i++)
@@ -132,72 +125,14 @@ bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context) {
   return true;
 }
 
-static bool run_all_blocks(Run *run, Stage *stage, Launch *launch, void *context UNUSED) {
-  if (!launch_all(launch)) return false;
-  launch_collect(&stage->usage, &run->arena, launch, 1);
-  return true;
-}
-
-static void run_whole(Run *run) {
-  double warps = 0;
-  for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
-    warps +=
-        (double)grid_size(stage->setup.grid) * ceil((double)grid_size(stage->setup.block) / LANES);
-  run->session.all_warps = (uint64_t)warps;
-  run->session.pace = (double)run->session.budget / fmax(warps, 1);
-  if (run_stages(run, LAUNCH_EXACT, run_all_blocks, NULL)) session_check_outputs(&run->session);
-}
-
-// `arena` may be NULL unless the run is timed.
-static void finish(SimResult *out, Arena *arena, Run *run) {
+void run_finish(SimResult *out, Arena *arena, Run *run) {
   Usage *usages = NEW(&run->arena, Usage, run->stage_count);
   for (size_t i = 0; i < run->stage_count; i++) usages[i] = run->stages[i].usage;
   out->cut_short = run->session.cut_short;
+  out->lacking_bytes = (double)run->session.lacking_bytes;
   if (run_is_sound(run) && run->session.timed)
     model_run(out, arena, &run->gpu.model, usages, run->stage_count);
   for (size_t i = 0; !run->session.timed && !out->cut_short && i < run->stage_count; i++)
     counters_add(&out->counters, &usages[i].counters, 1);
   end(run);
-}
-
-void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
-                 CheckedRun options) {
-  Run run = {.is_full = true,
-             .session = {.checked = true,
-                         .backward = options.backward,
-                         .budget = options.budget,
-                         .stall_limit = options.stall_limit}};
-  begin(&run, out, model, request);
-  run_whole(&run);
-  finish(out, NULL, &run);
-}
-
-void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
-              FullRun options) {
-  Run run = {.is_full = true,
-             .session = {.timed = !options.untimed,
-                         .budget = options.budget,
-                         .progress = options.progress,
-                         .context = options.context}};
-  begin(&run, out, model, request);
-  run_whole(&run);
-  finish(out, arena, &run);
-}
-
-void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
-                  SampledRun options) {
-  Run run = {
-      .sampling = options,
-      .session = {.checked = true, .timed = true, .seed = options.seed, .budget = options.budget}};
-  begin(&run, out, model, request);
-  run_sample(out, &run);
-  finish(out, arena, &run);
-}
-
-void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
-                  const RunRequest *request, uint64_t budget) {
-  Run run = {.session.budget = budget};
-  begin(&run, out, model, request);
-  run_probe(&run, elements);
-  finish(out, NULL, &run);
 }

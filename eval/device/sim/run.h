@@ -32,8 +32,6 @@ typedef struct {
 typedef struct {
   Arena arena;
   const RunRequest *request;
-  SampledRun sampling; // zeroed unless the run is an estimate
-  bool is_full;        // every block is to run
   Gpu gpu;
   Session session;
   Stage *stages;
@@ -41,15 +39,11 @@ typedef struct {
   VEC(Region *) regions; // the bindings', then the variables'
 } Run;
 
-// As SimOps says of `check`, `run_full`, `estimate` and `compute_elements`.
-void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
-                 CheckedRun options);
-void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
-              FullRun options);
-void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
-                  SampledRun options);
-void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
-                  const RunRequest *request, uint64_t budget);
+// The run must start zeroed, but for its session's options.
+void run_begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request);
+
+// Fills in the result and frees the run. `arena` may be NULL unless the run is timed.
+void run_finish(SimResult *out, Arena *arena, Run *run);
 
 static inline bool run_is_sound(const Run *run) {
   return run->session.finding->verdict == VERDICT_OK && !run->session.cut_short;
@@ -63,9 +57,3 @@ bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context);
 
 // A launch of the stage's code, or for the modes of slices, of the slice.
 Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode);
-
-// sample.c: runs a few blocks of each stage, and fills in the stages' usages.
-void run_sample(SimResult *out, Run *run);
-
-// probe.c: runs the blocks that the elements need, and gives them their values if the budget lasts.
-void run_probe(Run *run, SampledElements elements);

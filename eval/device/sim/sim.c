@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "eval/device/sim/elements.h"
+#include "eval/device/sim/estimate.h"
+#include "eval/device/sim/full.h"
 #include "eval/device/sim/machine.h"
 #include "eval/device/sim/run.h"
 #include "eval/lang/cuda/compiler.h"
@@ -116,32 +119,24 @@ static bool sim_fill(Device *device UNUSED, Allocation *memory, const Fill *fill
   return true;
 }
 
-static uint8_t *view(Allocation *memory, size_t offset, size_t size, Error *err) {
-  Region *region = region_of(memory);
-  if (!region_holds(region, offset, size)) {
-    error_set(err, ERROR_ENVIRONMENT, "%zu bytes at %zu are outside an allocation of %zu", size,
-              offset, region->size);
-    return NULL;
-  }
-  if (size) region_touch(region, offset, size);
-  return region->data + offset;
+static bool is_within(const Allocation *memory, size_t offset, size_t size, Error *err) {
+  return (offset <= memory->size && size <= memory->size - offset) ||
+         FAIL(err, ERROR_ENVIRONMENT, "%zu bytes at %zu are outside an allocation of %zu", size,
+              offset, memory->size);
 }
 
 static bool sim_write(Device *device UNUSED, Allocation *memory, size_t offset, Str bytes,
                       Error *err) {
-  Region *region = region_of(memory);
-  if (!offset && bytes.size == region->size) region->pages_unready = 0;
-  uint8_t *data = view(memory, offset, bytes.size, err);
-  if (data && bytes.size) memcpy(data, bytes.data, bytes.size);
-  region->changed = true;
-  return data;
+  if (!is_within(memory, offset, bytes.size, err)) return false;
+  region_write(region_of(memory), bytes.data, offset, bytes.size);
+  return true;
 }
 
 static bool sim_read(void *out, Device *device UNUSED, Allocation *memory, size_t offset,
                      size_t size, Error *err) {
-  const uint8_t *data = view(memory, offset, size, err);
-  if (data && size) memcpy(out, data, size);
-  return data;
+  if (!is_within(memory, offset, size, err)) return false;
+  region_read(region_of(memory), out, offset, size);
+  return true;
 }
 
 static const ChipModel *model_of(const Device *device) {

@@ -8,6 +8,8 @@ static void summarise_global(Code *code, const Op *op) {
   bool counts = op->kind == OP_ATOMIC && (op->code == ATOMIC_ADD || op->code == ATOMIC_INC);
   code->has_strong_writes |= op->strong && op_writes_memory(op);
   code->communicates |= op->acquires;
+  code->depends_on_order |=
+      op->strong && op->kind != OP_LOAD && op->kind != OP_STORE && op->size >= 16;
   code->shares_work |= counts && op->in_loop && op->steers && op->ins.items[1] != ZERO;
 }
 
@@ -24,6 +26,7 @@ static void summarise(Code *code) {
     if (op_may_touch(op, SPACE_GLOBAL)) code->global_grain = MIN(code->global_grain, grain);
   }
   code->communicates &= code->has_strong_writes;
+  code->depends_on_order |= code->communicates;
 }
 
 static Closure reaching_branches(Arena *arena, const Code *code, bool through_memory) {

@@ -22,8 +22,14 @@ enum { SHARED_OFFSET_BITS = 18, SHARED_TAGS = 64, SHARED_RESERVED = 1024 };
 // Above that, an address in another block of the cluster has that block's rank plus one.
 enum { PEER_SHIFT = 24, NO_SUCH_PEER = 127 };
 
-// After the barriers that a kernel can name comes one for each warpgroup, and then the cluster's.
-enum { NAMED_BARRIERS = 16, BARRIERS = NAMED_BARRIERS + 8, CLUSTER_BARRIER = BARRIERS };
+// After the barriers that a kernel can name comes one for each warpgroup, then the cluster's, and
+// then the wait for registers.
+enum {
+  NAMED_BARRIERS = 16,
+  BARRIERS = NAMED_BARRIERS + 8,
+  CLUSTER_BARRIER = BARRIERS,
+  REGISTER_POOL
+};
 
 #define FUNCTION_ADDRESS(index) (((uint64_t)(index) + 1) << 4)
 
@@ -94,26 +100,27 @@ typedef struct {
 } Refs;
 
 typedef enum {
-  OP_LANES,       // `code` is a LaneCode
-  OP_NONE,        //
-  OP_BRANCH,      // in: a predicate, or nothing
-  OP_EXIT,        //
-  OP_TRAP,        // `code` is the Verdict, and `name` says why
-  OP_CLOCK,       //
-  OP_ACTIVE_MASK, //
-  OP_LOAD,        // in: address
-  OP_STORE,       // in: address, values
-  OP_ATOMIC,      // in: address, one or two values; `code` is an Atomic
-  OP_TOUCH,       // in: address; only notes where a load, or with `code` a store, would go
-  OP_FENCE,       //
-  OP_BARRIER,     // in: number, threads or 0, predicate; `code` is a BarrierKind
-  OP_EXCHANGE,    // in: member mask, values; `code` is an Exchange
-  OP_COPY,        // in: shared address, global address, bytes to read
-  OP_BULK,        // in: as BulkOperand says; `code` is a Bulk
-  OP_COMMIT,      //
-  OP_WAIT,        // `code` is how many groups of copies may stay pending
-  OP_MBARRIER,    // in: address, two values; `code` is an Mbarrier
-  OP_LOAD_MATRIX, // in: address; `code` is whether to transpose
+  OP_LANES,          // `code` is a LaneCode
+  OP_NONE,           //
+  OP_BRANCH,         // in: a predicate, or nothing
+  OP_EXIT,           //
+  OP_TRAP,           // `code` is the Verdict, and `name` says why
+  OP_CLOCK,          //
+  OP_ACTIVE_MASK,    //
+  OP_REGISTER_LIMIT, // `code` is how many registers each thread is to have
+  OP_LOAD,           // in: address
+  OP_STORE,          // in: address, values
+  OP_ATOMIC,         // in: address, one or two values; `code` is an Atomic
+  OP_TOUCH,          // in: address; only notes where a load, or with `code` a store, would go
+  OP_FENCE,          //
+  OP_BARRIER,        // in: number, threads or 0, predicate; `code` is a BarrierKind
+  OP_EXCHANGE,       // in: member mask, values; `code` is an Exchange
+  OP_COPY,           // in: shared address, global address, bytes to read
+  OP_BULK,           // in: as BulkOperand says; `code` is a Bulk
+  OP_COMMIT,         //
+  OP_WAIT,           // `code` is how many groups of copies may stay pending
+  OP_MBARRIER,       // in: address, two values; `code` is an Mbarrier
+  OP_LOAD_MATRIX,    // in: address; `code` is whether to transpose
   OP_STORE_MATRIX,
   OP_MMA,      // in: the rows of a, b and c
   OP_PRODUCTS, // waits for all but `code` groups of `wgmma`s; or with CLOSES_GROUP, ends one
@@ -313,9 +320,10 @@ typedef struct Code {
 
   // The log of the smallest store to each, which is how finely races must be followed.
   uint32_t global_grain, shared_grain;
-  bool uses_shared, acquires, has_cluster_barrier, reads_clock;
+  bool uses_shared, acquires, has_cluster_barrier;
   bool has_strong_writes; // to global memory
   bool communicates;      // its blocks may learn from each other, through strong ops
+  bool depends_on_order;  // of its blocks, in a way that deferring its atomics cannot keep
   bool shares_work;       // its blocks may take their work from a common counter
   Finding *refusal;       // why it cannot run, or NULL
 } Code;

@@ -198,6 +198,15 @@ static void decode_hint(Decoder *d, uint32_t has_result) {
   if (has_result) decode_output(d, ZERO, TYPE_U64);
 }
 
+// ptxas ignores it unless it can tell how many registers a thread starts with.
+static void decode_register_limit(Decoder *d, uint32_t unused UNUSED) {
+  const PtxFunction *entry = d->code->entry;
+  d->taken = UINT64_MAX;
+  if (entry->bounds_registers ||
+      (entry->bounds_blocks && (entry->max_threads || entry->required_threads[0])))
+    emit(d, (Op){OP_REGISTER_LIMIT, .code = decode_operand(d, 0)->bits & 0xFFFF});
+}
+
 #define ISSUED                                                                                     \
   { PIPE_NONE, 0, 1, 0 }
 
@@ -216,7 +225,7 @@ const Rule memory_rules[] = {
     {"createpolicy", decode_hint, true, ISSUED},
     {"nanosleep", decode_hint, false, ISSUED},
     {"pmevent", decode_hint, false, ISSUED},
-    {"setmaxnreg", decode_hint, false, ISSUED},
+    {"setmaxnreg", decode_register_limit, 0, ISSUED},
     {"griddepcontrol", decode_hint, false, ISSUED},
     {0},
 };

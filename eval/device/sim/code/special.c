@@ -96,7 +96,7 @@ Ref decode_special(Decoder *d, const char *name) {
   if (text_starts_with(name, "lanemask_")) return lane_mask(d, name + strlen("lanemask_"));
   if (!text_starts_with(name, "clock") && !text_starts_with(name, "globaltimer")) decode_refuse(d);
   value = emit_temporary(d, 2);
-  d->code->reads_clock = true;
+  d->code->depends_on_order = true;
   emit(d, (Op){OP_CLOCK, .outs = REFS(d, value)});
   return text_ends_with(name, "_hi") ? APPLY(d, LANE_HIGH, value) : value;
 }

@@ -29,14 +29,14 @@ static uint32_t flushed(uint32_t bits) {
 }
 
 // The L2 adds floats without subnormals.
-static inline uint32_t add_floats(const Region *region, uint32_t old, uint32_t value) {
-  if (region->space != SPACE_GLOBAL) return float_bits(as_float(old) + as_float(value));
+static inline uint32_t add_floats(bool global, uint32_t old, uint32_t value) {
+  if (!global) return float_bits(as_float(old) + as_float(value));
   return flushed(float_bits(as_float(flushed(old)) + as_float(flushed(value))));
 }
 
-static uint64_t combine_in(const Region *region, Atomic code, Type type, uint64_t old,
-                           uint64_t value, uint64_t swapped) {
-  if (type == TYPE_F32 && code == ATOMIC_ADD) return add_floats(region, old, value);
+static uint64_t combine_in(bool global, Atomic code, Type type, uint64_t old, uint64_t value,
+                           uint64_t swapped) {
+  if (type == TYPE_F32 && code == ATOMIC_ADD) return add_floats(global, old, value);
   return atomic_combine(code, type, old, value, swapped);
 }
 
@@ -56,7 +56,7 @@ void atomic_reduce(const Request *request, Parcel *parcel, Atomic code, Type typ
       uint64_t old = 0, value = 0;
       memcpy(&old, found.bytes + at, size);
       memcpy(&value, parcel->bytes + at, size);
-      value = combine_in(request->region, code, type, old, value, 0);
+      value = combine_in(request->region->space == SPACE_GLOBAL, code, type, old, value, 0);
       memcpy(parcel->bytes + at, &value, size);
       for (uint32_t i = at; found.origin.name && i < at + size; i++)
         parcel->garbage[i] |= found.garbage[i];
@@ -73,12 +73,37 @@ static void set_lane(Row *rows, uint32_t lane, uint64_t value) {
   rows[1].lane[lane] = (uint32_t)(value >> 32);
 }
 
-static uint64_t apply(const Request *request, uint64_t old, uint64_t value, uint64_t swapped) {
-  const Op *op = request->op;
+static uint64_t apply(const Op *op, bool global, uint64_t old, uint64_t value, uint64_t swapped) {
   if (op->size * 8 == type_bits(op->type))
-    return combine_in(request->region, op->code, op->type, old, value, swapped);
+    return combine_in(global, op->code, op->type, old, value, swapped);
   return atomic_combine(op->code, op->type, old & 0xFFFF, value & 0xFFFF, 0) |
          atomic_combine(op->code, op->type, old >> 16, value >> 16, 0) << 16;
+}
+
+bool atomics_commit(Launch *launch) {
+  if (!launch->deferred.count) return true;
+  if (!launch->session->await_turn(launch->session->context)) return launch->stopped = true, false;
+  for (size_t i = 0; i < launch->deferred.count; i++) {
+    const DeferredAtomic *atomic = &launch->deferred.items[i];
+    uint64_t bits = 0;
+    memcpy(&bits, atomic->memory, atomic->op->size);
+    bits = apply(atomic->op, true, bits, atomic->value, atomic->swapped);
+    memcpy(atomic->memory, &bits, atomic->op->size);
+  }
+  launch->deferred.count = 0;
+  return true;
+}
+
+static void defer(const Request *request) {
+  enum { MOST_DEFERRED = 1 << 18 };
+  Launch *launch = request->warp->launch;
+  const Op *op = request->op;
+  FOR_LANES (lane, request->mask)
+    PUSH(&launch->arena, launch->deferred,
+         (DeferredAtomic){op, request->region->data + request_offset(request, lane),
+                          lane_of(in_row(request->warp, op, 1), lane, op->size),
+                          lane_of(in_row(request->warp, op, 2), lane, op->size)});
+  if (launch->deferred.count > MOST_DEFERRED - LANES) atomics_commit(launch);
 }
 
 // True if it changed anything. `size` is the op's, and constant where this is inlined.
@@ -89,6 +114,7 @@ __attribute__((always_inline)) static inline bool update_sized(Row *olds, const 
             *swaps = row_of(request->warp, op->ins.items[2]);
   uint8_t *base = request->region->data + request->start;
   const uint32_t *offsets = request->pattern->spacing.offsets.lane;
+  bool global = request->region->space == SPACE_GLOBAL;
   bool changed = false, adds = op->code == ATOMIC_ADD, whole = !type_is_float(op->type);
   uint32_t flip = request->warp->launch->session->backward ? LANES - 1 : 0;
   FOR_LANES (turn, flip ? (uint32_t)(reverse(request->mask) >> 32) : request->mask) {
@@ -97,8 +123,8 @@ __attribute__((always_inline)) static inline bool update_sized(Row *olds, const 
     memcpy(&old, base + offsets[lane], size);
     uint64_t result = adds && whole ? old + value
                       : adds && size == 4 && op->type == TYPE_F32
-                          ? add_floats(request->region, old, value)
-                          : apply(request, old, value, lane_of(swaps, lane, size));
+                          ? add_floats(global, old, value)
+                          : apply(op, global, old, value, lane_of(swaps, lane, size));
     memcpy(base + offsets[lane], &result, size);
     set_lane(olds, lane, old);
     changed |= result != old;
@@ -146,7 +172,10 @@ static void run_atomic(const Request *request) {
   if (warp->launch->checked) race_write(request, NULL);
   left.origin = found.name ? found : garbage_among(warp, op->ins.items + 1, 2, request->mask);
   if (left.origin.name) follow_garbage(garbage, &left, request, found);
-  if (update(olds, request)) warp->launch->idle_polls = 0;
+  if (warp->launch->is_forked && request->buffer)
+    defer(request);
+  else if (update(olds, request))
+    warp->launch->idle_polls = 0;
   request_end_write(request, &left);
   if (op->outs.count)
     warp_write(warp, op->outs.items[0], olds, found.name ? garbage : NULL, found, request->mask);

@@ -140,6 +140,32 @@ bool execute_barrier(Warp *warp, const Op *op, uint32_t mask) {
   return !waits;
 }
 
+static bool take_registers(Warp *warp, const Op *op) {
+  int more = (int)op->code - warp->registers;
+  if (more > warp->block->free_registers) return false;
+  warp->block->free_registers -= more;
+  warp->registers += more;
+  return true;
+}
+
+// Only what `setmaxnreg.dec` gives up goes to the block's pool; what a warp exits with does not.
+bool execute_register_limit(Warp *warp, const Op *op, uint32_t mask) {
+  const Launch *launch = warp->launch;
+  if (!launch->setup.registers) return true;
+  if (!take_registers(warp, op)) {
+    warp_add_path(warp, (Path){index_of(launch, op), mask, PATH_AT_BARRIER, REGISTER_POOL});
+    return false;
+  }
+  FOR_LANES (index, warp->block->living) {
+    Warp *other = &warp->block->warps[index];
+    for (Path *path = other->paths; path < other->paths + other->path_count; path++)
+      if (path->state == PATH_AT_BARRIER && path->barrier == REGISTER_POOL &&
+          take_registers(other, &launch->code->ops.items[path->pc]))
+        *path = (Path){path->pc + 1, .mask = path->mask};
+  }
+  return true;
+}
+
 bool execute_exit(Warp *warp, const Op *op UNUSED, uint32_t mask) {
   Block *block = warp->block;
   if (warp->last_store && warp->last_store_mask & mask) {
@@ -170,7 +196,23 @@ static void report_stuck(Warp *warp, const Path *path) {
          op->name, first_lane(other->mask), warp->launch->code->ops.items[other->pc].line);
 }
 
+bool barrier_report_starvation(Block *block) {
+  FOR_LANES (index, block->living) {
+    Warp *warp = &block->warps[index];
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+      if (path->state != PATH_AT_BARRIER || path->barrier != REGISTER_POOL) continue;
+      const Op *op = &warp->launch->code->ops.items[path->pc];
+      return !report(warp, op, first_lane(path->mask), VERDICT_TIMEOUT,
+                     "is in a deadlock: `setmaxnreg` waits for %u registers a thread, but the "
+                     "block's threads started with %d each, and its other warps give up too few",
+                     op->code, warp->launch->setup.registers);
+    }
+  }
+  return false;
+}
+
 void barrier_report_deadlock(Block *block) {
+  barrier_report_starvation(block);
   for (PathState state = PATH_GATHERING; state >= PATH_AT_BARRIER; state--)
     FOR_LANES (index, block->living) {
       Warp *warp = &block->warps[index];

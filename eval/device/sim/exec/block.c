@@ -7,7 +7,7 @@
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/exec/barrier.h"
 #include "eval/device/sim/exec/copy.h"
-#include "eval/device/sim/exec/traffic.h"
+#include "eval/device/sim/exec/threading.h"
 #include "eval/device/sim/exec/warp.h"
 
 static uint32_t component(Dim3 vector, uint32_t axis) {
@@ -86,7 +86,7 @@ static void create_warp(Warp *warp, Block *block, uint32_t index) {
                                    .jumps = threading->jumps.items,
                                    .products = threading->products,
                                    .staging = threading->staging,
-                                   .observe = traffic_observe};
+                                   .observe = threading_observe};
 }
 
 static void create_shared(Block *block) {
@@ -137,6 +137,7 @@ static void start_warp(Warp *warp) {
   warp->path_count = 1;
   warp->depth = warp->progress = warp->threaded.rounds = warp->poll = warp->last_poll = 0;
   warp->last_store = NULL;
+  warp->registers = launch->setup.registers;
   warp->copies.count = warp->lasting_reads.count = warp->cluster_arrivals = 0;
   warp->clock.peers = warp->fenced.peers = NULL;
   if (warp->local.size) memset(warp->local.data, launch->session->poison, warp->local.size);
@@ -169,8 +170,9 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
   block->position = (double)index / (double)grid_size(launch->setup.grid);
   block->report = report;
   block->visits = NULL;
+  block->free_registers = 0;
   block->living = ALL_LANES >> (MAX_WARPS - launch->warp_count);
-  block->output_stores = block->depth = block->mbarriers.count = 0;
+  block->depth = block->mbarriers.count = 0;
   block->parting_store = NULL;
   memset(block->first_lines, 0, sizeof block->first_lines);
   FOR_LANES (number, block->used_barriers) block->barriers[number] = (Barrier){0};

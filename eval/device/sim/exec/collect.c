@@ -45,13 +45,13 @@ static void collect_buffer(BufferUse *sum, LaunchBuffer *use, double weight) {
   *sum = (BufferUse){.buffer = region,
                      .scratch = region->access == ACCESS_SCRATCH,
                      .size = (double)region->size,
-                     .low = (double)use->low,
-                     .high = (double)use->high,
+                     .low = sum->buffer ? fmin(sum->low, (double)use->low) : (double)use->low,
+                     .high = fmax(sum->high, (double)use->high),
                      .read = sum->read + weight * (double)use->read,
                      .reread = sum->reread + weight * (double)use->reread,
                      .written = sum->written + weight * (double)use->written,
                      .atomics = sum->atomics + weight * (double)use->atomics,
-                     .drift = sum->drift + weight * (double)use->drift * 0x1p-32,
+                     .drift = sum->drift + weight * (double)use->drift * 0x1p-20,
                      .blocks = sum->blocks + weight * (double)use->blocks};
   use->read = use->reread = use->written = use->atomics = use->drift = use->blocks = 0;
 }
@@ -70,9 +70,9 @@ void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
                      .ops = NEW(arena, OpUse, launch->code->ops.count)};
   threading_settle(launch);
   collect_ops(usage, launch, weight);
-  for (size_t i = 0; i < launch->touched.count; i++) {
+  for (size_t i = 0; i < launch->numbered.count; i++) {
     if (i == usage->buffers.count) PUSH(arena, usage->buffers, (BufferUse){0});
-    collect_buffer(&usage->buffers.items[i], launch->touched.items[i], weight);
+    collect_buffer(&usage->buffers.items[i], launch->numbered.items[i], weight);
   }
   counters_add(&usage->counters, &launch->counters, weight);
   usage->total_depth += weight * (double)launch->total_depth;

@@ -56,6 +56,7 @@ static void prepare(Launch *launch) {
   for (Ref i = 0; i < code->values.count; i++)
     if (value_differs_by_block(&code->values.items[i]))
       PUSH(&launch->arena, launch->block_values, i);
+  launch->buffer_count = space->count;
   launch->buffers = NEW(&launch->arena, LaunchBuffer, space->count);
   for (size_t i = 0; i < space->count; i++)
     launch->buffers[i] = (LaunchBuffer){space->regions[i], .low = space->regions[i]->size};
@@ -74,7 +75,6 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
                      .mode = mode,
                      .checked = session->checked && mode < LAUNCH_STORES,
                      .timed = session->timed && mode < LAUNCH_STORES,
-                     .serial = ++session->gpu->serial,
                      .threads = grid_size(setup->block),
                      .warp_count = (grid_size(setup->block) + LANES - 1) / LANES,
                      .shared_size =
@@ -101,9 +101,20 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
   return launch;
 }
 
+Launch *launch_fork(const Launch *first, Session *session) {
+  Launch *launch = launch_open(session, &first->setup, first->mode);
+  launch->is_forked = true;
+  for (size_t i = 0; i < first->numbered.count; i++) {
+    LaunchBuffer *buffer = &launch->buffers[first->numbered.items[i] - first->buffers];
+    launch_number_buffer(launch, buffer);
+    buffer->follows_reads = first->numbered.items[i]->uses & USE_WRITE;
+  }
+  return launch;
+}
+
 void launch_close(Launch *launch) {
-  for (size_t i = 0; launch->checked && i < launch->touched.count; i++)
-    race_forget(launch->touched.items[i]->region);
+  for (size_t i = 0; launch->checked && i < launch->numbered.count; i++)
+    race_forget(launch->numbered.items[i]->region);
   space_remove(&launch->session->gpu->space, &launch->workspace);
   bits_destroy(&launch->workspace.wanted, &launch->workspace);
   region_set_garbage(&launch->workspace, false);
@@ -158,13 +169,39 @@ static void make_room_for_patterns(Launch *launch) {
     launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;
 }
 
+// Of the blocks of one cluster. The race check's stamps take 24 bytes for each grain.
+static uint64_t cluster_bytes(const Launch *launch) {
+  const Code *code = launch->code;
+  uint64_t warp = code->row_count * sizeof(Row) + (uint64_t)LANES * code->local_bytes;
+  uint64_t block = launch->warp_count * warp + launch->shared_size;
+  if (launch->checked) block = 2 * block + (launch->shared_size >> code->shared_grain) * 24;
+  return launch->cluster_size * (block + sizeof(Block) + launch->warp_count * sizeof(Warp));
+}
+
+// NULL, with the run cut short, if there is no memory for another.
+static Block *take_block(Launch *launch) {
+  Session *session = launch->session;
+  if (launch->spare.count) return launch->spare.items[--launch->spare.count];
+  launch->memory_taken += cluster_bytes(launch);
+  if (launch->memory_taken <= session->memory_limit) return block_create(launch);
+  launch->stopped = true;
+  session->needs_one_core = launch->is_forked;
+  if (launch->is_forked) return NULL;
+  uint64_t resident =
+      launch->waiting.count ? MIN(launch->capacity, setup_clusters(&launch->setup)) : 1;
+  session->lacking_bytes =
+      MAX(resident * cluster_bytes(launch), launch->memory_taken) - session->memory_limit;
+  session->cut_short = true;
+  return NULL;
+}
+
 bool launch_block(Launch *launch, uint64_t index, BlockReport *report) {
   Session *session = launch->session;
   if (session->executed > session->next_look && !launch_may_go_on(launch)) return false;
   if (!wait_until_fewer(launch, launch_capacity(launch))) return false;
   make_room_for_patterns(launch);
-  Block *block =
-      launch->spare.count ? launch->spare.items[--launch->spare.count] : block_create(launch);
+  Block *block = take_block(launch);
+  if (!block) return false;
   block_start(block, index, report);
   if (!give_turn(launch, block)) PUSH(&launch->arena, launch->waiting, block);
   return !launch->stopped;
@@ -176,23 +213,4 @@ bool launch_finish(Launch *launch) {
 
 void launch_abandon(Launch *launch) {
   launch->waiting.count = 0;
-}
-
-static bool keeps_pace(Launch *launch) {
-  Session *session = launch->session;
-  session->cut_short |=
-      session->pace && (double)session->executed > session->pace * (double)session->started_warps;
-  session->started_warps += (uint64_t)launch->warp_count * launch->cluster_size;
-  return !session->cut_short;
-}
-
-// Kernels may count on an earlier block being resident, so only a grid that fits can run backward.
-bool launch_all(Launch *launch) {
-  enum { FEW_BLOCKS = 32 };
-  uint64_t count = setup_clusters(&launch->setup);
-  bool backward = launch->session->backward && count <= MIN(launch_capacity(launch), FEW_BLOCKS);
-  for (uint64_t index = 0; index < count; index++)
-    if (!keeps_pace(launch) || !launch_block(launch, backward ? count - 1 - index : index, NULL))
-      return false;
-  return launch_finish(launch);
 }

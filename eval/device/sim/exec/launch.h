@@ -24,5 +24,6 @@ bool launch_is_waiting(const Launch *launch);
 bool launch_finish(Launch *launch);
 void launch_abandon(Launch *launch);
 
-// Runs every block to its end. False if that brought a finding, or the run was cut short.
-bool launch_all(Launch *launch);
+// The same launch for another core, with a session of its own. The buffers of the first must all
+// have their numbers.
+Launch *launch_fork(const Launch *first, Session *session);

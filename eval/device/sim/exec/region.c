@@ -55,22 +55,42 @@ void region_fill(Region *region, const Fill *fill, uint8_t byte) {
   region->changed = false;
 }
 
-static void make_bytes(Region *region, size_t start, size_t end) {
+static void make_bytes(uint8_t *out, const Region *region, size_t start, size_t end) {
   size_t element = dtype_info(region->fill.dtype)->size;
   if (region->has_fill)
-    fill_generate(region->data + start, &region->fill, start / element, (end - start) / element);
+    fill_generate(out, &region->fill, start / element, (end - start) / element);
   else
-    memset(region->data + start, region->byte, end - start);
+    memset(out, region->byte, end - start);
 }
 
 void region_make_pages(Region *region, size_t offset, size_t size) {
-  if (size == region->size) pages_expect_use(region->data, size);
   for (size_t page = offset / PAGE; page * PAGE < offset + size; page++) {
     size_t first = page;
     while (page * PAGE < offset + size && !region->ready[page]) region->ready[page++] = true;
-    region->pages_unready -= page - first;
-    if (page > first) make_bytes(region, first * PAGE, MIN(region->size, page * PAGE));
+    if (page == first) continue;
+    __atomic_fetch_sub(&region->pages_unready, page - first, __ATOMIC_RELAXED);
+    make_bytes(region->data + first * PAGE, region, first * PAGE, MIN(region->size, page * PAGE));
   }
+}
+
+void region_read(const Region *region, void *out, size_t offset, size_t size) {
+  for (size_t at = offset, end = offset + size, step; at < end; at += step) {
+    size_t start = at / PAGE * PAGE;
+    uint8_t page[PAGE];
+    bool ready = !region->pages_unready || region->ready[at / PAGE];
+    step = region->pages_unready ? MIN(end, start + PAGE) - at : size;
+    if (!ready) make_bytes(page, region, start, MIN(region->size, start + PAGE));
+    memcpy((uint8_t *)out + (at - offset), ready ? region->data + at : page + (at - start), step);
+  }
+}
+
+void region_write(Region *region, const void *bytes, size_t offset, size_t size) {
+  if (!size) return;
+  if (size == region->size) region->pages_unready = 0;
+  region_touch(region, offset, size);
+  pages_expect_use(region->data, size);
+  memcpy(region->data + offset, bytes, size);
+  region->changed = true;
 }
 
 void *region_allocate(const Region *region, size_t size) {
@@ -99,24 +119,18 @@ void bits_destroy(uint64_t **bits, const Region *region) {
   *bits = NULL;
 }
 
-// Of the bits from `first` to `last`, those that lie in one word.
-static uint64_t within(size_t word, size_t first, size_t last) {
-  return (word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
-         (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
-}
-
 void bits_set(uint64_t *bits, const Region *region, size_t offset, size_t size) {
   int shift = __builtin_ctz(region_element(region));
   size_t first = offset >> shift, last = (offset + size - 1) >> shift;
   for (size_t word = first / 64; size && word <= last / 64; word++)
-    bits[word] |= within(word, first, last);
+    bits[word] |= bits_in_word(word, first, last);
 }
 
 bool bits_any(const uint64_t *bits, const Region *region, size_t offset, size_t size) {
   int shift = __builtin_ctz(region_element(region));
   size_t first = offset >> shift, last = (offset + size - 1) >> shift;
   for (size_t word = first / 64; size && word <= last / 64; word++)
-    if (bits[word] & within(word, first, last)) return true;
+    if (bits[word] & bits_in_word(word, first, last)) return true;
   return false;
 }
 

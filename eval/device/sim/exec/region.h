@@ -44,8 +44,8 @@ typedef struct {
   // Of shared memory: which sixty-fourths of it have been used since the last barrier.
   uint64_t chunks_written, chunks_logged;
 
-  // A bit for each element, in a sampled run or a probe; otherwise NULL.
-  uint64_t *covered, *wanted;
+  // A bit for each element, which says that a chosen element depends on it; or NULL.
+  uint64_t *wanted;
 } Region;
 
 // Zeroed memory, which costs nothing until it is touched.
@@ -61,11 +61,16 @@ void region_destroy(Region *region);
 // With no fill, every byte becomes `byte`.
 void region_fill(Region *region, const Fill *fill, uint8_t byte);
 
+// Threads may make different pages at once.
 void region_make_pages(Region *region, size_t offset, size_t size);
 
 static inline void region_touch(Region *region, size_t offset, size_t size) {
   if (region->pages_unready) region_make_pages(region, offset, size);
 }
+
+// The range must lie within the region. Reading makes no pages.
+void region_read(const Region *region, void *out, size_t offset, size_t size);
+void region_write(Region *region, const void *bytes, size_t offset, size_t size);
 
 // Zeroed memory that lies beside the data: a shadow, or stamps.
 void *region_allocate(const Region *region, size_t size);
@@ -81,6 +86,12 @@ static inline uint32_t region_element(const Region *region) {
 static inline uint64_t chunks_of(const Region *region, uint64_t start, uint32_t extent) {
   int shift = 58 - __builtin_clzll(region->size | 63);
   return UINT64_MAX << (start >> shift) & UINT64_MAX >> (63 - ((start + extent - 1) >> shift));
+}
+
+// Of the bits from `first` to `last`, those that lie in one word.
+static inline uint64_t bits_in_word(size_t word, size_t first, size_t last) {
+  return (word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
+         (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
 }
 
 // Maps of a bit for each element.

@@ -7,6 +7,7 @@
 #include "eval/device/sim/check/peers.h"
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/exec/footprint.h"
 #include "eval/device/sim/exec/threading.h"
 #include "eval/device/sim/exec/traffic.h"
 
@@ -164,25 +165,24 @@ __attribute__((noinline)) static bool find_pattern(Request *request, Pattern **l
   return true;
 }
 
-static void enlist(Launch *launch, LaunchBuffer *buffer) {
-  PUSH(&launch->arena, launch->touched, buffer);
-  buffer->ordinal = launch->touched.count;
-  if (launch->checked) buffer->region->grain = launch->code->global_grain;
-}
-
 static void prepare(Request *request) {
   Region *region = request->region;
   Pattern *pattern = request->pattern;
   Launch *launch = request->warp->launch;
-  if (launch->checked || launch->mode != LAUNCH_EXACT || region->pages_unready || region->covered)
+  if (launch->checked || launch->mode != LAUNCH_EXACT || region->pages_unready)
     pattern_find_spans(pattern, launch->lanes);
   request->buffer = region->space == SPACE_GLOBAL ? request->site->buffer : NULL;
-  if (request->buffer && !request->buffer->ordinal) enlist(launch, request->buffer);
+  if (request->buffer) {
+    if (!request->buffer->ordinal) launch_number_buffer(launch, request->buffer);
+    request->buffer->uses |= request->op->kind == OP_ATOMIC ? USE_ATOMIC
+                             : request->writes              ? USE_WRITE
+                                                            : USE_READ;
+    if (launch->is_forked) footprint_add(request);
+  }
   if (launch->cluster_size > 1) peers_check_access(request);
   if (request->op->kind == OP_TOUCH ||
       (request->op->kind == OP_BULK && request->op->code & BULK_TRACES))
     return;
-  if (region->dense) region_touch(region, 0, region->size);
   for (uint32_t i = 0; region->pages_unready && i < pattern->span_count; i++)
     region_make_pages(region, request->start + pattern->spans[i].offset, pattern->spans[i].size);
 }
@@ -218,9 +218,7 @@ static void note_guess(const Request *request) {
   bool hears_others =
       launch->mode == LAUNCH_SAMPLE && launch->code->communicates && request->op->acquires;
   if (!launch->session->incomplete && !hears_others && launch->mode < LAUNCH_STORES) return;
-  BlockReport *report = request->warp->block->report;
-  report->guessed = true;
-  report->steered |= request->op->steers || launch->mode >= LAUNCH_STORES;
+  request->warp->block->report->steered |= request->op->steers || launch->mode >= LAUNCH_STORES;
 }
 
 // Whether the memory may hold garbage.
@@ -265,20 +263,6 @@ void request_read(Parcel *parcel, const Request *request, uint32_t stride) {
           region->shadow[request_offset(request, lane) + i] ^ region->blank;
 }
 
-// Keeps one of the block's stores to outputs, each as likely as any other.
-static void pick_element(const Request *request) {
-  Block *block = request->warp->block;
-  uint64_t random =
-      rng_at(block->launch->session->seed + block->report->index, block->output_stores++);
-  if (block->output_stores > 1 && random % block->output_stores) return;
-  uint32_t lanes = request->mask;
-  for (uint32_t skipped = (random >> 32) * lane_count(lanes) >> 32; skipped; skipped--)
-    lanes &= lanes - 1;
-  uint64_t offset = request_offset(request, first_lane(lanes)) + (random >> 48) % request->size;
-  block->report->output = request->region;
-  block->report->element = offset / region_element(request->region);
-}
-
 static void mark(uint64_t *bits, const Request *request) {
   const Pattern *pattern = request->pattern;
   for (uint32_t i = 0; i < pattern->span_count; i++)
@@ -289,10 +273,7 @@ static void mark(uint64_t *bits, const Request *request) {
 void request_end_write(const Request *request, const Parcel *parcel) {
   Region *region = request->region;
   Warp *warp = request->warp;
-  region->changed = true;
-  if (region->covered) mark(region->covered, request);
-  if (warp->launch->mode == LAUNCH_SAMPLE && region->access != ACCESS_SCRATCH)
-    pick_element(request);
+  if (!region->changed) region->changed = true; // other cores read the region
   if (!warp->launch->checked) return;
   garbage_store(request, parcel);
   if (region->space == SPACE_LOCAL) return;
@@ -333,8 +314,6 @@ static void trace_store(const Request *request) {
   const Region *region = request->region;
   const Pattern *pattern = request->pattern;
   BlockReport *report = request->warp->block->report;
-  report->stored_bytes += lane_count(request->mask) * request->size;
-  if (region->covered) mark(region->covered, request);
   if (!region->wanted) return;
   report->lowest = MIN(report->lowest, region->address + request->start);
   for (uint32_t i = 0; i < pattern->span_count && !report->is_wanted; i++)

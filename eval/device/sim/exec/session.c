@@ -5,10 +5,14 @@
 
 enum { MOST_BLOCKS = 16 };
 
-void gpu_free(Gpu *gpu) {
+void gpu_free_caches(Gpu *gpu) {
   pattern_pool_free(&gpu->patterns);
-  free(gpu->space.regions);
   free(gpu->cache);
+}
+
+void gpu_free(Gpu *gpu) {
+  gpu_free_caches(gpu);
+  free(gpu->space.regions);
 }
 
 uint64_t grid_size(Dim3 grid) {

@@ -13,10 +13,13 @@ typedef struct {
   AddressSpace space;
   PatternPool patterns;
   struct CacheLine *cache;
-  uint64_t serial; // numbers launches and blocks
+  uint64_t serial; // numbers the blocks
 } Gpu;
 
 void gpu_free(Gpu *gpu);
+
+// For one that has borrowed its address space.
+void gpu_free_caches(Gpu *gpu);
 
 // A store of garbage to an output, which a later one may yet mend.
 typedef struct {
@@ -35,17 +38,21 @@ typedef struct {
   bool timed;    // requests are counted, and the caches modelled
   bool backward; // as in a CheckedRun
   uint8_t poison;
-  uint64_t seed;
   // In warp instructions; a limit of 0 is none. Past `budget` the run is cut short. It is a
   // `timeout` past `work_limit`, or `stall_limit` after the latest end of a block.
   uint64_t executed, budget, work_limit, stall_limit, latest_end;
   uint64_t next_look; // when launch_may_go_on is next due
   double deadline;    // by clock_now; 0 is none
-  // If not 0, launch_all cuts the run short when its blocks have cost more than this for each warp.
+  // If not 0, grid_run cuts the run short when its blocks have cost more than this for each warp.
   double pace;
   uint64_t started_warps, all_warps;
   bool (*progress)(void *context, double done); // as in a FullRun
+  // Of a core that shares a grid: waits until all earlier blocks have ended. False ends its launch.
+  bool (*await_turn)(void *context);
   void *context;
+  uint64_t memory_limit;  // of a launch's blocks, in bytes
+  uint64_t lacking_bytes; // as in a SimResult
+  bool needs_one_core;    // see grid.h
   bool cut_short;
   bool incomplete; // an earlier launch ran only some blocks, so what it wrote is a guess
   Spill spills[256];
@@ -66,20 +73,16 @@ typedef struct {
 typedef enum {
   LAUNCH_EXACT,
   LAUNCH_SAMPLE, // other blocks will not run, so what they would have told these is a guess
-  LAUNCH_STORES, // of a slice: marks what is covered, and sees what is wanted
+  LAUNCH_STORES, // of a slice: sees whether it writes what is wanted
   LAUNCH_LOADS,  // of a slice: marks what is loaded as wanted
 } LaunchMode;
 
 typedef struct {
   uint64_t index, instructions;
-  bool guessed; // it read a guess
-  bool steered; // and that may have changed its course; a slice has then lost track
-  // An element of an output that it wrote, picked at random.
-  Region *output;
-  uint64_t element;
+  bool steered; // it read a guess that may have changed its course; a slice has then lost track
   // Of a slice: whether it writes what is wanted, and the lowest address that it writes there.
   bool is_wanted;
-  uint64_t lowest, stored_bytes;
+  uint64_t lowest;
 } BlockReport;
 
 uint64_t grid_size(Dim3 grid);

@@ -42,3 +42,14 @@ bool launch_may_go_on(Launch *launch) {
   launch->stopped |= session->cut_short;
   return !session->cut_short;
 }
+
+void launch_number_buffer(Launch *launch, LaunchBuffer *buffer) {
+  PUSH(&launch->arena, launch->numbered, buffer);
+  buffer->ordinal = launch->numbered.count;
+  if (launch->checked) buffer->region->grain = launch->code->global_grain;
+}
+
+void launch_number_buffers(Launch *launch) {
+  for (size_t i = 0; i < launch->buffer_count; i++)
+    if (!launch->buffers[i].ordinal) launch_number_buffer(launch, &launch->buffers[i]);
+}

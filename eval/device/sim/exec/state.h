@@ -73,10 +73,13 @@ typedef struct {
   uint64_t poll, last_poll; // hashes of what it polled in this round of a loop, and in the last
   bool polled_global;
   uint64_t loop_state;
+  uint64_t idle_state; // as loop_state, of the lanes of `idle_mask`, while a deadlock is suspected
+  uint32_t idle_mask;
 
   const Op *last_store; // since the last barrier
   uint32_t last_store_mask;
 
+  int registers;             // of each thread, as `setmaxnreg` has left them
   uint32_t cluster_arrivals; // its lanes that the cluster's barrier has counted
 
   VEC(LastingRead) lasting_reads;
@@ -130,10 +133,11 @@ struct Block {
   uint32_t ordinal; // in the launch
   double position;  // in the grid, from 0 to 1
   BlockReport *report, own_report;
-  uint64_t output_stores, depth;
+  uint64_t depth;
   uint64_t first_lines[ANCHORS]; // that it used of each buffer, from 1; see traffic.c
   Warp *warps;
-  uint32_t living; // warps
+  uint32_t living;    // warps
+  int free_registers; // for each lane, those that its warps have given up
   bool waits_for_others;
 
   Region *shared; // one for each of the code's variables
@@ -179,12 +183,17 @@ typedef struct {
   uint8_t *staging;
 } Threading;
 
+enum { USE_READ = 1, USE_WRITE = 2, USE_ATOMIC = 4 };
+
 // What a launch has done to a region of global memory.
 typedef struct {
   Region *region;
-  uint32_t ordinal;    // in the order of first use, from 1; 0 before that
-  uint64_t last_block; // the serial of the latest to use it
-  uint64_t low, high;  // the rest is as in a BufferUse, with `drift` in units of 2⁻³²
+  uint32_t ordinal;         // in the order of first use, from 1; 0 before that
+  uint32_t uses;            // a USE_ bit for each kind of access
+  bool follows_reads;       // as the launch's first blocks have written here
+  uint64_t **footprints[2]; // of reads and of writes; see footprint.h
+  uint64_t last_block;      // the serial of the latest to use it
+  uint64_t low, high;       // the rest is as in a BufferUse, with `drift` in units of 2⁻²⁰
   uint64_t read, reread, written, atomics, drift, blocks;
 } LaunchBuffer;
 
@@ -203,6 +212,13 @@ typedef struct {
   uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
 } Site;
 
+// One lane's atomic, which waits for the blocks before its own.
+typedef struct {
+  const Op *op;
+  uint8_t *memory;
+  uint64_t value, swapped;
+} DeferredAtomic;
+
 struct Launch {
   Arena arena;
   Session *session;
@@ -211,7 +227,6 @@ struct Launch {
   LaunchSetup setup;
   LaunchMode mode;
   bool checked, timed;
-  uint64_t serial;
   uint32_t threads, warp_count, shared_size;
   Dim3 cluster;
   uint32_t cluster_size;
@@ -230,7 +245,11 @@ struct Launch {
   VEC(BlockRecord) blocks;
   VEC(uint32_t) segments; // for each time, its block's ordinal × MAX_WARPS + its warp
   LaunchBuffer *buffers;  // one for each region of the address space
-  VEC(LaunchBuffer *) touched;
+  size_t buffer_count;
+  VEC(LaunchBuffer *) numbered;
+  uint64_t memory_taken; // by its blocks and its footprints
+  bool is_forked;        // other cores run the rest of its grid
+  VEC(DeferredAtomic) deferred;
 
   Passage *passages;
   Site *sites;
@@ -298,3 +317,9 @@ typedef bool Execute(Warp *warp, const Op *op, uint32_t mask);
 
 // Stops the launch, and returns false, if the session's budget or time is spent.
 bool launch_may_go_on(Launch *launch);
+
+// Gives a buffer the next ordinal.
+void launch_number_buffer(Launch *launch, LaunchBuffer *buffer);
+
+// Numbers those that have not been used yet, so that it no longer matters which is used first.
+void launch_number_buffers(Launch *launch);

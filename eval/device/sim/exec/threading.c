@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "eval/device/sim/exec/footprint.h"
 #include "eval/device/sim/exec/traffic.h"
 
 static TileProduct tile_product_of(const Product *product, const uint32_t *indices) {
@@ -150,6 +151,14 @@ void threading_prepare(Launch *launch) {
   lay_out(&threading->forms[1], launch, all, true);
 }
 
+void threading_observe(ThreadedState *state, const AccessCache *cache, uint64_t start) {
+  Request *request = cache->request;
+  request->warp = (Warp *)((char *)state - offsetof(Warp, threaded));
+  request->start = start;
+  if (request->warp->launch->is_forked) footprint_add(request);
+  traffic_walk(request);
+}
+
 static void settle_cache(AccessCache *cache) {
   Request *request = cache->request;
   for (uint32_t i = 0; cache->mask && i < ACCESS_ALIGNMENTS; i++) {
@@ -194,7 +203,7 @@ static bool can_repeat(const Request *request, uint64_t operand) {
   if (region->space == SPACE_SHARED)
     return !((uint32_t)(operand + request->op->offset) >> PEER_SHIFT);
   if (region->space == SPACE_LOCAL) return is_uniformly_local(request);
-  return launch->mode == LAUNCH_EXACT && !launch->session->incomplete && !region->covered;
+  return launch->mode == LAUNCH_EXACT && !launch->session->incomplete;
 }
 
 void threading_remember(const Request *request) {
@@ -218,7 +227,7 @@ void threading_remember(const Request *request) {
   cache->memory = local                           ? MEMORY_LOCAL
                   : region->space == SPACE_SHARED ? MEMORY_SHARED
                                                   : MEMORY_GLOBAL;
-  cache->observed = request->buffer && warp->launch->timed && !request->op->hidden;
+  cache->observed = request->buffer && (warp->launch->timed || warp->launch->is_forked);
   cache->spacing = &pattern->spacing;
   cache->addresses = local ? &ZERO_ROW : &pattern->spacing.offsets;
   cache->lane_offset = cache->addresses->lane[lane];

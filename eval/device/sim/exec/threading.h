@@ -9,5 +9,8 @@ void threading_prepare(Launch *launch);
 // would have to know of the repeats.
 void threading_remember(const Request *request);
 
+// As a ThreadedState's `observe`.
+void threading_observe(ThreadedState *state, const AccessCache *cache, uint64_t start);
+
 // Adds what threaded code has done to the launch's counts, and empties the caches.
 void threading_settle(Launch *launch);

@@ -97,7 +97,7 @@ static inline void note_place(const Request *request) {
   use->high = MAX(use->high, request->start + request->pattern->extent);
   if (use->last_block == block->serial) return;
   use->last_block = block->serial;
-  use->drift += (int64_t)(0x1p32 * fabs((double)request->start / (double)use->region->size -
+  use->drift += (int64_t)(0x1p20 * fabs((double)request->start / (double)use->region->size -
                                         block->position));
   use->blocks++;
 }
@@ -205,14 +205,11 @@ void traffic_count_repeats(const Request *request, uint64_t times) {
   }
 }
 
-void traffic_count(const Request *request) {
-  if (request->buffer && is_counted(request)) (request->writes ? walk_write : walk_read)(request);
-  traffic_count_repeats(request, 1);
+void traffic_walk(const Request *request) {
+  if (is_counted(request)) (request->writes ? walk_write : walk_read)(request);
 }
 
-void traffic_observe(ThreadedState *state, const AccessCache *cache, uint64_t start) {
-  Request *request = cache->request;
-  request->warp = (Warp *)((char *)state - offsetof(Warp, threaded));
-  request->start = start;
-  (request->writes ? walk_write : walk_read)(request);
+void traffic_count(const Request *request) {
+  if (request->buffer) traffic_walk(request);
+  traffic_count_repeats(request, 1);
 }

@@ -11,5 +11,5 @@ void traffic_count(const Request *request);
 
 // For requests that threaded code repeats: what depends on their place in global memory is counted
 // for each, and the rest for many at once.
-void traffic_observe(ThreadedState *state, const AccessCache *cache, uint64_t start);
+void traffic_walk(const Request *request);
 void traffic_count_repeats(const Request *request, uint64_t times);

@@ -44,17 +44,18 @@ static bool execute_simple(Warp *warp, const Op *op, uint32_t mask) {
 }
 
 static Execute *const executors[OP_KIND_COUNT] = {
-    [OP_LANES] = execute_lanes,        [OP_NONE] = execute_simple,
-    [OP_EXIT] = execute_exit,          [OP_TRAP] = execute_simple,
-    [OP_CLOCK] = execute_simple,       [OP_ACTIVE_MASK] = execute_simple,
-    [OP_LOAD] = execute_load,          [OP_STORE] = execute_store,
-    [OP_ATOMIC] = execute_atomic,      [OP_TOUCH] = execute_touch,
-    [OP_FENCE] = execute_simple,       [OP_BARRIER] = execute_barrier,
-    [OP_EXCHANGE] = execute_exchange,  [OP_COPY] = execute_copy,
-    [OP_BULK] = execute_bulk,          [OP_COMMIT] = execute_commit,
-    [OP_WAIT] = execute_wait,          [OP_MBARRIER] = execute_mbarrier,
-    [OP_LOAD_MATRIX] = execute_matrix, [OP_STORE_MATRIX] = execute_matrix,
-    [OP_MMA] = execute_matrix,         [OP_PRODUCTS] = execute_products};
+    [OP_LANES] = execute_lanes,         [OP_REGISTER_LIMIT] = execute_register_limit,
+    [OP_NONE] = execute_simple,         [OP_EXIT] = execute_exit,
+    [OP_TRAP] = execute_simple,         [OP_CLOCK] = execute_simple,
+    [OP_ACTIVE_MASK] = execute_simple,  [OP_LOAD] = execute_load,
+    [OP_STORE] = execute_store,         [OP_ATOMIC] = execute_atomic,
+    [OP_TOUCH] = execute_touch,         [OP_FENCE] = execute_simple,
+    [OP_BARRIER] = execute_barrier,     [OP_EXCHANGE] = execute_exchange,
+    [OP_COPY] = execute_copy,           [OP_BULK] = execute_bulk,
+    [OP_COMMIT] = execute_commit,       [OP_WAIT] = execute_wait,
+    [OP_MBARRIER] = execute_mbarrier,   [OP_LOAD_MATRIX] = execute_matrix,
+    [OP_STORE_MATRIX] = execute_matrix, [OP_MMA] = execute_matrix,
+    [OP_PRODUCTS] = execute_products};
 
 // Counts the instructions up to a place, as threaded.h measures those.
 static void count_instructions(Warp *warp, uint32_t place) {
@@ -109,14 +110,15 @@ static bool run_straight(Warp *warp, uint32_t *pc, uint32_t mask, uint32_t stop)
   }
 }
 
-// A hash of what the loop's course depends on, or 0 if that is more than its own registers.
-static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask) {
+// A hash of the registers that the loop's course depends on. Unless it `polls`, it is 0 if the
+// course depends on more than those.
+static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask, bool polls) {
   const Code *code = warp->launch->code;
   uint32_t end = branch - code->ops.items;
   uint64_t hash = rng_at(end, mask);
   for (const Op *op = &code->ops.items[branch->target]; op < branch; op++) {
     bool pure = op->kind == OP_LANES || op->kind == OP_BRANCH || op->kind == OP_NONE;
-    if (op->steers && !pure) return 0;
+    if (op->steers && !pure && !polls) return 0;
     for (uint32_t i = 0; op->steers && i < op->outs.count; i++) {
       const Value *value = &code->values.items[op->outs.items[i]];
       for (uint32_t row = 0; value->last >= end && row < value->rows; row++)
@@ -129,11 +131,29 @@ static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask) {
 // Now and then, compares two rounds of a loop.
 static bool watch_loop(Warp *warp, const Op *branch, uint32_t mask) {
   if (warp->threaded.rounds % WATCH_PERIOD > 1 || warp->threaded.rounds < WATCH_PERIOD) return true;
-  uint64_t state = loop_state(warp, branch, mask), before = warp->loop_state;
+  uint64_t state = loop_state(warp, branch, mask, false), before = warp->loop_state;
   warp->loop_state = state;
   if (!state || state != before || warp->threaded.rounds % WATCH_PERIOD == 0) return true;
   return report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
                 "is in an endless loop: nothing that its condition depends on changes");
+}
+
+// A loop that polls in vain may still be getting on with its own work, which shows in its
+// registers.
+static void count_idle_round(Warp *warp, const Op *branch, uint32_t mask) {
+  Launch *launch = warp->launch;
+  if (++launch->idle_polls < DEADLOCK_POLLS / 2) {
+    warp->idle_state = 0;
+    return;
+  }
+  uint64_t state = loop_state(warp, branch, mask, true), before = warp->idle_state;
+  warp->idle_state = warp->idle_mask == mask || !before ? state : before;
+  if (!before) warp->idle_mask = mask;
+  if (before && warp->idle_state != before)
+    launch->idle_polls = 0;
+  else if (launch->idle_polls > DEADLOCK_POLLS && !barrier_report_starvation(warp->block))
+    report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
+           "is in a deadlock: it waits in this loop for something that no running thread does");
 }
 
 // Whether the lanes should let others run, as they poll and what they see has not changed.
@@ -142,9 +162,7 @@ static bool should_rest(Warp *warp, const Op *branch, uint32_t mask) {
   warp->block->waits_for_others |= idle && warp->polled_global;
   warp->last_poll = warp->poll;
   warp->poll = warp->polled_global = 0;
-  if (idle && ++warp->launch->idle_polls > DEADLOCK_POLLS)
-    report(warp, branch, first_lane(mask), VERDICT_TIMEOUT,
-           "is in a deadlock: it waits in this loop for something that no running thread does");
+  if (idle) count_idle_round(warp, branch, mask);
   return idle || warp->threaded.rounds % FAIR_ROUNDS == 0;
 }
 

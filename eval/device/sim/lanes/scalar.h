@@ -170,9 +170,10 @@ static inline float logarithm(float x) {
   bool tiny = x < 0x1p-126F;
   uint32_t bits = float_bits(tiny ? x * 0x1p23F : x);
   int32_t exponent = (int32_t)(bits - 0x3F3504F3) >> 23;
-  float near_one = as_float(bits - ((uint32_t)exponent << 23));
-  float t = (near_one - 1) / (near_one + 1), s = t * t, first = (float)(2 * M_LOG2E);
-  float rest = s * first * (1.0F / 3 + s * (1.0F / 5 + s * (1.0F / 7 + s * (1.0F / 9))));
-  float result = (float)(exponent - (tiny ? 23 : 0)) + fmaf(t, first, t * rest);
+  double near_one = as_float(bits - ((uint32_t)exponent << 23));
+  double t = (near_one - 1) / (near_one + 1), s = t * t;
+  double high = 1.0 / 9 + s * (1.0 / 11 + s * (1.0 / 13 + s * (1.0 / 15)));
+  double series = 1 + s * (1.0 / 3 + s * (1.0 / 5 + s * (1.0 / 7 + s * high)));
+  float result = (float)(exponent - (tiny ? 23 : 0) + 2 * M_LOG2E * t * series);
   return x > 0 && x < INFINITY ? result : x == 0 ? -INFINITY : x > 0 ? x : NAN;
 }

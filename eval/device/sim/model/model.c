@@ -107,6 +107,7 @@ static double demand_memory(Demand *demand, Model *model, const Usage *usage) {
   double footprint = 0, fetched = 0, asked = 0;
   for (size_t i = 0; i < usage->buffers.count; i++) {
     const BufferUse *use = &usage->buffers.items[i];
+    if (!use->high) continue;
     double extent = extent_of(use), written = fmin(use->written * SECTOR, extent);
     double warm = warmth(model, use->buffer);
     fetched += bytes_fetched(model, usage, use, warm);

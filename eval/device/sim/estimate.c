@@ -1,4 +1,5 @@
-// An estimate: a few blocks of each launch stand for all.
+#include "eval/device/sim/estimate.h"
+
 #include <math.h>
 
 #include "base/rng.h"
@@ -13,7 +14,7 @@ typedef struct {
   Run *run;
   Stage *stage;
   Launch *launch;
-  uint64_t blocks, effort, spent;
+  uint64_t blocks, seed, effort, spent;
   VEC(BlockReport *) reports;
   size_t weighed; // so many of the reports are in the stage's usage
 } Sampler;
@@ -53,7 +54,7 @@ static bool has_enough(const Sampler *sampler, uint64_t pairs, bool even) {
 // A block and its mirror image cancel any trend along the grid's axes, such as a causal mask makes.
 // Steps of the golden ratio spread the pairs evenly, from a start that the kernel cannot foresee.
 static void take_pairs(Sampler *sampler) {
-  Rng rng = {rng_at(sampler->run->sampling.seed, sampler->stage - sampler->run->stages)};
+  Rng rng = {rng_at(sampler->seed, sampler->stage - sampler->run->stages)};
   uint64_t half = sampler->blocks / 2 - 1, least = UINT64_MAX, most = 0;
   double place = rng_unit(&rng);
   for (uint64_t pairs = 1; pairs <= MIN(half, MAX_PAIRS) && can_go_on(sampler); pairs++) {
@@ -120,17 +121,24 @@ static void start_guessing(Run *run) {
   }
 }
 
+typedef struct {
+  SimResult *out;
+  SampledRun options;
+} Estimate;
+
 // A launch may use half of the budget that is left, so that one that is too long hides no later
 // one.
 static bool sample_stage(Run *run, Stage *stage, Launch *launch, void *context) {
-  SimResult *out = context;
+  SimResult *out = ((Estimate *)context)->out;
+  SampledRun options = ((Estimate *)context)->options;
   Session *session = &run->session;
   bool is_last = stage + 1 == run->stages + run->stage_count;
-  uint64_t left = run->sampling.budget - MIN(session->executed, run->sampling.budget);
+  uint64_t left = options.budget - MIN(session->executed, options.budget);
   session->budget = session->executed + MAX(is_last ? left : left / 2, 1);
   session->next_look = session->executed;
-  Sampler sampler = {run, stage, launch, setup_clusters(&stage->setup),
-                     .effort = run->sampling.effort / run->stage_count};
+  Sampler sampler = {run,          stage,
+                     launch,       setup_clusters(&stage->setup),
+                     options.seed, .effort = options.effort / run->stage_count};
   sample_launch(&sampler);
   for (size_t i = 0; i < sampler.reports.count; i++)
     out->rough |= sampler.reports.items[i]->steered;
@@ -140,8 +148,13 @@ static bool sample_stage(Run *run, Stage *stage, Launch *launch, void *context) 
   return true;
 }
 
-void run_sample(SimResult *out, Run *run) {
-  if (run_stages(run, LAUNCH_SAMPLE, sample_stage, out) && !run->session.incomplete)
-    session_check_outputs(&run->session);
-  run->session.cut_short = out->cut_short && run_is_sound(run);
+void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+                  SampledRun options) {
+  Run run = {.session = {.checked = true, .timed = true, .budget = options.budget}};
+  run_begin(&run, out, model, request);
+  if (run_stages(&run, LAUNCH_SAMPLE, sample_stage, &(Estimate){out, options}) &&
+      !run.session.incomplete)
+    session_check_outputs(&run.session);
+  run.session.cut_short = out->cut_short && run_is_sound(&run);
+  run_finish(out, arena, &run);
 }

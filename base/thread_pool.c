@@ -1,4 +1,4 @@
-#include "eval/judge/thread_pool.h"
+#include "base/thread_pool.h"
 
 #include <pthread.h>
 
@@ -30,7 +30,8 @@ static void *work(void *object) {
   ThreadPool *pool = object;
   pthread_mutex_lock(&pool->lock);
   while (pool->next < pool->end)
-    if (pool->tasks->must_wait(pool->tasks->context, pool->next, pool->running))
+    if (pool->tasks->must_wait &&
+        pool->tasks->must_wait(pool->tasks->context, pool->next, pool->running))
       pthread_cond_wait(&pool->freed, &pool->lock);
     else
       run_next(pool);

@@ -1,10 +1,8 @@
-// Gives chosen elements of the outputs their true values, by running only the blocks that they
-// need.
-//
 // Going backward through the launches, a slice that works out nothing but addresses shows which
 // blocks write what is wanted. What those blocks read is then wanted from the launches before.
-#include <string.h>
+#include "eval/device/sim/elements.h"
 
+#include "eval/device/sim/check/report.h"
 #include "eval/device/sim/run.h"
 
 // Up to so many elements, searching for each one's block is quicker than looking at every block.
@@ -143,16 +141,18 @@ static void read_element(const Run *run, SampledElement *element) {
   Region *region = run->regions.items[element->binding];
   uint64_t offset = element->index * region->element;
   element->known = element->index < region->size / region->element;
-  if (!element->known) return;
-  region_touch(region, offset, region->element);
-  memcpy(&element->bits, region->data + offset, region->element);
+  if (element->known) region_read(region, &element->bits, offset, region->element);
 }
 
-void run_probe(Run *run, SampledElements elements) {
+void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
+                  const RunRequest *request, uint64_t budget) {
+  Run run = {.session.budget = budget};
+  run_begin(&run, out, model, request);
   for (size_t i = 0; i < elements.count; i++)
     elements.items[i] =
         (SampledElement){elements.items[i].binding, .index = elements.items[i].index};
-  plan(run, elements);
-  if (!run_is_sound(run) || !run_stages(run, LAUNCH_EXACT, run_picks, NULL)) return;
-  for (size_t i = 0; i < elements.count; i++) read_element(run, &elements.items[i]);
+  plan(&run, elements);
+  if (run_is_sound(&run) && run_stages(&run, LAUNCH_EXACT, run_picks, NULL))
+    for (size_t i = 0; i < elements.count; i++) read_element(&run, &elements.items[i]);
+  run_finish(out, NULL, &run);
 }

@@ -7,6 +7,7 @@ typedef struct {
   size_t count;
   bool (*run)(void *context, size_t task); // false ends the work
   // Whether `task` must wait for the tasks before it, of which those in `running` have not ended.
+  // It may be NULL.
   bool (*must_wait)(void *context, size_t task, const bool *running);
   void *context;
 } Tasks;

@@ -1,0 +1,112 @@
+#include "eval/device/sim/full.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/thread_pool.h"
+#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/exec/grid.h"
+#include "eval/device/sim/run.h"
+
+enum { FILL_STRIDE = 1 << 21 };
+
+typedef struct {
+  Region *region;
+  const Session *session;
+} RegionFill;
+
+static bool fill_part(void *context, size_t part) {
+  const RegionFill *fill = context;
+  size_t start = part * FILL_STRIDE;
+  region_make_pages(fill->region, start, MIN(fill->region->size - start, FILL_STRIDE));
+  return clock_now() <= fill->session->deadline;
+}
+
+// A run with a budget is likely to give up before it gets far into a large region, whose pages are
+// then left to be made as they are touched.
+static bool make_regions(Run *run, int cores) {
+  uint64_t budget = run->session.budget;
+  for (size_t i = 0; i < run->regions.count && !run->session.cut_short; i++) {
+    Region *region = run->regions.items[i];
+    region->dense = !budget || region->size <= budget * LANES;
+    if (!region->dense || !region->pages_unready) continue;
+    pages_expect_use(region->data, region->size);
+    Tasks tasks = {(region->size + FILL_STRIDE - 1) / FILL_STRIDE, fill_part,
+                   .context = &(RegionFill){region, &run->session}};
+    run->session.cut_short = thread_pool_run(&tasks, cores) < tasks.count;
+  }
+  return !run->session.cut_short;
+}
+
+static bool run_grid(Run *run, Stage *stage, Launch *launch, void *context) {
+  int cores = *(const int *)context;
+  stage->usage = (Usage){0};
+  return make_regions(run, cores) && grid_run(&stage->usage, &run->arena, launch, cores);
+}
+
+static void run_whole(Run *run, int cores) {
+  Session *session = &run->session;
+  double warps = 0;
+  for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
+    warps +=
+        (double)grid_size(stage->setup.grid) * ceil((double)grid_size(stage->setup.block) / LANES);
+  session->all_warps = (uint64_t)warps;
+  session->pace = (double)session->budget / fmax(warps, 1);
+  session->executed = session->next_look = session->started_warps = session->latest_end = 0;
+  session->needs_one_core = false;
+  if (run_stages(run, LAUNCH_EXACT, run_grid, &cores)) session_check_outputs(session);
+}
+
+void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
+                 CheckedRun options) {
+  Run run = {.session = {.checked = true,
+                         .backward = options.backward,
+                         .budget = options.budget,
+                         .stall_limit = options.stall_limit}};
+  run_begin(&run, out, model, request);
+  run_whole(&run, 1);
+  run_finish(out, NULL, &run);
+}
+
+// A run on several cores may have to start again, from what tensors that are updated in place held
+// at first. A fill can be made again, and the rest is copied. NULL if there is no room for that.
+static uint8_t **save_inouts(Run *run) {
+  uint8_t **copies = NEW(&run->arena, uint8_t *, run->regions.count);
+  size_t room = run->session.memory_limit / 2;
+  for (size_t i = 0; i < run->regions.count; i++) {
+    Region *region = run->regions.items[i];
+    if (region->access != ACCESS_INOUT || (region->has_fill && !region->changed)) continue;
+    if (region->size > room) return NULL;
+    room -= region->size;
+    region_read(region, copies[i] = arena_alloc(&run->arena, region->size, 1), 0, region->size);
+  }
+  return copies;
+}
+
+static void restore_inouts(Run *run, uint8_t *const *copies) {
+  for (size_t i = 0; i < run->regions.count; i++) {
+    Region *region = run->regions.items[i];
+    if (copies[i])
+      region_write(region, copies[i], 0, region->size);
+    else if (region->access == ACCESS_INOUT)
+      region_fill(region, &region->fill, 0);
+  }
+}
+
+void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
+              FullRun options) {
+  Run run = {.session = {.timed = !options.untimed,
+                         .budget = options.budget,
+                         .memory_limit = options.spare_bytes,
+                         .progress = options.progress,
+                         .context = options.context}};
+  run_begin(&run, out, model, request);
+  uint8_t **inouts = options.cores > 1 ? save_inouts(&run) : NULL;
+  run_whole(&run, inouts ? options.cores : 1);
+  if (inouts && run.session.needs_one_core) {
+    restore_inouts(&run, inouts);
+    run_whole(&run, 1);
+  }
+  run_finish(out, arena, &run);
+}
