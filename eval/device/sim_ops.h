@@ -15,6 +15,8 @@ typedef struct {
   double lacking_bytes; // if it was cut short as its resident blocks need more memory, how much
   // Of an estimate: the course of a sampled block depended on what other blocks would have written.
   bool rough;
+  // Of a run with a time: some launch loads from a buffer that it also writes.
+  bool reads_own_writes;
   Counters counters; // those of memory are 0 unless the run has a time
   double time_us;    // modelled, from the first step's start to the last one's end
   // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency" or

@@ -34,13 +34,13 @@ typedef struct {
   Arena arena;
   KernelRun *run;
   TestCases test_cases;
-  VEC(uint64_t) race_budgets; // for each, as kernel_run_check takes it
+  bool without_races;
 } CheckList;
 
 static bool check_item(KernelRun *run, size_t index, void *context, Error *err) {
   const CheckList *list = context;
   TestCase *test_case = list->test_cases.items[index];
-  bool ok = kernel_run_check(run, test_case, list->race_budgets.items[index], err);
+  bool ok = kernel_run_check(run, test_case, list->without_races ? 0 : BUDGET_RACES, err);
   if (!test_case->kept) test_case_forget(test_case);
   return ok;
 }
@@ -52,12 +52,10 @@ static bool go_through(CheckList *list, Error *err) {
   return ok;
 }
 
-static void add_case(CheckList *list, TestCase *test_case, uint64_t race_budget) {
+static void add_case(CheckList *list, TestCase *test_case) {
   PUSH(&list->arena, list->test_cases, test_case);
-  PUSH(&list->arena, list->race_budgets, race_budget);
 }
 
-// The first test case of a shape is worth more to the race checks, which the values seldom steer.
 static void add_shape(CheckList *list, const Workload *workload, InputQuota quota) {
   KernelRun *run = list->run;
   const Problem *problem = run->suite->problem;
@@ -65,24 +63,18 @@ static void add_shape(CheckList *list, const Workload *workload, InputQuota quot
   // Spikes only show in a sum, and a large output has sums enough.
   if (quota.kept && !few) quota.end = MIN(quota.end, DISTRIBUTION_SPIKY);
   if (quota.kept && !has_default_fills(problem, &workload->settings)) quota.end = 1;
-  uint64_t race_budget = 4 * (uint64_t)BUDGET_RACES;
   for (uint64_t set = 0; set < (few ? quota.sets_if_few : quota.sets); set++)
     for (InputDistribution distribution = quota.first; distribution < quota.end; distribution++) {
       InputSpec spec = {*workload, distribution, .seed = quota.kept ? 0 : rng_next(&run->rng)};
-      add_case(list,
-               quota.kept ? test_suite_case(run->suite, workload, distribution, set)
-                          : test_case_create(&list->arena, spec),
-               race_budget);
-      race_budget = BUDGET_RACES;
+      add_case(list, quota.kept ? test_suite_case(run->suite, workload, distribution, set)
+                                : test_case_create(&list->arena, spec));
     }
 }
 
-// The smallest shape is always checked for races, whatever that costs.
 bool check_standard_shapes(KernelRun *run, Error *err) {
   TestCases standard = run->suite->standard;
   CheckList list = {.run = run};
-  for (size_t i = 0; i < standard.count; i++)
-    add_case(&list, standard.items[i], i < 2 ? SIM_STALL_LIMIT : BUDGET_RACES);
+  for (size_t i = 0; i < standard.count; i++) add_case(&list, standard.items[i]);
   return go_through(&list, err);
 }
 
@@ -102,27 +94,43 @@ bool check_listed_shapes(KernelRun *run, Error *err) {
   return go_through(&list, err);
 }
 
-// Takes the timed inputs off the list, with those of the rest that the budget does not pay for.
-static void keep_affordable(CheckList *list, size_t first, double cost) {
-  TestCase **test_cases = list->test_cases.items + first;
-  size_t count = list->test_cases.count - first - 1;
-  cost += (double)test_cases[0]->cost +
-          test_case_bytes(list->run->suite, test_cases[0]) / BYTES_AN_INSTRUCTION;
-  for (size_t i = 0; i < count; i++) test_cases[i] = test_cases[i + 1];
-  if (list->run->suite->device->sim) count = MIN(count, (size_t)(BUDGET_OTHER_INPUTS / cost));
-  list->test_cases.count = list->race_budgets.count = first + count;
-  for (size_t i = 1; i < count; i++) list->race_budgets.items[first + i] = 0;
+// The first elements and the last, whose blocks are quick to find.
+static bool check_ends(KernelRun *run, const InputSpec *spec, Error *err) {
+  Arena arena = {0};
+  const Array *layouts = oracle_layouts(&arena, run->suite->oracle, spec, err);
+  Selection ends =
+      layouts ? selection_draw(&arena, run->suite->problem, layouts, 0, run->rng) : (Selection){0};
+  bool ok = layouts && kernel_run_check_elements(run, spec, &ends, err);
+  arena_free(&arena);
+  return ok;
 }
 
-bool check_other_inputs(KernelRun *run, const uint64_t *costs, Error *err) {
+// The first test case of a workload is the timed one. Of the others, those that the budget pays for
+// run in full, and the first two are at least looked at.
+static bool check_workload_again(KernelRun *run, const Workload *workload, const SimResult *timed,
+                                 Error *err) {
+  enum { LOOKED_AT = 2 };
+  CheckList list = {.run = run, .without_races = true};
+  add_shape(&list, workload, EVERY_DISTRIBUTION);
+  const TestCase *first = *list.test_cases.items++;
+  size_t others = --list.test_cases.count;
+  bool ok = !timed->reads_own_writes ||
+            kernel_run_check_races(run, &first->spec, BUDGET_TIMED_RACES, err);
+  double cost = (double)timed->counters.warp_instructions + (double)first->cost +
+                test_case_bytes(run->suite, first) / BYTES_AN_INSTRUCTION;
+  if (run->suite->device->sim)
+    list.test_cases.count = MIN(others, (size_t)(BUDGET_OTHER_INPUTS / cost));
+  for (size_t i = list.test_cases.count; ok && i < MIN(others, LOOKED_AT); i++)
+    ok = check_ends(run, &list.test_cases.items[i]->spec, err);
+  if (!ok) list.test_cases.count = 0;
+  return go_through(&list, err) && ok;
+}
+
+bool check_other_inputs(KernelRun *run, const SimResult *timed, Error *err) {
   const Problem *problem = run->suite->problem;
-  CheckList list = {.run = run};
-  for (size_t i = 0; i < problem->workloads.count; i++) {
-    size_t first = list.test_cases.count;
-    add_shape(&list, &problem->workloads.items[i], EVERY_DISTRIBUTION);
-    keep_affordable(&list, first, (double)costs[i]);
-  }
-  return go_through(&list, err);
+  for (size_t i = 0; i < problem->workloads.count && kernel_run_is_open(run); i++)
+    if (!check_workload_again(run, &problem->workloads.items[i], &timed[i], err)) return false;
+  return true;
 }
 
 static double warps_at(const Program *program, const Workload *workload, size_t *launches) {
@@ -226,7 +234,7 @@ static bool list_few_sms(CheckList *list, SmVariants *programs, Error *err) {
   TestSuite *suite = list->run->suite;
   for (size_t i = suite->standard.count; i-- && list->test_cases.count < CASES_WITH_FEW_SMS;)
     if (has_fewer_blocks(programs, &suite->standard.items[i]->spec.workload))
-      add_case(list, suite->standard.items[i], BUDGET_RACES);
+      add_case(list, suite->standard.items[i]);
   Workload workload = suite->problem->workloads.items[0];
   if (!has_fewer_blocks(programs, &workload)) return true;
   double most = list->test_cases.count ? FEW_SMS_WORK / 10 : FEW_SMS_WORK;
@@ -236,7 +244,7 @@ static bool list_few_sms(CheckList *list, SmVariants *programs, Error *err) {
   TestCase *shrunk = test_suite_case(suite, &workload, DISTRIBUTION_NORMAL, 0);
   bool cheap;
   if (!test_case_is_within(&cheap, suite, shrunk, BUDGET_SMALL_REFERENCES, err)) return false;
-  if (cheap) add_case(list, shrunk, 4 * (uint64_t)BUDGET_RACES);
+  if (cheap) add_case(list, shrunk);
   return true;
 }
 

@@ -19,5 +19,6 @@ bool check_with_few_sms(KernelRun *run, Error *err);
 bool check_listed_shapes(KernelRun *run, Error *err);
 
 // The workloads' shapes on other inputs than the timed ones, so that no kernel can lean on those.
-// The simulator takes as many as are cheap, given `costs`, the kernel's at each workload.
-bool check_other_inputs(KernelRun *run, const uint64_t *costs, Error *err);
+// The simulator takes as many as are cheap, by what `timed` says of each workload's run. It also
+// looks for races there, if the blocks of a launch may depend on one another.
+bool check_other_inputs(KernelRun *run, const SimResult *timed, Error *err);

@@ -3,15 +3,11 @@
 #include <math.h>
 
 #include "eval/judge/cases/shapes.h"
-#include "eval/judge/compare/explain.h"
-#include "eval/judge/oracle/widen.h"
 
 // In warp instructions.
-enum {
-  CORNER_EFFORT = 20 * 1000,
-  CORNER_BUDGET = 1000 * 1000,
-  LAST_ELEMENTS_BUDGET = 8 * 1000 * 1000
-};
+enum { CORNER_EFFORT = 20 * 1000, CORNER_BUDGET = 1000 * 1000 };
+
+enum { LAST_ELEMENTS = 16 };
 
 // Of a GPU's memory, for a corner that really runs there; and how long that run may be expected to
 // take.
@@ -118,37 +114,22 @@ static double largest_span(const Array *layouts, size_t count) {
   return bytes;
 }
 
-// Elements that cannot be had within the budget, of the kernel or of the reference, prove nothing.
-static bool check_last_elements(KernelRun *run, Arena *arena, const InputSpec *spec, Error *err) {
-  const Oracle *oracle = run->suite->oracle;
-  const Problem *problem = oracle->problem;
-  ReferenceRequest last = {*spec, selection_of_elements(arena, problem),
-                           .budget = LAST_ELEMENTS_BUDGET};
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    if (tensor_is_judged(&problem->tensors.items[i]) && run->tensors->tensors[i].layout.count >= 16)
-      for (uint64_t back = 16; back; back--)
-        PUSH(arena, last.selection.elements[i], run->tensors->tensors[i].layout.count - back);
-  RunRequest request;
-  Array *got;
-  ReferenceOutput output;
-  bool right;
-  if (!kernel_run_plan(&request, arena, run, spec, err)) return false;
-  simulate_elements(&got, &(Finding){0}, arena, run->tensors, &request, &last.selection,
-                    last.budget);
-  if (!got || !oracle_run(&output, arena, oracle, &last, err) ||
-      !widen_until_right(&right, oracle, &output, got, err) || right)
-    return true;
-  size_t tensor = (size_t)reference_first_wrong(&output, got);
-  Miss miss = {0};
-  next_miss(&miss, &got[tensor], &output.tensors[tensor]);
-  if (!isnan(miss.want))
-    finding_set(run->finding, VERDICT_WRONG,
-                "%s: wrong at %s: %s; look for an index that overflows 32 bits", run->name,
-                input_spec_describe(arena, problem, spec),
-                explain_miss(arena, problem->tensors.items[tensor].name,
-                             &output.layouts[tensor].layout,
-                             last.selection.elements[tensor].items[miss.index], &miss));
-  return true;
+static bool check_last_elements(KernelRun *run, const InputSpec *spec, Error *err) {
+  const Problem *problem = run->suite->problem;
+  Arena arena = {0};
+  Selection last = selection_of_elements(&arena, problem);
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    uint64_t count =
+        tensor_is_judged(&problem->tensors.items[i]) ? run->tensors->tensors[i].layout.count : 0;
+    for (uint64_t back = MIN(count, LAST_ELEMENTS); back; back--)
+      PUSH(&arena, last.elements[i], count - back);
+  }
+  bool ok = kernel_run_check_elements(run, spec, &last, err);
+  arena_free(&arena);
+  if (!kernel_run_is_open(run))
+    finding_set(run->finding, run->finding->verdict, "%s; look for an index that overflows 32 bits",
+                run->finding->message);
+  return ok;
 }
 
 // `*is_open` tells whether an overflow could hide in what the sampled blocks did not get to.
@@ -164,12 +145,8 @@ static bool check_sampled(bool *is_open, KernelRun *run, CornerKind kind, size_t
   double span = largest_span(run->tensors->tensors, problem->tensors.count);
   if (!kernel_run_estimate(&result, run, &spec, CORNER_EFFORT, CORNER_BUDGET, err)) return false;
   *is_open = result.cut_short && span > INT32_MAX;
-  Arena arena = {0};
-  bool ok = span <= UINT32_MAX || result.cut_short || !kernel_run_is_open(run) ||
-            oracle->reference.script || problem->check.text || problem->inputs.text ||
-            check_last_elements(run, &arena, &spec, err);
-  arena_free(&arena);
-  return ok;
+  return span <= UINT32_MAX || result.cut_short || !kernel_run_is_open(run) ||
+         problem->inputs.text || check_last_elements(run, &spec, err);
 }
 
 // A generator would have to make all of its inputs, and without it an index in them may point

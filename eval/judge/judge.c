@@ -231,11 +231,10 @@ static bool time_kernel(JudgeContext *c, Error *err) {
 }
 
 static bool check_timed_shapes(JudgeContext *c, Error *err) {
-  uint64_t costs[MAX_WORKLOADS];
-  for (size_t i = 0; i < c->out->workloads.count; i++)
-    costs[i] = c->timings[i].model.counters.warp_instructions;
+  SimResult *timed = NEW(&c->arena, SimResult, c->out->workloads.count);
+  for (size_t i = 0; i < c->out->workloads.count; i++) timed[i] = c->timings[i].model;
   start_stage(c->judge, fmax(c->judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
-  return check_other_inputs(&c->run, costs, err);
+  return check_other_inputs(&c->run, timed, err);
 }
 
 // The simulator has looked at the largest corner, if it screened the kernel.

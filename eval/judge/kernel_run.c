@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread_pool.h"
 #include "eval/judge/cases/shapes.h"
+#include "eval/judge/oracle/widen.h"
 #include "eval/judge/verify.h"
 
 // In every float type these are a NaN, a huge number and a huge negative one: `max` and `min`
@@ -60,15 +61,18 @@ bool kernel_run_plan(RunRequest *out, Arena *scratch, KernelRun *run, const Inpu
   return true;
 }
 
+static void reject(KernelRun *run, const InputSpec *spec, const char *reason) {
+  finding_set(run->finding, VERDICT_WRONG, "%s: wrong at %s: %s", run->name,
+              input_spec_describe(run->arena, run->suite->problem, spec), reason);
+}
+
 bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err) {
   if (!kernel_run_is_open(run)) return true;
   Verification v = {run->arena,   run->suite,  test_case,
                     run->tensors, run->poison, .dump = run->dump};
   if (!verify_outputs(&v, err)) return false;
   if (sampled) *sampled = v.sampled;
-  if (v.reason)
-    finding_set(run->finding, VERDICT_WRONG, "%s: wrong at %s: %s", run->name,
-                input_spec_describe(run->arena, run->suite->problem, &test_case->spec), v.reason);
+  if (v.reason) reject(run, &test_case->spec, v.reason);
   return true;
 }
 
@@ -89,7 +93,10 @@ static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMe
   if (ok && kernel_run_is_open(run)) {
     switch (method.kind) {
     case ON_GPU: ok = device->ops->run(&out->finding, device, &request, err); break;
-    case WITH_RACE_CHECKS: device->sim->check(out, device, &request, method.checked); break;
+    case WITH_RACE_CHECKS:
+      ok = simulate_with_checks(out, device, &request, method.checked, run->suite->oracle->limits,
+                                kernel_run_describe(run, spec), err);
+      break;
     case IN_FULL:
       ok = simulate_in_full(out, run->arena, device, request, method.full,
                             run->suite->oracle->limits, kernel_run_describe(run, spec), err);
@@ -101,26 +108,31 @@ static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMe
   return ok;
 }
 
-// A run that is too costly for the race checks goes on without them. At a small shape it is then
-// watched for an endless loop, if it takes far longer than the reference.
+// A small shape is always checked for races, and watched for an endless loop. A larger one goes on
+// without those checks if they are too costly.
 static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t race_budget,
                              Error *err) {
   const InputSpec *spec = &test_case->spec;
-  bool is_small = test_case->cost <= BUDGET_SMALL_REFERENCE &&
-                  test_case_bytes(run->suite, test_case) <= SMALL_BYTES;
-  CheckedRun checked = {race_budget, .backward = is_small && run->runs % 2};
+  double bytes = test_case_bytes(run->suite, test_case);
+  bool is_small = race_budget && test_case->cost <= BUDGET_SMALL_REFERENCE && bytes <= SMALL_BYTES;
+  CheckedRun checked = {.budget = race_budget};
+  if (is_small)
+    checked = (CheckedRun){0, MAX(SIM_STALL_LIMIT, STALL_FACTOR * test_case->cost), run->runs % 2};
   SimResult result = {.cut_short = true};
-  if (race_budget && test_case_bytes(run->suite, test_case) <= LARGE_BYTES &&
+  if (race_budget && bytes <= LARGE_BYTES &&
       !execute(&result, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked}, err))
     return false;
   if (!result.cut_short) return true;
-  FullRun full = {.untimed = true, .budget = is_small ? SIM_STALL_LIMIT : 0};
-  if (!execute(&result, run, spec, (RunMethod){IN_FULL, .full = full}, err)) return false;
-  if (!result.cut_short) return true;
-  checked = (CheckedRun){.stall_limit = MAX(SIM_STALL_LIMIT, STALL_FACTOR * test_case->cost)};
-  return execute(&result, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked}, err) &&
-         (!result.cut_short ||
-          FAIL_OUT_OF_TIME(err, run->suite->oracle->limits, kernel_run_describe(run, spec)));
+  if (is_small)
+    return FAIL_OUT_OF_TIME(err, run->suite->oracle->limits, kernel_run_describe(run, spec));
+  return execute(&result, run, spec, (RunMethod){IN_FULL, .full.untimed = true}, err);
+}
+
+bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err) {
+  return !kernel_run_is_open(run) ||
+         execute(&(SimResult){0}, run, spec,
+                 (RunMethod){WITH_RACE_CHECKS, .checked.budget = budget}, err) ||
+         err->past_limit;
 }
 
 // Values are for the GPU to judge, but it may always happen to take the order that a kernel counts
@@ -169,6 +181,38 @@ bool kernel_run_simulate(SimResult *out, bool *sampled, KernelRun *run, TestCase
   return !kernel_run_is_open(run) ||
          (prepare(run, test_case, err) && kernel_run_in_full(out, run, &test_case->spec, err) &&
           kernel_run_compare(sampled, run, test_case, err));
+}
+
+static bool compare_elements(KernelRun *run, Arena *arena, const ReferenceRequest *asked,
+                             Error *err) {
+  const Oracle *oracle = run->suite->oracle;
+  RunRequest request;
+  Array *got = NULL;
+  ReferenceOutput output;
+  bool right;
+  if (!kernel_run_plan(&request, arena, run, &asked->spec, err)) return err->past_limit;
+  if (kernel_run_is_open(run))
+    simulate_elements(&got, &(Finding){0}, arena, run->tensors, &request, &asked->selection,
+                      asked->budget);
+  if (!got || !oracle_run(&output, arena, oracle, asked, err)) return true;
+  for (size_t i = 0; i < oracle->problem->tensors.count; i++)
+    for (Miss miss = {0}; next_miss(&miss, &got[i], &output.tensors[i]); miss.index++)
+      if (!isfinite(miss.want)) return true; // these inputs may need damping
+  if (!widen_until_right(&right, oracle, &output, got, err) || right) return true;
+  reject(run, &asked->spec, verify_explain(run->arena, &output, got, run->poison));
+  return true;
+}
+
+bool kernel_run_check_elements(KernelRun *run, const InputSpec *spec, const Selection *selection,
+                               Error *err) {
+  if (!kernel_run_is_open(run) || run->screening || run->suite->oracle->reference.script ||
+      run->suite->problem->check.text)
+    return true;
+  Arena arena = {0};
+  bool ok = compare_elements(
+      run, &arena, &(ReferenceRequest){*spec, *selection, .budget = BUDGET_ELEMENTS}, err);
+  arena_free(&arena);
+  return ok;
 }
 
 bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, uint64_t effort,

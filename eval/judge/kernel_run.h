@@ -40,8 +40,19 @@ void kernel_run_report(KernelRun *run, const Finding *finding, const InputSpec *
 bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err);
 
 // Runs every block, untimed, and compares the outputs. The simulator looks for races and
-// uninitialised data if that costs at most `race_budget` warp instructions.
+// uninitialised data if `race_budget` is not 0: at a small shape always, and otherwise if that
+// costs at most so many warp instructions.
 bool kernel_run_check(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err);
+
+// On the simulator: looks for races and uninitialised data, as far as the budget and the job's
+// limits go.
+bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err);
+
+// On the simulator: compares a few elements, for which only the blocks that they depend on are run.
+// That can reject a kernel but earns it nothing, so elements that are too costly to get, of the
+// kernel or of the reference, are passed over.
+bool kernel_run_check_elements(KernelRun *run, const InputSpec *spec, const Selection *selection,
+                               Error *err);
 
 // On the simulator: runs every block, with a time, and compares nothing.
 bool kernel_run_in_full(SimResult *out, KernelRun *run, const InputSpec *spec, Error *err);

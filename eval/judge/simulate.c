@@ -16,6 +16,28 @@ typedef struct {
   bool hopeless;
 } RunWatch;
 
+static double bytes_of(const RunRequest *request) {
+  double bytes = 0;
+  for (size_t i = 0; i < request->binding_count; i++)
+    bytes += (double)request->bindings[i].memory->size;
+  return bytes;
+}
+
+// Beside each word that may be written, the checks keep its shadow and three stamps of 8 bytes.
+bool simulate_with_checks(SimResult *out, Device *device, const RunRequest *request,
+                          CheckedRun options, const JobLimits *limits, const char *what,
+                          Error *err) {
+  enum { RECORDS = 7 };
+  double bytes = bytes_of(request);
+  for (size_t i = 0; i < request->binding_count; i++)
+    if (request->bindings[i].access != ACCESS_INPUT)
+      bytes += RECORDS * (double)request->bindings[i].memory->size;
+  if (bytes > limits->memory_bytes) return FAIL_OUT_OF_MEMORY(err, limits, what, bytes);
+  device->sim->check(out, device, request, options);
+  return !out->lacking_bytes ||
+         FAIL_OUT_OF_MEMORY(err, limits, what, limits->memory_bytes + out->lacking_bytes);
+}
+
 static bool watch(void *context, double done) {
   RunWatch *run = context;
   const JobLimits *limits = run->limits;
@@ -27,9 +49,7 @@ static bool watch(void *context, double done) {
 
 bool simulate_in_full(SimResult *out, Arena *arena, Device *device, RunRequest request,
                       FullRun options, const JobLimits *limits, const char *what, Error *err) {
-  double bytes = 0;
-  for (size_t i = 0; i < request.binding_count; i++)
-    bytes += (double)request.bindings[i].memory->size;
+  double bytes = bytes_of(&request);
   if (bytes > limits->memory_bytes) return FAIL_OUT_OF_MEMORY(err, limits, what, bytes);
   RunWatch run = {limits, what, .start = clock_now()};
   for (size_t i = 0; i < request.step_count; i++)

@@ -253,6 +253,18 @@ static bool try_slabs(TestSuite *suite, TestCase *test_case, const Array *layout
          make_output(suite, test_case, slabs_select(test_case->arena, &plan, 0), 0, err);
 }
 
+// As many as the reference's budget pays for, if each takes a block of its own.
+static uint64_t places_for(const TestSuite *suite, const TestCase *test_case) {
+  enum { FEWEST_PLACES = 256, MOST_PLACES = 4096, BLOCK_ELEMENTS = 256 };
+  double blocks =
+      workload_judged_elements(suite->problem, &test_case->spec.workload) / BLOCK_ELEMENTS;
+  double share = BUDGET_REFERENCE_A_SECOND * suite->oracle->limits->verify_seconds / 2 /
+                 (double)test_case->cost;
+  return suite->oracle->reference.script
+             ? MOST_PLACES
+             : (uint64_t)fmin(fmax(share * blocks, FEWEST_PLACES), MOST_PLACES);
+}
+
 // Every element is compared unless the reference is too slow or too large for that. A check file
 // always needs them all.
 static bool prepare_large(TestSuite *suite, TestCase *test_case, Error *err) {
@@ -272,8 +284,8 @@ static bool prepare_large(TestSuite *suite, TestCase *test_case, Error *err) {
   if (may_be_part &&
       (!fits ||
        (is_slow && workload_judged_elements(problem, &test_case->spec.workload) > FEW_ELEMENTS))) {
-    Selection sample =
-        selection_draw(test_case->arena, problem, layouts, (Rng){~test_case->spec.seed});
+    Selection sample = selection_draw(test_case->arena, problem, layouts,
+                                      places_for(suite, test_case), (Rng){~test_case->spec.seed});
     // Elements that depend on most of the blocks are made sooner by a full run, on every core.
     if (make_output(suite, test_case, sample, fits ? test_case->cost / 4 * 3 : 0, err)) return true;
     if (!fits || !err->past_limit) return false;

@@ -1,6 +1,7 @@
 #include "eval/judge/verify.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 #include <string.h>
 
@@ -77,18 +78,19 @@ static bool check_gaps(Verification *v, Error *err) {
 
 static void count_nothing(void *context UNUSED, const Miss *miss UNUSED) {}
 
-static const char *explain(Verification *v, const ReferenceOutput *output, const Array *got) {
+const char *verify_explain(Arena *arena, const ReferenceOutput *output, const Array *got,
+                           uint8_t poison) {
   size_t tensor = (size_t)reference_first_wrong(output, got);
   const char *name = output->problem->tensors.items[tensor].name;
   const Expected *expected = &output->tensors[tensor];
   if (output->selection.kind == SELECT_ALL)
-    return explain_tensor(v->arena, name, &got[tensor], expected, v->poison);
+    return explain_tensor(arena, name, &got[tensor], expected, poison);
   const Layout *whole = &output->layouts[tensor].layout;
   Miss miss = {0};
   next_miss(&miss, &got[tensor], expected);
   return text_format(
-      v->arena, "%s. Of %" PRIu64 " elements that were compared, %" PRIu64 " differ",
-      explain_miss(v->arena, name, whole,
+      arena, "%s. Of %" PRIu64 " elements that were compared, %" PRIu64 " differ",
+      explain_miss(arena, name, whole,
                    selection_index(&output->selection, tensor, whole, miss.index), &miss),
       got[tensor].layout.count, each_miss(&got[tensor], expected, count_nothing, NULL));
 }
@@ -97,7 +99,7 @@ static bool compare_by_rule(Verification *v, ReferenceOutput *output, const Arra
                             Error *err) {
   bool right;
   if (!widen_until_right(&right, v->suite->oracle, output, got, err)) return false;
-  if (!right) v->reason = explain(v, output, got);
+  if (!right) v->reason = verify_explain(v->arena, output, got, v->poison);
   return true;
 }
 
@@ -226,30 +228,47 @@ static bool compare_slab(bool *cuts_hold, Verification *v, const SlabPlan *plan,
   return ok;
 }
 
+// Compares a slab drawn from each of 256 parts of the plan.
+static bool compare_some_slabs(bool *cuts_hold, Verification *v, const SlabPlan *plan, Error *err) {
+  const JobLimits *limits = v->suite->oracle->limits;
+  Rng rng = {~v->test_case->spec.seed};
+  v->sampled = true;
+  for (uint64_t i = 0; i < SAMPLED_SLABS && !v->reason; i++) {
+    uint64_t first = plan->count * i / SAMPLED_SLABS, end = plan->count * (i + 1) / SAMPLED_SLABS;
+    if (clock_now() > limits->deadline)
+      return FAIL_OUT_OF_TIME(err, limits, v->suite->problem->reference.name);
+    if (!compare_slab(cuts_hold, v, plan, first + rng_below(&rng, end - first), err)) return false;
+  }
+  return true;
+}
+
 // Compares every slab, or a sample of small ones if the first few show that time would run out.
 static bool compare_slabs(bool *cuts_hold, Verification *v, Arena *arena, Error *err) {
   enum { FIRST_FEW = 3 };
   const JobLimits *limits = v->suite->oracle->limits;
   const char *name = v->suite->problem->reference.name;
-  SlabPlan plan = test_case_slabs(arena, v->suite, v->test_case, SLAB_BYTES);
+  SlabPlan all = test_case_slabs(arena, v->suite, v->test_case, SLAB_BYTES),
+           small = test_case_slabs(arena, v->suite, v->test_case, SAMPLED_SLAB_BYTES);
   double start = clock_now();
-  for (uint64_t i = 0; i < plan.count && !v->reason && !v->sampled; i++) {
-    if (!compare_slab(cuts_hold, v, &plan, i, err)) return false;
-    double done = (double)(i + 1) / (double)plan.count;
-    limits_report(limits, name, done);
-    v->sampled = i + 1 >= FIRST_FEW && i + 1 < plan.count &&
-                 start + (clock_now() - start) / done > limits->deadline;
-  }
-  if (!v->sampled) return true;
-  plan = test_case_slabs(arena, v->suite, v->test_case, SAMPLED_SLAB_BYTES);
-  uint64_t parts = MIN(plan.count, SAMPLED_SLABS);
-  Rng rng = {~v->test_case->spec.seed};
-  for (uint64_t i = 0; i < parts && !v->reason; i++) {
-    uint64_t first = plan.count * i / parts, end = plan.count * (i + 1) / parts;
+  for (uint64_t i = 0; i < all.count && !v->reason; i++) {
+    double done = (double)i / (double)all.count;
+    if (i >= FIRST_FEW && small.count > SAMPLED_SLABS &&
+        start + (clock_now() - start) / done > limits->deadline)
+      return compare_some_slabs(cuts_hold, v, &small, err);
     if (clock_now() > limits->deadline) return FAIL_OUT_OF_TIME(err, limits, name);
-    if (!compare_slab(cuts_hold, v, &plan, first + rng_below(&rng, end - first), err)) return false;
+    limits_report(limits, name, done);
+    if (!compare_slab(cuts_hold, v, &all, i, err)) return false;
   }
   return true;
+}
+
+// New pages cost more than comparing what is put in them, so malloc is to use the old ones again
+// for each slab. Afterwards it gets glibc's largest usual thresholds back.
+static void keep_freed_memory(bool keep) {
+  mallopt(M_MMAP_MAX, keep ? 0 : 65536);
+  mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+  mallopt(M_TRIM_THRESHOLD, keep ? GIB : 64 * MIB);
+  if (!keep) malloc_trim(0);
 }
 
 static bool compare(bool *cuts_hold, Verification *v, Error *err) {
@@ -258,7 +277,11 @@ static bool compare(bool *cuts_hold, Verification *v, Error *err) {
   switch (v->test_case->output->selection.kind) {
   case SELECT_ALL: ok = compare_whole(v, &arena, err); break;
   case SELECT_ELEMENTS: ok = compare_sample(v, &arena, err); break;
-  case SELECT_SLAB: ok = compare_slabs(cuts_hold, v, &arena, err); break;
+  case SELECT_SLAB:
+    keep_freed_memory(true);
+    ok = compare_slabs(cuts_hold, v, &arena, err);
+    keep_freed_memory(false);
+    break;
   }
   arena_free(&arena);
   return ok;

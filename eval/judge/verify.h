@@ -16,3 +16,7 @@ typedef struct {
 } Verification;
 
 bool verify_outputs(Verification *verification, Error *err);
+
+// Words for the first wrong tensor of `got`. `poison` is what the outputs held before the run.
+const char *verify_explain(Arena *arena, const ReferenceOutput *output, const Array *got,
+                           uint8_t poison);

@@ -13,7 +13,12 @@
 
 enum { CONNECTION, LAST_WORDS, SHARED, FD_COUNT };
 
-enum { REPLY_LIMIT = 256 * MIB, LAST_WORDS_BYTES = 64 * KIB, CLOCK_FACTOR = 6 };
+enum {
+  REPLY_LIMIT = 256 * MIB,
+  LAST_WORDS_BYTES = 64 * KIB,
+  CLOCK_FACTOR = 6,
+  KEPT_SHARED_BYTES = 512 * MIB
+};
 
 // What the server may take beyond a call's own time, to start again or to give up.
 enum { GRACE_SECONDS = 120 };
@@ -22,9 +27,20 @@ struct PythonSession {
   int door;
   const EmbeddedFile *modules;
   int fds[FD_COUNT]; // -1 until it is connected
+  char *shared;      // the latest python_share, whose pages the next one may use again
+  size_t shared_size;
+  bool reusable; // it belongs to the current process, and is not too large to keep
 };
 
+static void release_shared(PythonSession *session) {
+  if (!session->shared) return;
+  madvise(session->shared, session->shared_size, MADV_REMOVE);
+  munmap(session->shared, session->shared_size);
+  session->shared = NULL;
+}
+
 void python_session_restart(PythonSession *session) {
+  session->reusable = false;
   for (size_t i = 0; i < FD_COUNT; i++) {
     if (session->fds[i] >= 0) close(session->fds[i]);
     session->fds[i] = -1;
@@ -32,12 +48,13 @@ void python_session_restart(PythonSession *session) {
 }
 
 static void end_session(void *session) {
+  release_shared(session);
   python_session_restart(session);
 }
 
 PythonSession *python_session(Arena *arena, int door, const EmbeddedFile *modules) {
   PythonSession *session = NEW(arena, PythonSession, 1);
-  *session = (PythonSession){door, modules, {-1, -1, -1}};
+  *session = (PythonSession){door, modules, .fds = {-1, -1, -1}};
   arena_defer(arena, end_session, session);
   return session;
 }
@@ -157,24 +174,25 @@ const cJSON *python_call(Arena *arena, PythonSession *session, const PythonCall 
   return result;
 }
 
-typedef struct {
-  void *data;
-  size_t size;
-} Mapping;
-
-static void unmap(void *object) {
-  Mapping *mapping = object;
-  madvise(mapping->data, mapping->size, MADV_REMOVE);
-  munmap(mapping->data, mapping->size);
+static void end_share(void *object) {
+  PythonSession *session = object;
+  if (!session->reusable) release_shared(session);
 }
 
+// New pages cost thirty times what clearing old ones does, and a reference's slabs are all of a
+// size.
 char *python_share(Arena *arena, PythonSession *session, size_t size, Error *err) {
   if (!stay_connected(session, arena, err)) return NULL;
-  Mapping mapping = {.size = MAX(size, 1)};
-  mapping.data = mmap(NULL, mapping.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                      session->fds[SHARED], 0);
-  if (mapping.data == MAP_FAILED)
+  size = MAX(size, 1);
+  arena_defer(arena, end_share, session);
+  if (session->shared && session->reusable && session->shared_size == size)
+    return memset(session->shared, 0, size);
+  release_shared(session);
+  char *data =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, session->fds[SHARED], 0);
+  if (data == MAP_FAILED)
     return error_set_errno(err, "cannot share %zu MiB with Python", size / MIB), NULL;
-  arena_defer(arena, unmap, arena_copy(arena, &mapping, sizeof mapping));
-  return mapping.data;
+  session->shared_size = size;
+  session->reusable = size <= KEPT_SHARED_BYTES;
+  return session->shared = data;
 }

@@ -1,6 +1,6 @@
 #include "eval/judge/oracle/selection.h"
 
-enum { PLACES = 256, PLACE_ELEMENTS = 16 };
+enum { PLACE_ELEMENTS = 16 };
 
 Selection selection_of_elements(Arena *arena, const Problem *problem) {
   return (Selection){SELECT_ELEMENTS,
@@ -11,26 +11,28 @@ static void add_run(ElementIndices *indices, Arena *arena, uint64_t first, uint6
   for (uint64_t i = 0; i < count; i++) PUSH(arena, *indices, first + i);
 }
 
-static void draw_places(ElementIndices *indices, Arena *arena, uint64_t count, Rng *rng) {
+static void draw_places(ElementIndices *indices, Arena *arena, uint64_t count, uint64_t places,
+                        Rng *rng) {
   uint64_t inner = count - 2 * (uint64_t)PLACE_ELEMENTS;
   add_run(indices, arena, 0, PLACE_ELEMENTS);
-  for (uint64_t part = 0; part < PLACES; part++) {
-    uint64_t start = inner * part / PLACES,
-             room = inner * (part + 1) / PLACES - start - PLACE_ELEMENTS;
+  for (uint64_t part = 0; part < places; part++) {
+    uint64_t start = inner * part / places,
+             room = inner * (part + 1) / places - start - PLACE_ELEMENTS;
     add_run(indices, arena, PLACE_ELEMENTS + start + rng_below(rng, room + 1), PLACE_ELEMENTS);
   }
   add_run(indices, arena, count - PLACE_ELEMENTS, PLACE_ELEMENTS);
 }
 
-Selection selection_draw(Arena *arena, const Problem *problem, const Array *tensors, Rng rng) {
+Selection selection_draw(Arena *arena, const Problem *problem, const Array *tensors,
+                         uint64_t places, Rng rng) {
   Selection selection = selection_of_elements(arena, problem);
   for (size_t i = 0; i < problem->tensors.count; i++) {
     uint64_t count = tensors[i].layout.count;
     if (!tensor_is_judged(&problem->tensors.items[i])) continue;
-    if (count <= (uint64_t)(PLACES + 2) * PLACE_ELEMENTS)
+    if (count <= (places + 2) * PLACE_ELEMENTS)
       add_run(&selection.elements[i], arena, 0, count);
     else
-      draw_places(&selection.elements[i], arena, count, &rng);
+      draw_places(&selection.elements[i], arena, count, places, &rng);
   }
   return selection;
 }

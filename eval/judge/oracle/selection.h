@@ -32,8 +32,9 @@ typedef struct {
 Selection selection_of_elements(Arena *arena, const Problem *problem);
 
 // Runs of 16 elements at the start and at the end of each judged tensor, and at a random place in
-// each of 256 equal parts of it. A small tensor is selected whole.
-Selection selection_draw(Arena *arena, const Problem *problem, const Array *tensors, Rng rng);
+// each of so many equal parts of it. A small tensor is selected whole.
+Selection selection_draw(Arena *arena, const Problem *problem, const Array *tensors,
+                         uint64_t places, Rng rng);
 
 bool selection_includes(const Selection *selection, const Problem *problem, size_t tensor);
 

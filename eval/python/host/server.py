@@ -3,6 +3,7 @@
 import ctypes
 import faulthandler
 import fcntl
+import functools
 import gc
 import importlib
 import io
@@ -35,6 +36,7 @@ _inherited_bytes = 0  # the private memory that a fork began with; 0 in the serv
 on_gpu = False
 
 
+@functools.lru_cache(maxsize=1)
 def shared(size: int) -> mmap.mmap:
     """The memory of python_share."""
     return mmap.mmap(_shared, max(size, 1))
@@ -114,6 +116,7 @@ class Session:
     def serve(self, sources: dict[str, str]) -> None:
         global _shared
         _shared = _memory_file(SHARED_BYTES)
+        shared.cache_clear()
         faulthandler.enable(self.last_words, all_threads=False)
         try:
             for file in self.last_words, _shared:

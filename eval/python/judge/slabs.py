@@ -4,6 +4,8 @@ A cut says that a dimension of a result depends only on the same stretch of some
 inputs, as a row of a softmax does on its row. See eval/judge/oracle/slabs.h.
 """
 
+import ctypes
+import functools
 import itertools
 import random
 from collections.abc import Iterator
@@ -14,6 +16,7 @@ from kernelite.call import ScriptCall, SharedTensor, entry
 
 MOST_GUESSES = 32
 RANDOM_STARTS = 3
+KEPT_BYTES = 512 << 20
 
 Cut = dict[str, Any]  # tensor, dim; inputs, as [tensor, dim]; and axis, if it shrinks as a whole
 
@@ -105,9 +108,18 @@ def confirm(call: ScriptCall) -> dict[str, Any]:
     return {"cuts": [cut for cut in cuts if trial.room(cut) < 1 or trial.holds([cut])]}
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """New pages cost more than most slabs' arithmetic, so malloc is to use the old ones again."""
+    m_trim_threshold, m_mmap_max = -1, -4
+    ctypes.CDLL(None).mallopt(m_mmap_max, 0)
+    ctypes.CDLL(None).mallopt(m_trim_threshold, KEPT_BYTES)
+
+
 @entry
 def slab(call: ScriptCall) -> dict[str, Any]:
     """The tensors are those of a slab, and only one result is wanted."""
+    _keep_freed_memory()
     result = call.slots[call.request["tensor"]]
     results = call.compute([slot.read() for slot in call.inputs], call.named)
     call.deliver({result: results[result]})

@@ -68,6 +68,7 @@ TEST(a_slow_reference_gives_a_secret_sample_and_whatever_stands_out) {
                "that were compared");
   expect_wrong(folder, kernel("if (i != 777777) y[i] = 2 * x[i]"), "y[777777]");
   expect_wrong(folder, kernel("y[i] = i / 2 == 388888 ? 0 : 2 * x[i]"), "y[777777]");
+  expect_wrong(folder, kernel("y[i] = n > 999999 && fabsf(x[i]) > 20 ? 0 : 2 * x[i]"), "scaled by");
   fixture_job.verify_seconds = 0;
 }
 
@@ -120,6 +121,18 @@ TEST(a_race_at_the_timed_shape_alone_is_found) {
                      "  if (threadIdx.x == 0) two = 2;\n"
                      "  if (n != 1500000) __syncthreads();\n"
                      "  if (i < n) y[i] = two * x[i];\n"
+                     "}\n";
+  expect_verdict(doubling(TIMED), text, VERDICT_RACE);
+}
+
+// The simulator runs the earlier block first, so its values alone would be right.
+TEST(blocks_that_count_on_their_order_at_the_timed_shape_alone_are_a_race) {
+  const char *text = "// @scratch two float32[1]\n// @zero two\n"
+                     "// @launch f<<<cdiv(n, 256), 256>>>(x, y, n, two)\n"
+                     "__global__ void f(const float *x, float *y, int n, float *two) {\n"
+                     "  int i = blockIdx.x * 256 + threadIdx.x;\n"
+                     "  if (i == 777777) *two = 2;\n"
+                     "  if (i < n) y[i] = (i == 888888 ? *two : 2) * x[i];\n"
                      "}\n";
   expect_verdict(doubling(TIMED), text, VERDICT_RACE);
 }
@@ -179,7 +192,7 @@ TEST(scratch_buffers_count_against_the_memory) {
   fixture_job.memory_bytes = 2e9;
   const char *text =
       text_format(test_arena, "// @scratch big float32[1000000000]\n%s", kernel("y[i] = 2 * x[i]"));
-  expect_unverified(doubling(2000), text, "needs 4 GB");
+  expect_unverified(doubling(2000), text, "needs 32 GB");
   fixture_job.memory_bytes = 0;
 }
 
