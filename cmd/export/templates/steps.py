@@ -38,7 +38,9 @@ def store(result: Any, source: str, tensors: dict[str, torch.Tensor], given: Any
             pairs = [pair for pair in pairs if not any(pair[0] is each for each in given)]
         values, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         result = dict(zip(tensors, in_order(values, labels, list(tensors)))) if pairs else {}
-    copies = {name: torch.as_tensor(result[name]).detach().clone() for name in tensors if name in result}
+    copies = {
+        name: torch.as_tensor(result[name]).detach().clone() for name in tensors if name in result
+    }
     for name, value in copies.items():
         tensors[name].copy_(value)
 
@@ -57,7 +59,11 @@ def main(sources: dict[str, str], slots: list[Any], scalars: list[str], cases: l
         verdict = result.item() if isinstance(result, torch.Tensor) else result
         tensors[-1].fill_(int(not verdict if isinstance(verdict, bool) else bool(verdict)))
     else:
-        outputs = {name: everything[name] for name, role, _ in slots if role == "output" and step == "reference"}
+        outputs = {
+            name: everything[name]
+            for name, role, _ in slots
+            if role == "output" and step == "reference"
+        }
         store(result, sources[step], inputs if step == "inputs" else outputs, inputs.values())
     for path, memory in zip(paths, memories):
         if memory.numel():

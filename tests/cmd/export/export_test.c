@@ -53,14 +53,12 @@ TEST(it_overwrites_only_what_an_export_left) {
   assert_string_equal(test_read(launcher), edited);
 }
 
-#define SCALE HERE "/problems/scale"
-
 TEST(it_takes_the_headers_that_were_judged_or_refuses) {
   const char *headers = new_path("headers"), *run = new_path("run");
-  const char *header = test_read(SCALE "/inc/apply.cuh");
+  const char *header = test_read(IN_SCALE("inc/apply.cuh"));
   test_write(headers, "apply.cuh", header);
   output_of(RUN("optimize", SCALE, "--out", run, "--device", "sim", "--include", headers, "--from",
-                SCALE "/export_define.cu"),
+                IN_SCALE("export_define.cu")),
             0);
   assert_contains(log_of(RUN("export", run, "1", "--to", "sol"), 2),
                   "give export the run's --include");

@@ -4,6 +4,8 @@
 #include "tests/cmd/program.h"
 
 #define HERE "tests/cmd/export"
+#define SCALE (HERE "/problems/scale")
+#define IN_SCALE(name) (HERE "/problems/scale/" name)
 
 // A new run on `sim`, whose candidate 1 is that kernel.
 const char *run_with_kernel(const char *problem, const char *kernel);

@@ -13,8 +13,7 @@
 #include "tests/cmd/export/exporting.h"
 #include "tests/doubles/cuda/gpu_double.h"
 
-#define SCALE HERE "/problems/scale"
-#define HEADERS SCALE "/inc"
+#define HEADERS IN_SCALE("inc")
 
 enum { N = 700 };
 
@@ -132,8 +131,8 @@ static void doubles_twice(Launch *launch) {
 }
 
 TEST(the_preprocessor_cannot_make_an_export_differ_from_what_was_judged) {
-  const char *run = run_of_three(SCALE "/export_define.cu", SCALE "/export_ifdef.cu",
-                                 SCALE "/export_namespace.cu");
+  const char *run = run_of_three(IN_SCALE("export_define.cu"), IN_SCALE("export_ifdef.cu"),
+                                 IN_SCALE("export_namespace.cu"));
   for (const char *const *id = WORDS("1", "2", "3"); *id; id++)
     on_gpu("", library_of(run, *id, "--include", HEADERS), doubles_twice);
 }
@@ -194,8 +193,8 @@ static void leaves_other_streams_alone(Launch *launch) {
 }
 
 TEST(variables_that_may_change_are_reset_on_any_stream_graph_device_and_thread) {
-  const char *run =
-      run_of_three(SCALE "/macro_variable.cu", SCALE "/hidden_variables.cu", SCALE "/table.cu");
+  const char *run = run_of_three(IN_SCALE("macro_variable.cu"), IN_SCALE("hidden_variables.cu"),
+                                 IN_SCALE("table.cu"));
   const char *library = library_of(run, "1", NULL, NULL);
   on_gpu("", library, doubles_twice);
   on_gpu("", library, waits_for_another_stream);
@@ -218,7 +217,7 @@ static void asks_for_this_chip(Launch *launch) {
 
 // The kernel is wrong if `arch` and __CUDA_ARCH__ disagree.
 TEST(another_chip_runs_the_judged_ptx_or_code_of_its_own) {
-  const char *run = run_with_kernel(SCALE, SCALE "/by_arch.cu"),
+  const char *run = run_with_kernel(SCALE, IN_SCALE("by_arch.cu")),
              *judged = library_of(run, "1", NULL, NULL);
   on_gpu("arch=100", judged, doubles_twice);
   on_gpu("arch=75", judged, refuses_this_chip);
@@ -234,7 +233,7 @@ TEST(another_chip_runs_the_judged_ptx_or_code_of_its_own) {
 TEST(blackwell_gets_large_clusters_and_a_mended_tensor_map) {
   const char *run = new_path("run");
   output_of(RUN("optimize", SCALE, "--out", run, "--device", "sim:b200", "--from",
-                SCALE "/large_cluster.cu"),
+                IN_SCALE("large_cluster.cu")),
             0);
   on_gpu("arch=100,sm_count=32,driver_version=13010", library_of(run, "1", NULL, NULL),
          doubles_twice);

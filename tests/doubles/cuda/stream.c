@@ -16,10 +16,10 @@ struct CUgraphExec_st {
 
 struct CUstream_st {
   bool exists, hung;
-  bool asked; // whether it is done: the first answer is always no
+  bool asked;               // whether it is done: the first answer is always no
+  CUstreamCaptureMode mode; // of `capture`
   struct CUgraph_st queue;
   CUgraph capture;
-  CUstreamCaptureMode mode; // of that capture
 };
 
 enum { MAX_STREAMS = 8 };
