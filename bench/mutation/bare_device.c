@@ -17,7 +17,7 @@ typedef struct {
 } Bare;
 
 struct Module {
-  Program *program;
+  SimProgram *program;
   const Binary *binary;
 };
 
@@ -35,7 +35,7 @@ static void bare_close(Device *device) {
 static bool bare_load(Module **out, Finding *finding, Device *device, const Binary *binary,
                       Error *err) {
   (void)finding;
-  Program *program = machine_load(((Bare *)device)->machine, binary->ptx, COMPILED_NAME, err);
+  SimProgram *program = machine_load(((Bare *)device)->machine, binary->ptx, COMPILED_NAME, err);
   if (!program) return false;
   *out = must_allocate(malloc(sizeof **out));
   **out = (Module){program, binary};
@@ -94,7 +94,7 @@ static bool bare_read(void *out, Device *device, Allocation *memory, size_t offs
 
 static void launch(SimResult *out, Arena *arena, Bare *bare, const RunRequest *request,
                    const LaunchStep *step) {
-  Program *program = request->module->program;
+  SimProgram *program = request->module->program;
   const Entry *entry = &request->module->binary->entries.items[step->entry];
   const void **params = NEW(arena, const void *, entry->params.count);
   for (size_t i = 0; i < entry->params.count; i++) params[i] = step->args[i].bytes;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/clock.h"
+
 bool bench_load(Program *out, Bench *bench, Source source, Error *err) {
   Arena *arena = &bench->arena;
   Program compiled;
@@ -20,17 +22,6 @@ static double cpu_seconds(void) {
   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-// Reading an input makes it, which is not the simulator's work.
-static bool make_inputs(DeviceTensors *stage, Error *err) {
-  Arena arena = {0};
-  bool ok = true;
-  for (size_t i = 0; ok && i < stage->problem->tensors.count; i++)
-    ok = stage->bindings[i].access == ACCESS_OUTPUT ||
-         device_tensors_read(&(Array){0}, &arena, stage, i, err);
-  arena_free(&arena);
-  return ok;
-}
-
 static bool plan(RunRequest *out, Arena *scratch, Bench *bench, const Program *program,
                  size_t workload, Error *err) {
   InputSpec spec = {.workload = bench->stage.problem->workloads.items[workload], .seed = 1};
@@ -46,19 +37,20 @@ static bool is_below(void *share, double done) {
   return *(double *)share >= 1;
 }
 
-bool bench_run(SimResult *out, double *seconds, double *share, Bench *bench, const Program *program,
-               size_t workload, Error *err) {
+bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workload, Error *err) {
   Arena scratch = {0};
   RunRequest request;
-  bool ok =
-      plan(&request, &scratch, bench, program, workload, err) && make_inputs(&bench->stage, err);
-  double start = cpu_seconds();
+  const Finding *finding = &run->result.finding;
+  bool ok = plan(&request, &scratch, bench, program, workload, err);
+  double cpu_start = cpu_seconds(), start = clock_now();
   if (ok)
-    bench->device->sim->run_full(out, &bench->arena, bench->device, &request,
-                                 (FullRun){.progress = is_below, .context = share});
-  *seconds = cpu_seconds() - start;
+    bench->device->sim->run_full(
+        &run->result, &bench->arena, bench->device, &request,
+        (FullRun){run->cores, .progress = is_below, .context = &run->share});
+  run->cpu_seconds = cpu_seconds() - cpu_start;
+  run->wall_seconds = clock_now() - start;
   arena_free(&scratch);
-  return ok && (!out->finding.verdict || FAIL(err, ERROR_INPUT, "%s", out->finding.message));
+  return ok && (!finding->verdict || FAIL(err, ERROR_INPUT, "%s", finding->message));
 }
 
 bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,

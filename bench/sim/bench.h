@@ -6,7 +6,7 @@
 typedef struct {
   Arena arena;
   Device *device;
-  int compiler;
+  int compiler, cores;
   uint64_t limit;      // of a full run, in warp instructions
   DeviceTensors stage; // of the current problem
 } Bench;
@@ -14,10 +14,16 @@ typedef struct {
 // A kernel that is rejected is an error. It stays loaded until the bench's arena is freed.
 bool bench_load(Program *out, Bench *bench, Source source, Error *err);
 
-// Each runs a workload, and a finding is an error. The full run gives its CPU time. It is cut short
-// once about `*share` of its warps have ended, and `*share` then tells how many.
-bool bench_run(SimResult *out, double *seconds, double *share, Bench *bench, const Program *program,
-               size_t workload, Error *err);
+typedef struct {
+  int cores;
+  double
+      share; // the run is cut short once about this share of its warps have ended; then, how many
+  SimResult result;
+  double cpu_seconds, wall_seconds;
+} BenchRun;
+
+// Each runs a workload, and a finding is an error. The first two fields of `run` say how.
+bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workload, Error *err);
 bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,
                     uint64_t seed, Error *err);
 
@@ -26,4 +32,4 @@ const Problem *bench_begin(Bench *bench, const char *name, Error *err);
 
 // Each prints its figures for these problems.
 typedef bool Benchmark(Bench *bench, char *const *problems, Error *err);
-Benchmark bench_speed, bench_sampling, bench_model;
+Benchmark bench_speed, bench_cores, bench_sampling, bench_model;

@@ -7,6 +7,7 @@
 #include "eval/lang/cuda/compiler.h"
 
 static const char USAGE[] = "usage: bench_sim speed MILLIONS PROBLEM...\n"
+                            "       bench_sim cores CORES PROBLEM...\n"
                             "       bench_sim sampling MILLIONS PROBLEM...\n"
                             "       bench_sim model CHIP PROBLEM...\n";
 
@@ -14,7 +15,10 @@ static Benchmark *find_benchmark(const char *name) {
   static const struct {
     const char *name;
     Benchmark *run;
-  } all[] = {{"speed", bench_speed}, {"sampling", bench_sampling}, {"model", bench_model}};
+  } all[] = {{"speed", bench_speed},
+             {"cores", bench_cores},
+             {"sampling", bench_sampling},
+             {"model", bench_model}};
   for (size_t i = 0; i < COUNT(all); i++)
     if (text_equal(name, all[i].name)) return all[i].run;
   return NULL;
@@ -25,6 +29,7 @@ int main(int argc, char **argv) {
   if (!benchmark) return fputs(USAGE, stderr), ERROR_INPUT;
   Error err;
   Bench bench = {.device = sim_open(benchmark == bench_model ? argv[2] : NULL, &err),
+                 .cores = (int)strtol(argv[2], NULL, 10),
                  .limit = (uint64_t)(strtod(argv[2], NULL) * 1e6)};
   Compiler *compiler = bench.device ? compiler_start((Texts){0}, false, &err) : NULL;
   bool ok = compiler && (bench.compiler = compiler_connect(compiler, &err)) >= 0 &&

@@ -14,18 +14,18 @@ typedef struct {
 
 static bool compare(Tally *tally, Bench *bench, const Program *program, size_t workload,
                     Error *err) {
-  SimResult sample, full;
+  SimResult sample;
+  BenchRun full = {.share = 1};
   double worst = 0;
   for (uint64_t seed = 0; seed < SAMPLES; seed++) {
     if (!bench_estimate(&sample, bench, program, workload, seed, err)) return false;
     if (!seed && sample.counters.warp_instructions > bench->limit) return true;
-    if (!seed && !bench_run(&full, &(double){0}, &(double){1}, bench, program, workload, err))
-      return false;
-    double error = sample.time_us / full.time_us - 1;
+    if (!seed && !bench_run(&full, bench, program, workload, err)) return false;
+    double error = sample.time_us / full.result.time_us - 1;
     if (fabs(error) > fabs(worst)) worst = error;
   }
-  printf("%-52s workload %zu %9.1f us %+6.1f%%\n", program->source.name, workload + 1, full.time_us,
-         100 * worst);
+  printf("%-52s workload %zu %9.1f us %+6.1f%%\n", program->source.name, workload + 1,
+         full.result.time_us, 100 * worst);
   *tally = (Tally){tally->cases + 1, tally->sum + fabs(worst), fmax(tally->worst, fabs(worst))};
   return true;
 }

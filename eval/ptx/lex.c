@@ -50,21 +50,21 @@ static const char *string_end(const char *at) {
   return *at ? at + 1 : at;
 }
 
-static Token token_at(const char *at) {
-  if (!*at) return (Token){TOKEN_END, {at, 0}};
-  if (is_digit(*at)) return (Token){TOKEN_NUMBER, str_between(at, number_end(at))};
+static PtxToken token_at(const char *at) {
+  if (!*at) return (PtxToken){TOKEN_END, {at, 0}};
+  if (is_digit(*at)) return (PtxToken){TOKEN_NUMBER, str_between(at, number_end(at))};
   if (is_name_part(*at) || (*at == '%' && is_name_part(at[1])))
-    return (Token){TOKEN_WORD, str_between(at, word_end(at, true))};
+    return (PtxToken){TOKEN_WORD, str_between(at, word_end(at, true))};
   if (*at == '.' && is_name_part(at[1]))
-    return (Token){TOKEN_DIRECTIVE, str_between(at, word_end(at, false))};
-  if (*at == '"') return (Token){TOKEN_STRING, str_between(at, string_end(at))};
+    return (PtxToken){TOKEN_DIRECTIVE, str_between(at, word_end(at, false))};
+  if (*at == '"') return (PtxToken){TOKEN_STRING, str_between(at, string_end(at))};
   bool shift = (*at == '<' || *at == '>') && at[1] == *at;
-  return (Token){TOKEN_SYMBOL, {at, shift ? 2 : 1}};
+  return (PtxToken){TOKEN_SYMBOL, {at, shift ? 2 : 1}};
 }
 
-Token lex_next(Lexer *lexer) {
+PtxToken lex_next(Lexer *lexer) {
   skip_blanks(lexer);
-  Token token = token_at(lexer->at);
+  PtxToken token = token_at(lexer->at);
   lexer->at += token.text.size;
   return token;
 }

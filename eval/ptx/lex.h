@@ -15,11 +15,11 @@ typedef enum {
 typedef struct {
   TokenKind kind;
   Str text;
-} Token;
+} PtxToken;
 
 typedef struct {
   const char *at;
   bool in_asm; // between the comments that the compiler puts around an `asm` statement
 } Lexer;
 
-Token lex_next(Lexer *lexer);
+PtxToken lex_next(Lexer *lexer);

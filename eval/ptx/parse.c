@@ -6,12 +6,12 @@
 #include "eval/ptx/parse_variable.h"
 
 // ".section" NAME "{" … "}"
-static void skip_section(Parser *parser) {
+static void skip_section(PtxParser *parser) {
   while (parser_until(parser, "}")) parser_take(parser);
 }
 
 // ".target" WORD ("," WORD)*
-static void parse_target(Parser *parser) {
+static void parse_target(PtxParser *parser) {
   do {
     Str word = parser_word(parser);
     if (word.size < 4 || memcmp(word.data, "sm_", 3) != 0) continue;
@@ -22,7 +22,7 @@ static void parse_target(Parser *parser) {
 }
 
 // ".alias" NAME "," NAME ";"
-static void parse_alias(Parser *parser) {
+static void parse_alias(PtxParser *parser) {
   Str alias = parser_word(parser);
   parser_expect(parser, ",");
   Name *original = parser_lookup(parser, parser_word(parser));
@@ -30,16 +30,16 @@ static void parse_alias(Parser *parser) {
   parser_expect(parser, ";");
 }
 
-static void skip_value(Parser *parser) {
+static void skip_value(PtxParser *parser) {
   parser_take(parser);
 }
 
-static void skip_statement(Parser *parser) {
+static void skip_statement(PtxParser *parser) {
   while (parser_until(parser, ";")) parser_take(parser);
 }
 
 // linkage* (function | declaration ";")
-static void parse_definition(Parser *parser) {
+static void parse_definition(PtxParser *parser) {
   bool external = parser_accept(parser, ".extern");
   while (parser_accept(parser, ".visible") || parser_accept(parser, ".weak") ||
          parser_accept(parser, ".common"))
@@ -54,10 +54,10 @@ static void parse_definition(Parser *parser) {
   }
 }
 
-static void parse_top_level(Parser *parser) {
+static void parse_top_level(PtxParser *parser) {
   static const struct {
     const char *directive;
-    void (*parse)(Parser *parser);
+    void (*parse)(PtxParser *parser);
   } rules[] = {{".version", skip_value},   {".address_size", skip_value}, {".target", parse_target},
                {".file", parse_file},      {".section", skip_section},    {".alias", parse_alias},
                {".pragma", skip_statement}};
@@ -74,7 +74,7 @@ static Str base_name(Str path) {
   return slash ? str_between(slash + 1, path.data + path.size) : path;
 }
 
-static uint32_t users_file(const Parser *parser, const char *source_name) {
+static uint32_t users_file(const PtxParser *parser, const char *source_name) {
   for (size_t i = 0; source_name && i < parser->files.count; i++)
     if (str_equal(base_name(parser->files.items[i].path), base_name(str_of(source_name))))
       return parser->files.items[i].number;
@@ -87,7 +87,7 @@ static uint32_t users_file(const Parser *parser, const char *source_name) {
 }
 
 // Files are named only at the end of the text.
-static void forget_foreign_lines(Parser *parser, uint32_t file) {
+static void forget_foreign_lines(PtxParser *parser, uint32_t file) {
   for (size_t i = 0; i < parser->module->functions.count; i++) {
     PtxFunction *function = &parser->module->functions.items[i];
     for (size_t j = 0; j < function->instructions.count; j++)
@@ -102,14 +102,14 @@ bool ptx_parse(PtxModule *out, Arena *arena, const char *text, const char *sourc
   if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
     return FAIL(err, ERROR_INPUT, "the PTX is longer than %d MiB", PTX_MAX_BYTES >> 20);
   Arena temporary = {0};
-  Parser parser = {.arena = arena,
-                   .temporary = &temporary,
-                   .text = text,
-                   .lexer = {.at = text},
-                   .err = err,
-                   .module = out,
-                   .function_index = -1,
-                   .names = {.arena = &temporary}};
+  PtxParser parser = {.arena = arena,
+                      .temporary = &temporary,
+                      .text = text,
+                      .lexer = {.at = text},
+                      .err = err,
+                      .module = out,
+                      .function_index = -1,
+                      .names = {.arena = &temporary}};
   for (int scope = 0; scope <= LOCATION_SCOPE; scope++)
     PUSH(&temporary, parser.parents, MODULE_SCOPE);
   parser_take(&parser);

@@ -7,7 +7,7 @@
 #include "eval/ptx/parse_variable.h"
 
 // ".file" NUMBER STRING ("," NUMBER)*
-void parse_file(Parser *parser) {
+void parse_file(PtxParser *parser) {
   SourceFile file = {.number = parse_integer(parser)};
   Str quoted = parser_take(parser).text;
   if (quoted.size >= 2) file.path = (Str){quoted.data + 1, quoted.size - 2};
@@ -15,19 +15,19 @@ void parse_file(Parser *parser) {
   while (parser_accept(parser, ",")) parse_integer(parser);
 }
 
-static void open_scope(Parser *parser) {
+static void open_scope(PtxParser *parser) {
   parser_descend(parser);
   PUSH(parser->temporary, parser->parents, parser->scope);
   parser->scope = parser->parents.count - 1;
 }
 
-static void close_scope(Parser *parser) {
+static void close_scope(PtxParser *parser) {
   parser->scope = parser->parents.items[parser->scope];
   parser->depth--;
 }
 
 // place = FILE LINE COLUMN
-static Str parse_place(Location *out, Parser *parser) {
+static Str parse_place(Location *out, PtxParser *parser) {
   uint32_t numbers[3];
   for (size_t i = 0; i < COUNT(numbers); i++) numbers[i] = parse_integer(parser) & INT32_MAX;
   *out = (Location){numbers[0], numbers[1]};
@@ -35,7 +35,7 @@ static Str parse_place(Location *out, Parser *parser) {
 }
 
 // ".loc" place ("," "function_name" operand "," "inlined_at" place)?
-static void parse_location(Parser *parser) {
+static void parse_location(PtxParser *parser) {
   Location location;
   Str place = parse_place(&location, parser);
   if (parser_accept(parser, ",")) {
@@ -52,7 +52,7 @@ static void parse_location(Parser *parser) {
 }
 
 // label = NAME ":" (".branchtargets" list | (".callprototype" | ".calltargets") … ";")?
-static void parse_label(Parser *parser, Str text) {
+static void parse_label(PtxParser *parser, Str text) {
   PtxOperand meaning = {.kind = PTX_LABEL, .index = parser->function->instructions.count};
   if (parser_accept(parser, ".branchtargets")) {
     meaning = parse_list(parser, ";");
@@ -63,7 +63,7 @@ static void parse_label(Parser *parser, Str text) {
   names_put(&parser->names, (Name){parser->scope, text, .meaning = meaning});
 }
 
-static void name_instruction(PtxInstruction *instruction, Parser *parser, Str word) {
+static void name_instruction(PtxInstruction *instruction, PtxParser *parser, Str word) {
   Buffer name = {.arena = parser->temporary};
   if (parser->token.kind == TOKEN_DIRECTIVE) {
     buffer_append(&name, word);
@@ -77,7 +77,7 @@ static void name_instruction(PtxInstruction *instruction, Parser *parser, Str wo
 }
 
 // instruction = ("@" operand)? NAME (operand ("," operand)*)? ";"
-static void parse_instruction(Parser *parser, PtxOperand *guard, Str word) {
+static void parse_instruction(PtxParser *parser, PtxOperand *guard, Str word) {
   PtxInstruction instruction = {
       .guard = guard, .line = (int)parser->location.line, .from_asm = parser->lexer.in_asm};
   name_instruction(&instruction, parser, word);
@@ -93,16 +93,16 @@ static void parse_instruction(Parser *parser, PtxOperand *guard, Str word) {
        parser->location.file);
 }
 
-static void parse_guarded(Parser *parser) {
+static void parse_guarded(PtxParser *parser) {
   PtxOperand *guard = NEW(parser->arena, PtxOperand, 1);
   *guard = parse_operand(parser);
   if (guard->kind != PTX_REGISTER) parser_fail(parser, "a guard must be a register");
   parse_instruction(parser, guard, parser_word(parser));
 }
 
-static void parse_statements(Parser *parser);
+static void parse_statements(PtxParser *parser);
 
-static void parse_statement(Parser *parser) {
+static void parse_statement(PtxParser *parser) {
   if (parser->token.kind == TOKEN_WORD) {
     Str word = parser_word(parser);
     if (parser_accept(parser, ":"))
@@ -127,11 +127,11 @@ static void parse_statement(Parser *parser) {
   }
 }
 
-static void parse_statements(Parser *parser) {
+static void parse_statements(PtxParser *parser) {
   while (parser_until(parser, "}")) parse_statement(parser);
 }
 
-static void resolve_labels(Parser *parser, PtxOperand *operand) {
+static void resolve_labels(PtxParser *parser, PtxOperand *operand) {
   for (uint32_t i = 0; i < operand->count; i++) resolve_labels(parser, &operand->items[i]);
   if (operand->kind != PTX_LABEL || !operand->name) return;
   parser->scope = operand->index;
@@ -142,7 +142,7 @@ static void resolve_labels(Parser *parser, PtxOperand *operand) {
     parser_fail(parser, "`%s` uses the undeclared `%s`", parser->function->name, operand->name);
 }
 
-static void parse_body(Parser *parser) {
+static void parse_body(PtxParser *parser) {
   PtxFunction *function = parser->function;
   function->defined = true;
   parser->location = (Location){0};
@@ -155,7 +155,7 @@ static void parse_body(Parser *parser) {
 }
 
 // parameters = ("(" (declaration ("," declaration)*)? ")")?
-static void parse_parameters(Parser *parser, bool results) {
+static void parse_parameters(PtxParser *parser, bool results) {
   if (!parser_accept(parser, "(")) return;
   for (bool first = true; parser_until(parser, ")"); first = false) {
     if (!first) parser_expect(parser, ",");
@@ -168,7 +168,7 @@ static void parse_parameters(Parser *parser, bool results) {
 }
 
 // tuning = DIRECTIVE (NUMBER ("," NUMBER)*)? | ".pragma" … ";"
-static void parse_tuning(Parser *parser) {
+static void parse_tuning(PtxParser *parser) {
   PtxFunction *function = parser->function;
   Str directive = parser_take(parser).text;
   uint32_t sizes[3] = {1, 1, 1};
@@ -186,7 +186,7 @@ static void parse_tuning(Parser *parser) {
 }
 
 // The index that a prototype gave the function, or else a new one.
-static int declare_function(Parser *parser, Str text) {
+static int declare_function(PtxParser *parser, Str text) {
   Name *name = names_find(&parser->names, MODULE_SCOPE, text, false);
   if (name && name->meaning.kind == PTX_FUNCTION) return (int)name->meaning.index;
   PtxOperand meaning = {.kind = PTX_FUNCTION, .index = parser->module->functions.count};
@@ -197,7 +197,7 @@ static int declare_function(Parser *parser, Str text) {
 }
 
 // function = parameters NAME parameters tuning* (";" | "{" statement* "}")
-void parse_function(Parser *parser, bool entry) {
+void parse_function(PtxParser *parser, bool entry) {
   PtxFunction function = {.entry = entry};
   PtxModule *module = parser->module;
   size_t first_variable = module->variables.count;

@@ -4,5 +4,5 @@
 #include "eval/ptx/parser.h"
 
 // From after `.entry` or `.func`.
-void parse_function(Parser *parser, bool entry);
-void parse_file(Parser *parser);
+void parse_function(PtxParser *parser, bool entry);
+void parse_file(PtxParser *parser);

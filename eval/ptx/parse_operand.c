@@ -8,7 +8,7 @@ static PtxOperand integer(uint64_t value) {
   return (PtxOperand){.kind = PTX_INTEGER, .bits = value};
 }
 
-static PtxOperand parse_number(Parser *parser) {
+static PtxOperand parse_number(PtxParser *parser) {
   char text[80] = "", *end;
   memcpy(text, parser->token.text.data, MIN(parser->token.text.size, sizeof text - 1));
   int prefix = text[0] == '0' ? text[1] | ' ' : 0;
@@ -30,7 +30,7 @@ static PtxOperand parse_number(Parser *parser) {
 }
 
 // `v.x` of a vector, or `%r1.b0` of a video instruction.
-static PtxOperand select_part(Parser *parser, PtxOperand whole, Str selector) {
+static PtxOperand select_part(PtxParser *parser, PtxOperand whole, Str selector) {
   static const char components[] = "xyzwrgba";
   const char *component = selector.size == 1 ? strchr(components, selector.data[0]) : NULL;
   if (whole.kind == PTX_LIST && component && (component - components) % 4 < whole.count)
@@ -40,7 +40,7 @@ static PtxOperand select_part(Parser *parser, PtxOperand whole, Str selector) {
 }
 
 // A label may come later, so it keeps its name and scope until the function ends.
-static PtxOperand resolve(Parser *parser, Str word) {
+static PtxOperand resolve(PtxParser *parser, Str word) {
   if (str_is(word, "_")) return (PtxOperand){.kind = PTX_SINK};
   if (str_is(word, "WARP_SZ")) return integer(32);
   Str stem = word, selector = word;
@@ -67,10 +67,10 @@ static PtxOperand negate(PtxOperand operand, char sign) {
   return operand;
 }
 
-static PtxOperand parse_binary(Parser *parser, int least);
+static PtxOperand parse_binary(PtxParser *parser, int least);
 
 // unary = ("-" | "+" | "!" | "~") unary | "(" binary ")" | "generic" "(" NAME ")" | NUMBER | NAME
-static PtxOperand parse_unary(Parser *parser) {
+static PtxOperand parse_unary(PtxParser *parser) {
   if (parser->token.kind == TOKEN_NUMBER) return parse_number(parser);
   PtxOperand operand;
   parser_descend(parser);
@@ -93,7 +93,7 @@ static PtxOperand parse_unary(Parser *parser) {
   return operand;
 }
 
-static int precedence(const Parser *parser) {
+static int precedence(const PtxParser *parser) {
   static const char *const levels[][3] = {{"|"},        {"^"},      {"&"},
                                           {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}};
   for (size_t level = 0; parser->token.kind == TOKEN_SYMBOL && level < COUNT(levels); level++)
@@ -117,14 +117,14 @@ static uint64_t calculate(char symbol, uint64_t a, uint64_t b) {
   }
 }
 
-static PtxOperand group(Parser *parser, PtxOperandKind kind, const PtxOperand *items,
+static PtxOperand group(PtxParser *parser, PtxOperandKind kind, const PtxOperand *items,
                         size_t count) {
   PtxOperand *copy = count ? arena_copy(parser->arena, items, count * sizeof *items) : NULL;
   return (PtxOperand){.kind = kind, .count = count, .items = copy};
 }
 
 // binary = unary (OPERATOR binary)*, with C's precedence
-static PtxOperand parse_binary(Parser *parser, int least) {
+static PtxOperand parse_binary(PtxParser *parser, int least) {
   PtxOperand left = parse_unary(parser);
   for (int level; (level = precedence(parser)) >= least;) {
     char symbol = parser_take(parser).text.data[0];
@@ -138,14 +138,14 @@ static PtxOperand parse_binary(Parser *parser, int least) {
   return left;
 }
 
-uint64_t parse_integer(Parser *parser) {
+uint64_t parse_integer(PtxParser *parser) {
   PtxOperand number = parse_unary(parser);
   if (number.kind != PTX_INTEGER) parser_fail(parser, "expected an integer");
   return number.bits;
 }
 
 // list = operand ("," operand)* closer | ")"
-PtxOperand parse_list(Parser *parser, const char *closer) {
+PtxOperand parse_list(PtxParser *parser, const char *closer) {
   VEC(PtxOperand) items = {0};
   parser_descend(parser);
   while (parser_until(parser, closer)) {
@@ -159,7 +159,7 @@ PtxOperand parse_list(Parser *parser, const char *closer) {
 }
 
 // operand = "{" list ("|" unary)? | "[" list | NAME "[" binary "]" | binary
-PtxOperand parse_operand(Parser *parser) {
+PtxOperand parse_operand(PtxParser *parser) {
   if (parser_accept(parser, "{")) {
     PtxOperand list = parse_list(parser, "}");
     if (!parser_accept(parser, "|")) return list;

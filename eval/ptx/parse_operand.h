@@ -3,6 +3,6 @@
 
 #include "eval/ptx/parser.h"
 
-uint64_t parse_integer(Parser *parser);
-PtxOperand parse_operand(Parser *parser);
-PtxOperand parse_list(Parser *parser, const char *closer);
+uint64_t parse_integer(PtxParser *parser);
+PtxOperand parse_operand(PtxParser *parser);
+PtxOperand parse_list(PtxParser *parser, const char *closer);

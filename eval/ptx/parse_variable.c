@@ -29,14 +29,14 @@ typedef struct {
   uint32_t bits, lanes;
 } Declared;
 
-bool parser_at_declaration(const Parser *parser) {
+bool parser_at_declaration(const PtxParser *parser) {
   for (size_t i = 0; i < COUNT(spaces); i++)
     if (parser_at(parser, spaces[i].directive)) return true;
   return parser_at(parser, ".reg");
 }
 
 // attribute = ".align" NUMBER | ".v2" | ".v4" | ".v8" | type | ".attribute" "(" … ")" | ".ptr" …
-static void parse_attribute(Declared *declared, bool *of_pointee, Parser *parser) {
+static void parse_attribute(Declared *declared, bool *of_pointee, PtxParser *parser) {
   Str word = parser_take(parser).text;
   word = (Str){word.data + 1, word.size - 1};
   if (str_is(word, "ptr")) *of_pointee = true;
@@ -64,7 +64,7 @@ typedef struct {
 } Initialiser;
 
 // The limit is for all variables together, since a few words can ask for any number of zeros.
-static void pad_to(Parser *parser, Initialiser *init, uint64_t size) {
+static void pad_to(PtxParser *parser, Initialiser *init, uint64_t size) {
   static const char zeros[4 * KIB];
   parser->padding += size - MIN(size, init->bytes.size);
   if (parser->padding > PTX_MAX_BYTES) parser_fail(parser, "an initial value is too large");
@@ -83,7 +83,7 @@ static uint64_t element_bits(PtxOperand value, const char *type) {
 }
 
 // element = operand | MASK "(" operand ")"
-static void parse_element(Parser *parser, Initialiser *init) {
+static void parse_element(PtxParser *parser, Initialiser *init) {
   PtxOperand value = parse_operand(parser);
   uint32_t shift = 0;
   if (value.kind == PTX_INTEGER && value.bits && parser_accept(parser, "(")) {
@@ -103,7 +103,7 @@ static void parse_element(Parser *parser, Initialiser *init) {
 }
 
 // initialiser = element | "{" initialiser ("," initialiser)* "}"
-static void parse_initialiser(Parser *parser, Initialiser *init, size_t depth) {
+static void parse_initialiser(PtxParser *parser, Initialiser *init, size_t depth) {
   if (depth > MAX_DIMENSIONS || !parser_accept(parser, "{")) {
     parse_element(parser, init);
     return;
@@ -117,7 +117,7 @@ static void parse_initialiser(Parser *parser, Initialiser *init, size_t depth) {
 }
 
 // ("[" NUMBER? "]")*
-static void parse_dimensions(Parser *parser, Initialiser *init, uint32_t lanes) {
+static void parse_dimensions(PtxParser *parser, Initialiser *init, uint32_t lanes) {
   size_t count = 0;
   for (; count < MAX_DIMENSIONS && parser_accept(parser, "["); count++) {
     init->strides[count] = parser_at(parser, "]") ? 0 : parse_integer(parser);
@@ -130,7 +130,7 @@ static void parse_dimensions(Parser *parser, Initialiser *init, uint32_t lanes) 
       parser_fail(parser, "`%s` is too large", init->variable->name);
 }
 
-static Name *declare_variable(Parser *parser, const Declared *declared, Str text) {
+static Name *declare_variable(PtxParser *parser, const Declared *declared, Str text) {
   Name *name = names_find(&parser->names, parser->scope, text, false);
   if (!name || name->meaning.kind != PTX_VARIABLE) {
     PtxOperand meaning = {.kind = PTX_VARIABLE, .index = parser->module->variables.count};
@@ -152,7 +152,7 @@ static Name *declare_variable(Parser *parser, const Declared *declared, Str text
 }
 
 // NAME ("<" NUMBER ">")?
-static Name *declare_register(Parser *parser, const Declared *declared, Str text) {
+static Name *declare_register(PtxParser *parser, const Declared *declared, Str text) {
   Name name = {parser->scope, text, .unused = true, .bits = declared->bits,
                .lanes = declared->lanes};
   if (parser_accept(parser, "<")) {
@@ -163,7 +163,7 @@ static Name *declare_register(Parser *parser, const Declared *declared, Str text
 }
 
 // declaration = space attribute* declarator ("," declarator)*
-Name *parse_declaration(Parser *parser, bool external, bool several) {
+Name *parse_declaration(PtxParser *parser, bool external, bool several) {
   Declared declared = {.is_register = parser_at(parser, ".reg"),
                        .variable = {.type = "b8", .external = external},
                        .lanes = 1};

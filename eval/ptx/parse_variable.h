@@ -3,7 +3,7 @@
 
 #include "eval/ptx/parser.h"
 
-bool parser_at_declaration(const Parser *parser);
+bool parser_at_declaration(const PtxParser *parser);
 
 // With `several`, it takes all the names that commas part. Returns the last.
-Name *parse_declaration(Parser *parser, bool external, bool several);
+Name *parse_declaration(PtxParser *parser, bool external, bool several);

@@ -2,7 +2,7 @@
 
 #include "base/source.h"
 
-void parser_fail(Parser *parser, const char *format, ...) {
+void parser_fail(PtxParser *parser, const char *format, ...) {
   if (parser->failed) return;
   Buffer message = {.arena = parser->temporary};
   va_list args;
@@ -16,51 +16,51 @@ void parser_fail(Parser *parser, const char *format, ...) {
   parser->token = lex_next(&parser->lexer);
 }
 
-Token parser_take(Parser *parser) {
-  Token token = parser->token;
+PtxToken parser_take(PtxParser *parser) {
+  PtxToken token = parser->token;
   parser->token = lex_next(&parser->lexer);
   return token;
 }
 
-bool parser_at(const Parser *parser, const char *text) {
+bool parser_at(const PtxParser *parser, const char *text) {
   return parser->token.text.data[0] == text[0] && str_is(parser->token.text, text);
 }
 
-bool parser_accept(Parser *parser, const char *text) {
+bool parser_accept(PtxParser *parser, const char *text) {
   if (!parser_at(parser, text)) return false;
   parser_take(parser);
   return true;
 }
 
-void parser_fail_to_find(Parser *parser, const char *wanted) {
+void parser_fail_to_find(PtxParser *parser, const char *wanted) {
   Str found = parser->token.kind == TOKEN_END ? str_of("the end") : parser->token.text;
   found.size = MIN(found.size, 80);
   parser_fail(parser, "expected %s, but found `%.*s`", wanted, STR_ARG(found));
 }
 
-void parser_expect(Parser *parser, const char *text) {
+void parser_expect(PtxParser *parser, const char *text) {
   if (!parser_accept(parser, text))
     parser_fail_to_find(parser, text_format(parser->temporary, "`%s`", text));
 }
 
-Str parser_word(Parser *parser) {
+Str parser_word(PtxParser *parser) {
   if (parser->token.kind != TOKEN_WORD) parser_fail_to_find(parser, "a name");
   return parser_take(parser).text;
 }
 
-bool parser_until(Parser *parser, const char *closer) {
+bool parser_until(PtxParser *parser, const char *closer) {
   if (parser->token.kind != TOKEN_END && !parser_at(parser, closer)) return true;
   parser_expect(parser, closer);
   return false;
 }
 
-void parser_descend(Parser *parser) {
+void parser_descend(PtxParser *parser) {
   if (++parser->depth > PTX_MAX_NESTING)
     parser_fail(parser, "more than %d levels of nesting", PTX_MAX_NESTING);
 }
 
 // `%r12` where `%r<13>` was declared.
-static Name *find_in_range(Parser *parser, uint32_t scope, Str text) {
+static Name *find_in_range(PtxParser *parser, uint32_t scope, Str text) {
   uint64_t number = 0, place = 1;
   for (Str stem = text; stem.size > 1 && place < UINT32_MAX; place *= 10) {
     char digit = stem.data[--stem.size];
@@ -76,7 +76,7 @@ static Name *find_in_range(Parser *parser, uint32_t scope, Str text) {
   return NULL;
 }
 
-Name *parser_lookup(Parser *parser, Str text) {
+Name *parser_lookup(PtxParser *parser, Str text) {
   for (uint32_t scope = parser->scope;; scope = parser->parents.items[scope]) {
     Name *name = names_find(&parser->names, scope, text, false);
     if (!name) name = find_in_range(parser, scope, text);
@@ -84,7 +84,7 @@ Name *parser_lookup(Parser *parser, Str text) {
   }
 }
 
-static PtxOperand add_register(Parser *parser, uint32_t bits) {
+static PtxOperand add_register(PtxParser *parser, uint32_t bits) {
   PtxFunction *function = parser->function;
   if (function->registers.count >= PTX_MAX_REGISTERS)
     parser_fail(parser, "more than %d registers", PTX_MAX_REGISTERS);
@@ -92,7 +92,7 @@ static PtxOperand add_register(Parser *parser, uint32_t bits) {
   return (PtxOperand){.kind = PTX_REGISTER, .index = function->registers.count - 1};
 }
 
-PtxOperand parser_use(Parser *parser, Name *name) {
+PtxOperand parser_use(PtxParser *parser, Name *name) {
   if (name->unused && name->lanes == 1) {
     name->meaning = add_register(parser, name->bits);
   } else if (name->unused) {

@@ -22,7 +22,7 @@ typedef struct {
   Arena *arena, *temporary;
   const char *text;
   Lexer lexer;
-  Token token;
+  PtxToken token;
   Error *err;
   bool failed;
   int depth;
@@ -38,24 +38,24 @@ typedef struct {
   Location location;
   VEC(SourceFile) files;
   VEC(PtxIndices) instruction_files; // for each function, the file of each instruction
-} Parser;
+} PtxParser;
 
-PRINTF(2) void parser_fail(Parser *parser, const char *format, ...);
-void parser_fail_to_find(Parser *parser, const char *wanted);
-Token parser_take(Parser *parser);
-bool parser_at(const Parser *parser, const char *text);
-bool parser_accept(Parser *parser, const char *text);
-void parser_expect(Parser *parser, const char *text);
-Str parser_word(Parser *parser);
+PRINTF(2) void parser_fail(PtxParser *parser, const char *format, ...);
+void parser_fail_to_find(PtxParser *parser, const char *wanted);
+PtxToken parser_take(PtxParser *parser);
+bool parser_at(const PtxParser *parser, const char *text);
+bool parser_accept(PtxParser *parser, const char *text);
+void parser_expect(PtxParser *parser, const char *text);
+Str parser_word(PtxParser *parser);
 
 // True while there is more before `closer`, which it takes.
-bool parser_until(Parser *parser, const char *closer);
+bool parser_until(PtxParser *parser, const char *closer);
 
 // Counts a level of nesting; the caller lowers `depth` again.
-void parser_descend(Parser *parser);
+void parser_descend(PtxParser *parser);
 
 // In the current scope or one around it; NULL if there is none.
-Name *parser_lookup(Parser *parser, Str text);
+Name *parser_lookup(PtxParser *parser, Str text);
 
 // What a name stands for as an operand.
-PtxOperand parser_use(Parser *parser, Name *name);
+PtxOperand parser_use(PtxParser *parser, Name *name);

@@ -9,7 +9,7 @@ typedef struct {
   int kernels, supported;
 } Tally;
 
-static void count_kernels(Tally *tally, Program *program) {
+static void count_kernels(Tally *tally, SimProgram *program) {
   for (uint32_t i = 0; i < program->module.functions.count; i++) {
     const PtxFunction *function = &program->module.functions.items[i];
     if (!function->entry || !function->defined) continue;
@@ -29,9 +29,10 @@ int main(int argc, char **argv) {
     Arena arena = {0};
     Error err;
     Str text;
-    Program *program = file_read(&text, &arena, argv[i], PTX_MAX_BYTES, &err)
-                           ? program_create(text.data, argv[i], NULL, PROGRAM_FIRST_ADDRESS, &err)
-                           : NULL;
+    SimProgram *program =
+        file_read(&text, &arena, argv[i], PTX_MAX_BYTES, &err)
+            ? program_create(text.data, argv[i], NULL, PROGRAM_FIRST_ADDRESS, &err)
+            : NULL;
     arena_free(&arena);
     if (!program) return fprintf(stderr, "%s: %s\n", argv[i], err.message), (int)err.kind;
     count_kernels(&tally, program);

@@ -15,13 +15,13 @@ static bool on_course(const Session *session, uint64_t started, uint64_t done, u
          (double)started + each * (double)count <= (double)session->budget;
 }
 
-static void add_pick(Run *run, Stage *stage, uint64_t block) {
-  for (size_t i = 0; i < stage->picks.count; i++)
-    if (stage->picks.items[i] == block) return;
-  PUSH(&run->arena, stage->picks, block);
+static void add_pick(SimRun *run, RunStep *step, uint64_t block) {
+  for (size_t i = 0; i < step->picks.count; i++)
+    if (step->picks.items[i] == block) return;
+  PUSH(&run->arena, step->picks, block);
 }
 
-static void want(Run *run, const SampledElement *element) {
+static void want(SimRun *run, const SampledElement *element) {
   Region *region = run->regions.items[element->binding];
   if (element->index >= region->size / region->element) return;
   if (!region->wanted) region->wanted = bits_create(region);
@@ -33,10 +33,10 @@ static bool trace(BlockReport *report, Launch *launch, uint64_t index) {
 }
 
 // Most kernels write their output in the order of their blocks, or of their rows of blocks.
-static bool find_writer(Run *run, Stage *stage, Launch *launch, const SampledElement *element) {
+static bool find_writer(SimRun *run, RunStep *step, Launch *launch, const SampledElement *element) {
   Region *region = run->regions.items[element->binding];
   uint64_t address = region->address + element->index * region->element, low = 0,
-           high = setup_clusters(&stage->setup);
+           high = setup_clusters(&step->setup);
   BlockReport report = {0};
   bool traced = true;
   want(run, element);
@@ -44,100 +44,100 @@ static bool find_writer(Run *run, Stage *stage, Launch *launch, const SampledEle
     traced = trace(&report, launch, low + (high - low) / 2);
     *(report.lowest <= address ? &low : &high) = report.index;
   }
-  uint64_t reach = MIN(low + 1, stage->setup.grid.y > 1 ? stage->setup.grid.x : 1);
+  uint64_t reach = MIN(low + 1, step->setup.grid.y > 1 ? step->setup.grid.x : 1);
   for (uint64_t back = 0; back < reach && traced && !(back && report.is_wanted); back++)
     traced = trace(&report, launch, low - back);
   bits_destroy(&region->wanted, region);
-  if (traced && report.is_wanted) add_pick(run, stage, report.index);
+  if (traced && report.is_wanted) add_pick(run, step, report.index);
   return traced && report.is_wanted;
 }
 
 // With plain stores in the last launch, one writer of an element is all its writers.
-static bool find_writers(Run *run, Stage *stage, SampledElements elements) {
-  if (elements.count > FEW_ELEMENTS || stage->step->kind != STEP_LAUNCH ||
-      stage->setup.code->has_strong_writes)
+static bool find_writers(SimRun *run, RunStep *step, SampledElements elements) {
+  if (elements.count > FEW_ELEMENTS || step->step->kind != STEP_LAUNCH ||
+      step->setup.code->has_strong_writes)
     return false;
-  Launch *launch = run_launch(run, stage, LAUNCH_STORES);
+  Launch *launch = run_launch(run, step, LAUNCH_STORES);
   bool found = launch;
   for (size_t i = 0; found && i < elements.count; i++)
-    found = find_writer(run, stage, launch, &elements.items[i]);
+    found = find_writer(run, step, launch, &elements.items[i]);
   if (launch) launch_close(launch);
-  if (!found) stage->picks.count = 0;
+  if (!found) step->picks.count = 0;
   return found;
 }
 
-static bool scan_stores(Run *run, Stage *stage) {
-  Launch *launch = run_launch(run, stage, LAUNCH_STORES);
+static bool scan_stores(SimRun *run, RunStep *step) {
+  Launch *launch = run_launch(run, step, LAUNCH_STORES);
   if (!launch) return false;
-  uint64_t count = setup_clusters(&stage->setup), started = run->session.executed, done = 0;
+  uint64_t count = setup_clusters(&step->setup), started = run->session.executed, done = 0;
   BlockReport report;
   while (done < count && trace(&report, launch, done) &&
          on_course(&run->session, started, done + 1, count)) {
-    if (report.is_wanted) PUSH(&run->arena, stage->picks, done);
+    if (report.is_wanted) PUSH(&run->arena, step->picks, done);
     done++;
   }
   launch_close(launch);
   return done == count;
 }
 
-static uint64_t blocks_to_run(const Stage *stage) {
-  return stage->whole ? setup_clusters(&stage->setup) : stage->picks.count;
+static uint64_t blocks_to_run(const RunStep *step) {
+  return step->whole ? setup_clusters(&step->setup) : step->picks.count;
 }
 
-static uint64_t nth_block(const Stage *stage, uint64_t nth) {
-  return stage->whole ? nth : stage->picks.items[nth];
+static uint64_t nth_block(const RunStep *step, uint64_t nth) {
+  return step->whole ? nth : step->picks.items[nth];
 }
 
-static bool scan_loads(Run *run, Stage *stage) {
-  Launch *launch = run_launch(run, stage, LAUNCH_LOADS);
+static bool scan_loads(SimRun *run, RunStep *step) {
+  Launch *launch = run_launch(run, step, LAUNCH_LOADS);
   if (!launch) return false;
-  uint64_t count = blocks_to_run(stage), started = run->session.executed, done = 0;
+  uint64_t count = blocks_to_run(step), started = run->session.executed, done = 0;
   BlockReport report;
-  while (done < count && trace(&report, launch, nth_block(stage, done)) &&
+  while (done < count && trace(&report, launch, nth_block(step, done)) &&
          on_course(&run->session, started, done + 1, count))
     done++;
   launch_close(launch);
   return done == count;
 }
 
-static bool any_launch_before(const Run *run, const Stage *stage) {
-  while (stage > run->stages && stage[-1].step->kind != STEP_LAUNCH) stage--;
-  return stage > run->stages;
+static bool any_launch_before(const SimRun *run, const RunStep *step) {
+  while (step > run->steps && step[-1].step->kind != STEP_LAUNCH) step--;
+  return step > run->steps;
 }
 
-// False if all the stages before this one must run whole.
-static bool plan_stage(Run *run, Stage *stage, bool has_writers) {
-  if (stage->step->kind == STEP_MEMSET) {
-    Region *region = run->regions.items[stage->step->memset.binding];
+// False if all the steps before this one must run whole.
+static bool plan_step(SimRun *run, RunStep *step, bool has_writers) {
+  if (step->step->kind == STEP_MEMSET) {
+    Region *region = run->regions.items[step->step->memset.binding];
     bits_destroy(&region->wanted, region);
     return true;
   }
-  stage->whole = (!has_writers && !scan_stores(run, stage)) || stage->setup.code->communicates;
-  return !any_launch_before(run, stage) || scan_loads(run, stage);
+  step->whole = (!has_writers && !scan_stores(run, step)) || step->setup.code->communicates;
+  return !any_launch_before(run, step) || scan_loads(run, step);
 }
 
 // A slice has no checks and may have lost track, so a launch in which one goes wrong just runs
 // whole.
-static void plan(Run *run, SampledElements elements) {
-  Stage *stage = run->stages + run->stage_count;
-  bool has_writers = run->stage_count && find_writers(run, stage - 1, elements);
+static void plan(SimRun *run, SampledElements elements) {
+  RunStep *step = run->steps + run->step_count;
+  bool has_writers = run->step_count && find_writers(run, step - 1, elements);
   for (size_t i = 0; !has_writers && i < elements.count; i++) want(run, &elements.items[i]);
-  for (; stage > run->stages && run_is_sound(run); has_writers = false)
-    if (!plan_stage(run, --stage, has_writers)) break;
-  while (stage > run->stages) (--stage)->whole = true;
+  for (; step > run->steps && run_is_ok(run); has_writers = false)
+    if (!plan_step(run, --step, has_writers)) break;
+  while (step > run->steps) (--step)->whole = true;
   *run->session.finding = (Finding){0};
 }
 
-static bool run_picks(Run *run, Stage *stage, Launch *launch, void *context UNUSED) {
-  uint64_t count = blocks_to_run(stage), started = run->session.executed;
+static bool run_picks(SimRun *run, RunStep *step, Launch *launch, void *context UNUSED) {
+  uint64_t count = blocks_to_run(step), started = run->session.executed;
   for (uint64_t i = 0; i < count; i++)
-    if (!launch_block(launch, nth_block(stage, i), NULL) ||
+    if (!launch_block(launch, nth_block(step, i), NULL) ||
         !on_course(&run->session, started, i + 1, count))
       return false;
   return launch_finish(launch);
 }
 
-static void read_element(const Run *run, SampledElement *element) {
+static void read_element(const SimRun *run, SampledElement *element) {
   Region *region = run->regions.items[element->binding];
   uint64_t offset = element->index * region->element;
   element->known = element->index < region->size / region->element;
@@ -146,13 +146,13 @@ static void read_element(const Run *run, SampledElement *element) {
 
 void run_elements(SimResult *out, SampledElements elements, const ChipModel *model,
                   const RunRequest *request, uint64_t budget) {
-  Run run = {.session.budget = budget};
+  SimRun run = {.session.budget = budget};
   run_begin(&run, out, model, request);
   for (size_t i = 0; i < elements.count; i++)
     elements.items[i] =
         (SampledElement){elements.items[i].binding, .index = elements.items[i].index};
   plan(&run, elements);
-  if (run_is_sound(&run) && run_stages(&run, LAUNCH_EXACT, run_picks, NULL))
+  if (run_is_ok(&run) && run_steps(&run, LAUNCH_EXACT, run_picks, NULL))
     for (size_t i = 0; i < elements.count; i++) read_element(&run, &elements.items[i]);
   run_finish(out, NULL, &run);
 }

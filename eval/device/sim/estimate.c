@@ -3,20 +3,20 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/run.h"
 
 enum { FEW_BLOCKS = 4, EVEN_PAIRS = 16, MAX_PAIRS = 256 };
 
 typedef struct {
-  Run *run;
-  Stage *stage;
+  SimRun *run;
+  RunStep *step;
   Launch *launch;
   uint64_t blocks, seed, effort, spent;
   VEC(BlockReport *) reports;
-  size_t weighed; // so many of the reports are in the stage's usage
+  size_t weighed; // so many of the reports are in the step's usage
 } Sampler;
 
 static bool has_run(const Sampler *sampler, uint64_t index) {
@@ -26,7 +26,7 @@ static bool has_run(const Sampler *sampler, uint64_t index) {
 }
 
 static bool can_go_on(const Sampler *sampler) {
-  return run_is_sound(sampler->run) && !launch_is_waiting(sampler->launch);
+  return run_is_ok(sampler->run) && !launch_is_waiting(sampler->launch);
 }
 
 // Returns its instructions.
@@ -42,7 +42,7 @@ static uint64_t take_block(Sampler *sampler, uint64_t index) {
 // The blocks taken since the last call stand for `blocks` of the grid.
 static void weigh(Sampler *sampler, uint64_t blocks) {
   double weight = (double)blocks / (double)MAX(sampler->reports.count - sampler->weighed, 1);
-  launch_collect(&sampler->stage->usage, &sampler->run->arena, sampler->launch, weight);
+  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, weight);
   sampler->weighed = sampler->reports.count;
 }
 
@@ -54,7 +54,7 @@ static bool has_enough(const Sampler *sampler, uint64_t pairs, bool even) {
 // A block and its mirror image cancel any trend along the grid's axes, such as a causal mask makes.
 // Steps of the golden ratio spread the pairs evenly, from a start that the kernel cannot foresee.
 static void take_pairs(Sampler *sampler) {
-  Rng rng = {rng_at(sampler->seed, sampler->stage - sampler->run->stages)};
+  Rng rng = {rng_at(sampler->seed, sampler->step - sampler->run->steps)};
   uint64_t half = sampler->blocks / 2 - 1, least = UINT64_MAX, most = 0;
   double place = rng_unit(&rng);
   for (uint64_t pairs = 1; pairs <= MIN(half, MAX_PAIRS) && can_go_on(sampler); pairs++) {
@@ -70,18 +70,18 @@ static void take_pairs(Sampler *sampler) {
 }
 
 static void take_the_rest(Sampler *sampler) {
-  for (uint64_t index = 0; index < sampler->blocks && run_is_sound(sampler->run); index++)
+  for (uint64_t index = 0; index < sampler->blocks && run_is_ok(sampler->run); index++)
     if (!has_run(sampler, index)) launch_block(sampler->launch, index, NULL);
   launch_finish(sampler->launch);
-  launch_collect(&sampler->stage->usage, &sampler->run->arena, sampler->launch, 1);
-  sampler->stage->whole = true;
+  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, 1);
+  sampler->step->whole = true;
 }
 
 // For blocks that wait for those before them, as in a scan.
 static void take_the_first(Sampler *sampler) {
   launch_abandon(sampler->launch);
-  launch_collect(&sampler->stage->usage, &sampler->run->arena, sampler->launch, 0);
-  sampler->stage->usage = (Usage){0};
+  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, 0);
+  sampler->step->usage = (LaunchUsage){0};
   sampler->reports.count = sampler->weighed = 0;
   for (uint64_t index = 1; index < MIN(2 * EVEN_PAIRS, sampler->blocks - 1); index++)
     take_block(sampler, index);
@@ -93,14 +93,14 @@ static void take_the_first(Sampler *sampler) {
 // The last goes first, since it has the largest indices, and the budget may end within it.
 static void sample_launch(Sampler *sampler) {
   bool resident = sampler->blocks <= launch_capacity(sampler->launch);
-  bool shares_work = sampler->stage->setup.code->shares_work &&
+  bool shares_work = sampler->step->setup.code->shares_work &&
                      sampler->blocks <= 2 * launch_capacity(sampler->launch);
   if (sampler->blocks > FEW_BLOCKS && !shares_work) {
     take_block(sampler, sampler->blocks - 1);
     take_block(sampler, 0);
     if (can_go_on(sampler)) weigh(sampler, 2);
     take_pairs(sampler);
-    if (!run_is_sound(sampler->run)) return;
+    if (!run_is_ok(sampler->run)) return;
     if (can_go_on(sampler))
       weigh(sampler, sampler->blocks - 2);
     else if (!resident)
@@ -111,38 +111,38 @@ static void sample_launch(Sampler *sampler) {
 }
 
 // Zeros are the guess that is least likely to lead a later launch astray.
-static void start_guessing(Run *run) {
+static void start_guessing(SimRun *run) {
   run->session.incomplete = true;
   for (size_t i = 0; i < run->regions.count; i++) {
     Region *region = run->regions.items[i];
     if (region->access < ACCESS_OUTPUT) continue;
     region->byte = 0;
-    region_set_garbage(region, false);
+    region_set_uninit(region, false);
   }
 }
 
 typedef struct {
   SimResult *out;
   SampledRun options;
-} Estimate;
+} EstimateContext;
 
 // A launch may use half of the budget that is left, so that one that is too long hides no later
 // one.
-static bool sample_stage(Run *run, Stage *stage, Launch *launch, void *context) {
-  SimResult *out = ((Estimate *)context)->out;
-  SampledRun options = ((Estimate *)context)->options;
+static bool sample_step(SimRun *run, RunStep *step, Launch *launch, void *context) {
+  SimResult *out = ((EstimateContext *)context)->out;
+  SampledRun options = ((EstimateContext *)context)->options;
   Session *session = &run->session;
-  bool is_last = stage + 1 == run->stages + run->stage_count;
+  bool is_last = step + 1 == run->steps + run->step_count;
   uint64_t left = options.budget - MIN(session->executed, options.budget);
   session->budget = session->executed + MAX(is_last ? left : left / 2, 1);
   session->next_look = session->executed;
-  Sampler sampler = {run,          stage,
-                     launch,       setup_clusters(&stage->setup),
-                     options.seed, .effort = options.effort / run->stage_count};
+  Sampler sampler = {run,          step,
+                     launch,       setup_clusters(&step->setup),
+                     options.seed, .effort = options.effort / run->step_count};
   sample_launch(&sampler);
   for (size_t i = 0; i < sampler.reports.count; i++)
     out->rough |= sampler.reports.items[i]->steered;
-  if (!stage->whole || session->cut_short) start_guessing(run);
+  if (!step->whole || session->cut_short) start_guessing(run);
   out->cut_short |= session->cut_short;
   session->cut_short = false;
   return true;
@@ -150,11 +150,11 @@ static bool sample_stage(Run *run, Stage *stage, Launch *launch, void *context) 
 
 void run_estimate(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
                   SampledRun options) {
-  Run run = {.session = {.checked = true, .timed = true, .budget = options.budget}};
+  SimRun run = {.session = {.checked = true, .timed = true, .budget = options.budget}};
   run_begin(&run, out, model, request);
-  if (run_stages(&run, LAUNCH_SAMPLE, sample_stage, &(Estimate){out, options}) &&
+  if (run_steps(&run, LAUNCH_SAMPLE, sample_step, &(EstimateContext){out, options}) &&
       !run.session.incomplete)
     session_check_outputs(&run.session);
-  run.session.cut_short = out->cut_short && run_is_sound(&run);
+  run.session.cut_short = out->cut_short && run_is_ok(&run);
   run_finish(out, arena, &run);
 }

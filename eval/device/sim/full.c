@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/thread_pool.h"
-#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/grid.h"
 #include "eval/device/sim/run.h"
 
@@ -25,7 +25,7 @@ static bool fill_part(void *context, size_t part) {
 
 // A run with a budget is likely to give up before it gets far into a large region, whose pages are
 // then left to be made as they are touched.
-static bool make_regions(Run *run, int cores) {
+static bool make_regions(SimRun *run, int cores) {
   uint64_t budget = run->session.budget;
   for (size_t i = 0; i < run->regions.count && !run->session.cut_short; i++) {
     Region *region = run->regions.items[i];
@@ -39,31 +39,31 @@ static bool make_regions(Run *run, int cores) {
   return !run->session.cut_short;
 }
 
-static bool run_grid(Run *run, Stage *stage, Launch *launch, void *context) {
+static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
   int cores = *(const int *)context;
-  stage->usage = (Usage){0};
-  return make_regions(run, cores) && grid_run(&stage->usage, &run->arena, launch, cores);
+  step->usage = (LaunchUsage){0};
+  return make_regions(run, cores) && grid_run(&step->usage, &run->arena, launch, cores);
 }
 
-static void run_whole(Run *run, int cores) {
+static void run_whole(SimRun *run, int cores) {
   Session *session = &run->session;
   double warps = 0;
-  for (const Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++)
+  for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
     warps +=
-        (double)grid_size(stage->setup.grid) * ceil((double)grid_size(stage->setup.block) / LANES);
+        (double)grid_size(step->setup.grid) * ceil((double)grid_size(step->setup.block) / LANES);
   session->all_warps = (uint64_t)warps;
   session->pace = (double)session->budget / fmax(warps, 1);
   session->executed = session->next_look = session->started_warps = session->latest_end = 0;
   session->needs_one_core = false;
-  if (run_stages(run, LAUNCH_EXACT, run_grid, &cores)) session_check_outputs(session);
+  if (run_steps(run, LAUNCH_EXACT, run_grid, &cores)) session_check_outputs(session);
 }
 
 void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
                  CheckedRun options) {
-  Run run = {.session = {.checked = true,
-                         .backward = options.backward,
-                         .budget = options.budget,
-                         .stall_limit = options.stall_limit}};
+  SimRun run = {.session = {.checked = true,
+                            .backward = options.backward,
+                            .budget = options.budget,
+                            .stall_limit = options.stall_limit}};
   run_begin(&run, out, model, request);
   run_whole(&run, 1);
   run_finish(out, NULL, &run);
@@ -71,7 +71,7 @@ void run_checked(SimResult *out, const ChipModel *model, const RunRequest *reque
 
 // A run on several cores may have to start again, from what tensors that are updated in place held
 // at first. A fill can be made again, and the rest is copied. NULL if there is no room for that.
-static uint8_t **save_inouts(Run *run) {
+static uint8_t **save_inouts(SimRun *run) {
   uint8_t **copies = NEW(&run->arena, uint8_t *, run->regions.count);
   size_t room = run->session.memory_limit / 2;
   for (size_t i = 0; i < run->regions.count; i++) {
@@ -84,7 +84,7 @@ static uint8_t **save_inouts(Run *run) {
   return copies;
 }
 
-static void restore_inouts(Run *run, uint8_t *const *copies) {
+static void restore_inouts(SimRun *run, uint8_t *const *copies) {
   for (size_t i = 0; i < run->regions.count; i++) {
     Region *region = run->regions.items[i];
     if (copies[i])
@@ -96,11 +96,11 @@ static void restore_inouts(Run *run, uint8_t *const *copies) {
 
 void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
               FullRun options) {
-  Run run = {.session = {.timed = !options.untimed,
-                         .budget = options.budget,
-                         .memory_limit = options.spare_bytes,
-                         .progress = options.progress,
-                         .context = options.context}};
+  SimRun run = {.session = {.timed = !options.untimed,
+                            .budget = options.budget,
+                            .memory_limit = options.spare_bytes,
+                            .progress = options.progress,
+                            .context = options.context}};
   run_begin(&run, out, model, request);
   uint8_t **inouts = options.cores > 1 ? save_inouts(&run) : NULL;
   run_whole(&run, inouts ? options.cores : 1);

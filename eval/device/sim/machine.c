@@ -10,12 +10,12 @@
 enum { LEFTOVER = 0xA5 }; // what shared and local memory hold at first
 
 struct Machine {
-  Gpu gpu;
+  SimGpu gpu;
 };
 
 Machine *machine_open(const Chip *chip) {
   Machine *machine = must_allocate(calloc(1, sizeof *machine));
-  machine->gpu = (Gpu){chip_model_like(chip), .lanes = lanes_available(0)};
+  machine->gpu = (SimGpu){chip_model_like(chip), .lanes = lanes_available(0)};
   return machine;
 }
 
@@ -68,16 +68,16 @@ static uint64_t free_address(const AddressSpace *space) {
   return address;
 }
 
-Program *machine_load(Machine *machine, const char *ptx, const char *source_name, Error *err) {
+SimProgram *machine_load(Machine *machine, const char *ptx, const char *source_name, Error *err) {
   AddressSpace *space = &machine->gpu.space;
-  Program *program = program_create(ptx, source_name ? source_name : "kernel", source_name,
-                                    free_address(space), err);
+  SimProgram *program = program_create(ptx, source_name ? source_name : "kernel", source_name,
+                                       free_address(space), err);
   for (size_t i = 0; program && i < program->module.variables.count; i++)
     if (program->addresses[i]) space_add(space, &program->regions[i]);
   return program;
 }
 
-void machine_unload(Machine *machine, Program *program) {
+void machine_unload(Machine *machine, SimProgram *program) {
   for (size_t i = program->module.variables.count; i-- > 0;)
     space_remove(&machine->gpu.space, &program->regions[i]);
   program_free(program);
@@ -103,7 +103,7 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
                        .registers = request->registers,
                        .cooperative = request->cooperative};
   Launch *launch = launch_open(&session, &setup, LAUNCH_EXACT);
-  Usage usage = {0};
+  LaunchUsage usage = {0};
   if (launch && grid_run(&usage, &scratch, launch, 1))
     model_run(out, arena, &machine->gpu.model, &usage, 1);
   if (launch) launch_close(launch);
@@ -114,14 +114,14 @@ int machine_occupancy(const Chip *chip, uint32_t threads, int registers, uint32_
   return chip_occupancy(chip, threads, registers, shared_bytes);
 }
 
-const PtxModule *program_module(const Program *program) {
+const PtxModule *program_module(const SimProgram *program) {
   return &program->module;
 }
 
-uint64_t program_variable_address(const Program *program, uint32_t variable) {
+uint64_t program_variable_address(const SimProgram *program, uint32_t variable) {
   return program->addresses[variable];
 }
 
-uint32_t program_shared_bytes(Program *program, uint32_t function) {
+uint32_t program_shared_bytes(SimProgram *program, uint32_t function) {
   return code_shared_bytes(program_code(program, function, CODE_WHOLE));
 }

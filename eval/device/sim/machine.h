@@ -1,15 +1,15 @@
 // machine.h: the simulator as a bare GPU: an address space, loaded PTX, and one launch at a time.
 //
-// Like hardware, it notices faults but neither races nor garbage. It serves the tests' stand-in
-// driver and their oracles; the product has the device of sim.h, on the same interpreter. One
-// thread at a time may use a machine.
+// Like hardware, it notices faults but neither races nor uninitialised data. It serves the tests'
+// stand-in driver and their oracles; the product has the device of sim.h, on the same interpreter.
+// One thread at a time may use a machine.
 #pragma once
 
 #include "eval/device/sim_ops.h"
 #include "eval/ptx/ptx.h"
 
 typedef struct Machine Machine;
-typedef struct Program Program;
+typedef struct SimProgram SimProgram;
 
 // Lower addresses are the machine's own: shared and local memory, and the programs' variables.
 #define MACHINE_FIRST_ADDRESS ((uint64_t)1 << 44)
@@ -35,20 +35,20 @@ void *machine_view(Machine *machine, uint64_t address, size_t size);
 
 // Parses `ptx` and gives its variables their addresses and initial values. `source_name` is for
 // messages, and may be NULL. An instruction that is unsupported shows only in a launch.
-Program *machine_load(Machine *machine, const char *ptx, const char *source_name, Error *err);
-void machine_unload(Machine *machine, Program *program);
+SimProgram *machine_load(Machine *machine, const char *ptx, const char *source_name, Error *err);
+void machine_unload(Machine *machine, SimProgram *program);
 
 // Entries, their parameters' sizes and variables are looked up here, as ptx.h says.
-const PtxModule *program_module(const Program *program);
+const PtxModule *program_module(const SimProgram *program);
 
 // The address of the module's `variable`th variable, which must be global or constant.
-uint64_t program_variable_address(const Program *program, uint32_t variable);
+uint64_t program_variable_address(const SimProgram *program, uint32_t variable);
 
 // The static shared memory of a block of the module's `function`th function, in bytes.
-uint32_t program_shared_bytes(Program *program, uint32_t function);
+uint32_t program_shared_bytes(SimProgram *program, uint32_t function);
 
 typedef struct {
-  Program *program;
+  SimProgram *program;
   uint32_t function; // an entry
   Dim3 grid, block;
   uint32_t shared_bytes;     // dynamic

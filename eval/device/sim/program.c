@@ -11,7 +11,7 @@
 #define VARIABLE_GAP ((uint64_t)1 << 22)
 #define MAX_VARIABLE_BYTES ((uint64_t)1 << 36)
 
-static void initialise(const Program *program, uint32_t index, Region *region) {
+static void initialise(const SimProgram *program, uint32_t index, Region *region) {
   const PtxVariable *variable = &program->module.variables.items[index];
   memcpy(region->data, variable->initial.data, variable->initial.size);
   for (size_t i = 0; i < variable->addresses.count; i++) {
@@ -23,16 +23,16 @@ static void initialise(const Program *program, uint32_t index, Region *region) {
   }
 }
 
-void program_restore(const Program *program, uint32_t variable, Region *region) {
+void program_restore(const SimProgram *program, uint32_t variable, Region *region) {
   if (region->data && !region->changed) return;
-  region_set_garbage(region, false);
+  region_set_uninit(region, false);
   pages_free(region->data, region->size);
   region->data = pages_get(region->size);
   region->changed = false;
   initialise(program, variable, region);
 }
 
-static bool place_variables(Program *program, uint64_t first, Error *err) {
+static bool place_variables(SimProgram *program, uint64_t first, Error *err) {
   uint64_t address = first;
   for (size_t i = 0; i < program->module.variables.count; i++) {
     const PtxVariable *variable = &program->module.variables.items[i];
@@ -53,9 +53,9 @@ static bool place_variables(Program *program, uint64_t first, Error *err) {
   return true;
 }
 
-Program *program_create(const char *ptx, const char *name, const char *compiled_name,
-                        uint64_t address, Error *err) {
-  Program *program = must_allocate(calloc(1, sizeof *program));
+SimProgram *program_create(const char *ptx, const char *name, const char *compiled_name,
+                           uint64_t address, Error *err) {
+  SimProgram *program = must_allocate(calloc(1, sizeof *program));
   Arena *arena = &program->arena;
   pthread_mutex_init(&program->decoding, NULL);
   program->name = text_copy(arena, name);
@@ -69,7 +69,7 @@ Program *program_create(const char *ptx, const char *name, const char *compiled_
   return NULL;
 }
 
-void program_free(Program *program) {
+void program_free(SimProgram *program) {
   for (size_t i = 0; program->regions && i < program->module.variables.count; i++)
     region_destroy(&program->regions[i]);
   pthread_mutex_destroy(&program->decoding);
@@ -77,7 +77,7 @@ void program_free(Program *program) {
   free(program);
 }
 
-const Code *program_code(Program *program, uint32_t function, CodeForm form) {
+const Code *program_code(SimProgram *program, uint32_t function, CodeForm form) {
   const Code **codes = program->codes[function];
   pthread_mutex_lock(&program->decoding);
   if (!codes[CODE_WHOLE])
@@ -89,7 +89,7 @@ const Code *program_code(Program *program, uint32_t function, CodeForm form) {
   return codes[form];
 }
 
-const uint8_t *program_params(Arena *arena, const Program *program, const Code *code,
+const uint8_t *program_params(Arena *arena, const SimProgram *program, const Code *code,
                               const void *const *params) {
   uint8_t *bytes = NEW(arena, uint8_t, code->param_bytes);
   for (size_t i = 0; !code->refusal && i < code->entry->params.count; i++)

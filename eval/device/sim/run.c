@@ -7,7 +7,7 @@
 #include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/lanes/units.h"
 
-static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {
+static LaunchSetup setup_of(SimRun *run, const LaunchStep *step, int line) {
   Module *module = run->request->module;
   const Entry *entry = &module->binary->entries.items[step->entry];
   const Code *code = program_code(module->program, module->functions[step->entry], CODE_WHOLE);
@@ -26,8 +26,8 @@ static LaunchSetup setup_of(Run *run, const LaunchStep *step, int line) {
 }
 
 // The run has its own copy, as others may be going on beside it.
-static void add_variable(Run *run, uint32_t variable) {
-  const Program *program = run->request->module->program;
+static void add_variable(SimRun *run, uint32_t variable) {
+  const SimProgram *program = run->request->module->program;
   Region *region = arena_copy(&run->arena, &program->regions[variable], sizeof *region);
   region->data = NULL;
   program_restore(program, variable, region);
@@ -35,10 +35,10 @@ static void add_variable(Run *run, uint32_t variable) {
 }
 
 // Nothing but the request's own memory has an address while it runs.
-void run_begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request) {
+void run_begin(SimRun *run, SimResult *out, const ChipModel *model, const RunRequest *request) {
   *out = (SimResult){0};
   run->request = request;
-  run->gpu = (Gpu){*model, .lanes = lanes_available(0)};
+  run->gpu = (SimGpu){*model, .lanes = lanes_available(0)};
   run->session.gpu = &run->gpu;
   run->session.source_name = request->module->program->name;
   run->session.finding = &out->finding;
@@ -58,19 +58,19 @@ void run_begin(Run *run, SimResult *out, const ChipModel *model, const RunReques
     add_variable(run, request->module->variables.items[i]);
   for (size_t i = 0; i < run->regions.count; i++)
     space_add(&run->session.gpu->space, run->regions.items[i]);
-  run->stage_count = request->step_count;
-  run->stages = NEW(&run->arena, Stage, request->step_count);
+  run->step_count = request->step_count;
+  run->steps = NEW(&run->arena, RunStep, request->step_count);
   for (size_t i = 0; i < request->step_count; i++) {
-    run->stages[i].step = &request->steps[i];
+    run->steps[i].step = &request->steps[i];
     if (request->steps[i].kind == STEP_LAUNCH)
-      run->stages[i].setup = setup_of(run, &request->steps[i].launch, request->steps[i].line);
+      run->steps[i].setup = setup_of(run, &request->steps[i].launch, request->steps[i].line);
   }
 }
 
-static void end(Run *run) {
+static void end(SimRun *run) {
   for (size_t i = 0; i < run->regions.count; i++) {
     Region *region = run->regions.items[i];
-    region_set_garbage(region, false);
+    region_set_uninit(region, false);
     bits_destroy(&region->wanted, region);
     if (i >= run->request->binding_count) region_destroy(region);
   }
@@ -79,60 +79,60 @@ static void end(Run *run) {
 }
 
 // Gives outputs, scratch and variables what they hold when a run starts.
-static void reset(Run *run) {
+static void reset(SimRun *run) {
   const RunRequest *request = run->request;
   for (size_t i = 0; i < request->binding_count; i++) {
     Region *region = run->regions.items[i];
-    bool garbage = region->access == ACCESS_OUTPUT || region->access == ACCESS_SCRATCH;
-    if (garbage) region_fill(region, NULL, request->poison);
-    region_set_garbage(region, garbage);
+    bool uninit = region->access == ACCESS_OUTPUT || region->access == ACCESS_SCRATCH;
+    if (uninit) region_fill(region, NULL, request->poison);
+    region_set_uninit(region, uninit);
   }
   for (size_t i = 0; i < request->module->variables.count; i++)
     program_restore(request->module->program, request->module->variables.items[i],
                     run->regions.items[request->binding_count + i]);
-  run->session.spill_count = 0;
+  run->session.uninit_store_count = 0;
   run->session.incomplete = false;
 }
 
-static void clear(Run *run, Stage *stage) {
-  Region *region = run->regions.items[stage->step->memset.binding];
+static void clear(SimRun *run, RunStep *step) {
+  Region *region = run->regions.items[step->step->memset.binding];
   region_fill(region, NULL, 0);
-  region_set_garbage(region, false);
-  stage->usage = usage_of_clearing(&run->arena, region, stage->step->line);
+  region_set_uninit(region, false);
+  step->usage = usage_of_clearing(&run->arena, region, step->step->line);
 }
 
-Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode) {
+Launch *run_launch(SimRun *run, const RunStep *step, LaunchMode mode) {
   Module *module = run->request->module;
-  LaunchSetup setup = stage->setup;
+  LaunchSetup setup = step->setup;
   if (mode >= LAUNCH_STORES && !setup.code->refusal)
-    setup.code = program_code(module->program, module->functions[stage->step->launch.entry],
+    setup.code = program_code(module->program, module->functions[step->step->launch.entry],
                               mode == LAUNCH_STORES ? CODE_STORES : CODE_LOADS);
   return launch_open(&run->session, &setup, mode);
 }
 
-bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context) {
+bool run_steps(SimRun *run, LaunchMode mode, StepWork *work, void *context) {
   reset(run);
-  for (Stage *stage = run->stages; stage < run->stages + run->stage_count; stage++) {
-    switch (stage->step->kind) {
-    case STEP_MEMSET: clear(run, stage); continue;
+  for (RunStep *step = run->steps; step < run->steps + run->step_count; step++) {
+    switch (step->step->kind) {
+    case STEP_MEMSET: clear(run, step); continue;
     case STEP_LAUNCH: break;
     }
-    Launch *launch = run_launch(run, stage, mode);
-    bool done = launch && work(run, stage, launch, context);
+    Launch *launch = run_launch(run, step, mode);
+    bool done = launch && work(run, step, launch, context);
     if (launch) launch_close(launch);
-    if (!done || !run_is_sound(run)) return false;
+    if (!done || !run_is_ok(run)) return false;
   }
   return true;
 }
 
-void run_finish(SimResult *out, Arena *arena, Run *run) {
-  Usage *usages = NEW(&run->arena, Usage, run->stage_count);
-  for (size_t i = 0; i < run->stage_count; i++) usages[i] = run->stages[i].usage;
+void run_finish(SimResult *out, Arena *arena, SimRun *run) {
+  LaunchUsage *usages = NEW(&run->arena, LaunchUsage, run->step_count);
+  for (size_t i = 0; i < run->step_count; i++) usages[i] = run->steps[i].usage;
   out->cut_short = run->session.cut_short;
   out->lacking_bytes = (double)run->session.lacking_bytes;
-  if (run_is_sound(run) && run->session.timed)
-    model_run(out, arena, &run->gpu.model, usages, run->stage_count);
-  for (size_t i = 0; !run->session.timed && !out->cut_short && i < run->stage_count; i++)
+  if (run_is_ok(run) && run->session.timed)
+    model_run(out, arena, &run->gpu.model, usages, run->step_count);
+  for (size_t i = 0; !run->session.timed && !out->cut_short && i < run->step_count; i++)
     counters_add(&out->counters, &usages[i].counters, 1);
   end(run);
 }

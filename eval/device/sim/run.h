@@ -15,7 +15,7 @@ static inline Region *region_of(Allocation *allocation) {
 
 struct Module {
   const Binary *binary;
-  Program *program;
+  SimProgram *program;
   uint32_t *functions;  // for each of the binary's entries
   PtxIndices variables; // those in global memory that the entries reach
 };
@@ -24,36 +24,36 @@ struct Module {
 typedef struct {
   const Step *step;
   LaunchSetup setup;
-  Usage usage;
+  LaunchUsage usage;
   VEC(uint64_t) picks; // the blocks that chosen elements need
   bool whole;          // all its blocks run, whatever the picks are
-} Stage;
+} RunStep;
 
 typedef struct {
   Arena arena;
   const RunRequest *request;
-  Gpu gpu;
+  SimGpu gpu;
   Session session;
-  Stage *stages;
-  size_t stage_count;
+  RunStep *steps;
+  size_t step_count;
   VEC(Region *) regions; // the bindings', then the variables'
-} Run;
+} SimRun;
 
 // The run must start zeroed, but for its session's options.
-void run_begin(Run *run, SimResult *out, const ChipModel *model, const RunRequest *request);
+void run_begin(SimRun *run, SimResult *out, const ChipModel *model, const RunRequest *request);
 
 // Fills in the result and frees the run. `arena` may be NULL unless the run is timed.
-void run_finish(SimResult *out, Arena *arena, Run *run);
+void run_finish(SimResult *out, Arena *arena, SimRun *run);
 
-static inline bool run_is_sound(const Run *run) {
+static inline bool run_is_ok(const SimRun *run) {
   return run->session.finding->verdict == VERDICT_OK && !run->session.cut_short;
 }
 
-// Does what is to be done with the blocks of a stage's launch. False ends the run.
-typedef bool StageWork(Run *run, Stage *stage, Launch *launch, void *context);
+// Does what is to be done with the blocks of a step's launch. False ends the run.
+typedef bool StepWork(SimRun *run, RunStep *step, Launch *launch, void *context);
 
-// Goes through the stages from a fresh start. False if it did not get to the end.
-bool run_stages(Run *run, LaunchMode mode, StageWork *work, void *context);
+// Goes through the steps from a fresh start. False if it did not get to the end.
+bool run_steps(SimRun *run, LaunchMode mode, StepWork *work, void *context);
 
-// A launch of the stage's code, or for the modes of slices, of the slice.
-Launch *run_launch(Run *run, const Stage *stage, LaunchMode mode);
+// A launch of the step's code, or for the modes of slices, of the slice.
+Launch *run_launch(SimRun *run, const RunStep *step, LaunchMode mode);

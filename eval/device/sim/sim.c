@@ -43,7 +43,7 @@ static bool matches(const PtxModule *ptx, const PtxFunction *function, const Ent
 }
 
 static bool find_entries(Module *module, Error *err) {
-  Program *program = module->program;
+  SimProgram *program = module->program;
   const PtxModule *ptx = &program->module;
   bool *reached = NEW(&program->arena, bool, ptx->variables.count);
   module->functions = NEW(&program->arena, uint32_t, module->binary->entries.count);
@@ -65,7 +65,7 @@ static bool find_entries(Module *module, Error *err) {
 static bool sim_load(Module **out, Finding *finding, Device *device UNUSED, const Binary *binary,
                      Error *err UNUSED) {
   Error why;
-  Program *program =
+  SimProgram *program =
       program_create(binary->ptx, binary->name, COMPILED_NAME, PROGRAM_FIRST_ADDRESS, &why);
   if (program) {
     *out = NEW(&program->arena, Module, 1);

@@ -36,7 +36,7 @@ struct CUmod_st {
   Arena arena;
   Str image;
   int device; // in whose context it was loaded
-  Program *program;
+  SimProgram *program;
   int uses; // by launches that are queued, or recorded in a graph
 };
 

@@ -19,8 +19,10 @@ void order_warp(Warp *warp);
 // The lanes of `mask` have met, each with its `members`.
 void order_lanes(Warp *warp, const Row *members, uint32_t mask);
 
-// All the block's living warps have met; or `warps` have learnt what `clock` holds.
+// All the block's living warps have met.
 void order_block(Block *block);
+
+// The warps of the mask have learnt what `clock` holds.
 void order_warps(Block *block, uint32_t warps, const Clock *clock);
 
 // Adds what the warp knows and has done to a clock; or the other way.
@@ -40,4 +42,5 @@ void order_fence(Warp *warp, bool block_scope);
 void order_release(const Request *request);
 void order_acquire(const Request *request, uint32_t written);
 
+// Whether the event, in global memory or else in shared, comes before what the lane does now.
 bool order_knows(const Warp *warp, uint32_t lane, Event event, bool global);

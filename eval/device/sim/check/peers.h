@@ -3,7 +3,7 @@
 
 #include "eval/device/sim/exec/access.h"
 
-// Some of the block's lanes have exited.
+// Call when lanes of the block have exited. After the last, every peer's access must have ended.
 void peers_check_exit(const Block *host);
 
 // Checks that another block, whose shared memory the request is for, is sure to be

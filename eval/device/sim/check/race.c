@@ -90,24 +90,24 @@ typedef struct {
   const Request *request;
   Stamp stamp; // with the lane
   size_t grain;
-} Touch;
+} GrainAccess;
 
-static bool conflicts(const Touch *touch, Stamp old, bool old_is_write) {
-  const Warp *warp = touch->request->warp;
-  Kind mine = kind_of(touch->stamp), theirs = kind_of(old);
+static bool conflicts(const GrainAccess *access, Stamp old, bool old_is_write) {
+  const Warp *warp = access->request->warp;
+  Kind mine = kind_of(access->stamp), theirs = kind_of(old);
   if (time_of(old) == PENDING) return true;
   uint32_t owner = owner_of(warp->launch, old);
   bool same_block = owner / MAX_WARPS == warp->block->ordinal;
   bool same_warp = same_block && owner % MAX_WARPS == warp->index;
   if (mine >= KIND_STRONG && theirs >= KIND_STRONG &&
-      !(same_warp && is_volatile_data(touch->request->op)) &&
+      !(same_warp && is_volatile_data(access->request->op)) &&
       (same_block || (mine != KIND_BLOCK_STRONG && theirs != KIND_BLOCK_STRONG)))
     return false;
   // The reader is likely to be one of those that agreed, of which only the last is known.
-  if (theirs == KIND_AGREED && !touch->request->writes && same_warp) return false;
+  if (theirs == KIND_AGREED && !access->request->writes && same_warp) return false;
   Event event = {time_of(old), old % LANES, theirs >= KIND_STRONG, old_is_write};
-  return !order_knows(warp, touch->stamp % LANES, event,
-                      touch->request->region->space == SPACE_GLOBAL);
+  return !order_knows(warp, access->stamp % LANES, event,
+                      access->request->region->space == SPACE_GLOBAL);
 }
 
 static const char *advice(const Warp *warp, uint32_t owner) {
@@ -121,13 +121,13 @@ static const char *advice(const Warp *warp, uint32_t owner) {
   return "with no barrier or __syncwarp between; the lanes of a warp need not run in step";
 }
 
-static void report_race(const Touch *touch, Stamp old, bool old_is_write) {
-  const Request *request = touch->request;
+static void report_race(const GrainAccess *access, Stamp old, bool old_is_write) {
+  const Request *request = access->request;
   const Warp *warp = request->warp;
   Launch *launch = warp->launch;
-  uint32_t lane = touch->stamp % LANES;
+  uint32_t lane = access->stamp % LANES;
   uint64_t offset =
-      MAX((uint64_t)touch->grain << request->region->grain, request_offset(request, lane));
+      MAX((uint64_t)access->grain << request->region->grain, request_offset(request, lane));
   Phrase element = element_name(request->region, offset, element_size_of(request->op));
   Phrase me = thread_name(launch, thread_of(warp, lane));
   const char *verb = request->writes ? "overwrites" : "reads";
@@ -209,27 +209,27 @@ static uint32_t check_reads(const Request *request, Stamp stamp) {
           (kind_of(write) < KIND_STRONG &&
            (is_own(write, stamp | lane) || is_settled(write, floor, &known, request->warp))))
         continue;
-      Touch touch = {request, stamp | lane, grain};
-      if (conflicts(&touch, write, true)) return report_race(&touch, write, true), 0;
+      GrainAccess access = {request, stamp | lane, grain};
+      if (conflicts(&access, write, true)) return report_race(&access, write, true), 0;
       if (kind_of(write) < KIND_STRONG) continue;
       written = MAX(written, time_of(write));
       Stamp covered = region->reads ? region->reads[2 * grain + 1] : 0;
-      if (covered >= floor && is_covered(covered) && conflicts(&touch, covered, true))
-        return report_race(&touch, covered, true), 0;
+      if (covered >= floor && is_covered(covered) && conflicts(&access, covered, true))
+        return report_race(&access, covered, true), 0;
     }
   }
   return written;
 }
 
 // True if the read lasts until its `wgmma` is waited for, and is to be stamped only then.
-static bool read_lasts(const Request *request) {
+static bool is_async_read(const Request *request) {
   Warp *warp = request->warp;
   if (request->op->kind != OP_LOAD_MATRIX || request->ends || !request->pattern->kept ||
-      warp->lasting_reads.count >= MAX_LOG / 4)
+      warp->async_reads.count >= MAX_LOG / 4)
     return false;
-  PUSH(&warp->launch->arena, warp->lasting_reads,
-       (LastingRead){request->op, request->region, request->pattern, request->start,
-                     warp->product_groups});
+  PUSH(&warp->launch->arena, warp->async_reads,
+       (AsyncRead){request->op, request->region, request->pattern, request->start,
+                   warp->wgmma_groups});
   return true;
 }
 
@@ -246,7 +246,7 @@ void race_read(const Request *request) {
     written = check_reads(request, read.stamp);
   if (kind >= KIND_STRONG && request->op->kind == OP_LOAD && request->op->acquires)
     order_acquire(request, written);
-  if (request->op->hidden && read_lasts(request)) return;
+  if (request->op->hidden && is_async_read(request)) return;
   if (!shared || !request->pattern->kept || block->launch->cluster_size > 1) {
     stamp_reads(block, &read, request->start);
     return;
@@ -260,29 +260,29 @@ void race_read(const Request *request) {
 }
 
 // Whether the lane writes what is there already, or what an earlier lane is about to write.
-static bool changes_nothing(const Touch *touch, Stamp write, const uint8_t *bytes) {
-  const Request *request = touch->request;
-  uint32_t lane = touch->stamp % LANES, other = write % LANES, shift = request->region->grain;
-  uint64_t offset = request_offset(request, lane), within = (touch->grain << shift) - offset;
-  bool together = write >> 8 == touch->stamp >> 8 && other < lane && request->mask >> other & 1 &&
+static bool changes_nothing(const GrainAccess *access, Stamp write, const uint8_t *bytes) {
+  const Request *request = access->request;
+  uint32_t lane = access->stamp % LANES, other = write % LANES, shift = request->region->grain;
+  uint64_t offset = request_offset(request, lane), within = (access->grain << shift) - offset;
+  bool together = write >> 8 == access->stamp >> 8 && other < lane && request->mask >> other & 1 &&
                   request_offset(request, other) == offset;
   const uint8_t *old = together ? bytes + other * request->size : request->region->data + offset;
   return memcmp(old + within, bytes + lane * request->size + within, (size_t)1 << shift) == 0;
 }
 
 // Returns the stamp to leave.
-static Stamp check_write(const Touch *touch, const uint8_t *bytes, Stamp floor) {
-  const Region *region = touch->request->region;
-  Stamp olds[3] = {region->writes[touch->grain]};
-  if (region->reads) memcpy(olds + 1, &region->reads[2 * touch->grain], 2 * sizeof(Stamp));
+static Stamp check_write(const GrainAccess *access, const uint8_t *bytes, Stamp floor) {
+  const Region *region = access->request->region;
+  Stamp olds[3] = {region->writes[access->grain]};
+  if (region->reads) memcpy(olds + 1, &region->reads[2 * access->grain], 2 * sizeof(Stamp));
   for (size_t i = 0; i < COUNT(olds); i++) {
     bool is_write = !i || is_covered(olds[i]);
-    if (olds[i] < floor || !conflicts(touch, olds[i], is_write)) continue;
-    if (!bytes || !changes_nothing(touch, olds[0], bytes))
-      return report_race(touch, olds[i], is_write), 0;
-    return kind_of(touch->stamp) == KIND_PLAIN ? touch->stamp | KIND_AGREED << 5 : touch->stamp;
+    if (olds[i] < floor || !conflicts(access, olds[i], is_write)) continue;
+    if (!bytes || !changes_nothing(access, olds[0], bytes))
+      return report_race(access, olds[i], is_write), 0;
+    return kind_of(access->stamp) == KIND_PLAIN ? access->stamp | KIND_AGREED << 5 : access->stamp;
   }
-  return touch->stamp;
+  return access->stamp;
 }
 
 // The next thread may know of this atomic, but not of the write that it replaces. Of earlier
@@ -357,7 +357,7 @@ static uint32_t stamp_writes(const Request *request, const uint8_t *bytes, Stamp
       bool harmless = is_harmless(&writer, 0, old, left) &&
                       (!reads || (is_harmless(&writer, 1, reads[2 * grain], left) &&
                                   is_harmless(&writer, 2, reads[2 * grain + 1], left)));
-      if (!harmless) left = check_write(&(Touch){request, left, grain}, bytes, writer.floor);
+      if (!harmless) left = check_write(&(GrainAccess){request, left, grain}, bytes, writer.floor);
       if (op->strong && old >= writer.floor) {
         if (kind_of(old) >= KIND_STRONG) written = MAX(written, time_of(old));
         if (op->kind == OP_ATOMIC) cover_write(request, grain, writer.floor);

@@ -39,7 +39,7 @@ Phrase element_name(const Region *region, uint64_t offset, uint32_t element) {
   return phrase("byte %lld of %smemory", (long long)bytes, space_words[region->space]);
 }
 
-Phrase garbage_name(Origin origin) {
+Phrase uninit_name(UninitOrigin origin) {
   if (origin.space == SPACE_GENERIC && origin.line)
     return phrase("a lane that took no part in the shuffle at line %d, whose value is undefined",
                   origin.line);

@@ -15,7 +15,7 @@ Phrase block_name(const Launch *launch, uint64_t index);
 Phrase element_name(const Region *region, uint64_t offset, uint32_t element);
 
 // "uninitialised shared `tile`, read at line 12"
-Phrase garbage_name(Origin origin);
+Phrase uninit_name(UninitOrigin origin);
 
 // The bytes of one of the values that an op moves.
 uint32_t element_size_of(const Op *op);

@@ -12,7 +12,7 @@ void propagate_constants(Code *code) {
   for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
     if (op->kind != OP_LANES || (op->code != LANE_MOVE && op->code != LANE_MOVE64)) continue;
     Ref from = originals[op->ins.items[0]], to = op->outs.items[0];
-    const Value *source = &code->values.items[from];
+    const CodeValue *source = &code->values.items[from];
     if (writes[to] > 1 || source->kind == VALUE_VARIABLE) continue;
     if (source->rows != code->values.items[to].rows && from != ZERO) continue;
     originals[to] = from;
@@ -29,36 +29,36 @@ typedef struct {
   uint32_t first, last;
   Indices exposed; // blocks that read it before they write it
   Indices written; // blocks
-} Life;
+} LiveRange;
 
-static void cover(Life *life, uint32_t op) {
-  life->first = life->used ? MIN(life->first, op) : op;
-  life->last = MAX(life->last, op);
-  life->used = true;
+static void cover(LiveRange *range, uint32_t op) {
+  range->first = range->used ? MIN(range->first, op) : op;
+  range->last = MAX(range->last, op);
+  range->used = true;
 }
 
 static bool ends_with(const Indices *indices, uint32_t index) {
   return indices->count && indices->items[indices->count - 1] == index;
 }
 
-static Life *find_uses(Arena *arena, const Code *code, const Flow *flow) {
-  Life *lives = NEW(arena, Life, code->values.count);
+static LiveRange *find_uses(Arena *arena, const Code *code, const Flow *flow) {
+  LiveRange *ranges = NEW(arena, LiveRange, code->values.count);
   for (uint32_t i = 0; i < code->ops.count; i++) {
     const Op *op = &code->ops.items[i];
     uint32_t block = flow->block_of[i];
     for (uint32_t j = 0; j < op->ins.count; j++) {
-      Life *life = &lives[op->ins.items[j]];
-      cover(life, i);
-      if (!ends_with(&life->written, block) && !ends_with(&life->exposed, block))
-        PUSH(arena, life->exposed, block);
+      LiveRange *range = &ranges[op->ins.items[j]];
+      cover(range, i);
+      if (!ends_with(&range->written, block) && !ends_with(&range->exposed, block))
+        PUSH(arena, range->exposed, block);
     }
     for (uint32_t j = 0; j < op->outs.count; j++) {
-      Life *life = &lives[op->outs.items[j]];
-      cover(life, i);
-      if (!ends_with(&life->written, block)) PUSH(arena, life->written, block);
+      LiveRange *range = &ranges[op->outs.items[j]];
+      cover(range, i);
+      if (!ends_with(&range->written, block)) PUSH(arena, range->written, block);
     }
   }
-  return lives;
+  return ranges;
 }
 
 // For each block, the last value that was found to be written there, and to be live at its start.
@@ -68,17 +68,17 @@ typedef struct {
 } Marks;
 
 // Follows a value back from its reads to its writes. True if it gets to the start of the code.
-static bool extend_life(Life *life, Ref value, const Flow *flow, Marks marks) {
+static bool extend_range(LiveRange *range, Ref value, const Flow *flow, Marks marks) {
   size_t depth = 0;
-  for (size_t i = 0; i < life->written.count; i++) marks.writes[life->written.items[i]] = value;
-  for (size_t i = 0; i < life->exposed.count; i++)
-    marks.enters[marks.stack[depth++] = life->exposed.items[i]] = value;
+  for (size_t i = 0; i < range->written.count; i++) marks.writes[range->written.items[i]] = value;
+  for (size_t i = 0; i < range->exposed.count; i++)
+    marks.enters[marks.stack[depth++] = range->exposed.items[i]] = value;
   while (depth) {
     const BasicBlock *block = &flow->blocks[marks.stack[--depth]];
-    cover(life, block->first);
+    cover(range, block->first);
     for (size_t i = 0; i < block->previous.count; i++) {
       uint32_t previous = block->previous.items[i];
-      cover(life, flow->blocks[previous].end - 1);
+      cover(range, flow->blocks[previous].end - 1);
       if (marks.writes[previous] != value && marks.enters[previous] != value)
         marks.enters[marks.stack[depth++] = previous] = value;
     }
@@ -92,7 +92,7 @@ static void share_rows(Code *code, Arena *arena, const Indices *born, const Indi
   int live = 0;
   for (size_t op = 0; op < code->ops.count; op++) {
     for (size_t i = 0; i < born[op].count; i++) {
-      Value *value = &code->values.items[born[op].items[i]];
+      CodeValue *value = &code->values.items[born[op].items[i]];
       Indices *rows = &spare[value->rows];
       value->row =
           rows->count ? rows->items[--rows->count] : (code->row_count += value->rows) - value->rows;
@@ -100,7 +100,7 @@ static void share_rows(Code *code, Arena *arena, const Indices *born, const Indi
     }
     code->registers = MAX(code->registers, live);
     for (size_t i = 0; i < dead[op].count; i++) {
-      const Value *value = &code->values.items[dead[op].items[i]];
+      const CodeValue *value = &code->values.items[dead[op].items[i]];
       PUSH(arena, spare[value->rows], value->row);
       live -= value->rows;
     }
@@ -130,23 +130,23 @@ static void list_rows(Code *code, Arena *arena) {
 void allocate_rows(Code *code, Arena *arena) {
   Arena scratch = {0};
   Flow flow = flow_build(&scratch, &code->ops);
-  Life *lives = find_uses(&scratch, code, &flow);
+  LiveRange *ranges = find_uses(&scratch, code, &flow);
   Marks marks = {NEW(&scratch, Ref, flow.count), NEW(&scratch, Ref, flow.count),
                  NEW(&scratch, uint32_t, flow.count)};
   Indices *born = NEW(&scratch, Indices, code->ops.count);
   Indices *dead = NEW(&scratch, Indices, code->ops.count);
   code->row_count = code->values.items[ZERO].rows;
   for (Ref i = ZERO + 1; i < code->values.count; i++) {
-    Value *value = &code->values.items[i];
-    if (!lives[i].used) {
-      *value = (Value){VALUE_VARIABLE, .rows = value->rows};
+    CodeValue *value = &code->values.items[i];
+    if (!ranges[i].used) {
+      *value = (CodeValue){VALUE_VARIABLE, .rows = value->rows};
     } else if (value->kind != VALUE_VARIABLE) {
       value->row = code->row_count;
       code->row_count += value->rows;
     } else {
-      if (extend_life(&lives[i], i, &flow, marks)) PUSH(arena, code->undefined, i);
-      value->first = lives[i].first;
-      value->last = lives[i].last;
+      if (extend_range(&ranges[i], i, &flow, marks)) PUSH(arena, code->undefined, i);
+      value->first = ranges[i].first;
+      value->last = ranges[i].last;
       PUSH(&scratch, born[value->first], i);
       PUSH(&scratch, dead[value->last], i);
     }

@@ -25,7 +25,8 @@ bool op_may_touch(const Op *op, Space space) {
 
 Code *code_copy(Arena *arena, const Code *code) {
   Code *copy = arena_copy(arena, code, sizeof *code);
-  copy->values.items = arena_copy(arena, code->values.items, code->values.count * sizeof(Value));
+  copy->values.items =
+      arena_copy(arena, code->values.items, code->values.count * sizeof(CodeValue));
   copy->values.capacity = code->values.count;
   copy->ops.items = arena_copy(arena, code->ops.items, code->ops.count * sizeof(Op));
   copy->undefined.count = copy->undefined.capacity = 0;

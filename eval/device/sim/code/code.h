@@ -65,23 +65,23 @@ typedef enum {
   VALUE_SPECIAL,
   VALUE_PARAM,
   VALUE_INVARIANT
-} ValueKind;
+} CodeValueKind;
 
 typedef struct {
-  ValueKind kind;
+  CodeValueKind kind;
   uint8_t rows;         // 1 or 2
   uint8_t size;         // of a parameter, in bytes
   uint32_t row;         // where it lies among a warp's registers
   uint64_t bits;        // a constant, a Special, a parameter's offset or an invariant's index
   uint32_t first, last; // the ops across which a variable keeps its rows
-} Value;
+} CodeValue;
 
 typedef VEC(uint32_t) Indices;
 
 typedef uint32_t Ref; // the index of a Value
 enum { ZERO = 0 };    // a constant of two rows
 
-static inline bool value_differs_by_block(const Value *value) {
+static inline bool value_differs_by_block(const CodeValue *value) {
   return value->kind == VALUE_SPECIAL &&
          (value->bits == SPECIAL_SM || value->bits == SPECIAL_RANK ||
           value->bits - SPECIAL_BLOCK < 3);
@@ -91,7 +91,7 @@ static inline bool value_differs_by_block(const Value *value) {
 typedef struct {
   LaneCode code;
   Ref refs[3];
-  Value operands[3];
+  CodeValue operands[3];
 } Invariant;
 
 typedef struct {
@@ -122,8 +122,8 @@ typedef enum {
   OP_MBARRIER,       // in: address, two values; `code` is an Mbarrier
   OP_LOAD_MATRIX,    // in: address; `code` is whether to transpose
   OP_STORE_MATRIX,
-  OP_MMA,      // in: the rows of a, b and c
-  OP_PRODUCTS, // waits for all but `code` groups of `wgmma`s; or with CLOSES_GROUP, ends one
+  OP_MMA,         // in: the rows of a, b and c
+  OP_WGMMA_GROUP, // waits for all but `code` groups of `wgmma`s; or with CLOSES_GROUP, ends one
   OP_KIND_COUNT
 } OpKind;
 
@@ -178,12 +178,12 @@ typedef enum {
   EXCHANGE_BALLOT,
   EXCHANGE_MATCH,
   EXCHANGE_REDUCE, // plus an Atomic
-} Exchange;
+} ExchangeKind;
 
 typedef enum {
   MBARRIER_INIT,   // count
   MBARRIER_ARRIVE, // count, bytes to expect
-  MBARRIER_DROP,   // the same
+  MBARRIER_DROP,   // as MBARRIER_ARRIVE
   MBARRIER_COPIES, // count: it arrives when the thread's copies are done
   MBARRIER_TEST,   // parity
 } Mbarrier;
@@ -250,7 +250,7 @@ static inline uint32_t fragment_registers(const Fragment *fragment) {
 typedef struct {
   Fragment a, b, c, d;
   bool saturates;
-} Product;
+} MmaShape;
 
 typedef struct {
   OpKind kind;
@@ -281,7 +281,7 @@ typedef struct {
   bool cancels;   // it subtracts b from a sum that has b in it
   bool acquires;  // it is strong, and what it loads is used
 
-  const Product *product;
+  const MmaShape *gemm;
   bool in_loop;
   bool starts_block;     // a basic one
   uint32_t instructions; // of the PTX, that it stands for
@@ -306,7 +306,7 @@ typedef struct {
 typedef struct Code {
   const PtxFunction *entry;
   Ops ops;
-  VEC(Value) values;
+  VEC(CodeValue) values;
   VEC(Invariant) invariants;
   const struct Code *optimised; // NULL in a slice
   uint32_t row_count;

@@ -91,7 +91,8 @@ static void bind(Decoder *d, Frame *callee, const PtxOperand *formals, size_t co
       decode_refuse(d);
       return;
     }
-    Placement placement = {formals[i].index, decode_variable_address(d, actuals->items[i].index)};
+    LocalVariable placement = {formals[i].index,
+                               decode_variable_address(d, actuals->items[i].index)};
     PUSH(d->scratch, callee->locals, placement);
   }
 }
@@ -328,7 +329,7 @@ static void decode_entry(Decoder *d, uint32_t entry) {
     if (function->defined && !function->entry)
       PUSH(d->scratch, d->callable, reach.functions.items[i]);
   }
-  PUSH(d->arena, d->code->values, (Value){VALUE_CONSTANT, .rows = 2});
+  PUSH(d->arena, d->code->values, (CodeValue){VALUE_CONSTANT, .rows = 2});
   d->carry = emit_temporary(d, 1);
   place_parameters(d);
   place_shared(d, &reach);

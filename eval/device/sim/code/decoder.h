@@ -9,7 +9,7 @@
 typedef struct {
   uint32_t variable;
   uint64_t address;
-} Placement;
+} LocalVariable;
 
 // One inlined call of a function.
 typedef struct Frame {
@@ -17,7 +17,7 @@ typedef struct Frame {
   const struct Frame *caller;
   Ref *registers;
   uint32_t first_label; // its instructions' labels, and then its end's, follow each other
-  VEC(Placement) locals;
+  VEC(LocalVariable) locals;
   int line, depth; // of the call
 } Frame;
 

@@ -2,9 +2,9 @@
 
 #include "base/rng.h"
 
-Ref emit_value(Decoder *d, Value value) {
+Ref emit_value(Decoder *d, CodeValue value) {
   Ref *slot = &d->constants[rng_at(value.bits, value.kind) % CONSTANT_SLOTS];
-  const Value *known = &d->code->values.items[*slot];
+  const CodeValue *known = &d->code->values.items[*slot];
   if (known->kind == value.kind && known->bits == value.bits && known->rows == value.rows &&
       known->size == value.size)
     return *slot;
@@ -13,16 +13,16 @@ Ref emit_value(Decoder *d, Value value) {
 }
 
 Ref emit_temporary(Decoder *d, uint32_t rows) {
-  PUSH(d->arena, d->code->values, (Value){VALUE_VARIABLE, .rows = rows});
+  PUSH(d->arena, d->code->values, (CodeValue){VALUE_VARIABLE, .rows = rows});
   return d->code->values.count - 1;
 }
 
 Ref emit_constant(Decoder *d, uint64_t bits) {
-  return bits ? emit_value(d, (Value){VALUE_CONSTANT, bits >> 32 ? 2 : 1, .bits = bits}) : ZERO;
+  return bits ? emit_value(d, (CodeValue){VALUE_CONSTANT, bits >> 32 ? 2 : 1, .bits = bits}) : ZERO;
 }
 
 Ref emit_special(Decoder *d, Special which) {
-  return emit_value(d, (Value){VALUE_SPECIAL, .rows = 1, .bits = which});
+  return emit_value(d, (CodeValue){VALUE_SPECIAL, .rows = 1, .bits = which});
 }
 
 Refs emit_refs(Decoder *d, const Ref *refs, size_t count) {
@@ -41,7 +41,7 @@ Op *emit(Decoder *d, Op op) {
 }
 
 static Ref widen(Decoder *d, Ref narrow) {
-  Value value = d->code->values.items[narrow];
+  CodeValue value = d->code->values.items[narrow];
   if (value.rows == 2) return narrow;
   value.rows = 2;
   return value.kind == VALUE_CONSTANT ? emit_value(d, value) : APPLY(d, LANE_PACK32, narrow);

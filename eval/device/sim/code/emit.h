@@ -3,7 +3,7 @@
 
 #include "eval/device/sim/code/decoder.h"
 
-Ref emit_value(Decoder *d, Value value);
+Ref emit_value(Decoder *d, CodeValue value);
 Ref emit_temporary(Decoder *d, uint32_t rows);
 Ref emit_constant(Decoder *d, uint64_t bits);
 Ref emit_special(Decoder *d, Special which);
@@ -19,7 +19,7 @@ Op *emit_last(Decoder *d);
 Ref emit_lanes(Decoder *d, LaneCode code, const Ref operands[3]);
 #define APPLY(d, code, ...) emit_lanes(d, code, (const Ref[3]){__VA_ARGS__})
 
-// The same with one value and one constant.
+// A lane function of one value and one constant.
 Ref emit_with(Decoder *d, LaneCode code, Ref a, uint64_t b);
 
 // The variant of a lane function for a type's width, and for its width and sign.

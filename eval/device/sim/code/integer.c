@@ -146,9 +146,9 @@ static void decode_multiply24(Decoder *d, uint32_t adds) {
     factors[i] = type_infos[type].is_signed
                      ? emit_with(d, LANE_EXTEND_SIGN, decode_input(d, i + 1, type), 8)
                      : emit_with(d, LANE_AND, decode_input(d, i + 1, type), 0xFFFFFF);
-  Ref product = emit_with(d, LANE_SHR64, wide_product(d, factors[0], factors[1], type),
-                          CHOICE(d, "lo", "hi") == 1 ? 16 : 0);
-  decode_output(d, sum(d, LANE_ADD, product, adds ? decode_input(d, 3, type) : ZERO), type);
+  Ref gemm = emit_with(d, LANE_SHR64, wide_product(d, factors[0], factors[1], type),
+                       CHOICE(d, "lo", "hi") == 1 ? 16 : 0);
+  decode_output(d, sum(d, LANE_ADD, gemm, adds ? decode_input(d, 3, type) : ZERO), type);
 }
 
 static void decode_divide(Decoder *d, uint32_t remainder) {

@@ -82,18 +82,17 @@ Refs emit_temporaries(Decoder *d, Ref *values, uint32_t count, Type type) {
   return emit_refs(d, values, count);
 }
 
-static void emit_product(Ref *outs, Decoder *d, const Product *product, const Ref *ins,
-                         size_t count) {
-  emit(d, (Op){OP_MMA,
-               .outs = emit_temporaries(d, outs, fragment_registers(&product->d), product->d.type),
-               .ins = emit_refs(d, ins, count), .product = product});
+static void emit_mma(Ref *outs, Decoder *d, const MmaShape *gemm, const Ref *ins, size_t count) {
+  emit(d,
+       (Op){OP_MMA, .outs = emit_temporaries(d, outs, fragment_registers(&gemm->d), gemm->d.type),
+            .ins = emit_refs(d, ins, count), .gemm = gemm});
 }
 
-// One product for each of a nibble's bits. An exclusive or takes two: of a and not b, and of not a
+// One `mma` for each of a nibble's bits. An exclusive or takes two: of a and not b, and of not a
 // and b.
-static void count_bits(Ref *outs, Decoder *d, const Product *product, Ref *ins, size_t count) {
-  uint32_t a_count = fragment_registers(&product->a);
-  uint32_t factors = a_count + fragment_registers(&product->b);
+static void count_bits(Ref *outs, Decoder *d, const MmaShape *gemm, Ref *ins, size_t count) {
+  uint32_t a_count = fragment_registers(&gemm->a);
+  uint32_t factors = a_count + fragment_registers(&gemm->b);
   bool differences = CHOICE(d, "and", "xor") == 1;
   Ref words[2 * MAX_REGISTERS];
   memcpy(words, ins, factors * sizeof *words);
@@ -104,7 +103,7 @@ static void count_bits(Ref *outs, Decoder *d, const Product *product, Ref *ins, 
         plane = emit_with(d, LANE_XOR, plane, UINT32_MAX);
       ins[i] = emit_with(d, LANE_AND, plane, 0x11111111);
     }
-    emit_product(outs, d, product, ins, count);
+    emit_mma(outs, d, gemm, ins, count);
     memcpy(ins + factors, outs, (count - factors) * sizeof *outs);
   }
 }
@@ -118,23 +117,23 @@ static void decode_multiply(Decoder *d, uint32_t any_layout) {
   else
     decode_take(d, "row"), decode_take(d, "col");
   bool halves = !d->types[2];
-  Product *product = NEW(d->arena, Product, 1);
-  product->saturates = decode_take(d, "satfinite");
-  if (!decode_fragment(&product->a, d, 'a', shape, halves ? TYPE_F16 : d->types[1]) ||
-      !decode_fragment(&product->b, d, 'b', shape, halves ? TYPE_F16 : d->types[2]) ||
-      !decode_fragment(&product->c, d, 'c', shape, d->types[halves ? 1 : 3]) ||
-      !decode_fragment(&product->d, d, 'c', shape, d->types[0]))
+  MmaShape *gemm = NEW(d->arena, MmaShape, 1);
+  gemm->saturates = decode_take(d, "satfinite");
+  if (!decode_fragment(&gemm->a, d, 'a', shape, halves ? TYPE_F16 : d->types[1]) ||
+      !decode_fragment(&gemm->b, d, 'b', shape, halves ? TYPE_F16 : d->types[2]) ||
+      !decode_fragment(&gemm->c, d, 'c', shape, d->types[halves ? 1 : 3]) ||
+      !decode_fragment(&gemm->d, d, 'c', shape, d->types[0]))
     return;
   Ref ins[3 * MAX_REGISTERS], outs[MAX_REGISTERS];
-  size_t count = read_fragment(ins, d, 1, &product->a);
-  count += read_fragment(ins + count, d, 2, &product->b);
-  count += read_fragment(ins + count, d, 3, &product->c);
-  uint32_t results = fragment_registers(&product->d), bits = type_bits(product->a.type);
+  size_t count = read_fragment(ins, d, 1, &gemm->a);
+  count += read_fragment(ins + count, d, 2, &gemm->b);
+  count += read_fragment(ins + count, d, 3, &gemm->c);
+  uint32_t results = fragment_registers(&gemm->d), bits = type_bits(gemm->a.type);
   if (has_single_bits(d) && decode_take(d, "popc"))
-    count_bits(outs, d, product, ins, count);
+    count_bits(outs, d, gemm, ins, count);
   else
-    emit_product(outs, d, product, ins, count);
-  write_registers(d, outs, results, register_type(&product->d));
+    emit_mma(outs, d, gemm, ins, count);
+  write_registers(d, outs, results, register_type(&gemm->d));
   float work = (float)(shape.m * shape.n * shape.k);
   d->cost = bits == 64 ? (Cost){PIPE_FP64, work / LANES / 2, 1, 0}
                        : (Cost){PIPE_TENSOR, work * (float)bits / 16, 2, 0};
@@ -185,9 +184,9 @@ typedef struct {
   bool transposed; // neighbours in memory are in different lines
   Op access;
   Ref base, stride, lane;
-} Layout;
+} FragmentLayout;
 
-static Ref address_at(Decoder *d, const Layout *layout, Ref line, Ref place) {
+static Ref address_at(Decoder *d, const FragmentLayout *layout, Ref line, Ref place) {
   Ref element = APPLY(d, LANE_MAD, layout->transposed ? place : line, layout->stride,
                       layout->transposed ? line : place);
   uint32_t bits = type_bits(layout->fragment.type);
@@ -212,7 +211,7 @@ void emit_tile_corners(Ref corner[2], Decoder *d, const Fragment *fragment, uint
 }
 
 // Up to four tiles at once, as `ldmatrix` loads them: each lane names 16 bytes of one.
-static void load_tiles(Ref *values, Decoder *d, const Layout *layout, uint32_t first,
+static void load_tiles(Ref *values, Decoder *d, const FragmentLayout *layout, uint32_t first,
                        uint32_t count) {
   Ref corner[2];
   emit_tile_corners(corner, d, &layout->fragment, first, count, layout->transposed);
@@ -226,7 +225,7 @@ static void load_tiles(Ref *values, Decoder *d, const Layout *layout, uint32_t f
 }
 
 // A load or a store of `count` neighbouring elements, without its values.
-static Op access_at(Decoder *d, const Layout *layout, uint32_t element, uint32_t count) {
+static Op access_at(Decoder *d, const FragmentLayout *layout, uint32_t element, uint32_t count) {
   Position position = fragment_find(&layout->fragment, element);
   Ref line = emit_with(d, LANE_ADD, emit_with(d, LANE_SHR, layout->lane, 2), position.line);
   Ref place = APPLY(d, LANE_MAD, emit_with(d, LANE_AND, layout->lane, 3),
@@ -238,7 +237,7 @@ static Op access_at(Decoder *d, const Layout *layout, uint32_t element, uint32_t
 }
 
 // Loads or stores a fragment whose lanes' groups are whole in memory.
-static void move_groups(Ref *values, Decoder *d, const Layout *layout) {
+static void move_groups(Ref *values, Decoder *d, const FragmentLayout *layout) {
   const Fragment *fragment = &layout->fragment;
   uint32_t count = fragment->group / fragment_packing(fragment);
   for (uint32_t i = 0; i < fragment_registers(fragment); i += count) {
@@ -251,7 +250,7 @@ static void move_groups(Ref *values, Decoder *d, const Layout *layout) {
   }
 }
 
-static void move_elements(Ref *values, Decoder *d, const Layout *layout) {
+static void move_elements(Ref *values, Decoder *d, const FragmentLayout *layout) {
   const Fragment *fragment = &layout->fragment;
   uint32_t packing = fragment_packing(fragment);
   for (uint32_t i = 0; i < fragment_elements(fragment); i++) {
@@ -268,7 +267,7 @@ static void move_elements(Ref *values, Decoder *d, const Layout *layout) {
   }
 }
 
-static bool take_layout(Layout *layout, Decoder *d, bool loads) {
+static bool take_layout(FragmentLayout *layout, Decoder *d, bool loads) {
   char which = "cabcc"[CHOICE(d, "a", "b", "c", "d") + 1];
   layout->transposed = (CHOICE(d, "row", "col") == 1) != (which == 'b');
   take_collective(d);
@@ -288,15 +287,15 @@ static bool take_layout(Layout *layout, Decoder *d, bool loads) {
 }
 
 static void decode_fragment_access(Decoder *d, bool loads) {
-  Layout layout;
+  FragmentLayout layout;
   if (!take_layout(&layout, d, loads)) return;
   const Fragment *fragment = &layout.fragment;
   uint32_t count = fragment_registers(fragment), bits = type_bits(fragment->type);
   Ref values[MAX_REGISTERS] = {0};
   // All the warp's lanes take part, and so are in step before and after.
-  Op meeting = {OP_EXCHANGE, EXCHANGE_SYNC, .ins = REFS(d, emit_constant(d, ALL_LANES))};
+  Op inputs = {OP_EXCHANGE, EXCHANGE_SYNC, .ins = REFS(d, emit_constant(d, ALL_LANES))};
   if (!loads) read_fragment(values, d, 1, fragment);
-  emit(d, meeting);
+  emit(d, inputs);
   if (loads && fragment->group * bits == 32 && (!layout.transposed || bits == 16))
     for (uint32_t i = 0; i < count; i += 4) load_tiles(values, d, &layout, i, MIN(count - i, 4));
   else if (layout.transposed)
@@ -304,7 +303,7 @@ static void decode_fragment_access(Decoder *d, bool loads) {
   else
     move_groups(values, d, &layout);
   if (loads) write_registers(d, values, count, register_type(fragment));
-  emit(d, meeting);
+  emit(d, inputs);
 }
 
 static void decode_wmma(Decoder *d, uint32_t unused UNUSED) {

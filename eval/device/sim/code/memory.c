@@ -63,7 +63,7 @@ static uint32_t element_size(const Decoder *d) {
 static void resolve_parameter(Decoder *d, Op *op) {
   if (op->space != SPACE_PARAM) return;
   op->hidden = true;
-  const Value *base = &d->code->values.items[op->ins.items[0]];
+  const CodeValue *base = &d->code->values.items[op->ins.items[0]];
   if (base->kind != VALUE_CONSTANT)
     op->space = SPACE_GENERIC;
   else if (base->bits >> 32 == LOCAL_WINDOW)
@@ -73,14 +73,14 @@ static void resolve_parameter(Decoder *d, Op *op) {
 
 // An entry's parameter at a fixed place is as good as a constant.
 static bool load_fixed_parameter(Ref *values, Decoder *d, const Op *op, uint32_t count) {
-  Value base = d->code->values.items[op->ins.items[0]];
+  CodeValue base = d->code->values.items[op->ins.items[0]];
   uint64_t offset = (uint32_t)base.bits + (uint64_t)op->offset, size = op->size / count;
   if (op->space != SPACE_PARAM || base.kind != VALUE_CONSTANT || offset > d->code->param_bytes ||
       offset + op->size > d->code->param_bytes)
     return false;
   for (uint32_t i = 0; i < count; i++)
     values[i] =
-        emit_value(d, (Value){VALUE_PARAM, size == 8 ? 2 : 1, size, .bits = offset + i * size});
+        emit_value(d, (CodeValue){VALUE_PARAM, size == 8 ? 2 : 1, size, .bits = offset + i * size});
   return true;
 }
 

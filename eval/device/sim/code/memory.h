@@ -14,7 +14,7 @@ Op decode_access(Decoder *d, OpKind kind);
 // The base of an address. Its constant part is added to `op->offset`.
 Ref decode_address(Decoder *d, Op *op, size_t index);
 
-// The same, as one value.
+// An address with its constant part, as one value.
 Ref decode_whole_address(Decoder *d, size_t index);
 
 // Whether a shared address lies in the thread's own block.

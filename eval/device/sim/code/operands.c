@@ -21,7 +21,7 @@ uint64_t decode_variable_address(Decoder *d, uint32_t index) {
     decode_refuse(d);
   else
     d->code->local_bytes = offset + variable->size;
-  Placement placement = {index, (uint64_t)LOCAL_WINDOW << 32 | offset};
+  LocalVariable placement = {index, (uint64_t)LOCAL_WINDOW << 32 | offset};
   PUSH(d->scratch, d->frame->locals, placement);
   return placement.address;
 }
@@ -88,7 +88,7 @@ static void unpack(Decoder *d, const PtxOperand *items, uint32_t count, Ref valu
 
 // Has the last op write `to` in place of a temporary.
 static bool redirect(Decoder *d, Ref temporary, Ref to) {
-  const Value *values = d->code->values.items;
+  const CodeValue *values = d->code->values.items;
   if (temporary < d->first_temporary || values[temporary].rows != values[to].rows) return false;
   Refs outs = emit_last(d)->outs;
   for (uint32_t i = 0; i < outs.count; i++)

@@ -26,7 +26,7 @@ typedef struct {
   Ref fixed[EXPRESSION_SLOTS];            // the latest constant or invariant with each hash
 } Optimiser;
 
-static const Value *value_of(const Optimiser *o, Ref ref) {
+static const CodeValue *value_of(const Optimiser *o, Ref ref) {
   return &o->code->values.items[ref];
 }
 
@@ -63,7 +63,7 @@ static void become_copy(Op *op, Ref source) {
   become(op, LANE_MOVE + (lane_infos[op->code].out_rows == 2), source, ZERO, ZERO);
 }
 
-static Ref add_value(Optimiser *o, Value value) {
+static Ref add_value(Optimiser *o, CodeValue value) {
   PUSH(o->arena, o->code->values, value);
   PUSH(o->scratch, o->facts, (ValueFacts){0});
   return o->code->values.count - 1;
@@ -71,9 +71,9 @@ static Ref add_value(Optimiser *o, Value value) {
 
 static Ref constant(Optimiser *o, uint64_t bits, uint32_t rows) {
   Ref *slot = &o->fixed[rng_at(bits, rows) % EXPRESSION_SLOTS];
-  const Value *known = value_of(o, *slot);
+  const CodeValue *known = value_of(o, *slot);
   if (known->kind != VALUE_CONSTANT || known->bits != bits || known->rows < rows)
-    *slot = add_value(o, (Value){VALUE_CONSTANT, rows, .bits = bits});
+    *slot = add_value(o, (CodeValue){VALUE_CONSTANT, rows, .bits = bits});
   return *slot;
 }
 
@@ -100,7 +100,7 @@ static void hoist(Optimiser *o, Op *op) {
   Invariant invariant = {.code = op->code};
   bool constants = true;
   for (size_t i = 0; i < 3; i++) {
-    const Value *value = value_of(o, op->ins.items[i]);
+    const CodeValue *value = value_of(o, op->ins.items[i]);
     if (value->kind == VALUE_VARIABLE || value_differs_by_block(value)) return;
     constants &= value->kind == VALUE_CONSTANT;
     invariant.operands[i] = *value;
@@ -111,15 +111,15 @@ static void hoist(Optimiser *o, Op *op) {
     return;
   }
   Ref *slot = &o->fixed[hash_of(op) % EXPRESSION_SLOTS];
-  const Value *value = value_of(o, *slot);
+  const CodeValue *value = value_of(o, *slot);
   const Invariant *known =
       value->kind == VALUE_INVARIANT ? &code->invariants.items[value->bits] : NULL;
   if (!known || known->code != op->code ||
       memcmp(known->refs, op->ins.items, sizeof known->refs) != 0) {
     if (code->invariants.count >= (code->communicates ? MAX_RESIDENT_INVARIANTS : MAX_INVARIANTS))
       return;
-    *slot = add_value(
-        o, (Value){VALUE_INVARIANT, lane_infos[op->code].out_rows, .bits = code->invariants.count});
+    *slot = add_value(o, (CodeValue){VALUE_INVARIANT, lane_infos[op->code].out_rows,
+                                     .bits = code->invariants.count});
     PUSH(o->arena, code->invariants, invariant);
   }
   become_copy(op, *slot);
@@ -147,7 +147,7 @@ static void reuse(Optimiser *o, Op *op, uint32_t number) {
 
 // The log of a constant power of two from 2 to 2³⁰, or 0.
 static uint32_t shift_for(const Optimiser *o, Ref ref) {
-  const Value *value = value_of(o, ref);
+  const CodeValue *value = value_of(o, ref);
   bool is_power = value->kind == VALUE_CONSTANT && value->bits && value->bits < INT32_MAX &&
                   !(value->bits & (value->bits - 1));
   return is_power ? __builtin_ctzll(value->bits) : 0;
@@ -241,7 +241,7 @@ static void improve(Optimiser *o, Op *op, uint32_t number) {
 
 // Only the race check needs these.
 static bool only_orders(const Op *op) {
-  return op->kind == OP_COMMIT || op->kind == OP_WAIT || op->kind == OP_PRODUCTS ||
+  return op->kind == OP_COMMIT || op->kind == OP_WAIT || op->kind == OP_WGMMA_GROUP ||
          op->kind == OP_FENCE;
 }
 

@@ -5,7 +5,7 @@
 #include "eval/device/sim/code/rules.h"
 #include "eval/device/sim/code/special.h"
 
-static Ref exchange(Decoder *d, Exchange code, Ref members, Ref value, Type type) {
+static Ref exchange(Decoder *d, ExchangeKind code, Ref members, Ref value, Type type) {
   Ref result = emit_temporary(d, 1);
   emit(d, (Op){OP_EXCHANGE, code, REFS(d, result), REFS(d, members, value), .type = type});
   return result;

@@ -89,14 +89,14 @@ static void multiply(Decoder *d, MatrixShape shape) {
   Ref adds = decode_input(d, 3, TYPE_PRED), ins[3 * MAX_REGISTERS], outs[MAX_REGISTERS];
   for (uint32_t column = 0; column < shape.n; column += COLUMNS) {
     MatrixShape part = {WARP_ROWS, MIN(shape.n - column, COLUMNS), shape.k};
-    Product *product = NEW(d->arena, Product, 1);
-    if (!decode_fragment(&product->a, d, 'a', part, d->types[1]) ||
-        !decode_fragment(&product->b, d, 'b', part, d->types[2]) ||
-        !decode_fragment(&product->c, d, 'c', part, d->types[0]))
+    MmaShape *gemm = NEW(d->arena, MmaShape, 1);
+    if (!decode_fragment(&gemm->a, d, 'a', part, d->types[1]) ||
+        !decode_fragment(&gemm->b, d, 'b', part, d->types[2]) ||
+        !decode_fragment(&gemm->c, d, 'c', part, d->types[0]))
       return;
-    *product = (Product){product->a, product->b, product->c, product->c, saturates};
-    uint32_t count = 4 + fragment_registers(&product->b), results = fragment_registers(&product->d);
-    if (fragment_registers(&product->a) != 4 || done + results > d_count) {
+    *gemm = (MmaShape){gemm->a, gemm->b, gemm->c, gemm->c, saturates};
+    uint32_t count = 4 + fragment_registers(&gemm->b), results = fragment_registers(&gemm->d);
+    if (fragment_registers(&gemm->a) != 4 || done + results > d_count) {
       decode_refuse(d);
       return;
     }
@@ -105,21 +105,21 @@ static void multiply(Decoder *d, MatrixShape shape) {
     if (!column && !in_registers) {
       Descriptor a = read_descriptor(d, 1, immediate(d, 6, 0));
       Ref warp = emit_with(d, LANE_AND, decode_special(d, "%warpid"), 3);
-      load_fragment(ins, d, &a, &product->a, emit_with(d, LANE_MAD, warp, WARP_ROWS));
+      load_fragment(ins, d, &a, &gemm->a, emit_with(d, LANE_MAD, warp, WARP_ROWS));
     }
     for (uint32_t i = 0; !column && negates && i < 4; i++)
-      ins[i] = emit_with(d, LANE_XOR, ins[i], sign_bits(product->a.type));
-    load_fragment(ins + 4, d, &b, &product->b, emit_constant(d, column));
+      ins[i] = emit_with(d, LANE_XOR, ins[i], sign_bits(gemm->a.type));
+    load_fragment(ins + 4, d, &b, &gemm->b, emit_constant(d, column));
     for (uint32_t i = 0; i < results; i++)
       ins[count++] = APPLY(d, LANE_AND, decode_read(d, &d_items[done + i], TYPE_U32), adds);
     emit(d, (Op){OP_MMA, .outs = emit_temporaries(d, outs, results, TYPE_U32),
-                 .ins = emit_refs(d, ins, count), .product = product});
+                 .ins = emit_refs(d, ins, count), .gemm = gemm});
     for (uint32_t i = 0; i < results; i++) decode_write(d, &d_items[done++], outs[i], TYPE_U32);
   }
 }
 
 // Libraries let one thread release a buffer once it has waited, so a wait is for all four warps.
-static void emit_meeting(Decoder *d) {
+static void emit_warpgroup_barrier(Decoder *d) {
   Ref group = emit_with(d, LANE_SHR, decode_special(d, "%warpid"), 2);
   Refs ins =
       REFS(d, emit_with(d, LANE_ADD, group, NAMED_BARRIERS), emit_constant(d, 4 * LANES), ZERO);
@@ -132,8 +132,8 @@ static void decode_warpgroup(Decoder *d, uint32_t unused UNUSED) {
   enum { MULTIPLY, WAIT, COMMIT };
   int form = CHOICE(d, "mma_async", "wait_group", "commit_group", "fence");
   if (form == COMMIT || form == WAIT)
-    emit(d, (Op){OP_PRODUCTS, .code = form == WAIT ? immediate(d, 0, 0) : CLOSES_GROUP});
-  if (form == WAIT) emit_meeting(d);
+    emit(d, (Op){OP_WGMMA_GROUP, .code = form == WAIT ? immediate(d, 0, 0) : CLOSES_GROUP});
+  if (form == WAIT) emit_warpgroup_barrier(d);
   if (form != MULTIPLY) return;
   MatrixShape shape = decode_shape(d, MAX_N);
   if (shape.m != 4 * WARP_ROWS) decode_refuse(d);

@@ -19,7 +19,7 @@ typedef struct {
   Pattern *pattern;
   uint64_t start; // the offset from which the pattern counts
   uint32_t mask;
-  bool ends; // a lasting read
+  bool ends; // it is the end of a `wgmma`'s asynchronous read
 } Request;
 
 static inline uint64_t request_offset(const Request *request, uint32_t lane) {
@@ -29,6 +29,6 @@ static inline uint64_t request_offset(const Request *request, uint32_t lane) {
 // Each lane's bytes, one lane after another.
 typedef struct {
   uint8_t bytes[LANES * MAX_WORDS * 4];
-  uint8_t garbage[LANES * MAX_WORDS * 4]; // if the origin is set
-  Origin origin;
-} Parcel;
+  uint8_t uninit[LANES * MAX_WORDS * 4]; // if the origin is set
+  UninitOrigin origin;
+} Payload;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/exec/request.h"
 #include "eval/device/sim/lanes/scalar.h"
@@ -40,26 +40,26 @@ static uint64_t combine_in(bool global, Atomic code, Type type, uint64_t old, ui
   return atomic_combine(code, type, old, value, swapped);
 }
 
-void atomic_reduce(const Request *request, Parcel *parcel, Atomic code, Type type) {
+void atomic_reduce(const Request *request, Payload *payload, Atomic code, Type type) {
   Request reading = *request;
-  Parcel found;
+  Payload found;
   uint32_t size = type_bits(type) / 8;
   reading.writes = false;
-  found.origin = (Origin){0};
+  found.origin = (UninitOrigin){0};
   request_read(&found, &reading, request->size);
-  if (found.origin.name && !parcel->origin.name) {
-    memset(parcel->garbage, 0, sizeof parcel->garbage);
-    parcel->origin = found.origin;
+  if (found.origin.name && !payload->origin.name) {
+    memset(payload->uninit, 0, sizeof payload->uninit);
+    payload->origin = found.origin;
   }
   FOR_LANES (lane, request->mask)
     for (uint32_t at = lane * request->size; at < (lane + 1) * request->size; at += size) {
       uint64_t old = 0, value = 0;
       memcpy(&old, found.bytes + at, size);
-      memcpy(&value, parcel->bytes + at, size);
+      memcpy(&value, payload->bytes + at, size);
       value = combine_in(request->region->space == SPACE_GLOBAL, code, type, old, value, 0);
-      memcpy(parcel->bytes + at, &value, size);
+      memcpy(payload->bytes + at, &value, size);
       for (uint32_t i = at; found.origin.name && i < at + size; i++)
-        parcel->garbage[i] |= found.garbage[i];
+        payload->uninit[i] |= found.uninit[i];
     }
 }
 
@@ -139,14 +139,14 @@ static bool update(Row *olds, const Request *request) {
                      : update_sized(olds, request, 2);
 }
 
-// The garbage that each lane finds, and that it leaves. `and` and `or` mend the bits that they
-// force.
-static void follow_garbage(Row *olds, Parcel *left, const Request *request, Origin found) {
+// The uninitialised bits that each lane finds, and those that it leaves. `and` and `or` define the
+// bits that they force.
+static void follow_uninit(Row *olds, Payload *left, const Request *request, UninitOrigin found) {
   const Op *op = request->op;
   const Region *region = request->region;
   const Row *values = row_of(request->warp, op->ins.items[1]);
-  uint32_t bad_lanes = garbage_lanes(request->warp, op->ins.items[1]) |
-                       garbage_lanes(request->warp, op->ins.items[2]);
+  uint32_t bad_lanes =
+      uninit_lanes(request->warp, op->ins.items[1]) | uninit_lanes(request->warp, op->ins.items[2]);
   FOR_LANES (lane, request->mask) {
     uint64_t old = 0, value = lane_of(values, lane, op->size);
     for (uint32_t i = 0; found.name && i < op->size; i++)
@@ -157,7 +157,7 @@ static void follow_garbage(Row *olds, Parcel *left, const Request *request, Orig
                                               : UINT64_MAX;
     uint64_t result =
         bad_lanes >> lane & 1 || (old && kept == UINT64_MAX) ? UINT64_MAX : old & kept;
-    memcpy(left->garbage + lane * op->size, &result, op->size);
+    memcpy(left->uninit + lane * op->size, &result, op->size);
     set_lane(olds, lane, old);
   }
 }
@@ -165,20 +165,20 @@ static void follow_garbage(Row *olds, Parcel *left, const Request *request, Orig
 static void run_atomic(const Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
-  Row olds[2] = {0}, garbage[2] = {0};
-  Parcel left;
-  Origin found = request_begin_read(request);
+  Row olds[2] = {0}, uninit[2] = {0};
+  Payload left;
+  UninitOrigin found = request_begin_read(request);
   if (warp->launch->mode >= LAUNCH_STORES && request->region->space == SPACE_GLOBAL) return;
   if (warp->launch->checked) race_write(request, NULL);
-  left.origin = found.name ? found : garbage_among(warp, op->ins.items + 1, 2, request->mask);
-  if (left.origin.name) follow_garbage(garbage, &left, request, found);
+  left.origin = found.name ? found : uninit_among(warp, op->ins.items + 1, 2, request->mask);
+  if (left.origin.name) follow_uninit(uninit, &left, request, found);
   if (warp->launch->is_forked && request->buffer)
     defer(request);
   else if (update(olds, request))
     warp->launch->idle_polls = 0;
   request_end_write(request, &left);
   if (op->outs.count)
-    warp_write(warp, op->outs.items[0], olds, found.name ? garbage : NULL, found, request->mask);
+    warp_write(warp, op->outs.items[0], olds, found.name ? uninit : NULL, found, request->mask);
   if (op->polls)
     warp_note_poll(warp, olds, request->start, request->mask,
                    request->region->space == SPACE_GLOBAL);
@@ -201,7 +201,7 @@ static bool swap_wide(Row olds[2][2], const Request *request, uint32_t lane) {
   return memcmp(old, memory, sizeof old) != 0;
 }
 
-// Garbage is not followed through these: the structures that they swap may have padding.
+// Uninitialised data is not followed through these: the structures that they swap may have padding.
 static void run_wide_atomic(const Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
@@ -213,7 +213,7 @@ static void run_wide_atomic(const Request *request) {
     if (swap_wide(olds, request, lane)) warp->launch->idle_polls = 0;
   request_end_write(request, NULL);
   for (uint32_t i = 0; i < op->outs.count; i++) {
-    warp_write(warp, op->outs.items[i], olds[i], NULL, (Origin){0}, request->mask);
+    warp_write(warp, op->outs.items[i], olds[i], NULL, (UninitOrigin){0}, request->mask);
     if (op->polls)
       warp_note_poll(warp, olds[i], request->start, request->mask,
                      request->region->space == SPACE_GLOBAL);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/code/flow.h"
 #include "eval/device/sim/exec/cluster.h"
 #include "eval/device/sim/exec/copy.h"
@@ -19,14 +19,14 @@ static uint32_t index_of(const Launch *launch, const Op *op) {
 // after the barrier has gone around it.
 static bool check_skipping(Block *block, const Barrier *barrier) {
   const Launch *launch = block->launch;
-  const Op *store = block->parting_store;
-  block->parting_store = NULL;
+  const Op *store = block->store_before_exit;
+  block->store_before_exit = NULL;
   if (!store) return true;
   uint32_t here = index_of(launch, barrier->op), there = index_of(launch, store);
   if (there < here || !code_reaches(launch->code, here, there) ||
       code_reaches(launch->code, there, here))
     return true;
-  uint32_t thread = block->parting_thread;
+  uint32_t thread = block->exited_thread;
   return report(
       &block->warps[thread / LANES], barrier->op, thread % LANES, VERDICT_FAULT,
       "never reaches this barrier, at which %s waits, but goes on to line %d; every thread "
@@ -57,7 +57,7 @@ static void end_interval(Block *block) {
     warp->last_store = NULL;
   }
   block->depth += deepest;
-  if (block->launch->checked && block->launch->code->uses_shared) garbage_survey(block);
+  if (block->launch->checked && block->launch->code->uses_shared) uninit_scan_shared(block);
 }
 
 static void open_barrier(Block *block, uint32_t number) {
@@ -99,7 +99,7 @@ static void update(Warp *warp, uint32_t number) {
 }
 
 // CUDA leaves it undefined what happens when threads wait at different calls of __syncthreads.
-static bool check_company(Warp *warp, const Op *op, uint32_t lane, const Barrier *barrier) {
+static bool check_same_barrier(Warp *warp, const Op *op, uint32_t lane, const Barrier *barrier) {
   const Op *other = barrier->op;
   if (!warp->launch->checked || barrier->warps_expected || !op->aligned || !other->aligned ||
       op->line == other->line)
@@ -118,14 +118,14 @@ bool execute_barrier(Warp *warp, const Op *op, uint32_t mask) {
     return report(warp, op, lane, VERDICT_FAULT,
                   "uses barrier %u with %u threads; there are %d, and each counts whole warps",
                   number, threads, NAMED_BARRIERS);
-  if (!garbage_forbid(warp, op, op->ins.items[2], mask, "a barrier's vote")) return false;
+  if (!uninit_check(warp, op, op->ins.items[2], mask, "a barrier's vote")) return false;
   Barrier *barrier = &warp->block->barriers[number];
   if (!barrier->op) {
     barrier->op = op;
     barrier->first_thread = thread_of(warp, lane);
     barrier->warps_expected = threads / LANES;
   }
-  if (!check_company(warp, op, lane, barrier)) return false;
+  if (!check_same_barrier(warp, op, lane, barrier)) return false;
   if (op->code >= BARRIER_POPC) {
     barrier->votes +=
         lane_count(warp->launch->lanes->nonzero(row_of(warp, op->ins.items[2])) & mask);
@@ -169,8 +169,8 @@ bool execute_register_limit(Warp *warp, const Op *op, uint32_t mask) {
 bool execute_exit(Warp *warp, const Op *op UNUSED, uint32_t mask) {
   Block *block = warp->block;
   if (warp->last_store && warp->last_store_mask & mask) {
-    block->parting_store = warp->last_store;
-    block->parting_thread = thread_of(warp, first_lane(warp->last_store_mask & mask));
+    block->store_before_exit = warp->last_store;
+    block->exited_thread = thread_of(warp, first_lane(warp->last_store_mask & mask));
   }
   if (warp->copies.count) copies_complete(warp, mask, -1);
   warp->alive &= ~mask;

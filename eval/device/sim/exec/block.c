@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/barrier.h"
 #include "eval/device/sim/exec/copy.h"
 #include "eval/device/sim/exec/threading.h"
@@ -15,7 +15,7 @@ static uint32_t component(Dim3 vector, uint32_t axis) {
 }
 
 // Of one that is the same in every block.
-static uint64_t fixed_value(const Warp *warp, const Value *value, uint32_t lane) {
+static uint64_t fixed_value(const Warp *warp, const CodeValue *value, uint32_t lane) {
   const LaunchSetup *setup = &warp->launch->setup;
   uint64_t bits = 0, which = value->bits;
   if (value->kind == VALUE_CONSTANT) return value->bits;
@@ -38,7 +38,7 @@ static uint64_t fixed_value(const Warp *warp, const Value *value, uint32_t lane)
 }
 
 // `invariants` has two rows for each of the code's.
-static void fill_fixed(Row *rows, const Warp *warp, const Value *value, const Row *invariants) {
+static void fill_fixed(Row *rows, const Warp *warp, const CodeValue *value, const Row *invariants) {
   if (value->kind == VALUE_INVARIANT)
     memcpy(rows, invariants + 2 * value->bits, value->rows * sizeof(Row));
   else if (value->kind != VALUE_SPECIAL)
@@ -57,7 +57,7 @@ static void set_fixed_rows(Warp *warp) {
     for (size_t j = 0; j < 3; j++) fill_fixed(in[j], warp, &invariant->operands[j], invariants);
     warp->launch->lanes->functions[invariant->code](invariants + 2 * i, in[0], in[1], in[2]);
   }
-  for (const Value *value = code->values.items; value < code->values.items + code->values.count;
+  for (const CodeValue *value = code->values.items; value < code->values.items + code->values.count;
        value++)
     if (value->kind != VALUE_VARIABLE) fill_fixed(warp->rows + value->row, warp, value, invariants);
   arena_free(&arena);
@@ -84,7 +84,7 @@ static void create_warp(Warp *warp, Block *block, uint32_t index) {
                                                 [MEMORY_LOCAL] = (uintptr_t)warp->local.data},
                                    .caches = threading->caches,
                                    .jumps = threading->jumps.items,
-                                   .products = threading->products,
+                                   .gemms = threading->gemms,
                                    .staging = threading->staging,
                                    .observe = threading_observe};
 }
@@ -138,7 +138,7 @@ static void start_warp(Warp *warp) {
   warp->depth = warp->progress = warp->threaded.rounds = warp->poll = warp->last_poll = 0;
   warp->last_store = NULL;
   warp->registers = launch->setup.registers;
-  warp->copies.count = warp->lasting_reads.count = warp->cluster_arrivals = 0;
+  warp->copies.count = warp->async_reads.count = warp->cluster_arrivals = 0;
   warp->clock.peers = warp->fenced.peers = NULL;
   if (warp->local.size) memset(warp->local.data, launch->session->poison, warp->local.size);
   // What an earlier block left must not show, as that depends on which core ran it.
@@ -146,14 +146,14 @@ static void start_warp(Warp *warp) {
     Ref value = launch->code->undefined.items[i];
     memset(row_of(warp, value), launch->session->poison, rows_in(warp, value) * sizeof(Row));
   }
-  if (launch->checked) garbage_start(warp);
+  if (launch->checked) uninit_start(warp);
 }
 
 static void set_block_values(Block *block, uint64_t index) {
   const Launch *launch = block->launch;
   Dim3 place = coordinates_of(index, launch->setup.grid);
   for (size_t i = 0; i < launch->block_values.count; i++) {
-    const Value *value = &launch->code->values.items[launch->block_values.items[i]];
+    const CodeValue *value = &launch->code->values.items[launch->block_values.items[i]];
     uint32_t number = value->bits == SPECIAL_SM ? index % launch->session->gpu->model.chip.sm_count
                       : value->bits == SPECIAL_RANK ? block->rank
                                                     : component(place, value->bits - SPECIAL_BLOCK);
@@ -169,11 +169,11 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
   block->serial = ++launch->session->gpu->serial;
   block->position = (double)index / (double)grid_size(launch->setup.grid);
   block->report = report;
-  block->visits = NULL;
+  block->peer_accesses = NULL;
   block->free_registers = 0;
   block->living = ALL_LANES >> (MAX_WARPS - launch->warp_count);
   block->depth = block->mbarriers.count = 0;
-  block->parting_store = NULL;
+  block->store_before_exit = NULL;
   memset(block->first_lines, 0, sizeof block->first_lines);
   FOR_LANES (number, block->used_barriers) block->barriers[number] = (Barrier){0};
   block->used_barriers = 0;
@@ -185,7 +185,7 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
   if (launch->code->uses_shared && launch->checked) {
     memset(block->shared_shadow, 0, launch->shared_size);
     for (size_t i = 0; i < launch->code->shared.count; i++) {
-      block->shared[i].origin = (Origin){0};
+      block->shared[i].origin = (UninitOrigin){0};
       block->shared[i].clean = 0;
     }
   }
@@ -234,11 +234,11 @@ static bool run_round(Block *block) {
 
 // A warp that waits on global memory may be waiting for its own block, which gets a few rounds.
 bool block_run(Block *first) {
-  enum { PATIENCE = 2 };
+  enum { IDLE_ROUNDS = 2 };
   Launch *launch = first->launch;
   Cluster *cluster = first->cluster;
   uint64_t before = launch->session->executed;
-  for (int waits = 0; cluster_is_alive(cluster) && !launch->stopped && waits < PATIENCE;) {
+  for (int waits = 0; cluster_is_alive(cluster) && !launch->stopped && waits < IDLE_ROUNDS;) {
     bool ran = false, waiting = false;
     FOR_BLOCKS (block, cluster) {
       ran |= run_round(block);

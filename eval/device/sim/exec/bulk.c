@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/atomic.h"
 #include "eval/device/sim/exec/copy.h"
 #include "eval/device/sim/exec/mbarrier.h"
@@ -20,7 +20,7 @@ typedef struct {
   const Op *op;
   uint32_t lane, shared, units;
   uint64_t global;
-  Receiver receivers[MAX_TARGETS]; // of a load
+  MbarrierRef receivers[MAX_TARGETS]; // of a load
   uint32_t receiver_count;
   TensorMap map; // of rank 0 for a plain copy
   int32_t corner[TENSOR_MAP_RANK];
@@ -82,17 +82,17 @@ static uint32_t address_in(uint32_t rank, const Warp *warp, uint32_t address) {
   return (address & ((1U << PEER_SHIFT) - 1)) | (rank + 1) << PEER_SHIFT;
 }
 
-static void load_units(const Transfer *transfer, Parcel *parcel, Request *far,
+static void load_units(const Transfer *transfer, Payload *payload, Request *far,
                        const Request *near) {
-  while (request_next(far)) request_read(parcel, far, UNIT);
+  while (request_next(far)) request_read(payload, far, UNIT);
   for (uint32_t i = 0; i < transfer->receiver_count; i++) {
-    const Receiver *receiver = &transfer->receivers[i];
+    const MbarrierRef *receiver = &transfer->receivers[i];
     Row addresses[2] = {*near->addresses};
     FOR_LANES (lane, transfer->op->code & BULK_MULTICAST ? near->remaining : 0)
       addresses->lane[lane] = address_in(receiver->block->rank, near->warp, addresses->lane[lane]);
     Request request = *near;
     for (request.addresses = addresses; request_next(&request);)
-      copy_write(&request, parcel, receiver->offset, receiver->phase);
+      copy_write(&request, payload, receiver->offset, receiver->phase);
   }
 }
 
@@ -104,12 +104,12 @@ static Type element_type(const Transfer *transfer) {
   return transfer->map.rank ? types[transfer->map.dtype] : transfer->op->type;
 }
 
-static void store_units(const Transfer *transfer, Parcel *parcel, Request *far, Request *near) {
+static void store_units(const Transfer *transfer, Payload *payload, Request *far, Request *near) {
   const Op *op = transfer->op;
-  while (request_next(near)) request_read(parcel, near, UNIT);
+  while (request_next(near)) request_read(payload, near, UNIT);
   while (request_next(far)) {
-    if (op->strong) atomic_reduce(far, parcel, op->code / BULK_ATOMIC, element_type(transfer));
-    request_write(far, parcel);
+    if (op->strong) atomic_reduce(far, payload, op->code / BULK_ATOMIC, element_type(transfer));
+    request_write(far, payload);
   }
 }
 
@@ -131,13 +131,13 @@ static void move_units(const Transfer *transfer, uint32_t first) {
   Request shared = {transfer->warp, op, stores ? inside : all, !stores, .addresses = near};
   while (op->code & BULK_TRACES && request_next(&global)) request_trace(&global);
   if (op->code & BULK_TRACES) return;
-  Parcel parcel;
-  parcel.origin = (Origin){0};
-  if (inside != all) memset(parcel.bytes, 0, (size_t)LANES * UNIT);
+  Payload payload;
+  payload.origin = (UninitOrigin){0};
+  if (inside != all) memset(payload.bytes, 0, (size_t)LANES * UNIT);
   if (stores)
-    store_units(transfer, &parcel, &global, &shared);
+    store_units(transfer, &payload, &global, &shared);
   else
-    load_units(transfer, &parcel, &global, &shared);
+    load_units(transfer, &payload, &global, &shared);
 }
 
 static bool add_receiver(Transfer *transfer, uint32_t address) {
@@ -180,7 +180,7 @@ static bool prepare(Transfer *transfer) {
 
 bool execute_bulk(Warp *warp, const Op *op, uint32_t mask) {
   for (uint32_t i = 0; i < op->ins.count; i++)
-    if (!garbage_forbid(warp, op, op->ins.items[i], mask, "an address")) return false;
+    if (!uninit_check(warp, op, op->ins.items[i], mask, "an address")) return false;
   FOR_LANES (lane, mask) {
     Transfer transfer = {warp, op, .lane = lane};
     if (!prepare(&transfer)) return false;

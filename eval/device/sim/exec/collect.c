@@ -17,15 +17,15 @@ static void count_op(Counters *counters, const Op *op, uint64_t runs, uint64_t t
   if (op->kind == OP_EXCHANGE && op->code != EXCHANGE_SYNC) counters->warp_exchanges += threads;
 }
 
-static void collect_ops(Usage *usage, Launch *launch, double weight) {
+static void collect_ops(LaunchUsage *usage, Launch *launch, double weight) {
   int64_t runs = 0, threads = 0;
   size_t count = launch->code->ops.count;
   for (size_t i = 0; i < count; i++) {
-    Passage *passage = &launch->passages[i];
+    OpCount *counts = &launch->op_counts[i];
     Site *site = &launch->sites[i];
     OpUse *use = &usage->ops[i];
-    runs += passage->runs;
-    threads += passage->threads;
+    runs += counts->runs;
+    threads += counts->threads;
     count_op(&launch->counters, &launch->setup.code->ops.items[i], runs, threads);
     use->runs += weight * (double)runs;
     use->threads += weight * (double)threads;
@@ -34,10 +34,10 @@ static void collect_ops(Usage *usage, Launch *launch, double weight) {
     use->sectors += weight * (double)site->sectors;
     use->l2_sectors += weight * (double)site->l2_sectors;
     use->far_sectors += weight * (double)site->far_sectors;
-    passage->runs = passage->threads = 0;
-    *site = (Site){.caches = site->caches, .product = site->product};
+    counts->runs = counts->threads = 0;
+    *site = (Site){.caches = site->caches, .gemm = site->gemm};
   }
-  launch->passages[count].runs = launch->passages[count].threads = 0;
+  launch->op_counts[count].runs = launch->op_counts[count].threads = 0;
 }
 
 static void collect_buffer(BufferUse *sum, LaunchBuffer *use, double weight) {
@@ -56,18 +56,18 @@ static void collect_buffer(BufferUse *sum, LaunchBuffer *use, double weight) {
   use->read = use->reread = use->written = use->atomics = use->drift = use->blocks = 0;
 }
 
-void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
+void launch_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double weight) {
   const LaunchSetup *setup = &launch->setup;
   if (!usage->code)
-    *usage = (Usage){.code = setup->code,
-                     .line = setup->line,
-                     .blocks = (double)grid_size(setup->grid),
-                     .warps = (int)launch->warp_count,
-                     .resident = launch->resident_per_sm,
-                     // ptxas spills what is least used: about a quarter as much as the rest.
-                     .spilled = setup->spill_bytes /
-                                (setup->spill_bytes + 4.0 * 4 * MAX(setup->registers, 1)) / 2,
-                     .ops = NEW(arena, OpUse, launch->code->ops.count)};
+    *usage = (LaunchUsage){.code = setup->code,
+                           .line = setup->line,
+                           .blocks = (double)grid_size(setup->grid),
+                           .warps = (int)launch->warp_count,
+                           .resident = launch->resident_per_sm,
+                           // ptxas spills what is least used: about a quarter as much as the rest.
+                           .spilled = setup->spill_bytes /
+                                      (setup->spill_bytes + 4.0 * 4 * MAX(setup->registers, 1)) / 2,
+                           .ops = NEW(arena, OpUse, launch->code->ops.count)};
   threading_settle(launch);
   collect_ops(usage, launch, weight);
   for (size_t i = 0; i < launch->numbered.count; i++) {
@@ -81,8 +81,8 @@ void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight) {
   launch->total_depth = 0;
 }
 
-Usage usage_of_clearing(Arena *arena, const Region *region, int line) {
-  Usage usage = {.line = line};
+LaunchUsage usage_of_clearing(Arena *arena, const Region *region, int line) {
+  LaunchUsage usage = {.line = line};
   double size = (double)region->size;
   PUSH(arena, usage.buffers,
        (BufferUse){region, region->access == ACCESS_SCRATCH, size, .high = size,

@@ -4,7 +4,7 @@
 #include "eval/device/sim/exec/session.h"
 
 // Adds what has happened since the last call, `weight` times, to a usage that starts zeroed.
-void launch_collect(Usage *usage, Arena *arena, Launch *launch, double weight);
+void launch_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double weight);
 
-// That of the `@zero` at `line`.
-Usage usage_of_clearing(Arena *arena, const Region *region, int line);
+// The usage of the `@zero` at `line`.
+LaunchUsage usage_of_clearing(Arena *arena, const Region *region, int line);

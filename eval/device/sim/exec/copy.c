@@ -4,31 +4,31 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/race.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/request.h"
 
 enum { MAX_PENDING_COPIES = 4096 };
 
 // A lane that reads less than the whole fills the rest with zeros.
-static bool fetch(Parcel *parcel, Warp *warp, const Op *op, uint32_t mask) {
+static bool fetch(Payload *payload, Warp *warp, const Op *op, uint32_t mask) {
   const Row *sizes = row_of(warp, op->ins.items[2]);
   uint32_t whole = 0;
   FOR_LANES (lane, mask) whole |= (uint32_t)(sizes->lane[lane] >= op->size) << lane;
-  if (whole != mask) memset(parcel->bytes, 0, LANES * op->size);
+  if (whole != mask) memset(payload->bytes, 0, LANES * op->size);
   for (Request request = {warp, op, whole, .far = true}; request_next(&request);)
-    request_read(parcel, &request, op->size);
+    request_read(payload, &request, op->size);
   FOR_LANES (lane, mask & ~whole) {
     Request request = {warp, op, 1U << lane, .far = true, .size = sizes->lane[lane]};
-    if (request.size && request_next(&request)) request_read(parcel, &request, op->size);
+    if (request.size && request_next(&request)) request_read(payload, &request, op->size);
   }
   return !warp->launch->stopped;
 }
 
-void copy_write(const Request *request, const Parcel *parcel, uint32_t mbarrier, uint32_t phase) {
+void copy_write(const Request *request, const Payload *payload, uint32_t mbarrier, uint32_t phase) {
   Warp *warp = request->warp;
-  request_write(request, parcel);
+  request_write(request, payload);
   if (!warp->launch->checked) return;
   if (warp->copies.count >= MAX_PENDING_COPIES) copies_complete(warp, ALL_LANES, -1);
   PUSH(&warp->launch->arena, warp->copies,
@@ -37,13 +37,13 @@ void copy_write(const Request *request, const Parcel *parcel, uint32_t mbarrier,
 }
 
 bool execute_copy(Warp *warp, const Op *op, uint32_t mask) {
-  Parcel parcel;
-  parcel.origin = (Origin){0};
-  if (!garbage_forbid(warp, op, op->ins.items[2], mask, "an address") ||
-      !fetch(&parcel, warp, op, mask))
+  Payload payload;
+  payload.origin = (UninitOrigin){0};
+  if (!uninit_check(warp, op, op->ins.items[2], mask, "an address") ||
+      !fetch(&payload, warp, op, mask))
     return false;
   for (Request request = {warp, op, mask, .writes = true}; request_next(&request);)
-    copy_write(&request, &parcel, 0, 0);
+    copy_write(&request, &payload, 0, 0);
   return !warp->launch->stopped;
 }
 
@@ -91,19 +91,19 @@ void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase) {
       complete_arrivals(warp, block, mbarrier, phase);
 }
 
-bool execute_products(Warp *warp, const Op *op, uint32_t mask) {
+bool execute_wgmma_group(Warp *warp, const Op *op, uint32_t mask) {
   if (!(mask >> first_lane(warp->alive) & 1)) return true;
-  if (op->code == CLOSES_GROUP) return warp->product_groups++, true;
+  if (op->code == CLOSES_GROUP) return warp->wgmma_groups++, true;
   size_t kept = 0;
-  for (size_t i = 0; i < warp->lasting_reads.count; i++) {
-    LastingRead read = warp->lasting_reads.items[i];
-    if (warp->product_groups - read.group <= op->code)
-      warp->lasting_reads.items[kept++] = read;
+  for (size_t i = 0; i < warp->async_reads.count; i++) {
+    AsyncRead read = warp->async_reads.items[i];
+    if (warp->wgmma_groups - read.group <= op->code)
+      warp->async_reads.items[kept++] = read;
     else
       race_read(&(Request){warp, read.op, .size = read.op->size, .region = read.region,
                            .pattern = read.pattern, .start = read.start, .mask = read.pattern->mask,
                            .ends = true});
   }
-  warp->lasting_reads.count = kept;
+  warp->async_reads.count = kept;
   return !warp->launch->stopped;
 }

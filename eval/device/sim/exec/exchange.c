@@ -1,8 +1,8 @@
 #include "eval/device/sim/exec/exchange.h"
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/atomic.h"
 #include "eval/device/sim/exec/matrix.h"
 #include "eval/device/sim/exec/registers.h"
@@ -11,30 +11,32 @@ enum { MEMBERS, DATA, CHOICE, LIMITS, MAX_OPERANDS };
 
 typedef struct {
   const Row *in[MAX_OPERANDS];
-  const Row *garbage; // of the data, or NULL
-  Origin origin;
+  const Row *uninit; // of the data, or NULL
+  UninitOrigin origin;
   uint32_t mask;
-} Meeting;
+} ExchangeInputs;
 
 typedef struct {
-  Row out[2], garbage;
-  Origin origin;
-} Outcome;
+  Row out[2], uninit;
+  UninitOrigin origin;
+} ExchangeResult;
 
 // A lane that takes no part has no value to give. A GPU mostly gives zero.
-static void shuffle(Outcome *outcome, const Meeting *meeting, const Op *op, const Lanes *lanes) {
+static void shuffle(ExchangeResult *outcome, const ExchangeInputs *inputs, const Op *op,
+                    const Lanes *lanes) {
   Row sources;
-  lanes->shuffle(outcome->out, &sources, meeting->in[DATA], meeting->in[CHOICE],
-                 meeting->in[LIMITS], (Shuffle)op->code);
-  if (meeting->mask == ALL_LANES && !meeting->garbage) return;
-  FOR_LANES (lane, meeting->mask) {
+  lanes->shuffle(outcome->out, &sources, inputs->in[DATA], inputs->in[CHOICE], inputs->in[LIMITS],
+                 (Shuffle)op->code);
+  if (inputs->mask == ALL_LANES && !inputs->uninit) return;
+  FOR_LANES (lane, inputs->mask) {
     uint32_t source = sources.lane[lane];
-    bool absent = !(meeting->mask >> source & 1);
+    bool absent = !(inputs->mask >> source & 1);
     if (absent) outcome->out->lane[lane] = 0;
-    outcome->garbage.lane[lane] = absent             ? UINT32_MAX
-                                  : meeting->garbage ? meeting->garbage->lane[source]
-                                                     : 0;
-    if (absent && !outcome->origin.name) outcome->origin = (Origin){"", SPACE_GENERIC, op->line};
+    outcome->uninit.lane[lane] = absent           ? UINT32_MAX
+                                 : inputs->uninit ? inputs->uninit->lane[source]
+                                                  : 0;
+    if (absent && !outcome->origin.name)
+      outcome->origin = (UninitOrigin){"", SPACE_GENERIC, op->line};
   }
 }
 
@@ -54,21 +56,21 @@ static uint32_t reduce(const Row *data, uint32_t members, const Op *op) {
   return result;
 }
 
-static void combine(Outcome *outcome, const Meeting *meeting, const Op *op, const Lanes *lanes) {
-  const Row *data = meeting->in[DATA];
-  if (!meeting->garbage && op->code != EXCHANGE_MATCH &&
-      lanes->lies_at(meeting->in[MEMBERS], NULL, &ZERO_ROW, ALL_LANES, 0, meeting->mask)) {
+static void combine(ExchangeResult *outcome, const ExchangeInputs *inputs, const Op *op,
+                    const Lanes *lanes) {
+  const Row *data = inputs->in[DATA];
+  if (!inputs->uninit && op->code != EXCHANGE_MATCH &&
+      lanes->lies_at(inputs->in[MEMBERS], NULL, &ZERO_ROW, ALL_LANES, 0, inputs->mask)) {
     row_fill(outcome->out,
-             op->code == EXCHANGE_BALLOT ? lanes->nonzero(data) & meeting->mask
-                                         : reduce(data, meeting->mask, op),
+             op->code == EXCHANGE_BALLOT ? lanes->nonzero(data) & inputs->mask
+                                         : reduce(data, inputs->mask, op),
              1);
     return;
   }
-  uint32_t votes = lanes->nonzero(data),
-           bad = meeting->garbage ? lanes->nonzero(meeting->garbage) : 0;
+  uint32_t votes = lanes->nonzero(data), bad = inputs->uninit ? lanes->nonzero(inputs->uninit) : 0;
   uint32_t last_members = 0, result = 0;
-  FOR_LANES (lane, meeting->mask) {
-    uint32_t members = meeting->in[MEMBERS]->lane[lane] & meeting->mask;
+  FOR_LANES (lane, inputs->mask) {
+    uint32_t members = inputs->in[MEMBERS]->lane[lane] & inputs->mask;
     if (op->code == EXCHANGE_BALLOT)
       result = votes & members;
     else if (op->code == EXCHANGE_MATCH)
@@ -77,35 +79,35 @@ static void combine(Outcome *outcome, const Meeting *meeting, const Op *op, cons
       result = reduce(data, members, op);
     last_members = members;
     outcome->out->lane[lane] = result;
-    outcome->garbage.lane[lane] =
+    outcome->uninit.lane[lane] =
         op->code == EXCHANGE_BALLOT || !(bad & members) ? bad & members : UINT32_MAX;
   }
 }
 
-static void meet(Outcome *outcome, Warp *warp, const Meeting *meeting, const Op *op) {
-  outcome->origin = meeting->origin;
+static void meet(ExchangeResult *outcome, Warp *warp, const ExchangeInputs *inputs, const Op *op) {
+  outcome->origin = inputs->origin;
   if (op->code < EXCHANGE_SYNC)
-    shuffle(outcome, meeting, op, warp->launch->lanes);
+    shuffle(outcome, inputs, op, warp->launch->lanes);
   else if (op->code > EXCHANGE_SYNC)
-    combine(outcome, meeting, op, warp->launch->lanes);
+    combine(outcome, inputs, op, warp->launch->lanes);
   if (warp->launch->checked)
-    order_lanes(warp, meeting->in[MEMBERS], meeting->mask);
+    order_lanes(warp, inputs->in[MEMBERS], inputs->mask);
   else
-    outcome->origin = (Origin){0};
+    outcome->origin = (UninitOrigin){0};
 }
 
-static void deliver(Warp *warp, const Op *op, const Outcome *outcome, uint32_t mask) {
+static void deliver(Warp *warp, const Op *op, const ExchangeResult *outcome, uint32_t mask) {
   for (uint32_t i = 0; i < op->outs.count; i++)
     warp_write(warp, op->outs.items[i], &outcome->out[i],
-               !i && outcome->origin.name ? &outcome->garbage : NULL, outcome->origin, mask);
+               !i && outcome->origin.name ? &outcome->uninit : NULL, outcome->origin, mask);
 }
 
 static bool check_operands(Warp *warp, const Op *op, uint32_t mask, uint32_t *needed) {
   const Row *members = row_of(warp, op->ins.items[MEMBERS]);
-  for (uint32_t i = 0; warp->garbage_count && i < op->ins.count; i++)
-    if (i != DATA && !garbage_forbid(warp, op, op->ins.items[i], mask, "the choice of a lane"))
+  for (uint32_t i = 0; warp->uninit_count && i < op->ins.count; i++)
+    if (i != DATA && !uninit_check(warp, op, op->ins.items[i], mask, "the choice of a lane"))
       return false;
-  const Value *value = &warp->launch->code->values.items[op->ins.items[MEMBERS]];
+  const CodeValue *value = &warp->launch->code->values.items[op->ins.items[MEMBERS]];
   *needed = warp->alive;
   if (value->kind == VALUE_CONSTANT && value->bits == ALL_LANES) return true;
   *needed = 0;
@@ -124,10 +126,10 @@ static bool start_gathering(Warp *warp, const Op *op, uint32_t mask) {
   return false;
 }
 
-// The common case: all lanes are there and name each other, with no garbage.
+// The common case: all lanes are there and name each other, with no uninitialised data.
 static bool shuffle_at_once(Warp *warp, const Op *op, uint32_t mask) {
   const Lanes *lanes = warp->launch->lanes;
-  if (op->code >= EXCHANGE_SYNC || mask != ALL_LANES || warp->garbage_count) return false;
+  if (op->code >= EXCHANGE_SYNC || mask != ALL_LANES || warp->uninit_count) return false;
   const Row *members = in_row(warp, op, MEMBERS), *zeros = warp->rows;
   if (!lanes->lies_at(members, NULL, zeros, ALL_LANES, 0, mask)) return false;
   _Alignas(64) Row results[2], sources;
@@ -144,13 +146,13 @@ bool execute_exchange(Warp *warp, const Op *op, uint32_t mask) {
   uint32_t needed;
   if (!check_operands(warp, op, mask, &needed)) return false;
   if (needed & ~mask) return start_gathering(warp, op, mask);
-  Meeting meeting = {.mask = mask};
+  ExchangeInputs inputs = {.mask = mask};
   for (uint32_t i = 0; i < MAX_OPERANDS; i++)
-    meeting.in[i] = row_of(warp, i < op->ins.count ? op->ins.items[i] : ZERO);
-  if (op->ins.count > DATA) meeting.origin = garbage_among(warp, &op->ins.items[DATA], 1, mask);
-  if (meeting.origin.name) meeting.garbage = shadow_of(warp, op->ins.items[DATA]);
-  Outcome outcome;
-  meet(&outcome, warp, &meeting, op);
+    inputs.in[i] = row_of(warp, i < op->ins.count ? op->ins.items[i] : ZERO);
+  if (op->ins.count > DATA) inputs.origin = uninit_among(warp, &op->ins.items[DATA], 1, mask);
+  if (inputs.origin.name) inputs.uninit = shadow_of(warp, op->ins.items[DATA]);
+  ExchangeResult outcome;
+  meet(&outcome, warp, &inputs, op);
   deliver(warp, op, &outcome, mask);
   return true;
 }
@@ -180,7 +182,7 @@ static uint32_t lanes_meeting(const Warp *warp, const Op *op) {
   return mask;
 }
 
-static void release(Warp *warp, const Op *op, const Outcome *outcome, uint32_t ready) {
+static void release(Warp *warp, const Op *op, const ExchangeResult *outcome, uint32_t ready) {
   for (uint32_t i = warp->path_count; i-- > 0;) {
     Path *path = &warp->paths[i], going = {path->pc + 1, .mask = path->mask & ready};
     if (!can_meet(warp, path, op) || !going.mask) continue;
@@ -204,8 +206,8 @@ static uint32_t lanes_ready(const Warp *warp, const Row *members, uint32_t prese
 }
 
 static bool gather_exchange(Warp *warp, const Op *op) {
-  Row in[MAX_OPERANDS][2] = {0}, garbage = {0};
-  Meeting meeting = {.in = {in[0], in[1], in[2], in[3]}};
+  Row in[MAX_OPERANDS][2] = {0}, uninit = {0};
+  ExchangeInputs inputs = {.in = {in[0], in[1], in[2], in[3]}};
   const Lanes *lanes = warp->launch->lanes;
   for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
     if (!can_meet(warp, path, op)) continue;
@@ -213,18 +215,18 @@ static bool gather_exchange(Warp *warp, const Op *op) {
     for (uint32_t i = 0; i < ins->count; i++)
       for (uint32_t row = 0; row < rows_in(warp, ins->items[i]); row++)
         lanes->blend(&in[i][row], row_of(warp, ins->items[i]) + row, path->mask);
-    Origin origin =
-        ins->count > DATA ? garbage_among(warp, &ins->items[DATA], 1, path->mask) : (Origin){0};
+    UninitOrigin origin = ins->count > DATA ? uninit_among(warp, &ins->items[DATA], 1, path->mask)
+                                            : (UninitOrigin){0};
     if (!origin.name) continue;
-    lanes->blend(&garbage, shadow_of(warp, ins->items[DATA]), path->mask);
-    meeting.garbage = &garbage;
-    meeting.origin = origin;
+    lanes->blend(&uninit, shadow_of(warp, ins->items[DATA]), path->mask);
+    inputs.uninit = &uninit;
+    inputs.origin = origin;
   }
-  meeting.mask = lanes_ready(warp, in[MEMBERS], lanes_meeting(warp, op));
-  if (!meeting.mask) return false;
-  Outcome outcome;
-  meet(&outcome, warp, &meeting, op);
-  release(warp, op, &outcome, meeting.mask);
+  inputs.mask = lanes_ready(warp, in[MEMBERS], lanes_meeting(warp, op));
+  if (!inputs.mask) return false;
+  ExchangeResult outcome;
+  meet(&outcome, warp, &inputs, op);
+  release(warp, op, &outcome, inputs.mask);
   return true;
 }
 

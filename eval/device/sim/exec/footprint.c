@@ -23,7 +23,7 @@ void footprint_add(const Request *request) {
   if (!*footprint) *footprint = take_words(launch, leaf_count(launch, buffer->region));
   if (!pattern->span_count) pattern_find_spans(pattern, launch->lanes);
   uint32_t grain = launch->code->global_grain;
-  for (const Span *span = pattern->spans; span < pattern->spans + pattern->span_count; span++) {
+  for (const ByteSpan *span = pattern->spans; span < pattern->spans + pattern->span_count; span++) {
     uint64_t first = (request->start + span->offset) >> grain;
     uint64_t last = (request->start + span->offset + span->size - 1) >> grain;
     for (uint64_t word = first / 64; word <= last / 64; word++) {

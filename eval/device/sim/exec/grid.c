@@ -17,7 +17,7 @@ typedef struct {
   Grid *grid;
   Launch *launch;
   uint64_t batch; // that it is running
-  Gpu gpu;        // these three are its own, unless it is alone
+  SimGpu gpu;     // these three are its own, unless it is alone
   Session session;
   Finding finding;
 } GridWorker;
@@ -121,10 +121,10 @@ static bool is_wanted(void *context, double done) {
 
 static void start_worker(GridWorker *worker, Grid *grid) {
   Launch *first = grid->launch;
-  const Gpu *gpu = first->session->gpu;
+  const SimGpu *gpu = first->session->gpu;
   *worker = (GridWorker){grid, .launch = first};
   if (grid->worker_count == 1) return;
-  worker->gpu = (Gpu){gpu->model, gpu->lanes, .space = gpu->space};
+  worker->gpu = (SimGpu){gpu->model, gpu->lanes, .space = gpu->space};
   worker->session = *first->session;
   worker->session.gpu = &worker->gpu;
   worker->session.finding = &worker->finding;
@@ -194,7 +194,7 @@ static void conclude(const Grid *grid, Arena *scratch) {
 }
 
 // Kernels may count on an earlier block being resident, so only a grid that fits can run backward.
-bool grid_run(Usage *usage, Arena *arena, Launch *launch, int cores) {
+bool grid_run(LaunchUsage *usage, Arena *arena, Launch *launch, int cores) {
   Session *session = launch->session;
   Grid grid = {launch,
                pthread_self(),

@@ -8,4 +8,4 @@
 #include "eval/device/sim/exec/session.h"
 
 // Adds what the blocks did to `usage`. False if the launch did not get to its end.
-bool grid_run(Usage *usage, Arena *arena, Launch *launch, int cores);
+bool grid_run(LaunchUsage *usage, Arena *arena, Launch *launch, int cores);

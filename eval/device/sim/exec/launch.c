@@ -49,10 +49,10 @@ static void prepare(Launch *launch) {
   const Code *code = launch->code;
   const AddressSpace *space = &launch->session->gpu->space;
   launch->sites = NEW(&launch->arena, Site, code->ops.count);
-  launch->passages = NEW(&launch->arena, Passage, code->ops.count + 1);
+  launch->op_counts = NEW(&launch->arena, OpCount, code->ops.count + 1);
   for (size_t i = 0; i < code->ops.count; i++)
-    launch->passages[i + 1].instructions_before =
-        launch->passages[i].instructions_before + code->ops.items[i].instructions;
+    launch->op_counts[i + 1].instructions_before =
+        launch->op_counts[i].instructions_before + code->ops.items[i].instructions;
   for (Ref i = 0; i < code->values.count; i++)
     if (value_differs_by_block(&code->values.items[i]))
       PUSH(&launch->arena, launch->block_values, i);
@@ -117,7 +117,7 @@ void launch_close(Launch *launch) {
     race_forget(launch->numbered.items[i]->region);
   space_remove(&launch->session->gpu->space, &launch->workspace);
   bits_destroy(&launch->workspace.wanted, &launch->workspace);
-  region_set_garbage(&launch->workspace, false);
+  region_set_uninit(&launch->workspace, false);
   arena_free(&launch->arena);
   free(launch);
 }
@@ -131,7 +131,7 @@ bool launch_is_waiting(const Launch *launch) {
 }
 
 // A block that followed a guess proves nothing by going wrong. It just ends there.
-static void excuse(Launch *launch, const Block *block) {
+static void drop_unfounded_finding(Launch *launch, const Block *block) {
   if (!launch->stopped || launch->session->cut_short || !block->report->steered) return;
   *launch->session->finding = (Finding){0};
   launch->stopped = false;
@@ -142,7 +142,7 @@ static bool give_turn(Launch *launch, Block *block) {
   if (!block_run(block)) return false;
   bool whole = !cluster_is_alive(block->cluster);
   launch->session->latest_end = launch->session->executed;
-  excuse(launch, block);
+  drop_unfounded_finding(launch, block);
   if (whole) PUSH(&launch->arena, launch->spare, block);
   return true;
 }

@@ -1,6 +1,6 @@
 #include "eval/device/sim/exec/load.h"
 
-#include "eval/device/sim/check/garbage.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/request.h"
 
 static void gather(Row *rows, const uint32_t *indices, const Request *request,
@@ -9,7 +9,7 @@ static void gather(Row *rows, const uint32_t *indices, const Request *request,
                                        memory + request->start, &request->pattern->spacing, mask);
 }
 
-static void load_shadows(const Request *request, Origin origin) {
+static void load_shadows(const Request *request, UninitOrigin origin) {
   static const uint32_t in_order[MAX_WORDS] = {0, 1, 2, 3, 4, 5, 6, 7};
   const Op *op = request->op;
   Row shadows[MAX_WORDS];
@@ -22,15 +22,15 @@ static void load_shadows(const Request *request, Origin origin) {
   }
   for (uint32_t i = 0, row = 0; i < op->outs.count;
        row += rows_in(request->warp, op->outs.items[i++]))
-    garbage_write(request->warp, op->outs.items[i], origin.name ? &shadows[row] : NULL, origin,
-                  request->mask);
+    uninit_write(request->warp, op->outs.items[i], origin.name ? &shadows[row] : NULL, origin,
+                 request->mask);
 }
 
 bool execute_load(Warp *warp, const Op *op, uint32_t mask) {
   for (Request request = {warp, op, .remaining = mask}; request_next(&request);) {
-    Origin origin = request_begin_read(&request);
+    UninitOrigin origin = request_begin_read(&request);
     gather(warp->rows, op->data_rows, &request, request.region->data, request.mask);
-    if (origin.name || warp->garbage_count) load_shadows(&request, origin);
+    if (origin.name || warp->uninit_count) load_shadows(&request, origin);
     for (uint32_t i = 0; op->polls && i < op->outs.count; i++)
       warp_note_poll(warp, row_of(warp, op->outs.items[i]), request.start, request.mask,
                      request.region->space == SPACE_GLOBAL);
@@ -40,12 +40,12 @@ bool execute_load(Warp *warp, const Op *op, uint32_t mask) {
 
 bool execute_store(Warp *warp, const Op *op, uint32_t mask) {
   const Lanes *lanes = warp->launch->lanes;
-  Parcel parcel;
-  parcel.origin = garbage_among(warp, op->ins.items + 1, op->ins.count - 1, mask);
-  lanes->interleave(parcel.bytes, warp->rows, op->data_rows, op->size, op_row_bytes(op));
-  if (parcel.origin.name)
-    lanes->interleave(parcel.garbage, warp->shadows, op->data_rows, op->size, op_row_bytes(op));
+  Payload payload;
+  payload.origin = uninit_among(warp, op->ins.items + 1, op->ins.count - 1, mask);
+  lanes->interleave(payload.bytes, warp->rows, op->data_rows, op->size, op_row_bytes(op));
+  if (payload.origin.name)
+    lanes->interleave(payload.uninit, warp->shadows, op->data_rows, op->size, op_row_bytes(op));
   for (Request request = {warp, op, mask, .writes = true}; request_next(&request);)
-    request_write(&request, &parcel);
+    request_write(&request, &payload);
   return !warp->launch->stopped;
 }

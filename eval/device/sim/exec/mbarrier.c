@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/copy.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/exec/request.h"
@@ -37,20 +37,20 @@ static uint32_t arrive(MbarrierState *state, MbarrierClock *clock, const Warp *w
   return token;
 }
 
-bool mbarrier_find(Receiver *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane) {
+bool mbarrier_find(MbarrierRef *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane) {
   Row addresses[2] = {0};
   addresses->lane[lane] = address;
   Request request = {warp, op, 1U << lane, .addresses = addresses, .size = sizeof(MbarrierState)};
   if (!request_next(&request)) return false;
   MbarrierState state;
   memcpy(&state, request.region->data + request.start, sizeof state);
-  *out = (Receiver){home_of(warp, request.region), request.region->address + request.start,
-                    state.phase};
-  return (state.valid && !(warp->launch->checked && garbage_find(&request).name)) ||
+  *out = (MbarrierRef){home_of(warp, request.region), request.region->address + request.start,
+                       state.phase};
+  return (state.valid && !(warp->launch->checked && uninit_find(&request).name)) ||
          report(warp, op, lane, VERDICT_FAULT, "uses an mbarrier that is not initialised");
 }
 
-void mbarrier_receive(Warp *warp, const Receiver *receiver, uint32_t bytes) {
+void mbarrier_receive(Warp *warp, const MbarrierRef *receiver, uint32_t bytes) {
   MbarrierState state;
   MbarrierClock *clock = clock_of(receiver->block, receiver->offset);
   uint8_t *memory = receiver->block->shared_data + receiver->offset;
@@ -87,7 +87,7 @@ static void run_mbarrier(const Request *request) {
   Row results[2] = {0};
   if (op->code == MBARRIER_COPIES) copies_complete(warp, request->mask, -1);
   if (warp->launch->checked) race_read(request);
-  bool initialised = !warp->launch->checked || !garbage_find(request).name;
+  bool initialised = !warp->launch->checked || !uninit_find(request).name;
   FOR_LANES (lane, request->mask) {
     uint64_t offset = request_offset(request, lane);
     MbarrierState state = {0};
@@ -99,7 +99,7 @@ static void run_mbarrier(const Request *request) {
     memcpy(request->region->data + offset, &state, sizeof state);
   }
   if (op->outs.count)
-    warp_write(warp, op->outs.items[0], results, NULL, (Origin){0}, request->mask);
+    warp_write(warp, op->outs.items[0], results, NULL, (UninitOrigin){0}, request->mask);
   if (op->code == MBARRIER_TEST && warp->launch->lanes->nonzero(results) != request->mask)
     warp_note_poll(warp, results, request->start, request->mask, false);
 }
@@ -107,14 +107,14 @@ static void run_mbarrier(const Request *request) {
 // It is a store like any other, which several threads may agree on.
 static void initialise(const Request *request) {
   const Row *counts = row_of(request->warp, request->op->ins.items[1]);
-  Parcel parcel;
-  parcel.origin = (Origin){0};
+  Payload payload;
+  payload.origin = (UninitOrigin){0};
   FOR_LANES (lane, request->mask) {
     MbarrierState state = {
         .expected = counts->lane[lane], .pending = counts->lane[lane], .valid = 1};
-    memcpy(parcel.bytes + lane * sizeof state, &state, sizeof state);
+    memcpy(payload.bytes + lane * sizeof state, &state, sizeof state);
   }
-  request_write(request, &parcel);
+  request_write(request, &payload);
 }
 
 bool execute_mbarrier(Warp *warp, const Op *op, uint32_t mask) {

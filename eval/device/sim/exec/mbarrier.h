@@ -7,12 +7,12 @@
 typedef struct {
   Block *block;
   uint32_t offset, phase;
-} Receiver;
+} MbarrierRef;
 
 bool execute_mbarrier(Warp *warp, const Op *op, uint32_t mask);
 
 // Finds the one at a shared address.
-bool mbarrier_find(Receiver *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane);
+bool mbarrier_find(MbarrierRef *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane);
 
 // Tells it that bytes have arrived.
-void mbarrier_receive(Warp *warp, const Receiver *receiver, uint32_t bytes);
+void mbarrier_receive(Warp *warp, const MbarrierRef *receiver, uint32_t bytes);

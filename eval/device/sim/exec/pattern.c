@@ -8,10 +8,10 @@
 enum { CAPACITY = 2048, SLOTS = 4 * CAPACITY, BANKS = 32 };
 
 // The last pattern that had this slot.
-typedef struct Sighting {
+typedef struct PatternSlot {
   uint16_t tag;
   uint16_t number; // in the pool, from 1; or 0 if it was not kept
-} Sighting;
+} PatternSlot;
 
 // The offsets of the lanes that take part, in ascending order.
 static const uint32_t *sorted_offsets(uint32_t *room, const Pattern *pattern, const Lanes *lanes) {
@@ -26,17 +26,17 @@ void pattern_find_spans(Pattern *pattern, const Lanes *lanes) {
   if (pattern->span_count) return;
   uint32_t room[LANES], count = lane_count(pattern->mask);
   const uint32_t *sorted = sorted_offsets(room, pattern, lanes);
-  uint32_t size = pattern->size, start = 0, last = 0, together = 1, crowd = 1, span = 0;
-  pattern->spans[0] = (Span){0, size};
+  uint32_t size = pattern->size, start = 0, last = 0, together = 1, sharers = 1, span = 0;
+  pattern->spans[0] = (ByteSpan){0, size};
   for (uint32_t i = 1; i < count; last = sorted[i++]) {
     uint32_t apart = sorted[i] > last + size;
     together = (together & -(uint32_t)(sorted[i] == last)) + 1;
-    crowd = MAX(crowd, together);
+    sharers = MAX(sharers, together);
     start = MAX(start, sorted[i] & -apart);
     span += apart;
-    pattern->spans[span] = (Span){start, sorted[i] + size - start};
+    pattern->spans[span] = (ByteSpan){start, sorted[i] + size - start};
   }
-  pattern->crowd = crowd;
+  pattern->sharers = sharers;
   pattern->span_count = span + 1;
 }
 
@@ -78,20 +78,20 @@ Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spac
   if (!pool->patterns) {
     pool->patterns =
         must_allocate(aligned_alloc(_Alignof(Pattern), (CAPACITY + 1) * sizeof(Pattern)));
-    pool->sightings = must_allocate(calloc(SLOTS, sizeof(Sighting)));
+    pool->slots = must_allocate(calloc(SLOTS, sizeof(PatternSlot)));
   }
   uint64_t hash = rng_at((uint64_t)spacing->hash << 32 | mask, size);
-  Sighting *sighting = &pool->sightings[hash % SLOTS];
-  bool seen = sighting->tag == hash >> 48;
-  if (seen && sighting->number) {
-    Pattern *known = &pool->patterns[sighting->number - 1];
+  PatternSlot *slot = &pool->slots[hash % SLOTS];
+  bool seen = slot->tag == hash >> 48;
+  if (seen && slot->number) {
+    Pattern *known = &pool->patterns[slot->number - 1];
     if (known->mask == mask && known->size == size &&
         memcmp(&known->spacing.offsets, &spacing->offsets, sizeof(Row)) == 0)
       return known;
   }
   bool kept = (keep || seen) && pool->count < CAPACITY;
   Pattern *pattern = &pool->patterns[kept ? pool->count++ : CAPACITY];
-  *sighting = (Sighting){hash >> 48, kept ? pool->count : 0};
+  *slot = (PatternSlot){hash >> 48, kept ? pool->count : 0};
   pool->used = true;
   pattern->kept = kept;
   describe(pattern, lanes, spacing, mask, size);
@@ -103,14 +103,14 @@ bool pattern_pool_is_full(const PatternPool *pool) {
 }
 
 void pattern_pool_empty(PatternPool *pool) {
-  if (pool->used) memset(pool->sightings, 0, SLOTS * sizeof(Sighting));
+  if (pool->used) memset(pool->slots, 0, SLOTS * sizeof(PatternSlot));
   pool->count = 0;
   pool->used = false;
 }
 
 void pattern_pool_free(PatternPool *pool) {
   free(pool->patterns);
-  free(pool->sightings);
+  free(pool->slots);
 }
 
 // The most different units that these lanes want from one bank, or one group of banks.

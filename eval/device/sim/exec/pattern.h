@@ -9,7 +9,7 @@ enum { CACHE_LINE = 128 };
 
 typedef struct {
   uint32_t offset, size;
-} Span;
+} ByteSpan;
 
 // A cache line that a request touches.
 typedef struct {
@@ -38,14 +38,14 @@ typedef struct {
 
   // These are known once pattern_find_spans has been called.
   uint32_t span_count;
-  uint32_t crowd;    // the most lanes at one address
-  Span spans[LANES]; // the bytes that it touches, in order
+  uint32_t sharers;      // the most lanes at one address
+  ByteSpan spans[LANES]; // the bytes that it touches, in order
 } Pattern;
 
 // A zeroed one is empty.
 typedef struct {
   Pattern *patterns; // the last is for those that are not kept
-  struct Sighting *sightings;
+  struct PatternSlot *slots;
   size_t count;
   bool used;
 } PatternPool;

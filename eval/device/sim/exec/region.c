@@ -40,7 +40,7 @@ bool region_create(Region *region) {
 }
 
 void region_destroy(Region *region) {
-  region_set_garbage(region, false);
+  region_set_uninit(region, false);
   pages_free(region->ready, page_count(region));
   pages_free(region->data, region->size);
 }
@@ -99,11 +99,11 @@ void *region_allocate(const Region *region, size_t size) {
   return pages;
 }
 
-void region_set_garbage(Region *region, bool garbage) {
+void region_set_uninit(Region *region, bool uninit) {
   pages_free(region->shadow, region->size);
   region->shadow = NULL;
-  region->blank = garbage ? 0xFF : 0;
-  region->origin = (Origin){0};
+  region->blank = uninit ? 0xFF : 0;
+  region->origin = (UninitOrigin){0};
 }
 
 static size_t bits_size(const Region *region) {

@@ -3,15 +3,16 @@
 
 #include "eval/device/sim/model/model.h"
 
-// Who touched a piece of memory and when; see check/check.h.
+// Who touched a piece of memory and when; see check/race.h.
 typedef uint64_t Stamp;
 
-// Where some garbage was first read.
+// Where some uninitialised data was first read.
 typedef struct {
-  const char *name; // of the memory, or "" for a register; NULL where there is no garbage
+  const char
+      *name; // of the memory, or "" for a register; NULL where there is no uninitialised data
   Space space;
   int line;
-} Origin;
+} UninitOrigin;
 
 typedef struct {
   const char *name; // NULL if it has none
@@ -32,11 +33,11 @@ typedef struct {
   bool dense;   // the run will touch most of it
   bool changed; // since it was filled
 
-  // A bit is garbage where `shadow ^ blank` is set. A missing shadow is all zeros.
+  // A bit is uninitialised where `shadow ^ blank` is set. A missing shadow is all zeros.
   uint8_t *shadow;
   uint8_t blank;
-  size_t clean;  // of shared memory: so many bytes from the start have no garbage
-  Origin origin; // of the garbage that was last stored here
+  size_t clean;        // of shared memory: so many bytes from the start have no uninitialised data
+  UninitOrigin origin; // of the uninitialised data that was last stored here
 
   // The rest is for the current launch.
   uint32_t grain;        // the log of the bytes that share a stamp
@@ -75,8 +76,8 @@ void region_write(Region *region, const void *bytes, size_t offset, size_t size)
 // Zeroed memory that lies beside the data: a shadow, or stamps.
 void *region_allocate(const Region *region, size_t size);
 
-// Forgets the shadow: every bit becomes garbage, or none.
-void region_set_garbage(Region *region, bool garbage);
+// Forgets the shadow: every bit becomes uninitialised, or none.
+void region_set_uninit(Region *region, bool uninit);
 
 static inline uint32_t region_element(const Region *region) {
   return region->element ? region->element : 1;

@@ -3,7 +3,7 @@
 
 #include "eval/device/sim/exec/state.h"
 
-// Gives the lanes of `mask` a value, and with `garbage`, which may be NULL, its shadow.
-void warp_write(Warp *warp, Ref value, const Row *rows, const Row *garbage, Origin origin,
+// Gives the lanes of `mask` a value, and with `uninit`, which may be NULL, its shadow.
+void warp_write(Warp *warp, Ref value, const Row *rows, const Row *uninit, UninitOrigin origin,
                 uint32_t mask);
 void warp_write_all(Warp *warp, Ref value, uint64_t bits, uint32_t mask);

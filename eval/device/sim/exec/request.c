@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/peers.h"
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/footprint.h"
 #include "eval/device/sim/exec/threading.h"
 #include "eval/device/sim/exec/traffic.h"
@@ -191,8 +191,8 @@ bool request_take(Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
   if (warp->launch->stopped) return false;
-  if (warp->garbage_count && !request->addresses &&
-      !garbage_forbid(warp, op, op->ins.items[request->far], request->remaining, "an address"))
+  if (warp->uninit_count && !request->addresses &&
+      !uninit_check(warp, op, op->ins.items[request->far], request->remaining, "an address"))
     return false;
   if (!request->size) request->size = op->size;
   Addresses addresses = addresses_of(request);
@@ -221,7 +221,7 @@ static void note_guess(const Request *request) {
   request->warp->block->report->steered |= request->op->steers || launch->mode >= LAUNCH_STORES;
 }
 
-// Whether the memory may hold garbage.
+// Whether the memory may hold uninitialised data.
 static inline bool note_read(const Request *request) {
   const Region *region = request->region;
   traffic_count(request);
@@ -236,8 +236,8 @@ void request_note_read(const Request *request) {
   note_read(request);
 }
 
-Origin request_begin_read(const Request *request) {
-  return note_read(request) ? garbage_find(request) : (Origin){0};
+UninitOrigin request_begin_read(const Request *request) {
+  return note_read(request) ? uninit_find(request) : (UninitOrigin){0};
 }
 
 static inline void collect(uint8_t *bytes, const Request *request, size_t stride, size_t size) {
@@ -246,20 +246,20 @@ static inline void collect(uint8_t *bytes, const Request *request, size_t stride
   FOR_LANES (lane, request->mask) memcpy(bytes + lane * stride, base + offsets[lane], size);
 }
 
-void request_read(Parcel *parcel, const Request *request, uint32_t stride) {
+void request_read(Payload *payload, const Request *request, uint32_t stride) {
   const Region *region = request->region;
-  Origin origin = request_begin_read(request);
-  if (origin.name && !parcel->origin.name) {
-    memset(parcel->garbage, 0, sizeof parcel->garbage);
-    parcel->origin = origin;
+  UninitOrigin origin = request_begin_read(request);
+  if (origin.name && !payload->origin.name) {
+    memset(payload->uninit, 0, sizeof payload->uninit);
+    payload->origin = origin;
   }
   if (request->size == 16)
-    collect(parcel->bytes, request, stride, 16);
+    collect(payload->bytes, request, stride, 16);
   else
-    collect(parcel->bytes, request, stride, request->size);
+    collect(payload->bytes, request, stride, request->size);
   FOR_LANES (lane, origin.name ? request->mask : 0)
     for (uint32_t i = 0; i < request->size; i++)
-      parcel->garbage[lane * stride + i] =
+      payload->uninit[lane * stride + i] =
           region->shadow[request_offset(request, lane) + i] ^ region->blank;
 }
 
@@ -270,12 +270,12 @@ static void mark(uint64_t *bits, const Request *request) {
              pattern->spans[i].size);
 }
 
-void request_end_write(const Request *request, const Parcel *parcel) {
+void request_end_write(const Request *request, const Payload *payload) {
   Region *region = request->region;
   Warp *warp = request->warp;
   if (!region->changed) region->changed = true; // other cores read the region
   if (!warp->launch->checked) return;
-  garbage_store(request, parcel);
+  uninit_store(request, payload);
   if (region->space == SPACE_LOCAL) return;
   warp->last_store = request->op;
   warp->last_store_mask = request->mask;
@@ -287,7 +287,7 @@ static inline void scatter(const Request *request, const uint8_t *bytes, size_t 
   FOR_LANES (lane, request->mask) memcpy(base + offsets[lane], bytes + lane * size, size);
 }
 
-void request_write(const Request *request, const Parcel *parcel) {
+void request_write(const Request *request, const Payload *payload) {
   Launch *launch = request->warp->launch;
   const Region *region = request->region;
   if (launch->mode >= LAUNCH_STORES && region->space == SPACE_GLOBAL) {
@@ -295,19 +295,19 @@ void request_write(const Request *request, const Parcel *parcel) {
     return;
   }
   traffic_count(request);
-  if (launch->checked && region->space != SPACE_LOCAL) race_write(request, parcel->bytes);
+  if (launch->checked && region->space != SPACE_LOCAL) race_write(request, payload->bytes);
   if (request->op->strong) launch->idle_polls = 0;
   if (request->pattern->spacing.layout == LAYOUT_DENSE)
-    memcpy(region->data + request->start, parcel->bytes, request->pattern->extent);
+    memcpy(region->data + request->start, payload->bytes, request->pattern->extent);
   else if (request->size == 4)
-    scatter(request, parcel->bytes, 4);
+    scatter(request, payload->bytes, 4);
   else if (request->size == 8)
-    scatter(request, parcel->bytes, 8);
+    scatter(request, payload->bytes, 8);
   else if (request->size == 16)
-    scatter(request, parcel->bytes, 16);
+    scatter(request, payload->bytes, 16);
   else
-    scatter(request, parcel->bytes, request->size);
-  request_end_write(request, parcel);
+    scatter(request, payload->bytes, request->size);
+  request_end_write(request, payload);
 }
 
 static void trace_store(const Request *request) {

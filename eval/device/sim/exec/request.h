@@ -13,16 +13,16 @@ static inline bool request_next(Request *request) {
 // Counts a read and checks it for races.
 void request_note_read(const Request *request);
 
-// The same; if it meets garbage, returns where that came from.
-Origin request_begin_read(const Request *request);
+// As request_note_read; if the read meets uninitialised data, returns where that came from.
+UninitOrigin request_begin_read(const Request *request);
 
-// The same, and fetches the data; a lane's lies `stride` bytes from the last one's.
-void request_read(Parcel *parcel, const Request *request, uint32_t stride);
+// As request_begin_read, and fetches the data; a lane's lies `stride` bytes from the last one's.
+void request_read(Payload *payload, const Request *request, uint32_t stride);
 
-void request_write(const Request *request, const Parcel *parcel);
+void request_write(const Request *request, const Payload *payload);
 
-// Notes that a write has happened, and what in it was garbage.
-void request_end_write(const Request *request, const Parcel *parcel);
+// Notes that a write has happened, and what in it was uninitialised.
+void request_end_write(const Request *request, const Payload *payload);
 
 // In a slice: notes where the request would go.
 void request_trace(const Request *request);

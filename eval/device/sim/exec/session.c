@@ -5,12 +5,12 @@
 
 enum { MOST_BLOCKS = 16 };
 
-void gpu_free_caches(Gpu *gpu) {
+void gpu_free_caches(SimGpu *gpu) {
   pattern_pool_free(&gpu->patterns);
   free(gpu->cache);
 }
 
-void gpu_free(Gpu *gpu) {
+void gpu_free(SimGpu *gpu) {
   gpu_free_caches(gpu);
   free(gpu->space.regions);
 }

@@ -14,27 +14,27 @@ typedef struct {
   PatternPool patterns;
   struct CacheLine *cache;
   uint64_t serial; // numbers the blocks
-} Gpu;
+} SimGpu;
 
-void gpu_free(Gpu *gpu);
+void gpu_free(SimGpu *gpu);
 
 // For one that has borrowed its address space.
-void gpu_free_caches(Gpu *gpu);
+void gpu_free_caches(SimGpu *gpu);
 
-// A store of garbage to an output, which a later one may yet mend.
+// A store of uninitialised data to an output, which a later one may yet overwrite.
 typedef struct {
   const Region *region;
   uint64_t offset;
   int line;
-  Origin origin;
-} Spill;
+  UninitOrigin origin;
+} UninitStore;
 
 // What the launches of one run share.
 typedef struct {
-  Gpu *gpu;
+  SimGpu *gpu;
   const char *source_name;
   Finding *finding;
-  bool checked;  // for races and garbage
+  bool checked;  // for races and uninitialised data
   bool timed;    // requests are counted, and the caches modelled
   bool backward; // as in a CheckedRun
   uint8_t poison;
@@ -55,8 +55,8 @@ typedef struct {
   bool needs_one_core;    // see grid.h
   bool cut_short;
   bool incomplete; // an earlier launch ran only some blocks, so what it wrote is a guess
-  Spill spills[256];
-  size_t spill_count; // past the array's size, the second half is reused
+  UninitStore uninit_stores[256];
+  size_t uninit_store_count; // past the array's size, the second half is reused
 } Session;
 
 typedef struct {

@@ -8,7 +8,7 @@ enum { MAX_WARPS = 32, SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
 
 typedef struct Block Block;
 
-// What a warp knows to have happened. Times are those of check/check.h.
+// What a warp knows to have happened. Times are those of check/race.h.
 typedef struct {
   uint32_t warps[MAX_WARPS]; // all that each warp of its block did before this time
   uint32_t acquired;         // all that any block had released by this time
@@ -46,7 +46,7 @@ typedef struct {
   Region *region;
   Pattern *pattern;
   uint32_t start, group;
-} LastingRead;
+} AsyncRead;
 
 typedef struct {
   Launch *launch;
@@ -60,10 +60,10 @@ typedef struct {
   Region local;
   uint64_t depth; // instructions since the last barrier
 
-  // The bits of `rows` that are garbage, and for each value's first row where they came from.
+  // The bits of `rows` that are uninitialised, and for each value's first row where they came from.
   Row *shadows;
-  Origin *origins;
-  uint32_t garbage_count; // of the origins that are set
+  UninitOrigin *origins;
+  uint32_t uninit_count; // of the origins that are set
 
   uint32_t time;       // of its current segment, or 0 until it needs one
   Clock clock, fenced; // now, and at its last fence
@@ -82,8 +82,8 @@ typedef struct {
   int registers;             // of each thread, as `setmaxnreg` has left them
   uint32_t cluster_arrivals; // its lanes that the cluster's barrier has counted
 
-  VEC(LastingRead) lasting_reads;
-  uint32_t product_groups; // committed
+  VEC(AsyncRead) async_reads;
+  uint32_t wgmma_groups; // committed
 
   VEC(Copy) copies;
   Row groups; // committed, for each lane
@@ -115,7 +115,7 @@ typedef struct {
 typedef struct {
   const Op *op;
   uint32_t time, lane;
-} Visit;
+} PeerAccess;
 
 // Blocks that start and end together. Without clusters, each block has one to itself.
 typedef struct {
@@ -145,12 +145,12 @@ struct Block {
 
   Barrier barriers[BARRIERS];
   uint32_t used_barriers;
-  const Op *parting_store; // the last by a thread that has exited since the last barrier
-  uint32_t parting_thread;
+  const Op *store_before_exit; // the last by a thread that has exited since the last barrier
+  uint32_t exited_thread;
 
   uint32_t floor;             // all that it did before this time, it knows
   uint32_t shared_floor;      // and so do all that can reach its shared memory
-  Visit *visits;              // to it, by each warp of each block of the cluster; or NULL
+  PeerAccess *peer_accesses;  // to it, by each warp of each block of the cluster; or NULL
   uint32_t fenced[MAX_WARPS]; // what each warp did before this time, the whole GPU can see
   Clock signals[SIGNALS];     // what strong writes have published, by a hash of the address
   bool has_signals;
@@ -179,7 +179,7 @@ typedef struct {
   AccessCache *caches;
   size_t cache_count;
   VEC(Jump) jumps;
-  TileProduct *products;
+  TileGemm *gemms;
   uint8_t *staging;
 } Threading;
 
@@ -201,13 +201,13 @@ typedef struct {
 typedef struct {
   int64_t runs, threads;
   uint32_t instructions_before;
-} Passage;
+} OpCount;
 
 typedef struct {
-  Pattern *patterns[2];       // the last that it had, at each of its addresses
-  LaunchBuffer *buffer;       // the last that it used
-  AccessCache *caches;        // one for each address; NULL unless threaded code runs the op
-  const TileProduct *product; // of an `mma` whose registers the host multiplies as they are
+  Pattern *patterns[2]; // the last that it had, at each of its addresses
+  LaunchBuffer *buffer; // the last that it used
+  AccessCache *caches;  // one for each address; NULL unless threaded code runs the op
+  const TileGemm *gemm; // of an `mma` whose registers the host multiplies as they are
   uint64_t latest_start;
   uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
 } Site;
@@ -251,7 +251,7 @@ struct Launch {
   bool is_forked;        // other cores run the rest of its grid
   VEC(DeferredAtomic) deferred;
 
-  Passage *passages;
+  OpCount *op_counts;
   Site *sites;
   Counters counters;
   uint64_t total_depth, greatest_depth;

@@ -5,18 +5,18 @@
 #include "eval/device/sim/exec/footprint.h"
 #include "eval/device/sim/exec/traffic.h"
 
-static TileProduct tile_product_of(const Product *product, const uint32_t *indices) {
-  uint32_t tiles = product->a.lines / 8, columns = product->b.lines / 8;
-  uint32_t depth = fragment_registers(&product->a) / tiles;
+static TileGemm tile_gemm_of(const MmaShape *gemm, const uint32_t *indices) {
+  uint32_t tiles = gemm->a.lines / 8, columns = gemm->b.lines / 8;
+  uint32_t depth = fragment_registers(&gemm->a) / tiles;
   const uint32_t *a = indices + 2 * tiles * columns, *b = a + tiles * depth;
-  return (TileProduct){product->a.type, tiles, columns, depth, a, b, b + columns * depth, indices};
+  return (TileGemm){gemm->a.type, tiles, columns, depth, a, b, b + columns * depth, indices};
 }
 
 // Whether the host's multiplier takes the op's registers as they are.
 static bool multiplies_in_place(const Op *op) {
-  const Product *product = op->product;
-  Type type = product->a.type;
-  if (product->c.type != TYPE_F32 || product->d.type != TYPE_F32 || product->b.type != type ||
+  const MmaShape *gemm = op->gemm;
+  Type type = gemm->a.type;
+  if (gemm->c.type != TYPE_F32 || gemm->d.type != TYPE_F32 || gemm->b.type != type ||
       (type != TYPE_F16 && type != TYPE_BF16 && type != TYPE_TF32))
     return false;
   for (uint32_t i = 0; i < op->outs.count; i++)
@@ -50,7 +50,7 @@ static ThreadedFunction *function_for(const Launch *launch, const Op *op, uint32
   case OP_STORE: return access_function(table, op);
   case OP_COPY: return op->size == 16 && !has_wide_address(op) ? table->copy : NULL;
   case OP_LOAD_MATRIX: return table->load_tiles[has_wide_address(op)];
-  case OP_MMA: return launch->sites[pc].product ? table->multiply : NULL;
+  case OP_MMA: return launch->sites[pc].gemm ? table->multiply : NULL;
   case OP_EXCHANGE:
     return op->code < EXCHANGE_SYNC && op->outs.count ? table->shuffles[op->code] : NULL;
   default: return NULL;
@@ -60,7 +60,7 @@ static ThreadedFunction *function_for(const Launch *launch, const Op *op, uint32
 // Whether the op does nothing while all the warp's living lanes are together.
 static bool is_idle(const Launch *launch, const Op *op) {
   if (op->kind != OP_EXCHANGE || op->code != EXCHANGE_SYNC || launch->checked) return false;
-  const Value *members = &launch->code->values.items[op->ins.items[0]];
+  const CodeValue *members = &launch->code->values.items[op->ins.items[0]];
   return members->kind == VALUE_CONSTANT && members->bits == ALL_LANES;
 }
 
@@ -76,16 +76,16 @@ static uint32_t add_cache(Launch *launch, const uint32_t *rows) {
 
 static void set_operands(ThreadedOp *out, Launch *launch, const Op *op, uint32_t pc) {
   Threading *threading = &launch->threading;
-  const Passage *passages = launch->passages;
+  const OpCount *op_counts = launch->op_counts;
   if (op->kind == OP_LANES) {
     out->out = op->rows[0] * sizeof(Row);
   } else if (op->kind == OP_BRANCH) {
     out->out = threading->jumps.count;
-    out->c = passages[pc + 1].instructions_before;
+    out->c = op_counts[pc + 1].instructions_before;
     PUSH(&launch->arena, threading->jumps,
-         (Jump){.target = passages[op->target].instructions_before});
+         (Jump){.target = op_counts[op->target].instructions_before});
   } else if (op->kind == OP_MMA) {
-    out->out = launch->sites[pc].product - threading->products;
+    out->out = launch->sites[pc].gemm - threading->gemms;
   } else if (op->kind == OP_EXCHANGE) {
     const uint32_t rows[] = {op->rows[0], op->rows[op->outs.count - 1], op->rows[op->outs.count]};
     *out = (ThreadedOp){out->run, add_cache(launch, arena_copy(&launch->arena, rows, sizeof rows)),
@@ -126,19 +126,19 @@ void threading_prepare(Launch *launch) {
   const Ops *ops = &launch->code->ops;
   Threading *threading = &launch->threading;
   ThreadedOp *all = NEW(&launch->arena, ThreadedOp, ops->count);
-  size_t caches = 0, products = 0;
+  size_t caches = 0, gemms = 0;
   for (const Op *op = ops->items; op < ops->items + ops->count; op++) {
     caches += (op->kind >= OP_LOAD && op->kind != OP_MMA) + (op->kind == OP_COPY);
-    products += op->kind == OP_MMA;
+    gemms += op->kind == OP_MMA;
   }
-  TileProduct *product = threading->products = NEW(&launch->arena, TileProduct, products);
+  TileGemm *gemm = threading->gemms = NEW(&launch->arena, TileGemm, gemms);
   threading->caches = new_aligned(&launch->arena, caches, sizeof(AccessCache));
   threading->staging = new_aligned(&launch->arena, LANES, 16);
   for (uint32_t pc = 0; pc < ops->count; pc++) {
     const Op *op = &ops->items[pc];
     if (op->kind == OP_MMA && multiplies_in_place(op)) {
-      *product = tile_product_of(op->product, op->rows);
-      launch->sites[pc].product = product++;
+      *gemm = tile_gemm_of(op->gemm, op->rows);
+      launch->sites[pc].gemm = gemm++;
     }
     all[pc] = (ThreadedOp){function_for(launch, op, pc), 0, operand_at(op, 0), operand_at(op, 1),
                            operand_at(op, 2)};
@@ -176,7 +176,7 @@ void threading_settle(Launch *launch) {
   Jump *jump = threading->jumps.items;
   for (uint32_t pc = 0; jump && pc < ops->count; pc++) {
     if (ops->items[pc].kind != OP_BRANCH) continue;
-    Passage *from = &launch->passages[pc + 1], *to = &launch->passages[ops->items[pc].target];
+    OpCount *from = &launch->op_counts[pc + 1], *to = &launch->op_counts[ops->items[pc].target];
     from->runs -= jump->runs, to->runs += jump->runs;
     from->threads -= jump->threads, to->threads += jump->threads;
     jump->runs = jump->threads = 0;

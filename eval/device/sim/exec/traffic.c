@@ -15,7 +15,7 @@ typedef struct CacheLine {
 } CacheLine;
 
 void traffic_prepare(Launch *launch) {
-  Gpu *gpu = launch->session->gpu;
+  SimGpu *gpu = launch->session->gpu;
   if (!gpu->cache) gpu->cache = must_allocate(calloc(1 << CACHE_BITS, sizeof(CacheLine)));
   launch->cache = gpu->cache;
   // The L1 has what the resident blocks' shared memory leaves.
@@ -128,7 +128,7 @@ __attribute__((always_inline)) static inline void walk_caches(const Request *req
   site->l1_clocks += request_clocks(request, pattern->line_count);
   if (writes && request->op->kind == OP_ATOMIC) {
     pattern_find_spans(pattern, launch->lanes);
-    use->atomics += sectors * pattern->crowd;
+    use->atomics += sectors * pattern->sharers;
     return;
   }
   // The L2 must read a sector to change a part of it.
@@ -146,10 +146,10 @@ __attribute__((noinline)) static void walk_read(const Request *request) {
   walk_caches(request, false);
 }
 
-static uint32_t crowd_of(const Request *request) {
+static uint32_t sharers_of(const Request *request) {
   if (request->pattern->spacing.has_own_banks) return 1;
   pattern_find_spans(request->pattern, request->warp->launch->lanes);
-  return request->pattern->crowd;
+  return request->pattern->sharers;
 }
 
 static void count_global(Counters *counters, const Request *request, uint64_t bytes) {
@@ -180,7 +180,8 @@ static void count_shared(Counters *counters, const Request *request, uint64_t ti
     if (op->follows) return;
     banks = pattern_banks(pattern, op->merged, 0);
   }
-  uint32_t passes = op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, crowd_of(request)) : banks.passes;
+  uint32_t passes =
+      op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, sharers_of(request)) : banks.passes;
   request->site->shared_clocks += times * request_clocks(request, passes);
 }
 
@@ -201,7 +202,7 @@ void traffic_count_repeats(const Request *request, uint64_t times) {
     break;
   default: // the constant cache serves one address at a time
     if (pattern->extent > request->size)
-      request->site->l1_clocks += times * (lane_count(request->mask) / crowd_of(request));
+      request->site->l1_clocks += times * (lane_count(request->mask) / sharers_of(request));
   }
 }
 

@@ -4,10 +4,10 @@
 #include <fenv.h>
 
 #include "base/rng.h"
-#include "eval/device/sim/check/detour.h"
-#include "eval/device/sim/check/garbage.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
+#include "eval/device/sim/check/uninit.h"
+#include "eval/device/sim/check/uninit_branch.h"
 #include "eval/device/sim/exec/atomic.h"
 #include "eval/device/sim/exec/barrier.h"
 #include "eval/device/sim/exec/bulk.h"
@@ -25,7 +25,7 @@ static bool execute_lanes(Warp *warp, const Op *op, uint32_t mask) {
   static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};
   const Lanes *lanes = warp->launch->lanes;
   Row result[2], *row = out_row(warp, op, 0), *out = mask == warp->alive ? row : result;
-  if (warp->garbage_count) garbage_spread(warp, op, mask);
+  if (warp->uninit_count) uninit_propagate(warp, op, mask);
   if (op->rounding) fesetround(modes[op->rounding]);
   lanes->functions[op->code](out, in_row(warp, op, 0), in_row(warp, op, 1), in_row(warp, op, 2));
   if (op->rounding) fesetround(FE_TONEAREST);
@@ -43,19 +43,29 @@ static bool execute_simple(Warp *warp, const Op *op, uint32_t mask) {
   return true;
 }
 
-static Execute *const executors[OP_KIND_COUNT] = {
-    [OP_LANES] = execute_lanes,         [OP_REGISTER_LIMIT] = execute_register_limit,
-    [OP_NONE] = execute_simple,         [OP_EXIT] = execute_exit,
-    [OP_TRAP] = execute_simple,         [OP_CLOCK] = execute_simple,
-    [OP_ACTIVE_MASK] = execute_simple,  [OP_LOAD] = execute_load,
-    [OP_STORE] = execute_store,         [OP_ATOMIC] = execute_atomic,
-    [OP_TOUCH] = execute_touch,         [OP_FENCE] = execute_simple,
-    [OP_BARRIER] = execute_barrier,     [OP_EXCHANGE] = execute_exchange,
-    [OP_COPY] = execute_copy,           [OP_BULK] = execute_bulk,
-    [OP_COMMIT] = execute_commit,       [OP_WAIT] = execute_wait,
-    [OP_MBARRIER] = execute_mbarrier,   [OP_LOAD_MATRIX] = execute_matrix,
-    [OP_STORE_MATRIX] = execute_matrix, [OP_MMA] = execute_matrix,
-    [OP_PRODUCTS] = execute_products};
+static Execute *const executors[OP_KIND_COUNT] = {[OP_LANES] = execute_lanes,
+                                                  [OP_REGISTER_LIMIT] = execute_register_limit,
+                                                  [OP_NONE] = execute_simple,
+                                                  [OP_EXIT] = execute_exit,
+                                                  [OP_TRAP] = execute_simple,
+                                                  [OP_CLOCK] = execute_simple,
+                                                  [OP_ACTIVE_MASK] = execute_simple,
+                                                  [OP_LOAD] = execute_load,
+                                                  [OP_STORE] = execute_store,
+                                                  [OP_ATOMIC] = execute_atomic,
+                                                  [OP_TOUCH] = execute_touch,
+                                                  [OP_FENCE] = execute_simple,
+                                                  [OP_BARRIER] = execute_barrier,
+                                                  [OP_EXCHANGE] = execute_exchange,
+                                                  [OP_COPY] = execute_copy,
+                                                  [OP_BULK] = execute_bulk,
+                                                  [OP_COMMIT] = execute_commit,
+                                                  [OP_WAIT] = execute_wait,
+                                                  [OP_MBARRIER] = execute_mbarrier,
+                                                  [OP_LOAD_MATRIX] = execute_matrix,
+                                                  [OP_STORE_MATRIX] = execute_matrix,
+                                                  [OP_MMA] = execute_matrix,
+                                                  [OP_WGMMA_GROUP] = execute_wgmma_group};
 
 // Counts the instructions up to a place, as threaded.h measures those.
 static void count_instructions(Warp *warp, uint32_t place) {
@@ -66,19 +76,19 @@ static void count_instructions(Warp *warp, uint32_t place) {
 }
 
 // The running lanes start at op `pc`; or they have run all before it.
-static void begin_passage(Warp *warp, uint32_t pc) {
-  Passage *passage = &warp->launch->passages[pc];
-  passage->runs++;
-  passage->threads += warp->threaded.threads;
-  warp->threaded.stretch = passage->instructions_before;
-  warp->threaded.uncounted = -(int64_t)passage->instructions_before;
+static void begin_stretch(Warp *warp, uint32_t pc) {
+  OpCount *counts = &warp->launch->op_counts[pc];
+  counts->runs++;
+  counts->threads += warp->threaded.threads;
+  warp->threaded.stretch = counts->instructions_before;
+  warp->threaded.uncounted = -(int64_t)counts->instructions_before;
 }
 
-static void end_passage(Warp *warp, uint32_t pc) {
-  Passage *passage = &warp->launch->passages[pc];
-  passage->runs--;
-  passage->threads -= warp->threaded.threads;
-  count_instructions(warp, passage->instructions_before);
+static void end_stretch(Warp *warp, uint32_t pc) {
+  OpCount *counts = &warp->launch->op_counts[pc];
+  counts->runs--;
+  counts->threads -= warp->threaded.threads;
+  count_instructions(warp, counts->instructions_before);
 }
 
 // Returns the first op that threaded code leaves to the interpreter, or `stop`.
@@ -102,7 +112,7 @@ static uint32_t run_threaded(Warp *warp, uint32_t pc, uint32_t stop) {
 // cannot go on.
 static bool run_straight(Warp *warp, uint32_t *pc, uint32_t mask, uint32_t stop) {
   for (;; ++*pc) {
-    if (!warp->garbage_count) *pc = run_threaded(warp, *pc, stop);
+    if (!warp->uninit_count) *pc = run_threaded(warp, *pc, stop);
     const Op *op = &warp->launch->code->ops.items[*pc];
     if (*pc >= stop || op->kind == OP_BRANCH) return true;
     count_instructions(warp, warp->threaded.stretch);
@@ -120,7 +130,7 @@ static uint64_t loop_state(const Warp *warp, const Op *branch, uint32_t mask, bo
     bool pure = op->kind == OP_LANES || op->kind == OP_BRANCH || op->kind == OP_NONE;
     if (op->steers && !pure && !polls) return 0;
     for (uint32_t i = 0; op->steers && i < op->outs.count; i++) {
-      const Value *value = &code->values.items[op->outs.items[i]];
+      const CodeValue *value = &code->values.items[op->outs.items[i]];
       for (uint32_t row = 0; value->last >= end && row < value->rows; row++)
         FOR_LANES (lane, mask) hash = rng_at(hash, warp->rows[value->row + row].lane[lane]);
     }
@@ -193,7 +203,7 @@ static bool take_branch(Warp *warp, uint32_t *pc, uint32_t mask) {
   const Op *op = &warp->launch->code->ops.items[*pc];
   uint32_t taken = mask, next = *pc + 1;
   if (op->ins.count) {
-    if (warp->garbage_count && !garbage_divert(warp, op, mask)) return false;
+    if (warp->uninit_count && !uninit_skip_branch(warp, op, mask)) return false;
     uint32_t set = warp->launch->lanes->nonzero(in_row(warp, op, 0));
     taken &= op->negated ? ~set : set;
   }
@@ -209,9 +219,9 @@ static void run_path(Warp *warp, uint32_t pc, uint32_t mask, uint32_t stop) {
   warp->threaded.mask = mask;
   warp->threaded.threads = mask == ALL_LANES ? LANES : lane_count(mask);
   while (pc < stop) {
-    begin_passage(warp, pc);
+    begin_stretch(warp, pc);
     bool going = run_straight(warp, &pc, mask, stop);
-    end_passage(warp, pc + (pc < stop));
+    end_stretch(warp, pc + (pc < stop));
     if (!going || (pc < stop && !take_branch(warp, &pc, mask))) return;
   }
   warp_add_path(warp, (Path){pc, .mask = mask});

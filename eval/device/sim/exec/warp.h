@@ -3,5 +3,5 @@
 
 #include "eval/device/sim/exec/state.h"
 
-// warp.c
+// Runs the warp until it ends, or all its lanes wait.
 void warp_run(Warp *warp);

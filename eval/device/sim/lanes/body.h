@@ -252,7 +252,7 @@ ACCESS(load_tiles_wide, load_tiles(op, rows, state, true))
 
 THREADED(multiply_tiles) {
   if (state->mask != ALL_LANES) return op;
-  multiply(rows, &state->products[op->out]);
+  multiply(rows, &state->gemms[op->out]);
   GO_ON;
 }
 

@@ -36,12 +36,12 @@ typedef enum {
   LANE_COUNT
 } LaneCode;
 
-// Which bits of a result are garbage, given which bits of the operands are.
+// Which bits of a result are uninitialised, given which bits of the operands are.
 typedef enum {
   SPREAD_SMEARS,   // all, if any are
   SPREAD_MOVES,    // the function itself says
-  SPREAD_SHIFTS,   // the same, but b is a count
-  SPREAD_PERMUTES, // the same, but c is the control
+  SPREAD_SHIFTS,   // as MOVES, but b is a count
+  SPREAD_PERMUTES, // as MOVES, but c is the control
   SPREAD_SELECTS,
   SPREAD_ANDS,
   SPREAD_ORS,
@@ -101,7 +101,7 @@ typedef struct {
 
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX, SHUFFLE_MODES } Shuffle;
 
-enum { SPACING_REACH = 1 << 30, MAX_PRODUCT_DEPTH = 16 };
+enum { SPACING_REACH = 1 << 30, MAX_GEMM_DEPTH = 16 };
 
 // d = a × b + c, where c and d are floats in `tiles` × `columns` tiles of 8 × 8. The operands are
 // lists of rows, in the order of `mma`'s registers. Only a row of c may be its own row of d.
@@ -110,7 +110,7 @@ typedef struct {
   uint32_t tiles, columns;
   uint32_t depth; // the registers that a line of a tile of a, or a column of b, spans
   const uint32_t *a, *b, *c, *d;
-} TileProduct;
+} TileGemm;
 
 typedef struct ThreadedTable ThreadedTable;
 
@@ -140,5 +140,5 @@ typedef struct {
                      uint32_t element);
   // A tile has 8 lines of 8 halves, each at its offset. Untransposed, a row holds them in order.
   void (*load_tile)(Row *out, const uint8_t *base, const uint32_t *offsets, bool transposed);
-  void (*multiply)(Row *rows, const TileProduct *product);
+  void (*multiply)(Row *rows, const TileGemm *gemm);
 } Lanes;

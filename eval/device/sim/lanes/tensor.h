@@ -97,13 +97,13 @@ INLINE FloatVector repeat_quad(const uint32_t *quad) {
 
 // Works out `count` vectors of lines of one column of tiles, from the tile `tile` on. Eight sums
 // at once keep the host's multipliers busy. `terms` has the column of B, widened and sorted.
-INLINE void multiply_lines(Row *rows, const TileProduct *product, Type type, const Row *terms,
+INLINE void multiply_lines(Row *rows, const TileGemm *gemm, Type type, const Row *terms,
                            size_t column, size_t tile, size_t count) {
   enum { PER_ROW = LANES / WIDTH };
   size_t packing = type == TYPE_TF32 ? 1 : 2;
   FloatVector sums[4][2] = {0}, lines[4];
-  const uint32_t *a = product->a + tile;
-  for (size_t step = 0; step < product->depth; step++, a += product->tiles)
+  const uint32_t *a = gemm->a + tile;
+  for (size_t step = 0; step < gemm->depth; step++, a += gemm->tiles)
     UNROLLED for (size_t which = 0; which < packing; which++, terms++) {
       UNROLLED for (size_t v = 0; v < count; v++) lines[v] =
           widen_factors(VECTOR(&rows[a[v / PER_ROW]], v % PER_ROW * WIDTH), type, which);
@@ -112,39 +112,39 @@ INLINE void multiply_lines(Row *rows, const TileProduct *product, Type type, con
       ADD_TERM(2, THIRD_OF)
       ADD_TERM(3, FOURTH_OF)
     }
-  size_t first = 2 * (column * product->tiles + tile);
-  const uint32_t *c = product->c + first, *d = product->d + first;
+  size_t first = 2 * (column * gemm->tiles + tile);
+  const uint32_t *c = gemm->c + first, *d = gemm->d + first;
   UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t odd = 0; odd < 2; odd++) {
     size_t row = v / PER_ROW * 2 + odd, lane = v % PER_ROW * WIDTH;
     VECTOR(&rows[d[row]], lane) = (Vector)(sums[v][odd] + (FloatVector)VECTOR(&rows[c[row]], lane));
   }
 }
 
-INLINE void multiply_typed(Row *rows, const TileProduct *product, Type type) {
-  _Alignas(64) Row terms[MAX_PRODUCT_DEPTH];
+INLINE void multiply_typed(Row *rows, const TileGemm *gemm, Type type) {
+  _Alignas(64) Row terms[MAX_GEMM_DEPTH];
   size_t packing = type == TYPE_TF32 ? 1 : 2;
-  const uint32_t *b = product->b;
-  for (size_t column = 0; column < product->columns; column++) {
+  const uint32_t *b = gemm->b;
+  for (size_t column = 0; column < gemm->columns; column++) {
     Row *next = terms;
-    for (size_t step = 0; step < product->depth; step++) {
+    for (size_t step = 0; step < gemm->depth; step++) {
       Vector sorted[LANES / WIDTH];
       sort_by_terms(sorted, &rows[*b++]);
       UNROLLED for (size_t which = 0; which < packing; which++, next++) FOR_VECTORS (i)
           VECTOR(next, i) = (Vector)widen_factors(sorted[i / WIDTH], type, which);
     }
     size_t tile = 0, together = 4 * WIDTH / LANES;
-    for (; tile + together <= product->tiles; tile += together)
-      multiply_lines(rows, product, type, terms, column, tile, 4);
-    if (together > 1 && tile < product->tiles)
-      multiply_lines(rows, product, type, terms, column, tile, 2);
+    for (; tile + together <= gemm->tiles; tile += together)
+      multiply_lines(rows, gemm, type, terms, column, tile, 4);
+    if (together > 1 && tile < gemm->tiles)
+      multiply_lines(rows, gemm, type, terms, column, tile, 2);
   }
 }
 
-__attribute__((noinline)) static void multiply(Row *rows, const TileProduct *product) {
-  if (product->type == TYPE_F16)
-    multiply_typed(rows, product, TYPE_F16);
-  else if (product->type == TYPE_BF16)
-    multiply_typed(rows, product, TYPE_BF16);
+__attribute__((noinline)) static void multiply(Row *rows, const TileGemm *gemm) {
+  if (gemm->type == TYPE_F16)
+    multiply_typed(rows, gemm, TYPE_F16);
+  else if (gemm->type == TYPE_BF16)
+    multiply_typed(rows, gemm, TYPE_BF16);
   else
-    multiply_typed(rows, product, TYPE_TF32);
+    multiply_typed(rows, gemm, TYPE_TF32);
 }

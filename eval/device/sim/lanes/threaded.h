@@ -15,7 +15,7 @@ typedef struct ThreadedState ThreadedState;
 typedef const ThreadedOp *ThreadedFunction(const ThreadedOp *op, Row *rows, ThreadedState *state);
 
 // The operands are the offsets of rows, in bytes. But for a lane function, `out` is the index of
-// the op's cache, jump or product. A branch has its distance in `b`, and its end in `c`.
+// the op's cache, jump or GEMM. A branch has its distance in `b`, and its end in `c`.
 // Places in the code, such as that end, are the number of PTX instructions before them.
 struct ThreadedOp {
   ThreadedFunction *run;
@@ -64,7 +64,7 @@ struct ThreadedState {
   uintptr_t memories[MEMORY_BASES];
   AccessCache *caches;
   Jump *jumps;
-  const TileProduct *products;
+  const TileGemm *gemms;
   uint8_t *staging; // 16 bytes a lane
   void (*observe)(ThreadedState *state, const AccessCache *cache, uint64_t start);
 };

@@ -19,7 +19,7 @@ typedef struct {
 } Ready;
 
 typedef struct {
-  const Usage *usage;
+  const LaunchUsage *usage;
   const Design *design;
   double far_latency;
   Ready *values;
@@ -102,7 +102,8 @@ static double closing_latency(const Schedule *s, const Op *op) {
   return op->kind == OP_BRANCH && op->instructions && op->cost.slots ? BRANCH_LATENCY : 0;
 }
 
-void model_latency(double *clocks, const Usage *usage, const Design *design, double far_latency) {
+void model_latency(double *clocks, const LaunchUsage *usage, const Design *design,
+                   double far_latency) {
   Arena arena = {0};
   const Ops *ops = &usage->code->ops;
   Schedule s = {usage, design, far_latency,

@@ -5,4 +5,5 @@
 
 // Adds to `clocks[op]` how long warps wait there, if each had an SM to itself. `far_latency` is
 // that of a load that the L1 and the block's own history cannot serve.
-void model_latency(double *clocks, const Usage *usage, const Design *design, double far_latency);
+void model_latency(double *clocks, const LaunchUsage *usage, const Design *design,
+                   double far_latency);

@@ -39,17 +39,17 @@ static const char *const resource_names[RESOURCE_COUNT] = {
 typedef struct {
   const void *buffer;
   double streamed; // the bytes that had passed through the L2 when its last use began
-} Visit;
+} L2Use;
 
 typedef struct {
   Arena *arena;
   const Chip *chip;
   const Design *design;
-  VEC(Visit) visits;
+  VEC(L2Use) uses;
   double streamed;
   HotLines lines; // in microseconds
   double blame[RESOURCE_COUNT], shared_blame;
-} Model;
+} TimeModel;
 
 // The times of one step, in clocks, and what each op has to do with them.
 typedef struct {
@@ -68,29 +68,29 @@ static double extent_of(const BufferUse *use) {
   return use->high - use->low > use->size / 2 ? use->size : use->high - use->low;
 }
 
-static double waves_of(const Model *model, const Usage *usage) {
+static double waves_of(const TimeModel *model, const LaunchUsage *usage) {
   return fmax(usage->blocks / (model->chip->sm_count * usage->resident), 1);
 }
 
 // The share of something this large that is still in the L2 when it is next wanted.
-static double retained(const Model *model, double bytes) {
+static double retained(const TimeModel *model, double bytes) {
   return fmin(fmax(2 - bytes / (L2_USABLE * model->chip->l2_bytes), 0), 1);
 }
 
-// Notes the visit, and says what share an earlier step has left in the L2.
-static double warmth(Model *model, const void *buffer) {
-  for (Visit *visit = model->visits.items;
-       visit && visit < model->visits.items + model->visits.count; visit++) {
-    if (visit->buffer != buffer) continue;
-    double share = retained(model, model->streamed - visit->streamed);
-    visit->streamed = model->streamed;
+// Notes the use, and says what share an earlier step has left in the L2.
+static double warmth(TimeModel *model, const void *buffer) {
+  for (L2Use *last_use = model->uses.items;
+       last_use && last_use < model->uses.items + model->uses.count; last_use++) {
+    if (last_use->buffer != buffer) continue;
+    double share = retained(model, model->streamed - last_use->streamed);
+    last_use->streamed = model->streamed;
     return share;
   }
-  PUSH(model->arena, model->visits, (Visit){buffer, model->streamed});
+  PUSH(model->arena, model->uses, (L2Use){buffer, model->streamed});
   return 0;
 }
 
-static double bytes_fetched(const Model *model, const Usage *usage, const BufferUse *use,
+static double bytes_fetched(const TimeModel *model, const LaunchUsage *usage, const BufferUse *use,
                             double warm) {
   double extent = extent_of(use), asked = use->read * SECTOR, once = fmin(asked, extent);
   if (!asked) return use->reread * SECTOR;
@@ -103,7 +103,7 @@ static double bytes_fetched(const Model *model, const Usage *usage, const Buffer
 }
 
 // Returns the share of far loads that go on to DRAM.
-static double demand_memory(Demand *demand, Model *model, const Usage *usage) {
+static double demand_memory(Demand *demand, TimeModel *model, const LaunchUsage *usage) {
   double footprint = 0, fetched = 0, asked = 0;
   for (size_t i = 0; i < usage->buffers.count; i++) {
     const BufferUse *use = &usage->buffers.items[i];
@@ -137,7 +137,7 @@ static double pipe_clocks(const Design *design, const Op *op, Pipe pipe) {
 }
 
 // The clocks that each resource of the SMs is busy, summed over them all.
-static void demand_pipes(Demand *demand, const Model *model, const Usage *usage) {
+static void demand_pipes(Demand *demand, const TimeModel *model, const LaunchUsage *usage) {
   const Design *design = model->design;
   double fp32 = 0, integer = 0, shared = 0;
   size_t count = usage->code->ops.count;
@@ -166,13 +166,13 @@ static void demand_pipes(Demand *demand, const Model *model, const Usage *usage)
 }
 
 // The greatest block's cost over the mean one's.
-static double unevenness(const Usage *usage) {
+static double unevenness(const LaunchUsage *usage) {
   if (usage->code->shares_work || !usage->total_depth) return 1;
   return fmax(usage->greatest_depth * usage->blocks / usage->total_depth, 1);
 }
 
 // What a deep block does more than the others, it does in loops.
-static double clocks_in_loops(const Usage *usage, const double *waits) {
+static double clocks_in_loops(const LaunchUsage *usage, const double *waits) {
   double clocks = 0, instructions = 0;
   for (size_t i = 0; i < usage->code->ops.count; i++) {
     const Op *op = &usage->code->ops.items[i];
@@ -182,7 +182,8 @@ static double clocks_in_loops(const Usage *usage, const double *waits) {
   return instructions ? clocks / instructions : 0;
 }
 
-static void demand_launch(Demand *demand, Model *model, const Usage *usage, double far_share) {
+static void demand_launch(Demand *demand, TimeModel *model, const LaunchUsage *usage,
+                          double far_share) {
   const Design *design = model->design;
   double *totals = demand->totals, sms = model->chip->sm_count,
          l2_bytes = totals[RESOURCE_L2] * SECTOR;
@@ -208,7 +209,7 @@ static void demand_launch(Demand *demand, Model *model, const Usage *usage, doub
   totals[RESOURCE_LAUNCH] = usage->blocks / BLOCKS_PER_CLOCK;
 }
 
-static void blame_line(Model *model, int line, double microseconds) {
+static void blame_line(TimeModel *model, int line, double microseconds) {
   if (!line || microseconds <= 0) return;
   size_t i = model->lines.count;
   while (i && model->lines.items[i - 1].line != line) i--;
@@ -218,8 +219,8 @@ static void blame_line(Model *model, int line, double microseconds) {
     PUSH(model->arena, model->lines, (HotLine){line, microseconds});
 }
 
-static void blame(Model *model, const Demand *demand, const Usage *usage, Resource resource,
-                  double microseconds) {
+static void blame(TimeModel *model, const Demand *demand, const LaunchUsage *usage,
+                  Resource resource, double microseconds) {
   size_t count = usage->code ? usage->code->ops.count : 0;
   double total = sum_of(demand->by_op[resource], count);
   model->blame[resource] += microseconds;
@@ -230,7 +231,8 @@ static void blame(Model *model, const Demand *demand, const Usage *usage, Resour
                microseconds * demand->by_op[resource][i] / total);
 }
 
-static double model_step(Counters *counters, Model *model, const Usage *usage, double overhead) {
+static double model_step(Counters *counters, TimeModel *model, const LaunchUsage *usage,
+                         double overhead) {
   Arena arena = {0};
   Demand demand = {0};
   double far_share = demand_memory(&demand, model, usage);
@@ -260,7 +262,7 @@ static int by_share(const void *a, const void *b) {
                                      : left->line - right->line;
 }
 
-static const char *bottleneck(const Model *model) {
+static const char *bottleneck(const TimeModel *model) {
   Resource worst = RESOURCE_LAUNCH;
   for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
     if (model->blame[resource] > model->blame[worst]) worst = resource;
@@ -268,14 +270,14 @@ static const char *bottleneck(const Model *model) {
   return shared ? "shared" : resource_names[worst];
 }
 
-static double occupancy_of(const Chip *chip, const Usage *usage) {
+static double occupancy_of(const Chip *chip, const LaunchUsage *usage) {
   double blocks = fmin(usage->resident, ceil(usage->blocks / chip->sm_count));
   return blocks * usage->warps * LANES / chip->threads_per_sm;
 }
 
-void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
+void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const LaunchUsage *usages,
                size_t count) {
-  Model model = {.arena = arena, .chip = &chip->chip, .design = &chip->design};
+  TimeModel model = {.arena = arena, .chip = &chip->chip, .design = &chip->design};
   double longest = 0;
   for (size_t i = 0; i < count; i++) {
     double time = model_step(&out->counters, &model, &usages[i], i ? NEXT_STEP_US : FIRST_STEP_US);

@@ -5,5 +5,5 @@
 #include "eval/device/sim_ops.h"
 
 // Fills in the time, the counters, the bottleneck, the occupancy and the hot lines.
-void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Usage *usages,
+void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const LaunchUsage *usages,
                size_t count);

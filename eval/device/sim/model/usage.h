@@ -39,4 +39,4 @@ typedef struct {
   Counters counters;
   // A block's depth is the instructions of its slowest warp, barrier by barrier.
   double total_depth, greatest_depth;
-} Usage;
+} LaunchUsage;

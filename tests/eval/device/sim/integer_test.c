@@ -25,7 +25,7 @@ TEST(sums) {
          (MAX(S16(a), S16(b)) & 0xFFFF) + MAX(S16(a >> 16), S16(b >> 16)) * 65536);
 }
 
-TEST(products) {
+TEST(gemms) {
   ORACLE("mad.lo.s64 %d64, %a64, %b64, %c64", "i", 64, a * b + c);
   ORACLE("mad.hi.s32 %d32, %a32, %b32, %c32", "i", 32, (S32(a) * S32(b) >> 32) + c);
   ORACLE("mad.wide.s32 %d64, %a32, %b32, %c64", "i", 64, S32(a) * S32(b) + c);

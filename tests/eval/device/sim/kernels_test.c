@@ -12,8 +12,8 @@ SIM_TEST(races_are_told_from_synchronisation) {
   cases_run(rig, "races.cu");
 }
 
-SIM_TEST(garbage_matters_only_where_it_decides) {
-  cases_run(rig, "garbage.cu");
+SIM_TEST(uninitialised_data_matters_only_where_it_decides) {
+  cases_run(rig, "uninit.cu");
 }
 
 SIM_TEST(tensor_cores_multiply) {

@@ -9,7 +9,7 @@
 
 struct Oracle {
   Machine *machine;
-  Program *program;
+  SimProgram *program;
 };
 
 // Half the warps diverge around it, so writes to only some lanes are tried too.
@@ -72,7 +72,7 @@ static Trial *draw_trials(const char *kinds) {
   return trials;
 }
 
-static void run(Trial *trials, Machine *machine, Program *program, int which) {
+static void run(Trial *trials, Machine *machine, SimProgram *program, int which) {
   uint64_t address = MACHINE_FIRST_ADDRESS;
   SimResult result;
   assert_true(machine_map(machine, address, trials, ORACLE_SAMPLES * sizeof *trials, true));

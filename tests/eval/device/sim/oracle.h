@@ -25,12 +25,12 @@ const Trial *oracle_run(Oracle *oracle, const char *name, int which, const char 
 
 // `want` is an expression of a, b and c. The result's low `bits` bits must equal it, or `excuse`,
 // which may also use `got` and `wanted`, must hold.
-#define ORACLE_UNLESS(code, kinds, bits, want, excuse)                                             \
+#define ORACLE_UNLESS(code, kinds, bits, want, drop_unfounded_finding)                             \
   FOR_TRIALS (trial, oracle_try(code, kinds)) {                                                    \
     uint64_t a UNUSED = trial->a, b UNUSED = trial->b, c UNUSED = trial->c;                        \
     uint64_t mask = UINT64_MAX >> (64 - (bits)), got = trial->result & mask;                       \
     uint64_t wanted = (uint64_t)(want)&mask;                                                       \
-    if (got != wanted && !(excuse)) oracle_fail(code, trial, wanted);                              \
+    if (got != wanted && !(drop_unfounded_finding)) oracle_fail(code, trial, wanted);              \
   }
 #define ORACLE(code, kinds, bits, want) ORACLE_UNLESS(code, kinds, bits, want, false)
 

@@ -62,12 +62,12 @@ CASE(wmma_on_doubles) {
 }
 
 // 1 x 32: ok
-CASE(garbage_in_a_row_stays_in_that_row) {
+CASE(uninit_in_a_row_stays_in_that_row) {
   check_wmma<16, 16, 16, __half, __half, __half, row_major>(x[11], x[11]);
 }
 
 // 1 x 32: fault: uninitialised shared
-CASE(garbage_in_a_row_reaches_that_row) {
+CASE(uninit_in_a_row_reaches_that_row) {
   check_wmma<16, 16, 16, __half, __half, __half, row_major>(x[11], x[12]);
 }
 

@@ -88,12 +88,12 @@ static void stores(Row *out, const Lanes *lanes, const Case *c, size_t which UNU
   lanes->interleave((uint8_t *)out, c->in, IN_ORDER, c->size, element_of(c));
 }
 
-static void products(Row *out, const Lanes *lanes, const Case *c, size_t which UNUSED) {
+static void gemms(Row *out, const Lanes *lanes, const Case *c, size_t which UNUSED) {
   static const Type types[] = {TYPE_F16, TYPE_BF16, TYPE_TF32};
   Case copy = *c;
   const uint32_t *sums = IN_ORDER + INS - OUTS;
-  lanes->multiply(copy.in, &(TileProduct){types[c->round % 3], 1 + c->round / 3 % 2, 2,
-                                          1 + c->round % 4, IN_ORDER, IN_ORDER + 8, sums, sums});
+  lanes->multiply(copy.in, &(TileGemm){types[c->round % 3], 1 + c->round / 3 % 2, 2,
+                                       1 + c->round % 4, IN_ORDER, IN_ORDER + 8, sums, sums});
   for (size_t i = 0; i < OUTS; i++) out[i] = copy.in[sums[i]];
 }
 
@@ -127,7 +127,7 @@ const char *units_differ(const Lanes *first, const Lanes *second) {
 #define LANE(name, ...) {#name, lane_function},
 #include "eval/device/sim/lanes/functions.def"
       {"masks", masks},   {"addresses", addresses}, {"moves", moves},
-      {"stores", stores}, {"products", products},
+      {"stores", stores}, {"products", gemms},
   };
   const Lanes *const units[] = {first, second};
   Case cases[2];

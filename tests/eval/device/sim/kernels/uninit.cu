@@ -1,5 +1,5 @@
 // 1 x 32: wrong: k.cu:10: what is stored in `y[15]` depends on uninitialised shared `tile`, read at line 9
-CASE(stores_garbage) {
+CASE(stores_uninit) {
   __shared__ int tile[33];
   if (T < 16) tile[T] = T;
   __syncthreads();
@@ -8,14 +8,14 @@ CASE(stores_garbage) {
 }
 
 // 1 x 32: ok
-CASE(masks_garbage_off) {
+CASE(masks_uninit_off) {
   int v = ((volatile int *)z)[T], chosen;
   asm("{ .reg .pred p; setp.lt.s32 p, %2, 0; selp.b32 %0, %1, 7, p; }" : "=r"(chosen) : "r"(v * v), "r"(x[T]));
   y[T] = chosen + (v & x[0]);
 }
 
 // 1 x 32: ok
-CASE(mends_garbage_that_it_stored) {
+CASE(overwrites_uninit_that_it_stored) {
   ((volatile int *)y)[T] = z[T];
   ((volatile int *)y)[T] = 1;
 }
@@ -44,12 +44,12 @@ CASE(adds_to_an_output_that_nobody_cleared) {
 }
 
 // 1 x 32: fault: has an address that depends on uninitialised `z`
-CASE(indexes_by_garbage) {
+CASE(indexes_by_uninit) {
   y[T] = x[z[T] & 7];
 }
 
 // 1 x 32: fault: has a branch that depends on uninitialised `z`
-CASE(branches_on_garbage) {
+CASE(branches_on_uninit) {
   if (z[T] > 0) y[T] = 1;
 }
 
@@ -68,7 +68,7 @@ CASE(never_starts_its_sum) {
 }
 
 // 1 x 32: ok
-CASE(shuffles_garbage_past_the_lane_that_counts) {
+CASE(shuffles_uninit_past_the_lane_that_counts) {
   __shared__ int sums[32];
   if (T < 8) sums[T] = T;
   __syncwarp();
@@ -84,7 +84,7 @@ CASE(sums_lanes_that_do_not_exist) {
   if (!T) y[0] = sum;
 }
 
-// The lanes past `count` hold garbage, and what they decide never reaches lane 0 if it is 8.
+// The lanes past `count` are uninitialised, and what they decide never reaches lane 0 if it is 8.
 __device__ void find_the_greatest(const int *x, int *y, int count) {
   __shared__ float scores[32];
   if (T < count) scores[T] = x[T] * 5 % 8;
@@ -102,17 +102,17 @@ __device__ void find_the_greatest(const int *x, int *y, int count) {
 }
 
 // 1 x 32: ok
-CASE(branches_on_garbage_in_lanes_that_do_not_count) {
+CASE(branches_on_uninit_in_lanes_that_do_not_count) {
   find_the_greatest(x, y, 8);
 }
 
 // 1 x 32: wrong: `y[0]` depends on uninitialised shared `scores`
-CASE(keeps_what_a_branch_on_garbage_chose) {
+CASE(keeps_what_a_branch_on_uninit_chose) {
   find_the_greatest(x, y, 7);
 }
 
 // 1 x 32: wrong: depends on uninitialised `z`
-CASE(garbage_decides_a_store_to_a_local_array) {
+CASE(uninit_decides_a_store_to_a_local_array) {
   int own[8] = {};
   if (z[T] > 0) own[x[T] % 8] = 1;
   y[T] = own[x[3]];

@@ -1,8 +1,0 @@
-// detour.h: branches on uninitialised data.
-#pragma once
-
-#include "eval/device/sim/exec/state.h"
-
-// True if garbage decides the branch in none of the lanes. Otherwise it has either
-// made paths of them all, or stopped the launch.
-bool garbage_divert(Warp *warp, const Op *branch, uint32_t mask);
