@@ -3,7 +3,7 @@
 
 #include "eval/device/device.h"
 #include "eval/metrics.h"
-#include "eval/moments.h"
+#include "eval/numerics/tolerance_rule.h"
 
 typedef enum {
   CACHE_COLD, // the L2 is flushed before a timed run
@@ -25,14 +25,12 @@ typedef struct {
   const char *no_metrics; // why there are none, or NULL
 } GpuProfile;
 
-// The judge's rule, as eval/judge/compare/tolerance.h gives it, for one dense tensor. An element
-// agrees if |got − want| ≤ rtol·|want − before| + least + spread, and an ulp of `want` if there is
-// a `before`.
+// One dense tensor, for the rule of eval/numerics/tolerance_rule.h.
 typedef struct {
   Dtype dtype;
   Allocation *got, *want;
   Allocation *before, *spread; // each may be NULL; the second holds doubles
-  double rtol, least;
+  ToleranceTerms terms;
 } Comparison;
 
 // Of all the elements. Doubt says nothing sure; no allowance mends one that is not finite.
@@ -58,8 +56,8 @@ typedef struct GpuOps {
   // These four keep large tensors off the host.
   bool (*copy)(Device *device, Allocation *to, Allocation *from, Error *err);
   bool (*compare)(Agreement *out, Device *device, const Comparison *comparison, Error *err);
-  // The moments of `want − before`.
-  bool (*summarize)(Moments *out, Device *device, const Comparison *tensor, Error *err);
+  // Counts the magnitudes of `want − before`.
+  bool (*summarize)(Magnitudes *out, Device *device, const Comparison *tensor, Error *err);
   // Raises each of the tensor's spreads to how far the other's `want − before` is from its own.
   bool (*widen)(Device *device, const Comparison *tensor, const Comparison *other, Error *err);
 

@@ -3,7 +3,7 @@
 #include "eval/judge/cases/shapes.h"
 #include "eval/judge/launch_path.h"
 
-enum { FRESH_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024, FEW_ELEMENTS = 64 };
+enum { FRESH_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024 };
 
 // The standard test cases that also run with few SMs.
 enum { CASES_WITH_FEW_SMS = 6 };
@@ -59,7 +59,7 @@ static void add_case(CheckList *list, TestCase *test_case) {
 static void add_shape(CheckList *list, const Workload *workload, InputQuota quota) {
   KernelRun *run = list->run;
   const Problem *problem = run->suite->problem;
-  bool few = quota.kept && workload_judged_elements(problem, workload) <= FEW_ELEMENTS;
+  bool few = quota.kept && workload_judged_elements(problem, workload) <= FEW_OUTPUT_ELEMENTS;
   // Spikes only show in a sum, and a large output has sums enough.
   if (quota.kept && !few) quota.end = MIN(quota.end, DISTRIBUTION_SPIKY);
   if (quota.kept && !has_default_fills(problem, &workload->settings)) quota.end = 1;

@@ -158,6 +158,38 @@ bool device_tensors_set(DeviceTensors *tensors, const InputSpec *spec, Error *er
   return true;
 }
 
+static bool widen_memory(Allocation **memory, DeviceTensors *tensors, bool has_values, Error *err) {
+  enum { PIECE = 1 << 12 };
+  Device *device = tensors->device;
+  Allocation *narrow = *memory;
+  *memory = allocate_in(&tensors->arena, device, 2 * narrow->size, err);
+  for (size_t offset = 0; *memory && has_values && offset < narrow->size;
+       offset += 4 * (size_t)PIECE) {
+    float floats[PIECE];
+    double doubles[PIECE];
+    size_t size = MIN(narrow->size - offset, sizeof floats);
+    if (!device->ops->read(floats, device, narrow, offset, size, err)) return false;
+    dtype_decode(doubles, DTYPE_FLOAT32, floats, size / 4);
+    if (!device->ops->write(device, *memory, 2 * offset, (Str){(char *)doubles, 2 * size}, err))
+      return false;
+  }
+  return *memory;
+}
+
+bool device_tensors_widen(DeviceTensors *tensors, Error *err) {
+  tensors->ready = false;
+  for (size_t i = 0; i < tensors->problem->tensors.count; i++) {
+    Binding *binding = &tensors->bindings[i];
+    if (binding->dtype != DTYPE_FLOAT32) continue;
+    binding->dtype = tensors->tensors[i].dtype = DTYPE_FLOAT64;
+    if (!widen_memory(&binding->memory, tensors, binding->access != ACCESS_OUTPUT, err) ||
+        (binding->access == ACCESS_INOUT &&
+         !widen_memory(&tensors->originals[i], tensors, true, err)))
+      return false;
+  }
+  return true;
+}
+
 bool device_tensors_request(RunRequest *out, Finding *finding, Arena *arena, DeviceTensors *tensors,
                             const Program *program, const InputSpec *spec, Error *err) {
   return device_tensors_set(tensors, spec, err) &&

@@ -25,6 +25,9 @@ void device_tensors_clear(DeviceTensors *tensors);
 // in place. On the simulator, plain fills take no memory until they are touched.
 bool device_tensors_set(DeviceTensors *tensors, const InputSpec *spec, Error *err);
 
+// Converts the float32 tensors that are set to float64. The next device_tensors_set starts anew.
+bool device_tensors_widen(DeviceTensors *tensors, Error *err);
+
 // Sets the inputs and plans a run over them, as program_prepare does. Directives that fail at this
 // shape are a finding.
 bool device_tensors_request(RunRequest *out, Finding *finding, Arena *arena, DeviceTensors *tensors,

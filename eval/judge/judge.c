@@ -11,6 +11,7 @@
 #include "eval/judge/checks.h"
 #include "eval/judge/corners.h"
 #include "eval/judge/prepared_problem.h"
+#include "eval/judge/special_inputs.h"
 
 // For the estimate of a kernel that is unverified, in warp instructions.
 enum { ESTIMATE_BUDGET = 100 * 1000 * 1000 };
@@ -157,7 +158,7 @@ static bool load(JudgeContext *c, Error *err) {
 
 static bool check_small_shapes(JudgeContext *c, Error *err) {
   return check_standard_shapes(&c->run, err) && check_drawn_shapes(&c->run, err) &&
-         check_with_few_sms(&c->run, err);
+         check_with_few_sms(&c->run, err) && check_special_inputs(&c->run, err);
 }
 
 static bool check_corners(JudgeContext *c, Error *err) {

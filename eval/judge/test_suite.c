@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "eval/judge/cases/shapes.h"
+#include "eval/judge/cases/standard_cases.h"
 
 enum { MAX_DAMPING = 8 };
 
@@ -37,7 +38,7 @@ TestCase *test_suite_case(TestSuite *suite, const Workload *workload,
     if (!shape_equal(problem, &other->shape, &workload->shape) ||
         other->settings.fills != workload->settings.fills)
       continue;
-    if (kept->spec.seed == seed) return kept;
+    if (kept->spec.seed == seed && !kept->spec.special.kind) return kept;
     cost = MAX(cost, kept->cost);
   }
   TestCase *added =
@@ -125,11 +126,13 @@ static const char *count_not_finite(uint64_t *out, const ReferenceOutput *output
   const char *with_nan = NULL;
   *out = 0;
   for (size_t i = 0; i < problem->tensors.count; i++) {
-    Moments moments = output->tensors[i].moments;
-    *out += moments.infinities + moments.nans;
+    const Magnitudes *magnitudes = output->tensors[i].magnitudes;
+    if (!magnitudes) continue;
+    *out += magnitudes->bins[BIN_INFINITY] + magnitudes->bins[BIN_NAN];
+    if (!magnitudes->bins[BIN_NAN]) continue;
     // A check.cu lets part of an output stay unwritten, which no damping would mend.
-    if (moments.nans && problem->check.text) *out -= count_unwritten(&output->tensors[i].want);
-    if (moments.nans) with_nan = problem->tensors.items[i].name;
+    if (problem->check.text) *out -= count_unwritten(&output->tensors[i].want);
+    with_nan = problem->tensors.items[i].name;
   }
   return with_nan;
 }
@@ -152,6 +155,31 @@ static bool choose_damping(int *out, const Oracle *oracle, ReferenceRequest requ
 }
 
 // Gives the test case the output for its inputs, or for damped ones.
+// Whether the NaNs of an output may come from the inputs: the problem's files have put a NaN in one
+// of those, and the reference has written every element.
+static bool nans_are_meant(bool *out, const Oracle *oracle, const ReferenceOutput *output,
+                           Error *err) {
+  const Problem *problem = oracle->problem;
+  DeviceTensors tensors = oracle_tensors(oracle);
+  Magnitudes inputs = {0};
+  bool ok = true, written = true;
+  for (size_t i = 0; ok && i < problem->tensors.count; i++) {
+    written &= oracle->reference.script || !count_unwritten(&output->tensors[i].want);
+    if (problem->tensors.items[i].access == ACCESS_OUTPUT || inputs.bins[BIN_NAN] ||
+        (!problem->inputs.text && !output->spec.workload.settings.fills[i].array))
+      continue;
+    Arena arena = {0};
+    Expected input = {0};
+    ok = device_tensors_set(&tensors, &output->spec, err) &&
+         device_tensors_read_input(&input.want, &arena, &tensors, i, EVERY_ELEMENT, err);
+    if (ok) expected_count_magnitudes(&inputs, &input);
+    arena_free(&arena);
+  }
+  device_tensors_clear(&tensors);
+  *out = written && inputs.bins[BIN_NAN];
+  return ok;
+}
+
 static bool make_output(TestSuite *suite, TestCase *test_case, Selection selection, uint64_t budget,
                         Error *err) {
   const Problem *problem = suite->problem;
@@ -171,9 +199,12 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
     if (!oracle_run(output, test_case->arena, suite->oracle, &request, err)) return false;
     with_nan = count_not_finite(&count, output);
   }
-  if (with_nan && !problem->check.text)
+  bool meant = !with_nan || problem->check.text;
+  if (!meant && !nans_are_meant(&meant, suite->oracle, output, err)) return false;
+  if (!meant)
     return FAIL(err, ERROR_INPUT,
-                "%s leaves a NaN in `%s` at %s, and a NaN matches nothing: write every element, or "
+                "%s leaves a NaN in `%s` at %s, which comes from no NaN in the inputs: write every "
+                "element, or "
                 "give the inputs a `fill` within the function's domain",
                 problem->reference.name, with_nan,
                 input_spec_describe(test_case->arena, problem, &test_case->spec));
@@ -313,7 +344,7 @@ bool test_case_prepare(TestSuite *suite, TestCase *test_case, Error *err) {
 // The smallest shape gets a large budget, since fixed axes can make it large. The other shapes are
 // taken as far as the reference is cheap on them.
 static bool choose_standard(TestSuite *suite, Error *err) {
-  InputSpecs specs = standard_draws(&suite->arena, suite->problem, suite->seed, suite->device->gpu);
+  InputSpecs specs = standard_cases(&suite->arena, suite->problem, suite->seed, suite->device->gpu);
   uint64_t spent = 0, spent_on_smallest = 0, smallest_cost = 0;
   for (const InputSpec *spec = specs.items; spec < specs.items + specs.count; spec++) {
     bool is_smallest =

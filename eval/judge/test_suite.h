@@ -13,6 +13,7 @@ typedef struct {
   // NULL until it is needed. It is whole; or of sampled elements, where the reference is too slow
   // or too large for that; or of the first slab, where a reference.py is run in slabs.
   ReferenceOutput *output;
+  unsigned special_kinds; // a bit for each SpecialKind whose variants of this case have been chosen
 } TestCase;
 
 typedef VEC(TestCase *) TestCases;

@@ -98,9 +98,12 @@ const char *verify_explain(Arena *arena, const ReferenceOutput *output, const Ar
 static bool compare_by_rule(Verification *v, ReferenceOutput *output, const Array *got,
                             Error *err) {
   bool right;
-  if (!widen_until_right(&right, v->suite->oracle, output, got, err)) return false;
-  if (!right) v->reason = verify_explain(v->arena, output, got, v->poison);
-  return true;
+  Arena arena = {0};
+  output = widen_follow_ties(&arena, v->suite->oracle, output, got, err);
+  bool ok = output && widen_until_right(&right, v->suite->oracle, output, got, err);
+  if (ok && !right) v->reason = verify_explain(v->arena, output, got, v->poison);
+  arena_free(&arena);
+  return ok;
 }
 
 static bool compare_whole(Verification *v, Arena *arena, Error *err) {

@@ -129,6 +129,11 @@ NUMERIC Bits64 element_first_nonfinite(ElementFormat format) {
   return element_sign_bit(format) - (format.fraction_bits == 3 ? 1 : 1ULL << format.fraction_bits);
 }
 
+// An ulp of 1; 0 for an integer.
+NUMERIC double element_epsilon(ElementFormat format) {
+  return format.fraction_bits ? 1 / (double)(1LL << format.fraction_bits) : 0;
+}
+
 NUMERIC double element_least_normal(ElementFormat format) {
   return format.step * (double)(1LL << format.fraction_bits);
 }

@@ -120,8 +120,16 @@ NUMERIC Bits64 fill_element(const Fill *fill, ElementFormat format, Bits64 index
   Bits64 random = fill_random(fill->seed, index);
   Bits64 bits = element_encode(
       format, fill_draw(fill, random, !format.fraction_bits, fill_largest(fill, format)));
-  if (fill->pattern >= PATTERN_MASK && fill_is_special(fill, index, random))
+  if (fill->pattern >= PATTERN_MASK && fill_is_special(fill, index, random)) {
     bits = element_encode(format, fill->special);
+    // Rows of zeros give constant rows further on, whose mean a kernel may round. To show what that
+    // does, a zero is nudged as far as a value of the usual size is.
+    if (fill->nudge_seed && fill->special == 0 && format.fraction_bits) {
+      Bits64 usual = element_encode(format, fill->scale);
+      Bits64 moved = fill_nudged(format, usual, fill->nudge_seed, index);
+      return element_encode(format, element_decode(format, moved) - element_decode(format, usual));
+    }
+  }
   if (!fill->nudge_seed) return bits;
   // Equal values move alike, or the tolerance would excuse a kernel that mishandles ties.
   return fill_nudged(format, bits, fill->nudge_seed, fill->pattern == PATTERN_TIES ? bits : index);

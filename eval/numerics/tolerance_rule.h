@@ -69,7 +69,7 @@ NUMERIC ToleranceTerms tolerance_terms_of(ElementFormat format, double rtol, dou
                                           double scale, bool in_place) {
   if (rtol != rtol) rtol = format.rtol;
   ToleranceTerms terms = {rtol, (atol != atol ? rtol * scale : atol) + format.step, 0};
-  if (in_place && format.fraction_bits) terms.epsilon = 1 / (double)(1LL << format.fraction_bits);
+  if (in_place) terms.epsilon = element_epsilon(format);
   return terms;
 }
 

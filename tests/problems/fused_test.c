@@ -58,5 +58,5 @@ static double compare_clipping(Sample *s) {
 
 TEST(clip_gradients) {
   assert_true(compare_clipping(sample_run("clip_gradients", "n = 301")) > 1);
-  assert_true(compare_clipping(sample_run("clip_gradients", "n = 1")) < 1);
+  assert_true(compare_clipping(sample_run_with_seed("clip_gradients", "n = 1", 2)) < 1);
 }

@@ -73,6 +73,10 @@ static void clear_tensors(void *tensors) {
 }
 
 Sample *sample_run(const char *name, const char *shape) {
+  return sample_run_with_seed(name, shape, 1);
+}
+
+Sample *sample_run_with_seed(const char *name, const char *shape, uint64_t seed) {
   open_tools();
   const Problem *problem = problem_load_bundled(test_arena, name, &test_error);
   assert_ok(problem);
@@ -82,7 +86,7 @@ Sample *sample_run(const char *name, const char *shape) {
   assert_ok(sample->oracle);
   sample->tensors = oracle_tensors(sample->oracle);
   arena_defer(test_arena, clear_tensors, &sample->tensors);
-  ReferenceRequest request = {.spec = {parse_shape(problem, shape), .seed = 1}};
+  ReferenceRequest request = {.spec = {parse_shape(problem, shape), .seed = seed}};
   assert_ok(oracle_run(&sample->answer, test_arena, sample->oracle, &request, &test_error));
   assert_ok(device_tensors_set(&sample->tensors, &request.spec, &test_error));
   sample->inputs = NEW(test_arena, double *, problem->tensors.count);

@@ -17,6 +17,7 @@ typedef struct Sample Sample;
 // `name` is the problem's. `shape` gives every free axis, as shape_spell does. The inputs are drawn
 // as for a timed run.
 Sample *sample_run(const char *name, const char *shape);
+Sample *sample_run_with_seed(const char *name, const char *shape, uint64_t seed);
 
 // An axis; a scalar.
 int sample_axis(const Sample *sample, const char *name);

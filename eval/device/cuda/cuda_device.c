@@ -98,7 +98,7 @@ static bool compare(Agreement *out, Device *device, const Comparison *comparison
   return gpu_enter(gpu, err) && gpu_leave(gpu, tensor_compare(out, gpu, comparison, err), err);
 }
 
-static bool summarize(Moments *out, Device *device, const Comparison *tensor, Error *err) {
+static bool summarize(Magnitudes *out, Device *device, const Comparison *tensor, Error *err) {
   Gpu *gpu = (Gpu *)device;
   return gpu_enter(gpu, err) && gpu_leave(gpu, tensor_summarize(out, gpu, tensor, err), err);
 }

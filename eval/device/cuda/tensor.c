@@ -1,16 +1,14 @@
 #include "eval/device/cuda/tensor.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "eval/device/cuda/harness.h"
 
 // Up to here the host is done in about a launch's time.
 enum { HOST_FILL_ELEMENTS = 1 << 15 };
 
-// At the least, so that the atomics which end a summary are few.
-enum { SUMMED_BY_A_THREAD = 16 };
+// Elements for each thread, at the least, so that the atomics which end a summary are few.
+enum { COUNTED_BY_A_THREAD = 64 };
 
 static bool fill_on_host(Gpu *gpu, Memory *memory, const Fill *fill, size_t count, Error *err) {
   size_t size = count * dtype_info(fill->dtype)->size;
@@ -42,13 +40,10 @@ static bool show_target(JudgedTensor *out, Gpu *gpu, const Comparison *tensor, E
 
 static bool prepare(CompareArguments *out, Gpu *gpu, const Comparison *tensor, Error *err) {
   *out = (CompareArguments){.differs = gpu->workspace->data.address,
-                            .summary = gpu->workspace->data.address,
+                            .magnitudes = gpu->workspace->data.address,
                             .count = tensor->want->size / dtype_info(tensor->dtype)->size,
                             .format = element_format(tensor->dtype),
-                            .terms = tolerance_terms_of(element_format(tensor->dtype), tensor->rtol,
-                                                        0, 0, tensor->before),
-                            .factor = 1};
-  out->terms.least = tensor->least;
+                            .terms = tensor->terms};
   return harness_load_all(gpu, err) && show_target(&out->target, gpu, tensor, err) &&
          show_address(&out->got, gpu, tensor->got, err) &&
          show_address(&out->spread, gpu, tensor->spread, err);
@@ -71,28 +66,11 @@ bool tensor_compare(Agreement *out, Gpu *gpu, const Comparison *comparison, Erro
   return ok;
 }
 
-// A power of two that brings the squares of a float64 into a double's range.
-static double factor_for(double largest) {
-  return largest > 0x1p400 ? 0x1p-600 : largest > 0 && largest < 0x1p-400 ? 0x1p600 : 1;
-}
-
-static bool sum(Summary *out, Gpu *gpu, CompareArguments *arguments, Error *err) {
-  return ask(out, sizeof *out, gpu, HARNESS_SUMMARIZE, arguments->count / SUMMED_BY_A_THREAD,
-             arguments, err);
-}
-
-bool tensor_summarize(Moments *out, Gpu *gpu, const Comparison *tensor, Error *err) {
+bool tensor_summarize(Magnitudes *out, Gpu *gpu, const Comparison *tensor, Error *err) {
   CompareArguments arguments;
-  Summary summary;
-  if (!prepare(&arguments, gpu, tensor, err) || !sum(&summary, gpu, &arguments, err)) return false;
-  double largest;
-  memcpy(&largest, &summary.largest, sizeof largest);
-  arguments.factor = factor_for(largest);
-  if (arguments.factor != 1 && !sum(&summary, gpu, &arguments, err)) return false;
-  *out = (Moments){largest > 0 ? summary.squares / pow(largest * arguments.factor, 2) : 0, largest,
-                   arguments.count - summary.infinities - summary.nans, summary.infinities,
-                   summary.nans};
-  return true;
+  return prepare(&arguments, gpu, tensor, err) &&
+         ask(out, sizeof *out, gpu, HARNESS_SUMMARIZE, arguments.count / COUNTED_BY_A_THREAD,
+             &arguments, err);
 }
 
 bool tensor_widen(Gpu *gpu, const Comparison *tensor, const Comparison *other, Error *err) {

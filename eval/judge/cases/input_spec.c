@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
+#include "eval/judge/cases/shapes.h"
 
 static const struct {
   Distribution distribution;
@@ -17,38 +18,120 @@ static const struct {
     [DISTRIBUTION_SPIKY] = {FILL_NORMAL, PATTERN_SPIKES, 1, "a normal with a few large values"},
 };
 
-static double scale_of(const InputSpec *draw) {
-  return ldexp(distributions[draw->distribution].scale, -2 * draw->damping);
+static double scale_of(const InputSpec *spec) {
+  return ldexp(distributions[spec->distribution].scale, -2 * spec->damping);
 }
 
 bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpec *b) {
   return shape_equal(problem, &a->workload.shape, &b->workload.shape) &&
          a->workload.settings.fills == b->workload.settings.fills &&
          a->distribution == b->distribution && a->seed == b->seed && a->damping == b->damping &&
-         a->nudge == b->nudge && a->redrawn == b->redrawn;
+         a->nudge == b->nudge && a->redrawn == b->redrawn && a->special.kind == b->special.kind &&
+         a->special.input == b->special.input && a->special.sparse == b->special.sparse;
 }
 
-bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *draw,
+bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
                       Error *err) {
-  return workload_scope(out, arena, problem, &draw->workload, rng_at(draw->seed, STREAM_SCALARS),
+  return workload_scope(out, arena, problem, &spec->workload, rng_at(spec->seed, STREAM_SCALARS),
                         err);
 }
 
-bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *draw, size_t input,
-                     const Scope *scope, Error *err) {
-  const FillSpec *spec = &draw->workload.settings.fills[input];
-  Dtype dtype = problem->tensors.items[input].dtype;
-  if (!fill_resolve(out, spec, dtype, scope, err)) return false;
-  if (!spec->given) {
-    // Not even the farthest draw may overflow a narrow dtype.
-    double reach = distributions[draw->distribution].pattern ? 128 : 8;
-    out->distribution = distributions[draw->distribution].distribution;
-    out->scale = fmin(scale_of(draw), dtype_info(dtype)->highest / reach);
-    out->pattern = distributions[draw->distribution].pattern;
+// A power of two, so that scaling it is exact, and below the -1e9 that kernels take for the least.
+#define SENTINEL (-0x1p40)
+
+// In a vector, zeros come in runs of this length.
+enum { ZERO_RUN = 32 };
+
+// In deviations. In float32, E[x²] − E[x]² then loses a few times what the tolerance allows, unless
+// the partial sums are added in double. A 16-bit float has too few digits for such a mean: there,
+// the mean's square takes all of them.
+static double large_mean(Dtype dtype) {
+  return dtype == DTYPE_FLOAT32 ? 160 : exp2(dtype_info(dtype)->fraction_bits / 2.0);
+}
+
+static void add_special(Fill *fill, SpecialValues special, const Layout *layout) {
+  const DtypeInfo *info = dtype_info(fill->dtype);
+  uint64_t count = MAX(layout->span, 1);
+  // The fill runs through memory, where the slowest dimension of a strided tensor is its rows.
+  uint64_t slowest = 1;
+  for (size_t i = 0; i < layout->rank; i++) slowest = MAX(slowest, (uint64_t)layout->strides[i]);
+  fill->slab = layout->rank > 1 ? slowest : count;
+  fill->columns =
+      layout->dense && layout->rank ? (uint64_t)MAX(layout->dims[layout->rank - 1], 1) : fill->slab;
+  fill->rows = special.sparse ? 1 : (count + fill->columns - 1) / fill->columns;
+  switch (special.kind) {
+  case SPECIAL_MASK:
+    fill->pattern = PATTERN_MASK;
+    if (dtype_is_float(fill->dtype)) fill->special = -INFINITY;
+    break;
+  case SPECIAL_SENTINEL:
+    fill->pattern = PATTERN_SLICES;
+    fill->special = fmax(SENTINEL, info->lowest);
+    break;
+  case SPECIAL_ZEROS:
+    fill->pattern = PATTERN_SLICES;
+    fill->special = 0;
+    if (special.sparse) fill->slab = 0, fill->columns = MIN(fill->columns, ZERO_RUN);
+    break;
+  case SPECIAL_OFFSET: fill->offset = fill->scale * large_mean(fill->dtype); break;
+  case SPECIAL_TIES: fill->pattern = PATTERN_TIES; break;
+  case SPECIAL_NONE:
+  case SPECIAL_COUNT: break;
   }
-  out->seed = rng_at(draw->seed + (draw->redrawn == input + 1), input);
-  out->nudge_seed = draw->nudge ? rng_at(draw->nudge, input) : 0;
+}
+
+// A mean of many draws is nearly the same each time, so that a constant would pass for it, unless
+// the scale changes with the seed.
+static double scale_factor(const Problem *problem, const InputSpec *spec) {
+  if (workload_judged_elements(problem, &spec->workload) > FEW_OUTPUT_ELEMENTS) return 1;
+  return exp2(rng_unit(&(Rng){rng_at(spec->seed, STREAM_SCALE)}) / 2 - 0.25);
+}
+
+bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
+                     const Scope *scope, Error *err) {
+  const FillSpec *own = &spec->workload.settings.fills[input];
+  Dtype dtype = problem->tensors.items[input].dtype;
+  if (!fill_resolve(out, own, dtype, scope, err)) return false;
+  if (!own->given) {
+    // Not even the farthest draw may overflow a narrow dtype.
+    double reach = distributions[spec->distribution].pattern ? 128 : 8;
+    out->distribution = distributions[spec->distribution].distribution;
+    out->scale =
+        fmin(scale_of(spec) * scale_factor(problem, spec), dtype_info(dtype)->highest / reach);
+    out->pattern = distributions[spec->distribution].pattern;
+  }
+  out->seed = rng_at(spec->seed + (spec->redrawn == input + 1), input);
+  out->nudge_seed = spec->nudge ? rng_at(spec->nudge, input) : 0;
+  if (!spec->special.kind || spec->special.input != input) return true;
+  Layout layout;
+  if (!tensor_layout(&layout, &problem->tensors.items[input], scope, err)) return false;
+  add_special(out, spec->special, &layout);
   return true;
+}
+
+static bool fill_allows(const Fill *fill, const FillSpec *own, SpecialKind kind) {
+  bool is_float = dtype_is_float(fill->dtype);
+  if (kind == SPECIAL_TIES) return is_float && fill->scale > 0;
+  if (kind != SPECIAL_ZEROS)
+    return is_float ? !own->given && dtype_info(fill->dtype)->size > 1
+                    : kind == SPECIAL_MASK && own->ignored;
+  if (fill->distribution == FILL_NORMAL) return fabs(fill->offset) < 3 * fill->scale;
+  return fill->offset <= 0 && fill->offset + fill->scale > (is_float ? 0 : 1);
+}
+
+bool input_spec_allows_special(const Problem *problem, const InputSpec *spec) {
+  const Tensor *tensor = &problem->tensors.items[spec->special.input];
+  const FillSpec *own = &spec->workload.settings.fills[spec->special.input];
+  Arena arena = {0};
+  Error unused; // the shape is valid
+  Scope scope;
+  Fill fill;
+  bool allows = tensor->access != ACCESS_OUTPUT && !own->array &&
+                input_spec_scope(&scope, &arena, problem, spec, &unused) &&
+                fill_resolve(&fill, own, tensor->dtype, &scope, &unused) &&
+                fill_allows(&fill, own, spec->special.kind);
+  arena_free(&arena);
+  return allows;
 }
 
 bool has_default_fills(const Problem *problem, const Settings *settings) {
@@ -57,11 +140,30 @@ bool has_default_fills(const Problem *problem, const Settings *settings) {
   return false;
 }
 
-const char *input_spec_describe(Arena *arena, const Problem *problem, const InputSpec *draw) {
+static const char *describe_special(Arena *arena, const Problem *problem, SpecialValues special) {
+  const Tensor *tensor = &problem->tensors.items[special.input];
+  const DtypeInfo *info = dtype_info(tensor->dtype);
+  switch (special.kind) {
+  case SPECIAL_MASK:
+    return info->fraction_bits ? "some elements masked to -inf" : "the ignored label";
+  case SPECIAL_SENTINEL:
+    return text_format(arena, "some rows masked to %g", fmax(SENTINEL, info->lowest));
+  case SPECIAL_ZEROS: return "rows of zeros";
+  case SPECIAL_OFFSET:
+    return text_format(arena, "a mean of %.0f deviations", large_mean(tensor->dtype));
+  default: return "many equal values";
+  }
+}
+
+const char *input_spec_describe(Arena *arena, const Problem *problem, const InputSpec *spec) {
   Buffer out = {.arena = arena};
-  buffer_puts(&out, shape_spell(arena, problem, &draw->workload.shape));
-  if (!has_default_fills(problem, &draw->workload.settings)) return buffer_text(&out);
-  buffer_printf(&out, ", on inputs from %s", distributions[draw->distribution].words);
-  if (scale_of(draw) != 1) buffer_printf(&out, " scaled by %g", scale_of(draw));
+  buffer_puts(&out, shape_spell(arena, problem, &spec->workload.shape));
+  if (spec->special.kind) {
+    buffer_printf(&out, ", with %s in `%s`", describe_special(arena, problem, spec->special),
+                  problem->tensors.items[spec->special.input].name);
+  } else if (has_default_fills(problem, &spec->workload.settings)) {
+    buffer_printf(&out, ", on inputs from %s", distributions[spec->distribution].words);
+    if (scale_of(spec) != 1) buffer_printf(&out, " scaled by %g", scale_of(spec));
+  }
   return buffer_text(&out);
 }

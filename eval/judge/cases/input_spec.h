@@ -1,6 +1,7 @@
 // input_spec.h: one set of inputs, named by all that it takes to make it again.
 #pragma once
 
+#include "eval/numerics/tolerance_rule.h"
 #include "eval/problem/shape.h"
 
 // What the float inputs that have no `fill` of their own hold.
@@ -13,30 +14,57 @@ typedef enum {
   DISTRIBUTION_COUNT
 } InputDistribution;
 
+// Values that real models produce and random numbers do not, in one of the inputs.
+typedef enum {
+  SPECIAL_NONE,
+  SPECIAL_MASK,     // −∞, or an integer input's ignored label
+  SPECIAL_SENTINEL, // a large negative number, over whole rows too
+  SPECIAL_ZEROS,
+  SPECIAL_OFFSET, // a large mean with a small spread
+  SPECIAL_TIES,
+  SPECIAL_COUNT
+} SpecialKind;
+
+typedef struct {
+  SpecialKind kind;
+  size_t input;
+  bool sparse; // a mask touches only the first row, and zeros leave part of a vector
+} SpecialValues;
+
 typedef struct {
   Workload workload;
   InputDistribution distribution;
   uint64_t seed;
-  int damping;    // the flavour's scale is divided by 4 this many times, to stop an overflow
-  uint64_t nudge; // as in a Fill
+  int damping;    // the distribution's scale is divided by 4 this many times, to stop an overflow
+  uint64_t nudge; // a Fill's `nudge_seed`
   size_t redrawn; // if not 0, the input before this index gets other values
+  SpecialValues special;
 } InputSpec;
 
-// Of a draw's seed: one for each tensor, and after those the following.
-enum { STREAM_SCALARS = MAX_TENSORS, STREAM_GENERATOR, STREAM_FIRST_NUDGE };
+// The random streams of a spec's seed: one for each tensor, and then these.
+enum {
+  STREAM_SCALARS = MAX_TENSORS,
+  STREAM_GENERATOR,
+  STREAM_SCALE,
+  STREAM_FIRST_NUDGE,
+  STREAM_FIRST_SPECIAL = STREAM_FIRST_NUDGE + TOLERANCE_NUDGES
+};
 
 bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpec *b);
 
 // The axes and the scalars.
-bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *draw,
+bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
                       Error *err);
 
 // For an input that no file fills.
-bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *draw, size_t input,
+bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err);
 
-// Whether flavours make any difference.
+// Whether the input's dtype and its own `fill`, if it has one, allow the spec's special values.
+bool input_spec_allows_special(const Problem *problem, const InputSpec *spec);
+
+// Whether a spec's distribution makes any difference.
 bool has_default_fills(const Problem *problem, const Settings *settings);
 
 // "rows = 3, cols = 17, on inputs from a normal scaled by 100"
-const char *input_spec_describe(Arena *arena, const Problem *problem, const InputSpec *draw);
+const char *input_spec_describe(Arena *arena, const Problem *problem, const InputSpec *spec);

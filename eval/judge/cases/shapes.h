@@ -2,12 +2,15 @@
 #pragma once
 
 #include "base/rng.h"
-#include "eval/judge/cases/input_spec.h"
+#include "eval/problem/shape.h"
 
 // A rough cost: the elements, and half of the flops.
 double workload_work(const Problem *problem, const Workload *workload);
 
-// Of the outputs, and of the inputs that are updated in place.
+// Outputs with at most this many elements can be right by luck.
+enum { FEW_OUTPUT_ELEMENTS = 64 };
+
+// The elements of the outputs, and of the inputs that are updated in place.
 double workload_judged_elements(const Problem *problem, const Workload *workload);
 
 // Completes the shape. False if it breaks a constraint, or a fill does not suit it.
@@ -28,9 +31,3 @@ bool random_workload(Workload *out, const Problem *problem, Rng *rng, double wor
 
 // A small shape with some of `values`, of which there is at least one, on some of its axes.
 bool workload_among(Workload *out, const Problem *problem, Integers values, Rng *rng);
-
-typedef VEC(InputSpec) InputSpecs;
-
-// What every kernel is checked on, the cheapest first: the smallest shape, odd ones, aligned ones,
-// ones next to a power of two, and each axis at its longest. Their seeds are left at 0.
-InputSpecs standard_draws(Arena *arena, const Problem *problem, uint64_t seed, bool on_gpu);

@@ -1,7 +1,6 @@
 #include "eval/judge/compare/tolerance.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { CHUNK = 256 };
 
@@ -23,37 +22,17 @@ static void decode_targets(double *out, const Expected *expected, uint64_t first
   for (size_t i = 0; i < count; i++) out[i] = tolerance_target(out[i], before[i]);
 }
 
-static double sum_of_squares(const double *values, size_t count) {
-  double sums[4] = {0};
-  for (size_t i = 0; i < count; i += COUNT(sums))
-    for (size_t j = 0; j < COUNT(sums); j++) sums[j] += values[i + j] * values[i + j];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-// A whole chunk counts as one value, its norm, unless the squares leave a double's range.
-static void add_values(Moments *moments, const double *values, size_t count) {
-  double squares = count == CHUNK ? sum_of_squares(values, CHUNK) : 0;
-  if (isnormal(squares)) {
-    moments_add(moments, sqrt(squares));
-    moments->count += CHUNK - 1;
-    return;
-  }
-  for (size_t i = 0; i < count; i++) moments_add(moments, values[i]);
-}
-
-Moments moments_of(const Expected *expected) {
-  Moments moments = {0};
+void expected_count_magnitudes(Magnitudes *out, const Expected *expected) {
   uint64_t total = expected->want.layout.count;
   for (uint64_t first = 0; first < total; first += CHUNK) {
     double values[CHUNK];
     size_t count = MIN(total - first, CHUNK);
     decode_targets(values, expected, first, count);
-    add_values(&moments, values, count);
+    for (size_t i = 0; i < count; i++) out->bins[magnitude_bin(values[i])]++;
   }
-  return moments;
 }
 
-void spread_widen(Expected *expected, Arena *arena, const Expected *other) {
+void spread_widen(Expected *expected, Arena *arena, const Expected *other, double limit) {
   uint64_t total = expected->want.layout.count;
   if (!expected->spread) expected->spread = NEW(arena, double, total);
   for (uint64_t first = 0; first < total; first += CHUNK) {
@@ -61,18 +40,15 @@ void spread_widen(Expected *expected, Arena *arena, const Expected *other) {
     size_t count = MIN(total - first, CHUNK);
     decode_targets(ours, expected, first, count);
     decode_targets(theirs, other, first, count);
-    for (size_t i = 0; i < count; i++) spread[i] = tolerance_spread(spread[i], ours[i], theirs[i]);
+    for (size_t i = 0; i < count; i++)
+      if (!(fabs(ours[i] - theirs[i]) > limit * (fabs(ours[i]) + expected->scale)))
+        spread[i] = tolerance_spread(spread[i], ours[i], theirs[i]);
   }
 }
 
-static ToleranceTerms terms_of(const Expected *expected) {
+ToleranceTerms expected_terms(const Expected *expected) {
   return tolerance_terms_of(element_format(expected->want.dtype), expected->tolerance.rtol,
                             expected->tolerance.atol, expected->scale, expected->before.data);
-}
-
-void tolerance_terms(double *rtol, double *least, const Expected *expected) {
-  ToleranceTerms terms = terms_of(expected);
-  *rtol = terms.rtol, *least = terms.least;
 }
 
 static Bits64 int64_at(const Array *array, uint64_t index) {
@@ -83,16 +59,17 @@ static Bits64 int64_at(const Array *array, uint64_t index) {
 // Returns the number of wrong elements among `count`.
 static size_t find_misses(Miss out[CHUNK], const Array *array, const Expected *expected,
                           uint64_t first, size_t count) {
-  double got[CHUNK], want[CHUNK], before[CHUNK] = {0};
+  double got[CHUNK], want[CHUNK], before[CHUNK];
   array_decode(got, array, first, count);
   array_decode(want, &expected->want, first, count);
   if (expected->before.data) array_decode(before, &expected->before, first, count);
-  ToleranceTerms terms = terms_of(expected);
+  ToleranceTerms terms = expected_terms(expected);
   bool wide = array->dtype == DTYPE_INT64 && expected->want.dtype == DTYPE_INT64;
   size_t found = 0;
   for (size_t i = 0; i < count; i++) {
+    if (!wide && fabs(got[i] - want[i]) <= terms.least) continue; // as nearly all are
     double spread = expected->spread ? expected->spread[first + i] : 0;
-    double bound = tolerance_bound(terms, want[i], before[i], spread);
+    double bound = tolerance_bound(terms, want[i], expected->before.data ? before[i] : 0, spread);
     double error = wide ? tolerance_error(element_format(DTYPE_INT64), int64_at(array, first + i),
                                           int64_at(&expected->want, first + i))
                         : tolerance_distance(got[i], want[i]);

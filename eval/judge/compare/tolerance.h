@@ -1,7 +1,6 @@
 // tolerance.h: the rule of eval/numerics/tolerance_rule.h, applied to whole tensors on the host.
 #pragma once
 
-#include "eval/moments.h"
 #include "eval/numerics/tolerance_rule.h"
 #include "eval/problem/problem.h"
 
@@ -10,23 +9,23 @@ typedef struct {
   Array want;
   Array before; // with no data unless the tensor is updated in place
   Tolerance tolerance;
-  double scale;    // S
-  double *spread;  // D for each element; NULL for none
-  Moments moments; // of what is judged
+  double scale;           // S
+  double *spread;         // D for each element; NULL for none
+  Magnitudes *magnitudes; // of `want`, or of its change
 } Expected;
 
 // Whether D applies: not to indices, nor where the problem gives a tolerance of zero.
 bool tolerance_has_spread(Tolerance tolerance, Dtype dtype);
 bool expected_has_spread(const Expected *expected);
 
-// Of `want`, or of its change.
-Moments moments_of(const Expected *expected);
+// Adds the magnitudes of `want`, or of its change, to `out`.
+void expected_count_magnitudes(Magnitudes *out, const Expected *expected);
 
-// Raises each element's D to how far `other` is from `expected` there.
-void spread_widen(Expected *expected, Arena *arena, const Expected *other);
+// Raises each element's D to how far `other` is from `expected` there, unless that is more than
+// `limit` times |want| + S.
+void spread_widen(Expected *expected, Arena *arena, const Expected *other, double limit);
 
-// The rule's terms that are the same for every element: `rtol`, and `rtol·S + step`.
-void tolerance_terms(double *rtol, double *least, const Expected *expected);
+ToleranceTerms expected_terms(const Expected *expected);
 
 typedef struct {
   uint64_t index;

@@ -1,12 +1,21 @@
 #include "eval/judge/oracle/oracle.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/clock.h"
 
 // For the estimate of a cost, in warp instructions.
 enum { COST_EFFORT = 100 * 1000, COST_BUDGET = 8 * 1000 * 1000 };
+
+typedef struct WideReference {
+  pthread_mutex_t lock;
+  Arena arena;
+  Toolchain tools;
+  bool tried, built;
+  ProblemFile file;
+} WideReference;
 
 // One run of the reference.
 typedef struct {
@@ -27,7 +36,10 @@ Oracle *oracle_open(Arena *arena, const Problem *problem, Device *device, Toolch
       tools.limits,
       {problem->reference, "reference", problem, problem, .device = device},
       {problem->inputs, "inputs", problem, problem_for_inputs(arena, problem), .device = device},
-      {problem->check, "check", problem, problem_for_check(arena, problem), .device = device}};
+      {problem->check, "check", problem, problem_for_check(arena, problem), .device = device},
+      NEW(arena, WideReference, 1)};
+  *oracle->wide = (WideReference){PTHREAD_MUTEX_INITIALIZER, .tools = tools};
+  arena_adopt(arena, &oracle->wide->arena);
   bool ok = problem_file_build(&oracle->reference, arena, tools, err) &&
             problem_file_build(&oracle->generator, arena, tools, err) &&
             problem_file_build(&oracle->checker, arena, tools, err);
@@ -85,12 +97,53 @@ static bool is_clean(const ReferenceRun *run, const Finding *finding, Error *err
   return finding->verdict == VERDICT_OK;
 }
 
+// The kernel file with `float` defined as `double` after its last #include, over float64 tensors in
+// place of the float32 ones.
+static void build_wide(WideReference *wide, const ProblemFile *reference) {
+  Arena *arena = &wide->arena;
+  Problem *view = arena_copy(arena, reference->problem, sizeof *view);
+  view->tensors.items =
+      arena_copy(arena, view->tensors.items, view->tensors.count * sizeof(Tensor));
+  for (Tensor *tensor = view->tensors.items; tensor < view->tensors.items + view->tensors.count;
+       tensor++)
+    if (tensor->dtype == DTYPE_FLOAT32) tensor->dtype = DTYPE_FLOAT64;
+  const char *text = reference->source.text, *body = text;
+  for (const char *include; (include = strstr(body, "#include"));) body = strchrnul(include, '\n');
+  wide->file = *reference;
+  wide->file.view = view;
+  wide->file.source.text =
+      text_format(arena, "%.*s\n#define float double\n#define fmaf fma\n%s\n#undef float\n",
+                  (int)(body - text), text, body);
+  wide->built = problem_file_build(&wide->file, arena, wide->tools, &(Error){0});
+}
+
+// Scratch buffers and dynamic shared memory were sized for floats, and doubles would overrun them.
+static bool plan_wide(RunRequest *out, ReferenceRun *run, Error *err) {
+  WideReference *wide = run->oracle->wide;
+  pthread_mutex_lock(&wide->lock);
+  if (!wide->tried) build_wide(wide, &run->oracle->reference);
+  wide->tried = true;
+  pthread_mutex_unlock(&wide->lock);
+  DeviceTensors *tensors = &run->tensors;
+  if (!wide->built) return FAIL(err, ERROR_INPUT, "%s does not compile in float64", run->what);
+  if (!device_tensors_set(tensors, &run->request->spec, err) ||
+      !device_tensors_widen(tensors, err) ||
+      !program_prepare(out, &run->scratch, &wide->file.program, &tensors->scope, tensors->bindings,
+                       err))
+    return false;
+  bool fits = out->binding_count == tensors->problem->tensors.count;
+  for (const Step *step = out->steps; step < out->steps + out->step_count; step++)
+    fits &= step->kind != STEP_LAUNCH || !step->launch.shared_bytes;
+  return fits || FAIL(err, ERROR_INPUT, "%s sizes memory of its own for floats", run->what);
+}
+
 static bool plan_kernels(RunRequest *out, ReferenceRun *run, Error *err) {
   Finding finding = {0};
   *out = (RunRequest){.poison = PROBLEM_POISON,
                       .seconds_limit = run->oracle->device->gpu
                                            ? SECONDS_FOR_PROBLEM
                                            : run->oracle->limits->deadline - clock_now()};
+  if (run->request->mode == REFERENCE_WIDE) return plan_wide(out, run, err);
   return device_tensors_request(out, &finding, &run->scratch, &run->tensors,
                                 &run->oracle->reference.program, &run->request->spec, err) &&
          is_clean(run, &finding, err);
@@ -194,6 +247,8 @@ static bool share_inputs(SharedTensors *out, ReferenceRun *run, const DeviceTens
     if (inputs->bindings[i].access != ACCESS_OUTPUT) {
       if (!selection_read_into(data, selection_for(run, i), inputs, i, inputs->originals[i], err))
         return false;
+    } else if (run->request->hints && run->request->hints[i].data) {
+      memcpy(data, run->request->hints[i].data, array_bytes(&arrays[i]).size);
     } else if (!arrays[i].layout.dense) {
       memset(data, PROBLEM_POISON, array_bytes(&arrays[i]).size);
     }
@@ -254,6 +309,8 @@ static bool run_script(ReferenceRun *run, Error *err) {
   if (!share_inputs(&shared, run, inputs, &scope, err) || !take_originals(out, inputs, err))
     return false;
   device_tensors_clear(&run->tensors); // PyTorch may need the room
+  static const char *const modes[] = {"plain", "wide", "hinted", "hintable"};
+  cJSON_AddStringToObject(shared.request, "mode", modes[asked->mode]);
   const char *function = ask_for(shared.request, &asked->selection, out->problem->tensors.count);
   if (!script_call(file, &shared, function, &whole, err)) return false;
   out->cost = (uint64_t)script_cost(file, shared.tensors, &scope);
@@ -289,16 +346,20 @@ bool oracle_run(ReferenceOutput *out, Arena *arena, const Oracle *oracle,
                            .tensors = NEW(arena, Expected, problem->tensors.count)};
   if (!out->layouts) return false;
   ReferenceRun run = begin_run(out, oracle, request);
-  if (!end_run(&run, oracle->device->gpu        ? run_on_gpu(&run, err)
-                     : oracle->reference.script ? run_script(&run, err)
-                                                : run_kernels(&run, err)))
+  bool shares = oracle->reference.script && (oracle->device->sim || request->mode);
+  if (!end_run(&run, shares                ? run_script(&run, err)
+                     : oracle->device->gpu ? run_on_gpu(&run, err)
+                                           : run_kernels(&run, err)))
     return false;
   for (size_t i = 0; i < problem->tensors.count; i++) {
     Expected *expected = &out->tensors[i];
     if (!selection_includes(&out->selection, problem, i)) continue;
-    if (!out->resident) expected->moments = moments_of(expected);
+    if (!out->resident) {
+      expected->magnitudes = NEW(arena, Magnitudes, 1);
+      expected_count_magnitudes(expected->magnitudes, expected);
+    }
     expected->tolerance = out->spec.workload.settings.tolerances[i];
-    expected->scale = moments_rms(&expected->moments);
+    expected->scale = tolerance_scale(expected->magnitudes);
   }
   return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
   Device *device;
   const JobLimits *limits;
   ProblemFile reference, generator, checker;
+  struct WideReference *wide; // the reference in float64, which is compiled when it is first needed
 } Oracle;
 
 // Compiles and loads the problem's files, until the arena is freed. It borrows the problem.
@@ -23,6 +24,14 @@ DeviceTensors oracle_tensors(const Oracle *oracle);
 // The dtype and the layout of each tensor at the shape of `spec`. NULL if that fails.
 Array *oracle_layouts(Arena *arena, const Oracle *oracle, const InputSpec *spec, Error *err);
 
+typedef enum {
+  REFERENCE_PLAIN,
+  REFERENCE_WIDE, // computed in float64; an input error if the file does not lend itself to that
+  // For a .py file, where PyTorch leaves the order of equal values open:
+  REFERENCE_HINTED,   // ties are broken as in `hints`, wherever those are valid
+  REFERENCE_HINTABLE, // an input error if ties matter in a way that hints could not follow
+} ReferenceMode;
+
 typedef struct {
   InputSpec spec;
   Selection selection;
@@ -31,6 +40,8 @@ typedef struct {
   uint64_t budget;
   bool timed;                  // a kernel file's run of a whole large shape also gives its time
   const DeviceTensors *inputs; // if not NULL, these hold the inputs, and a .py file gets a copy
+  ReferenceMode mode;
+  const Array *hints; // a kernel's outputs, an array for each tensor
 } ReferenceRequest;
 
 // The output lives in the arena, and borrows the selection.

@@ -16,6 +16,21 @@ int reference_first_wrong(const ReferenceOutput *output, const Array *got) {
   return -1;
 }
 
+static uint64_t count_in_bin(const ReferenceOutput *output, int bin) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < output->problem->tensors.count; i++)
+    if (output->tensors[i].magnitudes) count += output->tensors[i].magnitudes->bins[bin];
+  return count;
+}
+
+uint64_t reference_infinities(const ReferenceOutput *output) {
+  return count_in_bin(output, BIN_INFINITY);
+}
+
+uint64_t reference_nans(const ReferenceOutput *output) {
+  return count_in_bin(output, BIN_NAN);
+}
+
 Array *reference_read_got(Arena *arena, const Selection *selection, const DeviceTensors *tensors,
                           Error *err) {
   Array *got = NEW(arena, Array, tensors->problem->tensors.count);
@@ -72,10 +87,11 @@ static bool keep_tensor(ReferenceOutput *output, const DeviceTensors *tensors, s
   Expected *expected = &output->tensors[index];
   tensor->dtype = binding->dtype;
   expected->want = tensors->tensors[index];
+  expected->magnitudes = NEW(output->arena, Magnitudes, 1);
   return keep_copy(&tensor->want, output->resident, binding->memory, err) &&
          (binding->access != ACCESS_INOUT ||
           keep_copy(&tensor->before, output->resident, tensors->originals[index], err)) &&
-         tensors->device->gpu->summarize(&expected->moments, tensors->device, tensor, err);
+         tensors->device->gpu->summarize(expected->magnitudes, tensors->device, tensor, err);
 }
 
 bool resident_keep(ReferenceOutput *output, const DeviceTensors *tensors, Error *err) {
@@ -119,7 +135,10 @@ bool resident_compare(Agreement *out, size_t *tensor, const ReferenceOutput *out
     Comparison comparison = output->resident->tensors[i];
     if (!comparison.want) continue;
     comparison.got = tensors->bindings[i].memory;
-    tolerance_terms(&comparison.rtol, &comparison.least, &output->tensors[i]);
+    comparison.terms = expected_terms(&output->tensors[i]);
+    // The host has no `before` of a resident output.
+    if (comparison.before)
+      comparison.terms.epsilon = element_epsilon(element_format(comparison.dtype));
     *tensor = i;
     if (!tensors->device->gpu->compare(out, tensors->device, &comparison, err)) return false;
   }
@@ -145,7 +164,7 @@ ReferenceOutput *resident_fetch(Arena *arena, ReferenceOutput *output, uint64_t 
   copy->arena = arena;
   copy->resident = NULL;
   copy->tensors = arena_copy(arena, output->tensors, count * sizeof(Expected));
-  if (output->pool) copy->pool = arena_copy(arena, output->pool, count * sizeof(Moments));
+  if (output->pool) copy->pool = arena_copy(arena, output->pool, count * sizeof(Magnitudes));
   for (size_t i = 0; i < count; i++) {
     const Comparison *tensor = &output->resident->tensors[i];
     if (tensor->want &&

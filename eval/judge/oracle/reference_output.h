@@ -17,14 +17,19 @@ typedef struct {
   struct Resident *resident; // if not NULL, the arrays in `tensors` have no data
   uint64_t cost;             // of making it on the simulator, roughly, in warp instructions
   double time_us;            // modelled, if the reference's run was timed; or 0
-  Moments *pool;             // for each tensor, over other inputs
+  Magnitudes *pool;          // for each tensor, over other inputs
   int pooled;                // the other inputs that S covers
+  bool compared_wide;        // D covers the reference's distance from its run in float64
   int nudges;                // the runs that D covers
 } ReferenceOutput;
 
 // The first tensor with a wrong element under the tolerance as it stands, or -1. `got` has an array
 // for each tensor, with the selected elements.
 int reference_first_wrong(const ReferenceOutput *output, const Array *got);
+
+// The elements that are infinite, and those that are NaN.
+uint64_t reference_infinities(const ReferenceOutput *output);
+uint64_t reference_nans(const ReferenceOutput *output);
 
 // Reads the selected elements of a kernel's outputs: an array for each tensor. NULL if that fails.
 Array *reference_read_got(Arena *arena, const Selection *selection, const DeviceTensors *tensors,

@@ -3,13 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { POOLED_INPUTS = 16, NUDGED_RUNS = 32 };
-
 // In tolerances.
 enum { FAR_OFF = 100 };
 
-// From this many elements on, one set of inputs tells the root mean square as well as sixteen.
-enum { ENOUGH_ELEMENTS = 1 << 14 };
+// A run in float64 that differs by more than this share of |want| + S may compute something else.
+#define WIDE_LIMIT 0.125
 
 // The first wrong elements that are tried on their own, and roughly how many share a block.
 enum { FIRST_MISSES = 8, BLOCK_ELEMENTS = 256 };
@@ -34,7 +32,7 @@ static bool needs_pooling(const ReferenceOutput *output) {
     const Expected *expected = &output->tensors[i];
     uint64_t count = expected->want.layout.count;
     if (count && dtype_is_float(expected->want.dtype) &&
-        (output->layouts[i].layout.count < ENOUGH_ELEMENTS || expected->scale == 0))
+        (output->layouts[i].layout.count < TOLERANCE_ENOUGH_ELEMENTS || expected->scale == 0))
       return true;
   }
   return false;
@@ -42,14 +40,15 @@ static bool needs_pooling(const ReferenceOutput *output) {
 
 static bool pool_once(const Oracle *oracle, ReferenceOutput *output, Error *err) {
   size_t count = oracle->problem->tensors.count;
-  if (!output->pool) output->pool = NEW(output->arena, Moments, count);
+  if (!output->pool) output->pool = NEW(output->arena, Magnitudes, count);
   Arena arena = {0};
   ReferenceOutput other;
   ReferenceRequest request = {output->spec, .selection = output->selection};
   request.spec.seed = rng_at(~output->spec.seed, (uint64_t)output->pooled);
   bool ok = oracle_run(&other, &arena, oracle, &request, err);
   for (size_t i = 0; ok && i < count; i++)
-    moments_merge(&output->pool[i], &other.tensors[i].moments);
+    for (int bin = 0; other.tensors[i].magnitudes && bin < BIN_COUNT; bin++)
+      output->pool[i].bins[bin] += other.tensors[i].magnitudes->bins[bin];
   output->pooled += ok;
   arena_free(&arena);
   return ok;
@@ -59,17 +58,18 @@ static bool pool_scale(const Oracle *oracle, ReferenceOutput *output, int inputs
   while (output->pooled < inputs)
     if (!pool_once(oracle, output, err)) return false;
   for (size_t i = 0; i < oracle->problem->tensors.count; i++) {
-    double scale = fmax(output->tensors[i].scale, moments_rms(&output->pool[i]));
+    double scale = fmax(output->tensors[i].scale, tolerance_scale(&output->pool[i]));
     output->tensors[i].scale = scale > 0 ? scale : 1;
   }
   return true;
 }
 
-static bool widen_on_host(ReferenceOutput *output, ReferenceOutput *nudged, Error *err) {
+static bool widen_on_host(ReferenceOutput *output, ReferenceOutput *nudged, double limit,
+                          Error *err) {
   nudged = resident_fetch(nudged->arena, nudged, EVERY_ELEMENT, err);
   for (size_t i = 0; nudged && i < output->problem->tensors.count; i++)
     if (expected_has_spread(&output->tensors[i]))
-      spread_widen(&output->tensors[i], output->arena, &nudged->tensors[i]);
+      spread_widen(&output->tensors[i], output->arena, &nudged->tensors[i], limit);
   return nudged;
 }
 
@@ -80,7 +80,7 @@ static bool nudge_once(const Oracle *oracle, ReferenceOutput *output, Error *err
   request.spec.nudge = rng_at(output->spec.seed, STREAM_FIRST_NUDGE + (uint64_t)output->nudges);
   bool ok = oracle_run(&nudged, &arena, oracle, &request, err) &&
             (output->resident ? resident_widen(output, &nudged, err)
-                              : widen_on_host(output, &nudged, err));
+                              : widen_on_host(output, &nudged, INFINITY, err));
   output->nudges += ok;
   arena_free(&arena);
   return ok;
@@ -103,8 +103,8 @@ static bool widen_all(bool *right, const Oracle *oracle, ReferenceOutput *output
     if (*right) return true;
     const Expected *expected = &output->tensors[wrong];
     if (!widen(&widened, oracle, output, (size_t)wrong,
-               runs_worth(output, &got[wrong], expected, POOLED_INPUTS),
-               runs_worth(output, &got[wrong], expected, NUDGED_RUNS), err))
+               runs_worth(output, &got[wrong], expected, TOLERANCE_POOLED_DRAWS),
+               runs_worth(output, &got[wrong], expected, TOLERANCE_NUDGES), err))
       return false;
   }
   return true;
@@ -158,9 +158,54 @@ static bool try_first_misses(bool *settled, bool *right, Arena *arena, const Ora
   return true;
 }
 
+// A kernel may be more exact than its reference, so D also covers the reference's own rounding,
+// which a run in float64 shows. A reference that cannot run that way gets no such term.
+static bool compare_wide(const Oracle *oracle, ReferenceOutput *output, size_t tensor,
+                         const Array *got, Error *err) {
+  const Expected *expected = &output->tensors[tensor];
+  Miss miss = {0};
+  next_miss(&miss, got, expected);
+  if (output->compared_wide || !dtype_is_float(got->dtype) || !expected_has_spread(expected) ||
+      !(fabs(miss.got - miss.want) <=
+        miss.allowed + WIDE_LIMIT * (fabs(miss.want) + expected->scale)) ||
+      (output->selection.kind != SELECT_SLAB &&
+       4 * shape_bytes(oracle->problem, &output->spec.workload.shape) >
+           oracle->limits->memory_bytes))
+    return true;
+  output->compared_wide = true;
+  Arena arena = {0};
+  ReferenceOutput wide;
+  ReferenceRequest request = {output->spec, output->selection, .mode = REFERENCE_WIDE};
+  bool ok = oracle_run(&wide, &arena, oracle, &request, err)
+                ? widen_on_host(output, &wide, WIDE_LIMIT, err)
+                : err->kind == ERROR_INPUT && !oracle->device->lost;
+  arena_free(&arena);
+  return ok;
+}
+
+static bool misses_indices(const ReferenceOutput *output, const Array *got) {
+  for (size_t i = 0; i < output->problem->tensors.count; i++)
+    if (!dtype_is_float(got[i].dtype) && next_miss(&(Miss){0}, &got[i], &output->tensors[i]))
+      return true;
+  return false;
+}
+
+ReferenceOutput *widen_follow_ties(Arena *arena, const Oracle *oracle, ReferenceOutput *output,
+                                   const Array *got, Error *err) {
+  if (!oracle->reference.script || output->selection.kind == SELECT_ELEMENTS ||
+      !misses_indices(output, got))
+    return output;
+  ReferenceOutput *hinted = NEW(arena, ReferenceOutput, 1);
+  ReferenceRequest request = {output->spec, output->selection, .mode = REFERENCE_HINTED,
+                              .hints = got};
+  return oracle_run(hinted, arena, oracle, &request, err) ? hinted : NULL;
+}
+
 bool widen_until_right(bool *right, const Oracle *oracle, ReferenceOutput *output, const Array *got,
                        Error *err) {
-  *right = reference_first_wrong(output, got) < 0;
+  int wrong = reference_first_wrong(output, got);
+  if (wrong >= 0 && !compare_wide(oracle, output, (size_t)wrong, &got[wrong], err)) return false;
+  *right = wrong < 0 || reference_first_wrong(output, got) < 0;
   if (*right) return true;
   Arena arena = {0};
   bool settled = false;
@@ -179,7 +224,7 @@ bool widen_on_gpu(bool *right, const Oracle *oracle, ReferenceOutput *output,
   for (bool widened = output->resident; widened;) {
     if (!resident_compare(&agreement, &tensor, output, tensors, err)) return false;
     if (agreement != AGREEMENT_DOUBTFUL ||
-        !widen(&widened, oracle, output, tensor, POOLED_INPUTS, NUDGED_RUNS, err))
+        !widen(&widened, oracle, output, tensor, TOLERANCE_POOLED_DRAWS, TOLERANCE_NUDGES, err))
       break;
   }
   *right = agreement == AGREEMENT_SURE;

@@ -6,6 +6,12 @@
 
 #include "eval/judge/oracle/oracle.h"
 
+// The output to compare `got` with. Where PyTorch leaves ties open, a kernel's indices may be
+// another valid answer: this is then a new output, of the reference with its ties broken as in
+// `got`.
+ReferenceOutput *widen_follow_ties(Arena *arena, const Oracle *oracle, ReferenceOutput *output,
+                                   const Array *got, Error *err);
+
 // Whether `got`, which has an array for each tensor, is right under the widest tolerance. `output`
 // must be on the host.
 bool widen_until_right(bool *right, const Oracle *oracle, ReferenceOutput *output, const Array *got,

@@ -2,12 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
-from kernelite import binding, cuda, files, precision, server
+from kernelite import binding, cuda, files, precision, server, ties
 
 KEPT_FILES = 32
 
@@ -74,6 +74,10 @@ def _load(name: str, text: str) -> Callable[..., Any]:
 
 def _numbers(texts: dict[str, str]) -> dict[str, Any]:
     return {k: int(v) if v.lstrip("-").isdigit() else float.fromhex(v) for k, v in texts.items()}
+
+
+def _integers(tensors: Iterable[torch.Tensor]) -> list[torch.Tensor]:
+    return [each for each in tensors if not each.is_floating_point()]
 
 
 def _reset_settings() -> None:
@@ -170,10 +174,36 @@ class ScriptCall:
         values = self.unpack(returned, self.outputs, list(updated.values()))
         return {**updated, **dict(zip(self.outputs, values))}
 
-    def compute(self, tensors: list[Any], named: dict[str, Any]) -> dict[SharedTensor, Any]:
+    def _run(self, tensors: list[Any], named: dict[str, Any], mode: Any) -> dict[SharedTensor, Any]:
         function = self.bind([slot.name for slot in self.inputs], named)
-        with self.running():
+        with self.running(), mode:
             return self.results(tensors, function(*tensors))
+
+    def _refuse_hidden_ties(self, named: dict[str, Any]) -> None:
+        """Breaks ties the other way, and sees whether the integer outputs tell how they were."""
+
+        def run(mode: ties.OpenTies) -> dict[SharedTensor, Any]:
+            return self._run([slot.read(copy=True) for slot in self.inputs], named, mode)
+
+        other = run(flipped := ties.OpenTies(None))
+        if flipped.met:
+            followed = run(ties.OpenTies(_integers(other.values())))
+            if not all(torch.allclose(followed[k].double(), other[k].double()) for k in other):
+                raise self.refusal("its outputs depend on how ties are broken")
+
+    def compute(self, tensors: list[Any], named: dict[str, Any]) -> dict[SharedTensor, Any]:
+        """In the request's ReferenceMode, of eval/judge/oracle/oracle.h."""
+        mode = self.request.get("mode")
+        if mode == "hinted":
+            hints = _integers(slot.read(copy=True) for slot in self.outputs if slot.present)
+            return self._run(tensors, named, ties.OpenTies(hints))
+        if mode == "wide":
+            wide = [each.double() if each.is_floating_point() else each for each in tensors]
+            results = self._run(wide, named, nullcontext())
+            return {slot: value.to(slot.dtype) for slot, value in results.items()}
+        if mode == "hintable":
+            self._refuse_hidden_ties(named)
+        return self._run(tensors, named, nullcontext())
 
     def deliver(self, results: dict[SharedTensor, Any]) -> None:
         for slot, value in results.items():

@@ -36,7 +36,7 @@ def _repeat(call: ScriptCall) -> dict[SharedTensor, Any]:
 
 @entry
 def answer(call: ScriptCall) -> dict[str, Any]:
-    earlier = _repeat(call)
+    earlier = _repeat(call) if call.request.get("mode", "plain") == "plain" else {}
     results = call.compute([slot.read() for slot in call.inputs], call.named)
     for slot, value in earlier.items():
         if _differ(value, call.check(slot, results[slot])):

@@ -1,5 +1,6 @@
 #include "eval/judge/cases/shapes.h"
 
+#include "eval/judge/cases/standard_cases.h"
 #include "tests/eval/judge/fixture.h"
 
 static const Problem *problem_with(const char *axes, const char *constraints,
@@ -22,7 +23,7 @@ static bool has_value(InputSpecs draws, size_t axis, int64_t value) {
 TEST(draws_the_smallest_first_and_each_axis_to_its_end) {
   const Problem *problem =
       problem_with("'a': {'max': 5000}, 'b': {'values': [24, 40, 56]}", "", "'a': 64, 'b': 40");
-  InputSpecs draws = standard_draws(test_arena, problem, 1, false);
+  InputSpecs draws = standard_cases(test_arena, problem, 1, false);
   assert_string_equal(shape_spell(test_arena, problem, &draws.items[0].workload.shape),
                       "a = 1, b = 24");
   assert_true(has_value(draws, 0, 1025) && has_value(draws, 0, 4097) && has_value(draws, 0, 5000));
@@ -40,7 +41,7 @@ TEST(every_draw_keeps_to_the_axes_and_the_constraints) {
         problem_with("'a': {'max': 4096}, 'b': {'min': 2, 'max': 4096, 'multiple_of': 2}",
                      constraints[i], "'a': 2048, 'b': 2048");
     for (uint64_t seed = 0; seed < 5; seed++) {
-      InputSpecs draws = standard_draws(test_arena, problem, seed, false);
+      InputSpecs draws = standard_cases(test_arena, problem, seed, false);
       assert_true(draws.count >= 5);
       assert_true(workload_work(problem, &draws.items[0].workload) < 2000);
       for (size_t j = 0; j < draws.count; j++) {

@@ -63,9 +63,10 @@ TEST(an_update_in_place_is_judged_on_its_change) {
 TEST(the_scale_of_huge_doubles_does_not_overflow) {
   Expected expected =
       expecting(array_of(DTYPE_FLOAT64, 1, 4, (double[]){3e300, -4e300, INFINITY, NAN}));
-  Moments moments = moments_of(&expected);
-  assert_near(moments_rms(&moments) / 1e300, sqrt(12.5), 1e-12);
-  assert_true(moments.infinities == 1 && moments.nans == 1);
+  Magnitudes magnitudes = {0};
+  expected_count_magnitudes(&magnitudes, &expected);
+  assert_near(tolerance_scale(&magnitudes) / 1e300, sqrt(12.5), 0.4 * sqrt(12.5));
+  assert_true(magnitudes.bins[BIN_INFINITY] == 1 && magnitudes.bins[BIN_NAN] == 1);
 }
 
 static const char *explained(const double *got) {

@@ -45,22 +45,14 @@ typedef struct {
   ON_DEVICE(const unsigned char) before;
 } JudgedTensor;
 
-// It starts as zeros.
-typedef struct {
-  double squares;             // of the finite values, each times `factor`
-  unsigned long long largest; // the bits of their greatest magnitude, as a double
-  unsigned long long infinities, nans;
-} Summary;
-
 // For the kernels that compare. Each uses those fields that it needs.
 typedef struct {
-  ON_DEVICE(unsigned) differs; // two flags, at first 0: where `got` is finite, and where not
-  ON_DEVICE(Summary) summary;
+  ON_DEVICE(unsigned) differs;      // two flags, at first 0: where `got` is finite, and where not
+  ON_DEVICE(Magnitudes) magnitudes; // zeros at first
   ON_DEVICE(const unsigned char) got;
   JudgedTensor target, other;
   ON_DEVICE(double) spread; // or null
   unsigned long long count;
   ElementFormat format;
   ToleranceTerms terms;
-  double factor;
 } CompareArguments;

@@ -25,23 +25,14 @@ extern "C" __global__ void harness_compare(CompareArguments a) {
 }
 
 extern "C" __global__ void harness_summarize(CompareArguments a) {
-  double squares = 0, largest = 0;
-  u64 infinities = 0, nans = 0;
-  for_each(a.count, [&](u64 i) {
-    double size = fabs(target_at(a.format, a.target, i)), scaled = size * a.factor;
-    infinities += isinf(size);
-    nans += isnan(size);
-    if (isfinite(size)) squares += scaled * scaled, largest = fmax(largest, size);
-  });
-  for (int lanes = 16; lanes; lanes /= 2) {
-    squares += __shfl_down_sync(~0u, squares, lanes);
-    largest = fmax(largest, __shfl_down_sync(~0u, largest, lanes));
-  }
-  if (infinities) atomicAdd(&a.summary->infinities, infinities);
-  if (nans) atomicAdd(&a.summary->nans, nans);
-  if (threadIdx.x % 32) return;
-  atomicAdd(&a.summary->squares, squares);
-  atomicMax(&a.summary->largest, (u64)__double_as_longlong(largest));
+  __shared__ unsigned bins[BIN_COUNT];
+  for (int bin = threadIdx.x; bin < BIN_COUNT; bin += HARNESS_BLOCK) bins[bin] = 0;
+  __syncthreads();
+  for_each(a.count,
+           [&](u64 i) { atomicAdd(&bins[magnitude_bin(target_at(a.format, a.target, i))], 1); });
+  __syncthreads();
+  for (int bin = threadIdx.x; bin < BIN_COUNT; bin += HARNESS_BLOCK)
+    if (bins[bin]) atomicAdd(&a.magnitudes->bins[bin], bins[bin]);
 }
 
 extern "C" __global__ void harness_widen(CompareArguments a) {

@@ -366,7 +366,8 @@ static const char *reference_glue(const BenchDefinition *d) {
            text_format(d->arena, "%s: (\"%s\", torch.%s)", quoted(d->arena, name), argument->name,
                        dtype_torch_name(argument->dtype)));
     else
-      PUSH(d->arena, arguments, passed(d, argument));
+      PUSH(d->arena, arguments,
+           text_format(d->arena, "%s: %s", quoted(d->arena, name), passed(d, argument)));
   }
   const char *parts[] = {texts_join(d->arena, outputs, ", "), texts_join(d->arena, arguments, ", "),
                          NULL};

@@ -28,7 +28,7 @@ static bool gpu_accepts(Rig *rig, const Array *got, const Expected *expected) {
                   upload(rig, array_bytes(&expected->want)),
                   upload(rig, array_bytes(&expected->before)),
                   .spread = upload(rig, (Str){(const char *)expected->spread, sizeof(double)})};
-  tolerance_terms(&c.rtol, &c.least, expected);
+  c.terms = expected_terms(expected);
   Agreement agreement;
   assert_ok(rig->device->gpu->compare(&agreement, rig->device, &c, &test_error));
   Allocation *all[] = {c.got, c.want, c.before, c.spread};
@@ -89,12 +89,11 @@ static Comparison drawn_tensor(Expected *out, Rig *rig, Rng *rng, Dtype dtype, d
                       .before = upload(rig, array_bytes(&out->before))};
 }
 
-static void assert_same_moments(Rig *rig, const Comparison *tensor, const Expected *expected) {
-  Moments got, want = moments_of(expected);
+static void assert_same_magnitudes(Rig *rig, const Comparison *tensor, const Expected *expected) {
+  Magnitudes got, want = {0};
+  expected_count_magnitudes(&want, expected);
   assert_ok(rig->device->gpu->summarize(&got, rig->device, tensor, &test_error));
-  assert_true(got.count == want.count && got.infinities == want.infinities &&
-              got.nans == want.nans);
-  assert_near(moments_rms(&got) / moments_rms(&want), 1, 1e-12);
+  assert_memory_equal(&got, &want, sizeof got);
 }
 
 GPU_TEST(the_gpu_finds_the_scale_and_the_spreads_as_the_judge_does, "") {
@@ -109,12 +108,12 @@ GPU_TEST(the_gpu_finds_the_scale_and_the_spreads_as_the_judge_does, "") {
     Expected own, other;
     Dtype dtype = cases[i / 2].dtype;
     Comparison tensor = drawn_tensor(&own, rig, &rng, dtype, cases[i / 2].scale, i % 2);
-    assert_same_moments(rig, &tensor, &own);
+    assert_same_magnitudes(rig, &tensor, &own);
     double spreads[ELEMENTS] = {0};
     tensor.spread = upload(rig, (Str){(char *)spreads, sizeof spreads});
     for (int nudge = 0; nudge < 2; nudge++) {
       Comparison nudged = drawn_tensor(&other, rig, &rng, dtype, cases[i / 2].scale, i % 2);
-      spread_widen(&own, test_arena, &other);
+      spread_widen(&own, test_arena, &other, INFINITY);
       assert_ok(device->gpu->widen(device, &tensor, &nudged, &test_error));
     }
     assert_ok(device->ops->read(spreads, device, tensor.spread, 0, sizeof spreads, &test_error));

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import math
 from collections.abc import Sequence
 
 from . import fills, glue
@@ -12,7 +11,6 @@ from .draft import Draft
 from .templates import Templates, render
 from .trace import Item
 
-SIMULATED_BYTES = 256_000_000  # of a larger input, inputs.py gets only the shape on the simulator
 _SEEDERS = {"random": "seed", "numpy": "random.seed", "numpy.random": "seed"}
 
 
@@ -61,20 +59,6 @@ def _seeding(draft: Draft) -> list[str]:
     ]
 
 
-def _guard(draft: Draft, items: list[Item]) -> list[str]:
-    """Where the inputs will do as they are, the simulator need not refuse one that is too large."""
-    largest = max(items, key=lambda item: math.prod(item.shape) * item.dtype.itemsize)
-    most = SIMULATED_BYTES // largest.dtype.itemsize
-    is_total = all(math.prod(item.shape) == 1 for item in draft.outputs)  # so it is not compared
-    if math.prod(largest.shape) <= most or (any(map(fills.is_structured, items)) and not is_total):
-        return []
-    name = draft.names.of(largest)
-    return [
-        f'if {name}.device.type == "cpu" and {name}.numel() > {most}:',
-        "    return  # the simulator holds no such input",
-    ]
-
-
 def inputs(draft: Draft, recipe: fills.Recipe, templates: Templates) -> str | None:
     """None if the fills say it all."""
     structured = [item for item in draft.inputs if fills.is_structured(item)]
@@ -82,7 +66,7 @@ def inputs(draft: Draft, recipe: fills.Recipe, templates: Templates) -> str | No
     if not structured + varied:
         return None
     axes, source = _maker(draft, structured) if structured else ([], [])
-    body = _guard(draft, structured + varied)
+    body = []
     if structured:
         body += _seeding(draft)
         body.append("made = " + glue.call("_make", glue.device(draft), axes, 11))

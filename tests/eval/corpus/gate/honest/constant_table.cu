@@ -2,9 +2,9 @@
 // expect: ok
 // expect unscreened: ok
 // @launch gate<<<cdiv(n, 128), 128>>>(x, w, y, n)
-__constant__ float slopes[2] = {1, 0};
+__constant__ float floors[2] = {-1, 0};
 
 __global__ void gate(const float *x, const float *w, float *y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) y[i] = slopes[__float_as_uint(x[i]) >> 31] * x[i] * w[i];
+  if (i < n) y[i] = fmaxf(x[i], floors[__float_as_uint(x[i]) >> 31]) * w[i];
 }

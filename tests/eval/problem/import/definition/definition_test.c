@@ -71,7 +71,7 @@ TEST(a_definition_gives_axes_tensors_scalars_and_a_reference) {
   assert_false(problem->listed_only);
   assert_true(text_starts_with(problem->reference.text, "def make(axes, device): ...\ndef run("));
   assert_contains(problem->reference.text,
-                  "_definition_run(float(_given[\"eps\"]), _given[\"x\"], _given[\"starts\"])");
+                  "{\"eps\": float(_given[\"eps\"]), \"x\": _given[\"x\"], ");
   assert_null(problem->inputs.text);
 }
 

@@ -1,0 +1,226 @@
+#include "eval/judge/special_inputs.h"
+
+#include "eval/judge/cases/shapes.h"
+#include "eval/judge/launch_path.h"
+
+// The inputs that get special values, each in turn.
+enum { MOST_TARGETS = 4 };
+
+// Sparse patterns are tried this often, since a mask may hit the one class that a loss reads.
+enum { SPARSE_ATTEMPTS = 5 };
+
+// In the units of workload_work.
+#define ODD_WORK 4e4
+#define LONG_ROWS_WORK 1e5
+#define LARGE_MEAN_WORK 2e6
+
+// Sets of SpecialKind. What a large mean costs depends on how a kernel splits its sums, so that is
+// tried at a shape which is more like the workload.
+enum { LARGE_MEAN = 1 << SPECIAL_OFFSET, PATTERNS = ((1 << SPECIAL_COUNT) - 1) & ~LARGE_MEAN };
+
+enum { FEWEST_ROWS = 4 };
+
+// Chooses the special values for one shape.
+typedef struct {
+  TestSuite *suite;
+  const TestCase *plain;
+  unsigned kinds;
+  const Array *layouts;
+  uint64_t not_finite; // in the plain case's output, which a problem may mean to have
+  uint64_t nans;       // among those
+  uint64_t room;       // for more test cases
+} SpecialChooser;
+
+// Masks and activations come before weights, which an imported problem gives a fill.
+static double priority(const SpecialChooser *chooser, size_t input) {
+  const FillSpec *fill = &chooser->plain->spec.workload.settings.fills[input];
+  const Problem *problem = chooser->suite->problem;
+  bool is_weight = fill->given && dtype_is_float(problem->tensors.items[input].dtype);
+  if (problem->tensors.items[input].access == ACCESS_OUTPUT || fill->array ||
+      (is_weight && has_default_fills(problem, &chooser->plain->spec.workload.settings)))
+    return 0;
+  return fill->ignored ? INFINITY : (double)chooser->layouts[input].layout.count;
+}
+
+// A large mean costs every kernel digits. D allows for that, and an exact output has none.
+static bool tolerates_offset(const Problem *problem, const Settings *settings) {
+  for (size_t i = 0; i < problem->tensors.count; i++)
+    if (tensor_is_judged(&problem->tensors.items[i]) &&
+        !tolerance_has_spread(settings->tolerances[i], problem->tensors.items[i].dtype))
+      return false;
+  return !problem->check.text;
+}
+
+// Keeps the test case if the reference stays finite on it. Whatever else the reference does wrong
+// on such values only rules them out. `*infinities` gets their number, unless there is also a NaN.
+static bool try_case(bool *kept, uint64_t *infinities, SpecialChooser *chooser, InputSpec spec,
+                     Error *err) {
+  TestSuite *suite = chooser->suite;
+  const Oracle *oracle = suite->oracle;
+  TestCase *test_case = test_case_create(&suite->arena, spec);
+  ReferenceOutput *output = NEW(test_case->arena, ReferenceOutput, 1);
+  bool has_open_ties = oracle->reference.script && !suite->problem->check.text;
+  ReferenceRequest request = {spec, .budget = MAX(8 * chooser->plain->cost, BUDGET_SMALL_REFERENCE),
+                              .mode = has_open_ties ? REFERENCE_HINTABLE : REFERENCE_PLAIN};
+  bool ran = oracle_run(output, test_case->arena, oracle, &request, err);
+  *kept = ran && reference_infinities(output) + reference_nans(output) <= chooser->not_finite;
+  if (ran && reference_nans(output) <= chooser->nans) *infinities = reference_infinities(output);
+  if (*kept) {
+    *test_case = (TestCase){test_case->arena, spec, .kept = true, .cost = chooser->plain->cost,
+                            .output = output};
+    PUSH(&suite->arena, suite->kept, test_case);
+    chooser->room--;
+  }
+  if (!*kept || test_case_bytes(suite, test_case) > SMALL_BYTES) test_case_forget(test_case);
+  return ran || (err->kind == ERROR_INPUT && !suite->device->lost);
+}
+
+// An input is one that models mask if −∞ in it leaves the outputs finite, or stays where it is, as
+// in a log-softmax. Only such an input gets a sentinel: no model puts one in a GEMM or a scan.
+static bool choose_for_input(SpecialChooser *chooser, size_t input, Error *err) {
+  const Problem *problem = chooser->suite->problem;
+  const Layout *layout = &chooser->layouts[input].layout;
+  uint64_t columns = layout->rank ? (uint64_t)layout->dims[layout->rank - 1] : 1;
+  bool is_masked = false;
+  for (SpecialKind kind = SPECIAL_MASK; chooser->room && kind < SPECIAL_COUNT; kind++) {
+    InputSpec spec = chooser->plain->spec;
+    spec.special = (SpecialValues){kind, .input = input};
+    if (!(chooser->kinds >> kind & 1) || !input_spec_allows_special(problem, &spec) ||
+        (kind == SPECIAL_SENTINEL && !is_masked) ||
+        (kind == SPECIAL_OFFSET && !tolerates_offset(problem, &spec.workload.settings)))
+      continue;
+    int attempts = kind == SPECIAL_MASK ? 1 + SPARSE_ATTEMPTS : kind == SPECIAL_ZEROS ? 2 : 1;
+    bool kept = false;
+    for (int attempt = 0; !kept && attempt < attempts; attempt++) {
+      uint64_t infinities = UINT64_MAX;
+      spec.special.sparse = attempt;
+      spec.seed = rng_at(chooser->plain->spec.seed, STREAM_FIRST_SPECIAL + (uint64_t)attempt);
+      if (!try_case(&kept, &infinities, chooser, spec, err)) return false;
+      if (kind != SPECIAL_MASK) continue;
+      is_masked |= kept || (attempt && 3 * (double)infinities <= 2 * (double)columns);
+      if (attempt && infinities > 1) break; // another draw would fare no better
+    }
+  }
+  return true;
+}
+
+static bool choose_specials(Arena *arena, TestSuite *suite, TestCase *plain, unsigned kinds,
+                            Error *err) {
+  bool affordable = suite->device->gpu || test_case_bytes(suite, plain) <= LARGE_BYTES / 4;
+  if (affordable && !test_case_is_within(&affordable, suite, plain, BUDGET_SMALL_REFERENCES, err))
+    return false;
+  if (!affordable || (plain->special_kinds & kinds)) return true;
+  if (!test_case_prepare(suite, plain, err)) return false;
+  plain->special_kinds |= kinds;
+  SpecialChooser chooser = {suite,
+                            plain,
+                            kinds,
+                            plain->output->layouts,
+                            reference_infinities(plain->output) + reference_nans(plain->output),
+                            reference_nans(plain->output),
+                            SPECIAL_COUNT - 1};
+  if (test_case_bytes(suite, plain) <= SMALL_BYTES)
+    chooser.room = MAX(BUDGET_SMALL_REFERENCES / MAX(plain->cost, 1), chooser.room);
+  size_t count = suite->problem->tensors.count;
+  double *priorities = NEW(arena, double, count);
+  for (size_t i = 0; i < count; i++) priorities[i] = priority(&chooser, i);
+  for (int target = 0; target < MOST_TARGETS; target++) {
+    size_t first = 0;
+    for (size_t i = 1; i < count; i++) first = priorities[i] > priorities[first] ? i : first;
+    if (priorities[first] > 0 && !choose_for_input(&chooser, first, err)) return false;
+    priorities[first] = 0;
+  }
+  return true;
+}
+
+static bool add_specials(TestCases *list, Arena *arena, TestSuite *suite, const Workload *workload,
+                         unsigned kinds, Error *err) {
+  TestCase *plain = test_suite_case(suite, workload, DISTRIBUTION_NORMAL, 0);
+  if (!choose_specials(arena, suite, plain, kinds, err)) return false;
+  for (size_t i = 0; i < suite->kept.count; i++) {
+    TestCase *kept = suite->kept.items[i];
+    bool is_new = kept->spec.special.kind &&
+                  kept->spec.workload.settings.fills == workload->settings.fills &&
+                  shape_equal(suite->problem, &kept->spec.workload.shape, &workload->shape);
+    for (size_t j = 0; is_new && j < list->count; j++) is_new = list->items[j] != kept;
+    if (is_new) PUSH(arena, *list, kept);
+  }
+  return true;
+}
+
+static bool check_item(KernelRun *run, size_t index, void *list, Error *err) {
+  return kernel_run_check(run, ((TestCases *)list)->items[index], BUDGET_RACES / 10, err);
+}
+
+static bool find_odd_shape(Workload *out, const TestSuite *suite) {
+  Shape wanted = {0};
+  for (size_t i = 0; i < suite->problem->axes.count; i++)
+    wanted.axes[i] = 67 + 4 * (int64_t)(i % 3);
+  if (!workload_settle(out, suite->problem, &wanted, &(Rng){suite->seed})) return false;
+  while (workload_work(suite->problem, out) > ODD_WORK &&
+         workload_shrink(out, suite->problem, NULL, NULL))
+    continue;
+  return true;
+}
+
+// What a workload keeps as it shrinks.
+typedef struct {
+  Arena *arena;
+  const Program *program;
+  const Workload *original;
+  bool keeps_rows; // the length of the first input's rows, and a few of them
+} ShrinkLimits;
+
+static bool keeps_paths(void *context, const Workload *workload) {
+  const ShrinkLimits *limits = context;
+  const Problem *problem = limits->program->problem;
+  LaunchPaths paths = {0};
+  launch_paths_add(&paths, limits->arena, limits->program, workload);
+  if (launch_paths_add(&paths, limits->arena, limits->program, limits->original)) return false;
+  const Workload *both[] = {limits->original, workload};
+  Layout layouts[2];
+  for (size_t i = 0; i < COUNT(both); i++) {
+    Scope scope = shape_scope(limits->arena, problem, &both[i]->shape);
+    tensor_layout(&layouts[i], problem->tensors.items, &scope, &(Error){0}); // the shapes are valid
+  }
+  if (!limits->keeps_rows || !layouts->rank) return true;
+  int64_t columns = layouts[0].dims[layouts->rank - 1];
+  return layouts[1].dims[layouts->rank - 1] == columns &&
+         layouts[1].count >= FEWEST_ROWS * (uint64_t)columns;
+}
+
+static Workload shrunk(ShrinkLimits limits, Workload workload, double work) {
+  while (workload_work(limits.program->problem, &workload) > work &&
+         workload_shrink(&workload, limits.program->problem, keeps_paths, &limits))
+    continue;
+  return workload;
+}
+
+// A kernel takes a long row in tiles, of which a mask may cover one, so the rows shrink last.
+static bool add_workload(TestCases *list, Arena *arena, const KernelRun *run,
+                         const Workload *workload, Error *err) {
+  ShrinkLimits any = {arena, run->program, workload, false}, long_rows = any;
+  long_rows.keeps_rows = true;
+  Workload small = shrunk(any, shrunk(long_rows, *workload, LONG_ROWS_WORK), LONG_ROWS_WORK);
+  Workload large = shrunk(any, *workload, LARGE_MEAN_WORK);
+  return add_specials(list, arena, run->suite, &small, PATTERNS, err) &&
+         add_specials(list, arena, run->suite, &large, LARGE_MEAN, err);
+}
+
+bool check_special_inputs(KernelRun *run, Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  const Problem *problem = run->suite->problem;
+  Arena arena = {0};
+  TestCases list = {0};
+  LaunchPaths paths = {0};
+  Workload workload;
+  bool ok = !find_odd_shape(&workload, run->suite) ||
+            add_specials(&list, &arena, run->suite, &workload, PATTERNS, err);
+  for (size_t i = 0; ok && i < problem->workloads.count; i++) {
+    if (launch_paths_add(&paths, &arena, run->program, &problem->workloads.items[i]))
+      ok = add_workload(&list, &arena, run, &problem->workloads.items[i], err);
+  }
+  ok = ok && kernel_run_each(run, list, check_item, &list, err);
+  arena_free(&arena);
+  return ok;
+}
