@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/embed.h"
 #include "base/file.h"
+#include "base/template.h"
 #include "base/unicode.h"
 #include "eval/problem/import/definition/conventions.h"
 #include "eval/problem/import/definition/paths.h"
@@ -328,12 +328,8 @@ static bool write_json(ProblemFiles *out, const BenchDefinition *definition) {
 
 extern const EmbeddedFile definition_glue[];
 
-// The glue has a `$` for each of `parts`, which end with NULL.
-static const char *glue(const BenchDefinition *d, const char *name, const char *const *parts) {
-  Buffer out = {.arena = d->arena};
-  for (const char *at = embedded_text(definition_glue, name); *at; at++)
-    *at == '$' && *parts ? buffer_puts(&out, *parts++) : buffer_putc(&out, *at);
-  return buffer_text(&out);
+static const char *glue(Arena *arena, const char *name, const cJSON *data) {
+  return templates_render(arena, templates_of(arena, definition_glue, &(Error){0}), name, data);
 }
 
 static const char *quoted(Arena *arena, const char *text) {
@@ -369,9 +365,10 @@ static const char *reference_glue(const BenchDefinition *d) {
       PUSH(d->arena, arguments,
            text_format(d->arena, "%s: %s", quoted(d->arena, name), passed(d, argument)));
   }
-  const char *parts[] = {texts_join(d->arena, outputs, ", "), texts_join(d->arena, arguments, ", "),
-                         NULL};
-  return is_needed ? glue(d, "reference.py.in", parts) : "";
+  cJSON *data = json_new_object(d->arena);
+  cJSON_AddStringToObject(data, "outputs", texts_join(d->arena, outputs, ", "));
+  cJSON_AddStringToObject(data, "arguments", texts_join(d->arena, arguments, ", "));
+  return is_needed ? glue(d->arena, "reference.py.in", data) : "";
 }
 
 static const char *custom_glue(const BenchDefinition *d, const char *function) {
@@ -389,9 +386,12 @@ static const char *custom_glue(const BenchDefinition *d, const char *function) {
     if (argument->from[FROM_CUSTOM])
       PUSH(arena, inputs, text_format(arena, "%s: %s", name, value_of(d, argument)));
   }
-  const char *parts[] = {function, texts_join(arena, axes, ""), texts_join(arena, numbers, ", "),
-                         texts_join(arena, inputs, ", "), NULL};
-  return inputs.count ? glue(d, "custom.py.in", parts) : NULL;
+  cJSON *data = json_new_object(arena);
+  cJSON_AddStringToObject(data, "function", function);
+  cJSON_AddStringToObject(data, "axes", texts_join(arena, axes, ""));
+  cJSON_AddStringToObject(data, "numbers", texts_join(arena, numbers, ", "));
+  cJSON_AddStringToObject(data, "inputs", texts_join(arena, inputs, ", "));
+  return inputs.count ? glue(arena, "custom.py.in", data) : NULL;
 }
 
 static const char *shaping_statements(const BenchDefinition *d) {
