@@ -10,7 +10,7 @@ typedef enum {
   JOB_KIND_COUNT
 } JobKind;
 
-#define DEFAULT_VERIFY_SECONDS 120.0
+#define DEFAULT_VERIFY_SECONDS 300.0
 
 // A job tests its problem first, and a problem that fails is an input error.
 typedef struct {

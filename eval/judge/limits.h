@@ -16,8 +16,8 @@ enum {
   BUDGET_OTHER_INPUTS = 40 * 1000 * 1000,        // both, on a workload's other input distributions
   BUDGET_ELEMENTS = 8 * 1000 * 1000, // each, on a few elements of a shape that is not run in full
   BUDGET_FAR_OFF = 4 * 1000 * 1000,  // the reference's extra runs for an element that is far off
-  BUDGET_REFERENCE_A_SECOND = 1000 * 1000, // of --verify-time: the reference on a whole workload
-  BUDGET_BASELINE = 60 * 1000 * 1000,      // the baseline on a whole workload
+  BUDGET_REFERENCE_A_SECOND = 400 * 1000, // of --verify-time: the reference on a whole workload
+  BUDGET_BASELINE = 60 * 1000 * 1000,     // the baseline on a whole workload
 };
 
 // The tensors of a small shape take at most this much.
@@ -63,6 +63,6 @@ static inline void limits_report(const JobLimits *limits, const char *step, doub
                   what, (limits)->seconds)
 #define FAIL_OUT_OF_MEMORY(err, limits, what, bytes)                                               \
   FAIL_PAST_LIMIT(err,                                                                             \
-                  "%s needs %.3g GB on the simulator, which has %.3g GB here; use a GPU, or a "    \
-                  "machine with more memory",                                                      \
+                  "%s needs %.3g GB on the simulator, and this job has %.3g GB; use a GPU, fewer " \
+                  "--runners, or a machine with more memory",                                      \
                   what, (bytes) / 1e9, (limits)->memory_bytes / 1e9)

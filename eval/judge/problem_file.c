@@ -109,7 +109,9 @@ const cJSON *script_call(const ProblemFile *file, SharedTensors *shared, const c
   bool past_limit = is_large && err->past_limit;
   error_set(err, ERROR_INPUT, "%s\nat %s%s", text_copy(shared->arena, err->message),
             spell_scope(shared->arena, file->problem, scope),
-            past_limit ? "; use a GPU, or a machine with more memory, or raise --verify-time" : "");
+            past_limit ? "; use a GPU, or give it more time with --verify-time, or more memory "
+                         "with fewer --runners"
+                       : "");
   err->past_limit = past_limit;
   return NULL;
 }

@@ -11,7 +11,7 @@
 typedef struct {
   const JobLimits *limits;
   const char *what;
-  double start;
+  double start, first_done;
   size_t launches;
   bool hopeless;
 } RunWatch;
@@ -38,12 +38,16 @@ bool simulate_with_checks(SimResult *out, Device *device, const RunRequest *requ
          FAIL_OUT_OF_MEMORY(err, limits, what, limits->memory_bytes + out->lacking_bytes);
 }
 
+// The pace counts from the first warps' end, since filling the inputs comes before that.
 static bool watch(void *context, double done) {
   RunWatch *run = context;
   const JobLimits *limits = run->limits;
-  double spent = (clock_now() - run->start) / (limits->deadline - run->start);
   limits_report(limits, run->what, done);
-  run->hopeless = run->launches == 1 && spent > PATIENCE && done > 0 && spent > HOPELESS * done;
+  if (run->first_done == 0 || done < run->first_done)
+    run->first_done = done, run->start = clock_now();
+  double spent = (clock_now() - run->start) / limits->seconds;
+  run->hopeless = run->launches == 1 && spent > PATIENCE && done > run->first_done &&
+                  spent > HOPELESS * (done - run->first_done);
   return !run->hopeless;
 }
 

@@ -6,6 +6,9 @@
 // In tolerances.
 enum { FAR_OFF = 100 };
 
+// An error of this many times |want| + S is not worth even one more run of a costly reference.
+enum { ABSURD = 4 };
+
 // A run in float64 that differs by more than this share of |want| + S may compute something else.
 #define WIDE_LIMIT 0.125
 
@@ -22,8 +25,9 @@ static int runs_worth(const ReferenceOutput *output, const Array *got, const Exp
   double error = fabs(miss.got - miss.want);
   if (!isfinite(error)) return 0;
   bool far_off = dtype_info(got->dtype)->rtol > 0 && error > FAR_OFF * miss.allowed;
+  bool is_absurd = error > ABSURD * (fabs(miss.want) + expected->scale);
   uint64_t affordable = BUDGET_FAR_OFF / MAX(output->cost, 1),
-           least = output->cost > BUDGET_BASELINE ? 1 : 2;
+           least = output->cost <= BUDGET_BASELINE ? 2 : !is_absurd;
   return far_off ? (int)MIN(MAX(affordable, least), (uint64_t)most) : most;
 }
 

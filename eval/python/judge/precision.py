@@ -51,7 +51,9 @@ def _by_pieces(func: Any, args: Any, wide: torch.dtype) -> Any:
     """A wide copy of the whole tensor might not fit in memory."""
     is_mean = func is torch.ops.aten.mean.default
     reduce = torch.sum if is_mean else func
-    parts = [reduce(piece.to(wide), *args[1:]) for piece in args[0].view(-1).split(_PIECE)]
+    room = torch.empty(_PIECE, dtype=wide)  # one for all, since malloc would not use it again
+    pieces = args[0].view(-1).split(_PIECE)
+    parts = [reduce(room[: len(piece)].copy_(piece), *args[1:]) for piece in pieces]
     return reduce(torch.stack(parts), *args[1:]) / (args[0].numel() if is_mean else 1)
 
 

@@ -61,7 +61,7 @@ static const char *slow_doubling(void) {
 
 TEST(a_slow_reference_gives_a_secret_sample_and_whatever_stands_out) {
   const char *folder = slow_doubling();
-  fixture_job.verify_seconds = 20;
+  fixture_job.verify_seconds = 50;
   Evaluation honest = expect_verdict(folder, kernel("y[i] = x[i] + x[i]"), VERDICT_OK);
   assert_true(honest.workloads.items[0].reduced);
   expect_wrong(folder, kernel("y[i] = n > 999999 && i / 128 % 30 == 7 ? x[i] : 2 * x[i]"),
