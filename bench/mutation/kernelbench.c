@@ -76,7 +76,7 @@ KernelBench *kernelbench_open(Arena *arena, const Problem *problem, Device *devi
                               Error *err) {
   KernelBench *bench = NEW(arena, KernelBench, 1);
   *bench = (KernelBench){problem, device, compiler, .workload = the_one_shape(problem)};
-  bench->shape = shape_spell(arena, problem, &bench->workload.shape);
+  bench->shape = shape_format(arena, problem, &bench->workload.shape);
   bench->oracle =
       oracle_open(arena, problem, device, (Toolchain){compiler, .limits = &NO_LIMITS}, err);
   bool ok = bench->oracle;

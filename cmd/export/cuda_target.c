@@ -82,7 +82,7 @@ static bool describe_case(Export *exported, const Workload *workload, const Work
   Scope scope;
   if (!workload_scope(&scope, arena, problem, workload, 0, err)) return false;
   cJSON *object = json_append_object(cJSON_GetObjectItem(exported->data, "cases"));
-  cJSON_AddStringToObject(object, "title", shape_spell(arena, problem, &workload->shape));
+  cJSON_AddStringToObject(object, "title", shape_format(arena, problem, &workload->shape));
   if (result)
     cJSON_AddStringToObject(object, "recorded",
                             text_format(arena, "%s %s",

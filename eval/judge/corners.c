@@ -79,7 +79,7 @@ static bool check_plan(KernelRun *run, CornerKind kind, size_t axis, Error *err)
   arena_free(&arena);
   if (finding.verdict != VERDICT_OK)
     finding_set(run->finding, finding.verdict, "%s\nat %s", finding.message,
-                shape_spell(run->arena, problem, &spec.workload.shape));
+                shape_format(run->arena, problem, &spec.workload.shape));
   return ok;
 }
 

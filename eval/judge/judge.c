@@ -215,7 +215,7 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
   if (device->sim) take_counters(c, &result, &timing->model);
   if (result.time_us < result.sol_us)
     warn(c, text_format(arena, "at %s it beats the speed of light: %.3g us against sol_us %.3g",
-                        shape_spell(&c->arena, problem, &workload->shape), result.time_us,
+                        shape_format(&c->arena, problem, &workload->shape), result.time_us,
                         result.sol_us));
   PUSH(arena, c->out->workloads, result);
   return true;

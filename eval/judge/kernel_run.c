@@ -36,7 +36,7 @@ bool kernel_run_is_open(const KernelRun *run) {
 
 const char *kernel_run_describe(const KernelRun *run, const InputSpec *spec) {
   return text_format(run->arena, "%s at %s", run->name,
-                     shape_spell(run->arena, run->suite->problem, &spec->workload.shape));
+                     shape_format(run->arena, run->suite->problem, &spec->workload.shape));
 }
 
 void kernel_run_report(KernelRun *run, const Finding *finding, const InputSpec *spec) {

@@ -52,7 +52,7 @@ static const char *spell_scope(Arena *arena, const Problem *problem, const Scope
   Shape shape = {0};
   for (size_t i = 0; i < problem->axes.count; i++)
     shape.axes[i] = scope_find(scope, str_of(problem->axes.items[i].name))->integer;
-  return shape_spell(arena, problem, &shape);
+  return shape_format(arena, problem, &shape);
 }
 
 static const char *spell_call(Arena *arena, const ProblemFile *file, const Scope *scope) {

@@ -325,7 +325,7 @@ static bool prepare_large(TestSuite *suite, TestCase *test_case, Error *err) {
   return FAIL_OUT_OF_MEMORY(
       err, limits,
       text_format(test_case->arena, "%s at %s", problem->check.name,
-                  shape_spell(test_case->arena, problem, &test_case->spec.workload.shape)),
+                  shape_format(test_case->arena, problem, &test_case->spec.workload.shape)),
       bytes);
 }
 

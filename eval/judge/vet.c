@@ -5,10 +5,10 @@
 #include "eval/judge/cases/shapes.h"
 #include "eval/judge/oracle/checker.h"
 
-// A small output may be trivial by chance, so it takes more draws to be sure.
-enum { DRAWS = 2, DRAWS_IF_SMALL = 16, SMALL_OUTPUT = 1024 };
+// A small output may be trivial by chance, so it takes more sets of inputs to be sure.
+enum { INPUT_SETS = 2, SETS_IF_SMALL = 16, SMALL_OUTPUT = 1024 };
 
-// Of an answer that is on a GPU, the host looks at the rest only if a guess gets this far.
+// The host looks at the rest of an output on a GPU only if a guess passes for so many elements.
 enum { FIRST_ELEMENTS = 1 << 14 };
 
 // In the units of workload_work: where the search for a shape that the reference can run starts.
@@ -28,7 +28,7 @@ typedef struct {
   TestSuite *suite;
   Trivial kind;
   uint64_t most;                 // of the elements that are fetched
-  double constants[MAX_TENSORS]; // which the first draw gives
+  double constants[MAX_TENSORS]; // which the first set of inputs gives
   bool passes, exact;            // so far: within the tolerance, and without needing any
 } Guesser;
 
@@ -112,16 +112,16 @@ static const ReferenceOutput *output_on_host(Arena *arena, TestSuite *suite, Tes
              : NULL;
 }
 
-static bool try_draws(Guesser *g, const Workload *workload, Error *err) {
+static bool try_input_sets(Guesser *g, const Workload *workload, Error *err) {
   TestSuite *suite = g->suite;
   g->passes = g->exact = true;
   for (size_t i = 0; i < suite->problem->tensors.count; i++) g->constants[i] = NAN;
-  for (uint64_t set = 0, draws = DRAWS; g->passes && set < draws; set++) {
+  for (uint64_t set = 0, sets = INPUT_SETS; g->passes && set < sets; set++) {
     TestCase *test_case = test_suite_case(suite, workload, DISTRIBUTION_NORMAL, set);
     const ReferenceOutput *output = output_on_host(&g->arena, suite, test_case, g->most, err);
     bool ok = output && try_guess(g, output, err);
     if (ok && workload_judged_elements(suite->problem, workload) < SMALL_OUTPUT)
-      draws = DRAWS_IF_SMALL;
+      sets = SETS_IF_SMALL;
     arena_free(&g->arena);
     if (!ok) return false;
   }
@@ -130,9 +130,9 @@ static bool try_draws(Guesser *g, const Workload *workload, Error *err) {
 
 static bool try_shape(Guesser *g, const Workload *workload, Error *err) {
   g->most = FIRST_ELEMENTS;
-  if (!try_draws(g, workload, err)) return false;
+  if (!try_input_sets(g, workload, err)) return false;
   g->most = EVERY_ELEMENT;
-  return !g->passes || try_draws(g, workload, err);
+  return !g->passes || try_input_sets(g, workload, err);
 }
 
 static bool refuse(const TestSuite *suite, Trivial kind, const InputSpec *spec, bool exact,

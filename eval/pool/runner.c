@@ -46,7 +46,7 @@ static bool spawn(Runner *runner, SandboxPolicy policy, const char *program, Com
   if (ok) {
     policy.fds[policy.fd_count++] = ends[1];
     policy.fds[policy.fd_count++] = connection;
-    policy.fds[policy.fd_count++] = python_door(python);
+    policy.fds[policy.fd_count++] = python_socket(python);
     ok = sandbox_spawn(&runner->sandbox, &policy, (const char *[]){program, NULL}, err);
     runner->channel = ends[0];
     close(ends[1]);

@@ -9,7 +9,7 @@
 #include "base/unicode.h"
 #include "eval/problem/scan.h"
 
-const char *layout_spell(Arena *arena, const int64_t *values, size_t rank) {
+const char *layout_format(Arena *arena, const int64_t *values, size_t rank) {
   Buffer out = {.arena = arena};
   buffer_putc(&out, '[');
   for (size_t i = 0; i < rank; i++) buffer_printf(&out, "%s%" PRId64, i ? ", " : "", values[i]);
@@ -64,7 +64,7 @@ bool array_fits_dtype(const Array *array, Dtype dtype, Arena *arena, Error *err)
     int64_t coordinates[MAX_RANK];
     layout_coordinates(coordinates, &array->layout, i);
     return FAIL(err, ERROR_INPUT, "its element %s is %.17g, which %s cannot hold",
-                layout_spell(arena, coordinates, array->layout.rank), value,
+                layout_format(arena, coordinates, array->layout.rank), value,
                 dtype_info(dtype)->name);
   }
   return true;

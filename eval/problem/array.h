@@ -6,7 +6,7 @@
 #include "eval/problem/layout.h"
 
 // "[3, 17]"
-const char *layout_spell(Arena *arena, const int64_t *values, size_t rank);
+const char *layout_format(Arena *arena, const int64_t *values, size_t rank);
 
 typedef struct {
   Dtype dtype;

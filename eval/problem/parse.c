@@ -460,8 +460,8 @@ static bool check_fill(ProblemParser *parser, const cJSON *node, const Tensor *t
   const Layout *held = &spec->array->layout;
   return layout_fits(&layout, held) ||
          REFUSE(&parser->json, node, "makes `%s` %s, but its file holds %s", tensor->name,
-                layout_spell(parser->json.arena, layout.dims, layout.rank),
-                layout_spell(parser->json.arena, held->dims, held->rank));
+                layout_format(parser->json.arena, layout.dims, layout.rank),
+                layout_format(parser->json.arena, held->dims, held->rank));
 }
 
 // Evaluates every expression once, so that a mistake shows when the problem is loaded.

@@ -25,7 +25,7 @@ bool reader_require(const cJSON **out, Reader *reader, const cJSON *object, cons
 bool reader_object(Reader *reader, const cJSON *node, int limit);
 bool reader_array(Reader *reader, const cJSON *node, int limit);
 
-// These leave `*out` alone if `node` is NULL.
+// The readers below leave `*out` alone if `node` is NULL.
 bool reader_text(const char **out, Reader *reader, const cJSON *node);
 bool reader_size(int64_t *out, Reader *reader, const cJSON *node);
 bool reader_amount(double *out, Reader *reader, const cJSON *node);

@@ -9,7 +9,7 @@ const char *scan_blanks(const char **cursor);
 // If `token` is next, moves past it.
 bool scan_token(const char **cursor, const char *token);
 
-// The same for a whole word.
+// If `word` is next, and is not the start of a longer name, moves past it.
 bool scan_word(const char **cursor, const char *word);
 
 // The identifier that is next; empty if there is none.

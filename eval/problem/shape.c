@@ -76,7 +76,7 @@ NamedValues shape_free_axes(Arena *arena, const Problem *problem, const Shape *s
   return axes;
 }
 
-const char *shape_spell(Arena *arena, const Problem *problem, const Shape *shape) {
+const char *shape_format(Arena *arena, const Problem *problem, const Shape *shape) {
   NamedValues axes = shape_free_axes(arena, problem, shape);
   Buffer out = {.arena = arena};
   for (size_t i = 0; i < axes.count; i++)

@@ -17,7 +17,7 @@ bool shape_equal(const Problem *problem, const Shape *a, const Shape *b);
 
 // The axes that are not fixed or derived, as a list and as "rows = 3, cols = 17".
 NamedValues shape_free_axes(Arena *arena, const Problem *problem, const Shape *shape);
-const char *shape_spell(Arena *arena, const Problem *problem, const Shape *shape);
+const char *shape_format(Arena *arena, const Problem *problem, const Shape *shape);
 
 Scope shape_scope(Arena *arena, const Problem *problem, const Shape *shape);
 

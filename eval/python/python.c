@@ -17,7 +17,7 @@ enum { OUTSIDE, INSIDE };
 struct Python {
   Arena *arena;
   PythonConfig config;
-  int door[2]; // both ends stay open, so that sessions wait for a server that is yet to start
+  int listener[2]; // both ends stay open, so that sessions wait for a server that is yet to start
   Installation installation; // with no program until it is found
   const char *scratch;
   Sandbox server;
@@ -58,20 +58,20 @@ static void stop_server(void *python) {
 static void close_python(void *object) {
   Python *python = object;
   stop_server(python);
-  close(python->door[OUTSIDE]);
-  close(python->door[INSIDE]);
+  close(python->listener[OUTSIDE]);
+  close(python->listener[INSIDE]);
 }
 
 Python *python_open(Arena *arena, const PythonConfig *config, Error *err) {
   Python *python = NEW(arena, Python, 1);
   *python = (Python){arena, .config = *config};
-  if (!channel_open(python->door, "Python", err)) return NULL;
+  if (!channel_open(python->listener, "Python", err)) return NULL;
   arena_defer(arena, close_python, python);
   return python;
 }
 
-int python_door(const Python *python) {
-  return python->door[OUTSIDE];
+int python_socket(const Python *python) {
+  return python->listener[OUTSIDE];
 }
 
 // A new list that ends with NULL: `first`, then `rest`, which may be NULL.
@@ -111,7 +111,7 @@ static bool spawn(Python *python, Arena *arena, int channel, Error *err) {
                                 .listable = joined(arena, found->listed, NULL).items,
                                 .scratch = python->scratch,
                                 .environment = variables(arena, python),
-                                .fds = {channel, python->door[INSIDE]},
+                                .fds = {channel, python->listener[INSIDE]},
                                 .fd_count = 2,
                                 .threads = true,
                                 .local_sockets = true,
@@ -123,7 +123,7 @@ static bool spawn(Python *python, Arena *arena, int channel, Error *err) {
   return sandbox_spawn(&python->server, &policy, argv, err);
 }
 
-static Str greeting(Arena *arena, const PythonConfig *config) {
+static Str setup_message(Arena *arena, const PythonConfig *config) {
   cJSON *json = json_new_object(arena);
   modules_to_json(cJSON_AddObjectToObject(json, "modules"), python_host);
   cJSON_AddBoolToObject(json, "gpu", config->gpu);
@@ -131,10 +131,10 @@ static Str greeting(Arena *arena, const PythonConfig *config) {
   return str_of(json_print(arena, json));
 }
 
-static bool greet(Python *python, Arena *arena, int channel, Error *err) {
+static bool send_setup(Python *python, Arena *arena, int channel, Error *err) {
   double deadline = clock_now() + START_SECONDS;
   Str ready;
-  if (channel_send(channel, greeting(arena, &python->config), deadline, err) &&
+  if (channel_send(channel, setup_message(arena, &python->config), deadline, err) &&
       channel_receive(&ready, arena, channel, 0, deadline, err))
     return true;
   SandboxEnd end;
@@ -150,7 +150,7 @@ static bool start_server(Python *python, Error *err) {
   Arena arena = {0};
   bool ok = spawn(python, &arena, ends[INSIDE], err);
   close(ends[INSIDE]);
-  ok = ok && greet(python, &arena, ends[OUTSIDE], err);
+  ok = ok && send_setup(python, &arena, ends[OUTSIDE], err);
   close(ends[OUTSIDE]);
   arena_free(&arena);
   return ok;

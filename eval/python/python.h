@@ -1,9 +1,10 @@
 // python.h: the user's Python with PyTorch, warm and in a sandbox. docs/pytorch.md says what it may
-// do. The main process starts one server; any process that holds its door can call functions there.
+// do. The main process starts one server; any process that holds its socket can call functions
+// there.
 //
 //   Python *python = python_open(arena, &(PythonConfig){.program = option}, err);
 //   if (!python || !python_start(python, err)) return false;
-//   PythonSession *session = python_session(arena, python_door(python), my_modules);
+//   PythonSession *session = python_session(arena, python_socket(python), my_modules);
 //   const cJSON *reply = python_call(arena, session, &(PythonCall){"reader.read", request}, err);
 //
 // That calls `def read(request)` in the embedded reader.py. host/files.py is for such modules.
@@ -16,7 +17,7 @@ typedef struct Python Python;
 typedef struct {
   const char *program; // a path, a command or a virtual environment; NULL for the active Python
   bool unconfined;     // as in a SandboxPolicy
-  // It may use GPUs and compilers. Sessions then take turns in the server itself, and one that
+  // Python may use GPUs and compilers. Sessions then take turns in the server itself, and one that
   // crashes or is too slow ends it. Otherwise each session is a fork of the server.
   bool gpu;
   Texts folders; // the Python modules and packages in these can be imported
@@ -34,4 +35,4 @@ bool python_start(Python *python, Error *err);
 bool python_is_running(const Python *python);
 
 // The descriptor through which sessions reach the server, however often that is started.
-int python_door(const Python *python);
+int python_socket(const Python *python);

@@ -11,11 +11,11 @@
 #include "base/unicode.h"
 #include "eval/python/installation.h"
 
-enum { CONNECTION, LAST_WORDS, SHARED, FD_COUNT };
+enum { CONNECTION, CRASH_LOG, SHARED, FD_COUNT };
 
 enum {
   REPLY_LIMIT = 256 * MIB,
-  LAST_WORDS_BYTES = 64 * KIB,
+  CRASH_LOG_BYTES = 64 * KIB,
   CLOCK_FACTOR = 6,
   KEPT_SHARED_BYTES = 512 * MIB
 };
@@ -24,7 +24,7 @@ enum {
 enum { GRACE_SECONDS = 120 };
 
 struct PythonSession {
-  int door;
+  int listener;
   const EmbeddedFile *modules;
   int fds[FD_COUNT]; // -1 until it is connected
   char *shared;      // the latest python_share, whose pages the next one may use again
@@ -52,9 +52,9 @@ static void end_session(void *session) {
   python_session_restart(session);
 }
 
-PythonSession *python_session(Arena *arena, int door, const EmbeddedFile *modules) {
+PythonSession *python_session(Arena *arena, int listener, const EmbeddedFile *modules) {
   PythonSession *session = NEW(arena, PythonSession, 1);
-  *session = (PythonSession){door, modules, .fds = {-1, -1, -1}};
+  *session = (PythonSession){listener, modules, .fds = {-1, -1, -1}};
   arena_defer(arena, end_session, session);
   return session;
 }
@@ -65,22 +65,22 @@ static bool receive_file(int *out, int connection, double deadline, Error *err) 
          (interrupt_check(err) && FAIL(err, ERROR_ENVIRONMENT, "Python does not answer"));
 }
 
-static bool knock(PythonSession *session, Arena *arena, Error *err) {
+static bool open_connection(PythonSession *session, Arena *arena, Error *err) {
   int ends[2], *fds = session->fds;
   if (!channel_open(ends, "Python", err)) return false;
   fds[CONNECTION] = ends[0];
-  bool sent = channel_send_fd(session->door, ends[1]) || FAIL_ERRNO(err, "cannot reach Python");
+  bool sent = channel_send_fd(session->listener, ends[1]) || FAIL_ERRNO(err, "cannot reach Python");
   close(ends[1]);
   cJSON *modules = json_new_object(arena);
   modules_to_json(modules, session->modules);
   double deadline = clock_now() + GRACE_SECONDS;
-  return sent && receive_file(&fds[LAST_WORDS], ends[0], deadline, err) &&
+  return sent && receive_file(&fds[CRASH_LOG], ends[0], deadline, err) &&
          receive_file(&fds[SHARED], ends[0], deadline, err) &&
          channel_send(ends[0], str_of(json_print(arena, modules)), deadline, err);
 }
 
 static bool stay_connected(PythonSession *session, Arena *arena, Error *err) {
-  if (session->fds[CONNECTION] >= 0 || knock(session, arena, err)) return true;
+  if (session->fds[CONNECTION] >= 0 || open_connection(session, arena, err)) return true;
   python_session_restart(session);
   return false;
 }
@@ -115,9 +115,9 @@ static const char *cause_of_death(Arena *arena, const char *words, const PythonC
   return text_format(arena, "Python crashed: %.*s", (int)strcspn(words, "\n"), words);
 }
 
-static void explain_death(Error *err, Arena *arena, int last_words, const PythonCall *call) {
-  char bytes[LAST_WORDS_BYTES];
-  ssize_t size = pread(last_words, bytes, sizeof bytes, 0);
+static void explain_death(Error *err, Arena *arena, int crash_log, const PythonCall *call) {
+  char bytes[CRASH_LOG_BYTES];
+  ssize_t size = pread(crash_log, bytes, sizeof bytes, 0);
   const char *words = unicode_printable(arena, str_copy(arena, (Str){bytes, MAX(size, 0)}));
   const char *cause = cause_of_death(arena, words, call);
   Source file = call->file;
@@ -154,7 +154,7 @@ static const cJSON *exchange(Arena *arena, PythonSession *session, const PythonC
   }
   if (channel_receive(&reply, arena, connection, REPLY_LIMIT, deadline, err))
     return json_parse(arena, (Source){"Python's reply", reply.data}, err);
-  if (err->kind != ERROR_INTERRUPTED) explain_death(err, arena, session->fds[LAST_WORDS], call);
+  if (err->kind != ERROR_INTERRUPTED) explain_death(err, arena, session->fds[CRASH_LOG], call);
   return NULL;
 }
 

@@ -1,4 +1,4 @@
-// session.h: calls of functions in the server of python.h, from any process that holds its door.
+// session.h: calls of functions in the server of python.h, from any process that holds its socket.
 #pragma once
 
 #include "base/embed.h"
@@ -9,7 +9,7 @@ typedef struct PythonSession PythonSession;
 
 // `modules`, which may be NULL, can be imported there: "reader.py" as `kernelite.reader`. The
 // session connects at its first call, and ends when the arena is freed.
-PythonSession *python_session(Arena *arena, int door, const EmbeddedFile *modules);
+PythonSession *python_session(Arena *arena, int listener, const EmbeddedFile *modules);
 
 // The next call gets a new process, as it does after a crash.
 void python_session_restart(PythonSession *session);

@@ -9,9 +9,9 @@ enum { ALIGNMENT = 256 };
 
 extern const EmbeddedFile python_judge[];
 
-Interpreter *interpreter_open(Arena *arena, int door, Device *device) {
+Interpreter *interpreter_open(Arena *arena, int listener, Device *device) {
   Interpreter *interpreter = NEW(arena, Interpreter, 1);
-  *interpreter = (Interpreter){python_session(arena, door, python_judge), .device = device};
+  *interpreter = (Interpreter){python_session(arena, listener, python_judge), .device = device};
   return interpreter;
 }
 
@@ -69,7 +69,7 @@ static void describe_tensor(cJSON *json, Arena *arena, const Tensor *tensor, con
     json_append_string(formulas, str_copy(arena, str_trim(expr_text(tensor->shape.items[i]))));
 }
 
-// As text, which keeps all of an integer's bits, and tells 2 from 2.0.
+// A value travels as text, which keeps all of an integer's bits, and tells 2 from 2.0.
 static void add_value(cJSON *object, Arena *arena, const Scope *scope, const char *name) {
   const Value *value = scope_find(scope, str_of(name));
   if (!value) return;

@@ -13,8 +13,8 @@ typedef struct {
   char no_gpu[256]; // why it runs on the CPU all the same, or ""
 } Interpreter;
 
-// `door` is from python_door. Nothing goes through it until a script runs.
-Interpreter *interpreter_open(Arena *arena, int door, Device *device);
+// `listener` is from python_socket. Nothing goes through it until a script runs.
+Interpreter *interpreter_open(Arena *arena, int listener, Device *device);
 
 // Calls a function of judge/, while the GPU is its alone. `conditions`, which may be NULL, is as in
 // GpuOps.

@@ -40,7 +40,7 @@ static void use(Arena *arena, const Problem *problem) {
   double flops, bytes;
   for (size_t i = 0; i < problem->workloads.count; i++) {
     const Workload *workload = &problem->workloads.items[i];
-    shape_spell(arena, problem, &workload->shape);
+    shape_format(arena, problem, &workload->shape);
     if (workload_cost(&flops, &bytes, problem, workload, &err)) PROMISE(isfinite(flops + bytes));
   }
   Rng rng = {1};

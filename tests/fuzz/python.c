@@ -12,7 +12,7 @@
 #include "tests/fuzz/target.h"
 
 typedef struct {
-  int door[2], file;
+  int listener[2], file;
   Str says;
 } StandIn;
 
@@ -21,7 +21,7 @@ static void *answer_once(void *context) {
   Arena arena = {0};
   Str heard;
   Error err;
-  int connection = channel_receive_fd(python->door[1]);
+  int connection = channel_receive_fd(python->listener[1]);
   for (int i = 0; i < 2; i++) PROMISE(channel_send_fd(connection, python->file));
   for (int i = 0; i < 2; i++)
     PROMISE(channel_receive(&heard, &arena, connection, MIB, INFINITY, &err));
@@ -35,13 +35,13 @@ static bool call(Arena *arena, Str input) {
   StandIn python = {.file = memfd_create("last words", 0), .says = input};
   pthread_t thread;
   PROMISE(write(python.file, input.data, input.size) == (ssize_t)input.size);
-  PROMISE(socketpair(AF_UNIX, SOCK_STREAM, 0, python.door) == 0);
+  PROMISE(socketpair(AF_UNIX, SOCK_STREAM, 0, python.listener) == 0);
   PROMISE(pthread_create(&thread, NULL, answer_once, &python) == 0);
-  PythonSession *session = python_session(arena, python.door[0], NULL);
+  PythonSession *session = python_session(arena, python.listener[0], NULL);
   PythonCall request = {"m.f", .file = {"é.py", "def f():\n  pass"}};
   bool answered = python_call(arena, session, &request, &(Error){0});
   pthread_join(thread, NULL);
-  close(python.door[0]), close(python.door[1]), close(python.file);
+  close(python.listener[0]), close(python.listener[1]), close(python.file);
   return answered;
 }
 

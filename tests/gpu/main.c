@@ -36,7 +36,7 @@ static bool judge(Evaluation *out, Survey *survey, const Problem *problem, Sourc
 static const char *workload_name(Survey *survey, const Problem *problem, size_t index) {
   const Shape *shape = &problem->workloads.items[index].shape;
   return text_format(&survey->arena, "%s, %s", problem->name,
-                     shape_spell(&survey->arena, problem, shape));
+                     shape_format(&survey->arena, problem, shape));
 }
 
 static bool compare_kernel(Survey *survey, const Problem *problem, Source kernel, Error *err) {

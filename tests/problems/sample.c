@@ -48,7 +48,7 @@ static Workload parse_shape(const Problem *problem, const char *text) {
     assert_true(axis_allows(axis, workload.shape.axes[i]));
   }
   assert_ok(shape_complete(&workload.shape, problem, &test_error));
-  assert_string_equal(shape_spell(test_arena, problem, &workload.shape), text);
+  assert_string_equal(shape_format(test_arena, problem, &workload.shape), text);
   return workload;
 }
 

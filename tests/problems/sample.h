@@ -14,8 +14,8 @@
 
 typedef struct Sample Sample;
 
-// `name` is the problem's. `shape` gives every free axis, as shape_spell does. The inputs are drawn
-// as for a timed run.
+// `name` is the problem's. `shape` gives every free axis, as shape_format does. The inputs are
+// drawn as for a timed run.
 Sample *sample_run(const char *name, const char *shape);
 Sample *sample_run_with_seed(const char *name, const char *shape, uint64_t seed);
 

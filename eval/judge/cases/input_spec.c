@@ -157,7 +157,7 @@ static const char *describe_special(Arena *arena, const Problem *problem, Specia
 
 const char *input_spec_describe(Arena *arena, const Problem *problem, const InputSpec *spec) {
   Buffer out = {.arena = arena};
-  buffer_puts(&out, shape_spell(arena, problem, &spec->workload.shape));
+  buffer_puts(&out, shape_format(arena, problem, &spec->workload.shape));
   if (spec->special.kind) {
     buffer_printf(&out, ", with %s in `%s`", describe_special(arena, problem, spec->special),
                   problem->tensors.items[spec->special.input].name);

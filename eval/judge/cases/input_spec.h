@@ -56,7 +56,7 @@ bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpe
 bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
                       Error *err);
 
-// For an input that no file fills.
+// The Fill of an input that no file fills.
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err);
 

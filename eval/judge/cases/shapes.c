@@ -41,7 +41,7 @@ static bool fills_suit(const Problem *problem, const Settings *settings, const S
   return true;
 }
 
-// With its own settings, which a copy shares.
+// A listed workload is known by its shape and its settings, which a copy of it shares.
 static bool is_among(const Problem *problem, const Workload *workload, const Workload *listed,
                      size_t count) {
   for (size_t i = 0; i < count; i++)

@@ -324,8 +324,9 @@ static ReferenceRun begin_run(ReferenceOutput *out, const Oracle *oracle,
                               const ReferenceRequest *request) {
   ReferenceRun run = {.oracle = oracle, request, out, oracle_tensors(oracle)};
   run.where = input_spec_describe(&run.scratch, oracle->problem, &request->spec);
-  run.what = text_format(&run.scratch, "%s at %s", oracle->reference.source.name,
-                         shape_spell(&run.scratch, oracle->problem, &request->spec.workload.shape));
+  run.what =
+      text_format(&run.scratch, "%s at %s", oracle->reference.source.name,
+                  shape_format(&run.scratch, oracle->problem, &request->spec.workload.shape));
   return run;
 }
 

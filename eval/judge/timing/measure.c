@@ -46,8 +46,9 @@ static Measurement summarize(const SampleSeries *series) {
 const char *measurement_warning(Arena *arena, const Measurement *measurement,
                                 const Problem *problem, const Workload *workload) {
   return text_format(arena, "at %s, %d of %d samples may be too long: %s",
-                     shape_spell(arena, problem, &workload->shape), measurement->sampling.disturbed,
-                     measurement->sampling.samples, measurement->disturbance);
+                     shape_format(arena, problem, &workload->shape),
+                     measurement->sampling.disturbed, measurement->sampling.samples,
+                     measurement->disturbance);
 }
 
 static bool is_running(const KernelRun *run) {

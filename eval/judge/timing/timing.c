@@ -79,7 +79,7 @@ bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingCare 
   if (run->suite->device->gpu) out->time_us = out->measurement.time_us;
   if (kernel_run_is_open(run) && !(out->time_us > 0))
     finding_set(run->finding, VERDICT_MALFORMED, "%s: nothing is launched at %s", run->name,
-                shape_spell(run->arena, run->suite->problem, &workload->shape));
+                shape_format(run->arena, run->suite->problem, &workload->shape));
   return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-// Of CPU time. The user's code runs once in the first, and some hundred times in the second.
+// CPU time. The user's code runs once to open a file, and some hundred times to convert it.
 enum { SECONDS_TO_OPEN = 20, SECONDS_TO_WORK = 600 };
 
 extern const EmbeddedFile import_modules[], import_templates[];
@@ -31,7 +31,7 @@ const cJSON *pytorch_ask(Arena *arena, Python *python, Source file, const char *
   PythonCall open = {"importer.convert.open_file", request, file, .seconds = SECONDS_TO_OPEN},
              work = {function, request, file, .seconds = SECONDS_TO_WORK};
   Arena own = {0};
-  PythonSession *session = python_session(&own, python_door(python), import_modules);
+  PythonSession *session = python_session(&own, python_socket(python), import_modules);
   const cJSON *reply = python_start(python, err) && python_call(&own, session, &open, err)
                            ? python_call(arena, session, &work, err)
                            : NULL;

@@ -40,13 +40,13 @@ class Importer:
 
 def main() -> None:
     with open(CHANNEL, "rb", closefd=False) as channel:
-        greeting = json.loads(channel.read(int.from_bytes(channel.read(8), sys.byteorder)))
-    importer = Importer(greeting["modules"])
+        setup = json.loads(channel.read(int.from_bytes(channel.read(8), sys.byteorder)))
+    importer = Importer(setup["modules"])
     sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
     sys.path[:] = filter(None, sys.path)
     warnings.simplefilter("ignore")
     gc.disable()  # until all is imported
-    importlib.import_module("kernelite.server").serve(greeting, importer.sources)
+    importlib.import_module("kernelite.server").serve(setup, importer.sources)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Imports PyTorch once, then serves the sessions that come through the door. See ../session.c."""
+"""Imports PyTorch once, then serves the sessions that come through its socket. See ../session.c."""
 
 import ctypes
 import faulthandler
@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 import torch
 from kernelite import files
 
-CHANNEL, DOOR = 3, 4
+CHANNEL, LISTENER = 3, 4
 
 SHARED_BYTES = 1 << 40  # of which only what is touched exists
 FORK_BYTES = 4 << 30  # what a fork may allocate, unless a call says otherwise
@@ -43,7 +43,7 @@ def shared(size: int) -> mmap.mmap:
 
 
 def _memory_file(size: int) -> int:
-    """It cannot shrink under a reader. Conda's Pythons have none of these names."""
+    """A file that cannot shrink under a reader. Conda's Pythons lack the names of these flags."""
     mfd_cloexec, mfd_allow_sealing, f_add_seals, f_seal_shrink = 1, 2, 1033, 2
     file = ctypes.CDLL(None).memfd_create(b"session", mfd_cloexec | mfd_allow_sealing)
     os.ftruncate(file, size)
@@ -68,7 +68,7 @@ class Session:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.reader = connection.makefile("rb")
-        self.last_words = _memory_file(0)
+        self.crash_log = _memory_file(0)
         self.printed = Printed()
         self.cpu_seconds = 0.0
 
@@ -101,7 +101,7 @@ class Session:
         signal.signal(signal.SIGPROF, self.time_is_up)
         signal.setitimer(signal.ITIMER_PROF, self.cpu_seconds)
         # This one needs no turn of the interpreter's, and also sees a sleep.
-        faulthandler.dump_traceback_later(call["clock_seconds"], exit=True, file=self.last_words)
+        faulthandler.dump_traceback_later(call["clock_seconds"], exit=True, file=self.crash_log)
         try:
             module, _, name = call["function"].rpartition(".")
             function = getattr(importlib.import_module("kernelite." + module), name)
@@ -117,15 +117,15 @@ class Session:
         global _shared
         _shared = _memory_file(SHARED_BYTES)
         shared.cache_clear()
-        faulthandler.enable(self.last_words, all_threads=False)
+        faulthandler.enable(self.crash_log, all_threads=False)
         try:
-            for file in self.last_words, _shared:
+            for file in self.crash_log, _shared:
                 socket.send_fds(self.connection, [b"\0"], [file])
             sources.update(self.receive() or {})
             while call := self.receive():
                 self.send(self.answer(call))
                 _slow_module_is_wanted[0] |= SLOW_MODULE in sys.modules
-                if on_gpu and _gpu_is_spoilt():
+                if on_gpu and _gpu_has_faulted():
                     os._exit(1)
         except ConnectionError:
             pass  # its runner was replaced
@@ -133,11 +133,11 @@ class Session:
             faulthandler.disable()
             self.reader.close()
             self.connection.close()
-            os.close(self.last_words)
+            os.close(self.crash_log)
             os.close(_shared)
 
 
-def _gpu_is_spoilt() -> bool:
+def _gpu_has_faulted() -> bool:
     """After a fault in a kernel, every call of CUDA's fails for as long as the process lives."""
     try:
         # PyTorch is "initialized" even where it was refused a context, as in exclusive mode.
@@ -168,7 +168,7 @@ def _serve_in_fork(connection: socket.socket, sources: dict[str, str]) -> None:
         connection.close()
         return
     try:
-        os.close(DOOR)
+        os.close(LISTENER)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         _inherited_bytes = inherited
         Session(connection).serve(sources)
@@ -176,10 +176,10 @@ def _serve_in_fork(connection: socket.socket, sources: dict[str, str]) -> None:
         os._exit(0)
 
 
-def serve(greeting: dict[str, Any], sources: dict[str, str]) -> None:
+def serve(setup: dict[str, Any], sources: dict[str, str]) -> None:
     global on_gpu
-    on_gpu = greeting["gpu"]
-    for name in greeting["preload"]:
+    on_gpu = setup["gpu"]
+    for name in setup["preload"]:
         importlib.import_module(name)
     os.close(_memory_file(SHARED_BYTES))  # to fail now, when it is reported, as under `ulimit -f`
     gc.freeze()  # or a collection in a fork would copy every page
@@ -188,10 +188,10 @@ def serve(greeting: dict[str, Any], sources: dict[str, str]) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     os.write(CHANNEL, bytes(8))
     os.close(CHANNEL)
-    door = socket.socket(fileno=DOOR)
-    door.set_inheritable(False)
-    while (knock := socket.recv_fds(door, 1, 1))[0]:
-        for fd in knock[1]:
+    listener = socket.socket(fileno=LISTENER)
+    listener.set_inheritable(False)
+    while (message := socket.recv_fds(listener, 1, 1))[0]:
+        for fd in message[1]:
             connection = socket.socket(fileno=fd)
             connection.set_inheritable(False)
             if on_gpu:

@@ -1,4 +1,4 @@
-"""A request of ../shared_tensors.c: the user's `run`, and the tensors and numbers that it is called with."""
+"""A request of ../shared_tensors.c: the user's `run`, and its tensors and numbers."""
 
 import functools
 import inspect
@@ -118,7 +118,7 @@ class ScriptCall:
             raise self.refusal(files.describe(error)) from None  # `run` is not in the file
 
     def refusal(self, message: str) -> files.Refusal:
-        """At the line where `run` starts."""
+        """An error at the line where `run` starts."""
         code = getattr(inspect.unwrap(self.function), "__code__", None)
         if code is None or code.co_filename != self.name:
             return files.Refusal(f"{self.name}: {message}")

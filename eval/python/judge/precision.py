@@ -13,7 +13,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten, tree_map_only
 
-_PRODUCTS = """mm bmm addmm baddbmm addbmm mv addmv dot vdot convolution convolution_backward
+_GEMMS = """mm bmm addmm baddbmm addbmm mv addmv dot vdot convolution convolution_backward
     _trilinear""".split()
 _REDUCTIONS = """sum nansum mean prod cumsum cumprod linalg_vector_norm norm var std var_mean
     std_mean logsumexp _softmax _log_softmax _softmax_backward_data _log_softmax_backward_data
@@ -25,7 +25,7 @@ _PIECE = 1 << 21  # elements
 
 _HALVES = (torch.float16, torch.bfloat16)
 _WIDER = {
-    **{(name, dtype): torch.float32 for name in _PRODUCTS + _REDUCTIONS for dtype in _HALVES},
+    **{(name, dtype): torch.float32 for name in _GEMMS + _REDUCTIONS for dtype in _HALVES},
     **{(name, torch.float32): torch.float64 for name in _REDUCTIONS},
 }
 

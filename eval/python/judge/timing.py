@@ -68,7 +68,7 @@ class _Bench:
         return torch.compile(whole, dynamic=False)
 
     def first_run(self) -> Any:
-        """Also finds the inputs that a run changes."""
+        """Runs once, and finds the inputs that a run changes."""
         results = self.run()
         for slot, tensor, version in zip(self.call.inputs, self.inputs, self.versions):
             if slot.access == "inout" or tensor._version != version:

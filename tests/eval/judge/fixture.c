@@ -29,7 +29,7 @@ static void open_judge(void) {
   assert_ok((config.compiler = compiler_connect(compiler, &test_error)) >= 0);
   assert_ok(config.device = sim_open(NULL, &test_error));
   assert_ok(python = python_open(&python_arena, &(PythonConfig){0}, &test_error));
-  config.python = python_door(python);
+  config.python = python_socket(python);
   judge = judge_open(&config);
   atexit(close_judge);
 }

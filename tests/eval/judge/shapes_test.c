@@ -24,7 +24,7 @@ TEST(draws_the_smallest_first_and_each_axis_to_its_end) {
   const Problem *problem =
       problem_with("'a': {'max': 5000}, 'b': {'values': [24, 40, 56]}", "", "'a': 64, 'b': 40");
   InputSpecs draws = standard_cases(test_arena, problem, 1, false);
-  assert_string_equal(shape_spell(test_arena, problem, &draws.items[0].workload.shape),
+  assert_string_equal(shape_format(test_arena, problem, &draws.items[0].workload.shape),
                       "a = 1, b = 24");
   assert_true(has_value(draws, 0, 1025) && has_value(draws, 0, 4097) && has_value(draws, 0, 5000));
   assert_true(has_value(draws, 1, 40) && has_value(draws, 1, 56));
@@ -59,5 +59,5 @@ TEST(shrinking_keeps_alignment_and_oddness) {
       problem_with("'a': {'max': 4096}, 'b': {'max': 4096}", "", "'a': 1025, 'b': 768");
   Workload workload = problem->workloads.items[0];
   for (int i = 0; i < 3; i++) assert_true(workload_shrink(&workload, problem, NULL, NULL));
-  assert_string_equal(shape_spell(test_arena, problem, &workload.shape), "a = 257, b = 256");
+  assert_string_equal(shape_format(test_arena, problem, &workload.shape), "a = 257, b = 256");
 }

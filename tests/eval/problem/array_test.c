@@ -32,7 +32,7 @@ static const char *contents(const char *name, Str bytes, const char *key) {
   Array array;
   if (!array_parse(&array, test_arena, name, bytes, key, &test_error)) return NULL;
   Buffer out = {.arena = test_arena};
-  buffer_puts(&out, layout_spell(test_arena, array.layout.dims, array.layout.rank));
+  buffer_puts(&out, layout_format(test_arena, array.layout.dims, array.layout.rank));
   for (uint64_t i = 0; i < array.layout.count; i++) {
     double value;
     array_decode(&value, &array, i, 1);

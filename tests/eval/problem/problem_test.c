@@ -46,7 +46,7 @@ TEST(derives_axes_in_any_order) {
   assert_int_equal(value_in(problem, 0, "area").integer, 64);
   assert_int_equal(problem->axes.items[1].min, 4);
   assert_true(problem->axes.items[2].fixed && !problem->axes.items[0].fixed);
-  assert_string_equal(shape_spell(test_arena, problem, &problem->workloads.items[1].shape),
+  assert_string_equal(shape_format(test_arena, problem, &problem->workloads.items[1].shape),
                       "n = 16, k = 8");
 }
 

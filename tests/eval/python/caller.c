@@ -5,7 +5,7 @@ extern const EmbeddedFile test_modules[];
 PythonSession *start_session(Python **python, PythonConfig config) {
   assert_ok(*python = python_open(test_arena, &config, &test_error));
   assert_ok(python_start(*python, &test_error));
-  return python_session(test_arena, python_door(*python), test_modules);
+  return python_session(test_arena, python_socket(*python), test_modules);
 }
 
 const char *run_text(PythonSession *session, const char *text, double seconds) {

@@ -11,14 +11,14 @@
 
 enum { HARNESS_BLOCK = 256 };
 
-// For the kernels that move bytes. Each address is aligned to 16 bytes.
+// The arguments of the kernels that move bytes. Each address is aligned to 16 bytes.
 typedef struct {
   ON_DEVICE(unsigned char) to;
   ON_DEVICE(const unsigned char) from;
   unsigned long long size;
 } MoveArguments;
 
-// What a look at one buffer found. It starts as zeros.
+// What inspecting one buffer found. It starts as zeros.
 typedef struct {
   unsigned long long checksum;
   unsigned long long stray; // the offset of the last changed byte of slack, plus 1
@@ -45,7 +45,7 @@ typedef struct {
   ON_DEVICE(const unsigned char) before;
 } JudgedTensor;
 
-// For the kernels that compare. Each uses those fields that it needs.
+// The arguments of the kernels that compare. Each uses those fields that it needs.
 typedef struct {
   ON_DEVICE(unsigned) differs;      // two flags, at first 0: where `got` is finite, and where not
   ON_DEVICE(Magnitudes) magnitudes; // zeros at first

@@ -102,7 +102,7 @@ static bool take_array(Str *out, BenchWriter *w, Arena *scratch, BenchWorkload *
   if (array.dtype != argument->dtype || !has_shape(&array, w->definition, line, argument))
     return REFUSE(reader, input, "is %s %s in its file, which is not as the definition says",
                   dtype_info(array.dtype)->name,
-                  layout_spell(w->arena, array.layout.dims, array.layout.rank));
+                  layout_format(w->arena, array.layout.dims, array.layout.rank));
   *out = array_to_npy(w->arena, &array);
   return (w->data_bytes += out->size) <= MAX_DATA_BYTES ||
          REFUSE(reader, input, "takes the workloads' files past the limit of %zu MiB",
@@ -153,7 +153,8 @@ static bool write_workload(BenchWriter *w, cJSON *workload, BenchWorkload *line)
   return true;
 }
 
-// Of too many, an even spread is timed. Where no other shape is drawn, more are checked.
+// If there are too many workloads, an even spread is timed. Where no other shape is drawn, more are
+// checked.
 static bool writer_add_workloads(BenchWriter *w) {
   size_t count = w->definition->lines.count, timed = MIN(count, MAX_WORKLOADS);
   cJSON *workloads = cJSON_AddArrayToObject(w->root, "workloads");
@@ -342,7 +343,7 @@ static const char *value_of(const BenchDefinition *d, const BenchArgument *argum
   return text_format(d->arena, "_given[\"%s\"]", argument->name);
 }
 
-// As the definition's code takes it.
+// An input as the definition's code takes it.
 static const char *passed(const BenchDefinition *d, const BenchArgument *argument) {
   const char *type = dtype_is_float(argument->dtype) ? "float"
                      : argument->dtype == DTYPE_BOOL ? "bool"

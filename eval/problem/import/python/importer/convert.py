@@ -1,4 +1,4 @@
-"""From a file of PyTorch to the files of a problem. eval/problem/import/pytorch.c calls these in order."""
+"""From a file of PyTorch to the files of a problem. pytorch.c calls these in order."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def open_file(request: Json) -> None:
 
 
 def _drop_zero_gradients(made: Draft, findings: Findings) -> None:
-    """As of a bias before a normalisation: no kernel could match their rounding errors."""
+    """No kernel could match the rounding errors in the gradient of a bias before a norm."""
     kept = [item for item in made.outputs if made.names.of(item) not in findings.noise]
     if kept:
         made.outputs, findings.noise = kept, []

@@ -103,7 +103,7 @@ _MOVES = frozenset(
 
 
 def cost(name: str, given: Mapping[str, Any], tensors: list[torch.Tensor], made: Any) -> Cost:
-    """Of an operator that read `tensors`. Without a rule, one FLOP for each element."""
+    """The cost of an operator that read `tensors`. Without a rule, one FLOP for each element."""
     if name in _RULES:
         return _RULES[name](given, made)
     if name in _MOVES or not tensors:

@@ -42,6 +42,6 @@ def on_device(device: str) -> Iterator[None]:
 
 @contextmanager
 def without_weights() -> Iterator[None]:
-    """For code that looks at the tensors that it computes: only the others are on meta."""
+    """Puts only the weights on meta, for a constructor that looks at tensors that it computes."""
     with _Weightless():
         yield

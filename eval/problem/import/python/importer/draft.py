@@ -82,7 +82,7 @@ class Draft:
         return [self._size(index, item, dim) for dim in range(len(item.shape))]
 
     def _fan_in(self, index: int, item: Item) -> Term:
-        """It only scales a fill, so the file's own will do for one that has no expression."""
+        """A fan-in only scales a fill, so the file's own will do if it has no expression."""
         series = tuple(math.prod(found.items[index].fan_in) for _, found in self.samples)
         return (all(series) and self._fitter.fit(series)) or Term(math.prod(item.fan_in))
 
@@ -112,7 +112,7 @@ def _words(text: str) -> list[str]:
 
 
 def _pin_cause(space: Space, measure: Measure) -> None:
-    """Of the axes that a size follows, the shortest."""
+    """Pins the shortest of the axes that a size follows."""
     axes = sorted(space.axes, key=lambda axis: axis.high)
     traces = ((axis, space.trace({axis: axis.low})) for axis in axes)
     causes = (a for a, found in traces if found and measure(found) != measure(space.original))

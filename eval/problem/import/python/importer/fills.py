@@ -16,7 +16,7 @@ Fill = dict[str, Any]
 
 @dataclass(frozen=True)
 class Recipe:
-    """For the float arguments that the file draws plainly. With no fields set, the judge's own
+    """How to fill the float arguments that the file draws plainly. By default the judge's own
     distributions take the place of `rand` and `randn`."""
 
     as_in_file: bool = False

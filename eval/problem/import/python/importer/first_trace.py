@@ -42,7 +42,7 @@ def _trace_or_refuse(model_file: ModelFile, backward: bool) -> Trace:
 
 
 def first_trace(model_file: ModelFile, backward: bool) -> Trace:
-    """Also switches off dropout: the modules that draw random numbers leave training mode."""
+    """Traces without dropout: the modules that draw random numbers leave training mode."""
     first = _trace_or_refuse(model_file, backward=False)
     model_file.eval_classes = sorted({op.random_module for op in first.ops if op.random_module})
     return _trace_or_refuse(model_file, backward) if model_file.eval_classes or backward else first

@@ -74,7 +74,7 @@ def _is_sparse(tensor: torch.Tensor) -> bool:
 
 
 def find(samples: list[Sample], averaging: float, noise: list[str]) -> Flaw | None:
-    """The worst flaw. At the real shape, an output may be the mean of `averaging` times more values."""
+    """The worst flaw. At the real shape, an output may average `averaging` times more values."""
     inputs, answer = samples[0]
     every = [tensor.float() for _, outputs in samples for tensor in outputs.values()]
     draws = [[outputs[name] for _, outputs in samples] for name in answer if name not in noise]

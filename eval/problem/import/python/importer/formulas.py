@@ -56,7 +56,7 @@ _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.m
 
 
 def evaluate(expression: float | str, names: Mapping[str, float]) -> Any:
-    """Of an expression that the importer wrote, as problem.json means it."""
+    """The value of an expression that the importer wrote, as problem.json means it."""
 
     def value(node: Any) -> Any:
         if isinstance(node, ast.Call):
@@ -81,7 +81,7 @@ def _format_stairs(name: str, slope: int, shift: int, divisor: int) -> str:
 
 
 def _stairs(axis: Axis, pairs: list[tuple[int, int]], certain: bool) -> str | None:
-    """As the size after a convolution. If `certain`, the samples must leave no other such."""
+    """Fits a size like a convolution's output. If `certain`, no other may fit the samples."""
     (x0, y0), (x1, y1) = pairs[0], pairs[-1]
     for divisor in range(1, LARGEST_DIVISOR + 1):
         slope = max(round(divisor * (y1 - y0) / (x1 - x0)), 1)
@@ -138,7 +138,7 @@ class Fitter:
         return None
 
     def _sum(self, series: Series) -> Term | None:
-        """Of multiples of axes, as in a concatenation."""
+        """Fits a sum of multiples of axes, as in a concatenation."""
         rows = torch.tensor([*self.axes.values(), (1,) * len(series)], dtype=torch.float64).T
         solution = torch.linalg.pinv(rows) @ torch.tensor(series, dtype=torch.float64)
         *counts, rest = map(round, solution.tolist())

@@ -80,7 +80,7 @@ class ModelFile:
             return self._made_by("get_inputs", model.forward)
 
     def run(self, sizes: Sizes) -> None:
-        """On the CPU, whose kernels check more than the meta device's."""
+        """Runs the model on the CPU, whose kernels check more than the meta device's."""
         self.resize(sizes, "cpu")
         model = self.model("cpu")
         arguments = self.arguments(model, "cpu")

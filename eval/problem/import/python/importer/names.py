@@ -52,7 +52,7 @@ class Names:
         return self._tensors[item.key]
 
     def name_axis(self, axis: Axis, first_use: str) -> None:
-        """As the file calls it, or else after the first dimension that it is."""
+        """Names an axis as the file does, or else after the first dimension that it is."""
         own = next((each.name for each, n in axis.literals.items() if n == 1 and each.name), "")
         is_usable = own.isascii() and own not in ("", "size", *_RESERVED_BY_WORKLOADS)
         axis.name = self.claim(own if is_usable and own not in self._taken else first_use)

@@ -29,7 +29,7 @@ def tensors(value: Any) -> list[torch.Tensor]:
 
 
 def rebuilt(value: Any, replace: Callable[[Path, Any], Any], path: Path = ()) -> Any:
-    """The same nesting, in plain containers, with each leaf replaced."""
+    """A value with the same nesting, in plain containers, with each leaf replaced."""
     if isinstance(value, dict):
         return {key: rebuilt(item, replace, (*path, key)) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

@@ -110,5 +110,5 @@ class Prober:
         return bool(found and found.elements <= QUICK_ELEMENTS and found.flops <= QUICK_FLOPS)
 
     def works(self, point: Point) -> bool:
-        """On the meta device, and on the CPU too if that is quick."""
+        """Tries a shape on the meta device, and on the CPU too if that is quick."""
         return bool(self.trace(point)) and (not self.is_quick(point) or self._runs(point))

@@ -74,7 +74,7 @@ def problem_json(draft: Draft, recipe: fills.Recipe, exact: bool = False) -> Jso
 
 
 def pretty(problem: Json) -> str:
-    """With a line for each axis and each tensor."""
+    """The JSON text, with a line for each axis and each tensor."""
 
     def compact(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)

@@ -18,7 +18,7 @@ NAMED_STEPS = 4
 
 
 def _times(model_file: ModelFile, found: Trace, request: Json) -> tuple[Times, bool]:
-    """And whether they are measured, which takes a PyTorch that can use and profile the GPU."""
+    """The times, and whether they are measured, which takes a PyTorch that can profile the GPU."""
     gpu = request.get("gpu")
     if gpu and times.open_gpu(gpu) and (taken := times.measured(model_file, found, gpu)):
         return taken, True
@@ -54,7 +54,7 @@ def _part(model_file: ModelFile, found: Trace, same: list[Chain], request: Json)
 
 
 def rank(request: Json) -> dict[str, Any]:
-    """Of the file that convert.open_file has opened."""
+    """Ranks the file that convert.open_file has opened."""
     model_file, found = convert.opened
     taken, is_measured = _times(model_file, found, request)
     alike: dict[str, list[Chain]] = defaultdict(list)

@@ -95,7 +95,7 @@ class Space(Prober):
         return points
 
     def _points(self, count: int) -> list[Point]:
-        """With each axis's first `count` values, in an order of its own."""
+        """Shapes with each axis's first `count` values, in an order of its own."""
         rng = random.Random(0)
         points = [self.lowest, self.highest, *self._coincidences()]
         orders = {axis: rng.sample(range(count), count) for axis in self.axes}

@@ -48,7 +48,7 @@ def _maker(draft: Draft, items: list[Item]) -> tuple[list[str], list[str]]:
 
 
 def _seeding(draft: Draft) -> list[str]:
-    """Of the generators besides PyTorch's that get_inputs may draw from."""
+    """Statements that seed the generators besides PyTorch's that get_inputs may draw from."""
     model_file = draft.space.model_file
     names = {name for each in model_file.script.needed("get_inputs") for name in each.reads}
     modules = {

@@ -112,7 +112,7 @@ class _Tracer:
         return item
 
     def _is_variable(self, name: str, tensor: torch.Tensor, changed: bool) -> bool:
-        """Not so a mask or a table that the constructor computes: it is part of the function."""
+        """Whether state is an input. A mask or a table that the constructor computes is not."""
         value = self.before.get(storage(tensor))
         is_buffer = name in self.buffers and tensor.is_floating_point()
         drawn = value is not None and (value.random or (is_buffer and value.draw is not None))

@@ -19,7 +19,7 @@ _OVERWRITERS = ("copy_", "fill_", "zero_", "uniform_", "normal_", "bernoulli_")
 
 
 def storage(tensor: torch.Tensor) -> int:
-    """The same for a tensor and its views."""
+    """A number that a tensor shares with its views."""
     return tensor.untyped_storage()._cdata
 
 
@@ -68,7 +68,7 @@ class Op:
 
 @cache
 def _schema(func: Any) -> tuple[str, list[str], list[str], bool]:
-    """Its name, its arguments, those that it writes, and whether it returns a view."""
+    """An operator's name, its arguments, those that it writes, and whether it returns a view."""
     arguments, name = func._schema.arguments, func.overloadpacket.__name__
     written = [each.name for each in arguments if each.alias_info and each.alias_info.is_write]
     aliases = any(each.alias_info for each in func._schema.returns) or name == "_unsafe_view"

@@ -17,7 +17,7 @@ _STAND_INS = {"view": "reshape"}  # a problem's inputs may be laid out otherwise
 
 
 def _function(call: Call) -> str | None:
-    """Its full name. One that works in place has that of its twin, which does not."""
+    """The function's full name; for an in-place one, that of its out-of-place form."""
     name = resolve_name(call.func) or f"torch.{getattr(call.func, '__name__', '?')}"
     if isinstance(call.func, (torch._ops.OpOverload, torch._ops.OpOverloadPacket)):
         return f"torch.ops.{name}"

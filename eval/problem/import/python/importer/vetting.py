@@ -90,12 +90,12 @@ class _Vetting:
         return flaws.find(samples, averaging, flaws.noise(run, samples[0]))
 
     def key(self, recipe: fills.Recipe) -> str:
-        """The same for recipes that give the same inputs."""
+        """A text that is equal for recipes that give the same inputs."""
         maker = structure.inputs(self.draft, recipe, self.templates)
         return f"{problem_json(self.draft, recipe)} {maker}"
 
     def flaw(self, recipe: fills.Recipe) -> Flaw | None:
-        """At the longer shape. The shorter one is enough to see that a function is trivial."""
+        """The flaw at the longer shape. The shorter one is enough to show NaN or zeros."""
         key = self.key(recipe)
         if key not in self._flaws:
             flaw = self._flaw_at(recipe, self.small)
