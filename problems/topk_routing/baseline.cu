@@ -1,5 +1,5 @@
 // One warp a token. It copies the logits to shared memory, and `top` times finds the largest by
-// shuffles and strikes it out. Lane i keeps the ith choice.
+// shuffles and strikes it out with a NaN, since a logit may be -inf. Lane i keeps the ith choice.
 // @launch route<<<cdiv(tokens, 4), dim3(32, 4)>>>(logits, chosen, gates, tokens, experts, top)
 #include <cuda_bf16.h>
 
@@ -15,15 +15,15 @@ __global__ void route(const __nv_bfloat16 *logits, int *chosen, float *gates, in
 
   for (int i = 0; i < top; i++) {
     float best = -INFINITY;
-    int expert = 0;
+    int expert = MOST_EXPERTS;
     for (int e = lane; e < experts; e += 32)
-      if (row[e] > best) best = row[e], expert = e;
+      if (row[e] > best || (row[e] == best && e < expert)) best = row[e], expert = e;
     for (int offset = 16; offset > 0; offset /= 2) {
       float other = __shfl_xor_sync(~0u, best, offset);
       int its = __shfl_xor_sync(~0u, expert, offset);
       if (other > best || (other == best && its < expert)) best = other, expert = its;
     }
-    if (lane == expert % 32) row[expert] = -INFINITY;
+    if (lane == expert % 32) row[expert] = NAN;
     if (lane == i) kept = best, chosen[t * top + i] = expert;
   }
 

@@ -42,7 +42,9 @@ def is_structured(item: Item) -> bool:
 
 def is_varied(item: Item, recipe: Recipe) -> bool:
     is_plain = item.role == "argument" and item.dtype.is_floating_point
-    return is_plain and item.draw is not None and (recipe.varied or item.draw.varied)
+    if not is_plain or item.draw is None:
+        return False
+    return recipe.varied or (item.draw.varied and recipe != Recipe())
 
 
 def ignored_label(item: Item) -> int | None:

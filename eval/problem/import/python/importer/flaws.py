@@ -54,7 +54,7 @@ def _scale(values: torch.Tensor) -> float:
     return _rms(values)
 
 
-def _is_close(got: torch.Tensor, want: torch.Tensor) -> bool:
+def is_close(got: torch.Tensor, want: torch.Tensor) -> bool:
     if got.numel() != want.numel():
         return False
     values = _finite(want)
@@ -83,7 +83,7 @@ def find(samples: list[Sample], averaging: float, noise: list[str]) -> Flaw | No
         Flaw.NAN: lambda: any(tensor.isnan().any() for tensor in every),
         Flaw.ZEROS: lambda: not any(each.float().any() for tensors in draws for each in tensors),
         Flaw.CONSTANT: lambda: all(_is_constant(tensors, averaging) for tensors in draws),
-        Flaw.COPY: lambda: all(any(_is_close(x, y) for x in inputs.values()) for y in firsts),
+        Flaw.COPY: lambda: all(any(is_close(x, y) for x in inputs.values()) for y in firsts),
         Flaw.INFINITE: lambda: any(tensor.isinf().any() for tensor in every),
         Flaw.SPARSE: lambda: all(map(_is_sparse, firsts)),
         Flaw.TINY: lambda: all(tensor.float().abs().max() < LOOSE_ATOL for tensor in firsts),
@@ -116,6 +116,6 @@ def unused(runner: Runner, first: Sample, noisy: list[str]) -> list[str]:
         if torch.equal(values, inputs[name]):
             return True  # as far as can be told
         other = runner.answer(inputs | {name: values})
-        return not all(_is_close(other[out], answer[out]) for out in answer if out not in noisy)
+        return not all(is_close(other[out], answer[out]) for out in answer if out not in noisy)
 
     return [name for name, values in runner.draw(99).items() if not matters(name, values)]

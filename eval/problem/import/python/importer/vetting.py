@@ -27,6 +27,7 @@ MOST = Budget(1 << 25, 1 << 33)  # a model whose smallest shape is past this is 
 ALL_RUNS = Budget(1 << 28, 1 << 34)  # for trying each input in turn
 REDUCTION = 16
 LEAST_BATCH = 4
+FEW_OUTPUT_ELEMENTS, JUDGE_SCALE = 64, 2**0.25  # as in eval/judge/cases/input_spec.c
 
 
 @dataclass
@@ -65,6 +66,18 @@ def _reduction(draft: Draft, point: Point) -> float:
     return max(sizes) / sum(math.prod(item.shape) for item in judged)
 
 
+def _scaled_sample(run: runner.Runner, first: flaws.Sample) -> flaws.Sample | None:
+    """The judge varies the scale of its own distributions where the outputs are few, which spares
+    an inputs.py. This is the sample at another scale, if that changes the outputs."""
+    inputs, answer = first
+    free = [name for name, tensor in run.problem["inputs"].items() if "fill" not in tensor]
+    if not free or sum(tensor.numel() for tensor in answer.values()) > FEW_OUTPUT_ELEMENTS:
+        return None
+    other = run.answer(inputs | {name: inputs[name] * JUDGE_SCALE for name in free})
+    same = all(flaws.is_close(other[name], answer[name]) for name in answer)
+    return None if same else ({}, other)
+
+
 class _Vetting:
     def __init__(self, draft: Draft, templates: Templates) -> None:
         self.draft, self.templates = draft, templates
@@ -86,6 +99,8 @@ class _Vetting:
         is_few = sum(tensor.numel() for tensor in samples[0][1].values()) < 16
         samples += [({}, run.answer(run.draw(seed))) for seed in range(1, 5 if is_few else 1)]
         is_varied = any(fills.is_varied(item, recipe) for item in self.draft.inputs)
+        if scaled := _scaled_sample(run, samples[0]):
+            samples, is_varied = [*samples, scaled], True
         averaging = 1 if is_varied else max(self.whole / _reduction(self.draft, point), 1)
         return flaws.find(samples, averaging, flaws.noise(run, samples[0]))
 

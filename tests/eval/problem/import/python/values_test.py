@@ -181,10 +181,15 @@ def test_a_degenerate_problem_gets_better_inputs(forward: str, words: str, fill:
     assert problem.fill("x") == fill and problem["allow"] is None
 
 
-def test_the_mean_of_a_billion_values_differs_from_round_to_round() -> None:
-    run = imported(module("return x.square().mean()", "torch.rand(32768, 32768)")).at()
+def test_a_mean_that_follows_the_judges_scale_needs_no_inputs_file() -> None:
+    problem = imported(module("return x.square().mean()", "torch.rand(32768, 32768)"))
+    assert "inputs.py" not in problem.files and problem["allow"] is None
+
+
+def test_any_other_mean_of_a_billion_values_differs_from_case_to_case() -> None:
+    run = imported(module("return (x > 0).float().mean()", "torch.rand(32768, 32768)")).at()
     means = [float(run.answer(run.draw(seed))["out"]) for seed in range(6)]
-    assert max(means) > 1.3 * min(means)
+    assert max(means) > 1.1 * min(means)
 
 
 @pytest.mark.parametrize(
