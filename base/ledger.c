@@ -101,20 +101,22 @@ bool ledger_record(const char *folder, const char *name, Error *err) {
   return ok;
 }
 
-static const char *free_name_beside(Arena *arena, const char *path) {
+const char *ledger_name_for_edits(Arena *arena, const char *path) {
   const char *extension = strrchr(path_name(path), '.');
   if (!extension || extension == path_name(path)) extension = strchr(path, '\0');
+  struct stat status;
   for (int number = 1;; number++) {
-    const char *other = text_format(arena, "%.*s.kept-%d%s", STR_ARG(str_between(path, extension)),
-                                    number, extension);
-    if (!file_exists(other)) return other;
+    const char *other =
+        text_format(arena, "%.*s" EDITED_MARK "%s%s", STR_ARG(str_between(path, extension)),
+                    number > 1 ? text_format(arena, "-%d", number) : "", extension);
+    if (lstat(other, &status) != 0) return other;
   }
 }
 
 bool ledger_write_keeping(const char **kept, Arena *arena, const char *path, Str content,
                           Error *err) {
   const char *folder = path_folder(arena, path), *name = path_name(path);
-  *kept = ledger_may_replace(folder, name, content) ? NULL : free_name_beside(arena, path);
+  *kept = ledger_may_replace(folder, name, content) ? NULL : ledger_name_for_edits(arena, path);
   Str old;
   return (!*kept ||
           (file_read(&old, arena, path, LARGEST_FILE, err) && file_write(*kept, old, err))) &&

@@ -15,7 +15,12 @@ bool ledger_write(const char *folder, const char *name, Str content, Error *err)
 // Records a file that the caller has just written piece by piece.
 bool ledger_record(const char *folder, const char *name, Error *err);
 
-// Writes the file after saving one that would be lost beside it, as NAME.kept-N.EXTENSION. `*kept`
-// is that path, for the caller to tell the user, or NULL.
+#define EDITED_MARK ".edited"
+
+// A free name under which to keep a user's file: best.edited.cu, then best.edited-2.cu.
+const char *ledger_name_for_edits(Arena *arena, const char *path);
+
+// Writes the file, after copying one that would be lost to such a name. `*kept` is that name, for
+// the caller to tell the user, or NULL.
 bool ledger_write_keeping(const char **kept, Arena *arena, const char *path, Str content,
                           Error *err);

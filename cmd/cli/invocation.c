@@ -30,9 +30,9 @@ bool invocation_save(Invocation *invocation, const char *path, Str content, Erro
   const char *kept;
   if (!ledger_write_keeping(&kept, invocation->arena, path, content, err)) return false;
   if (kept)
-    invocation_tell(invocation, text_format(invocation->arena,
-                                            "%s was not as kernelite left it, so it is kept as %s",
-                                            path, kept));
+    invocation_tell(
+        invocation,
+        text_format(invocation->arena, "%s may hold your edits, so it is kept as %s", path, kept));
   return true;
 }
 

@@ -24,8 +24,7 @@ static bool replace_from(Templates *templates, Arena *arena, const char *folder,
   size_t replaced = 0;
   for (size_t i = 0; i < files.count; i++) {
     const char *name = files.items[i], *path = path_join(arena, folder, name);
-    if (!text_ends_with(name, ".md") || text_equal(name, "README.md") ||
-        strstr(name, OUTPUT_EDITED))
+    if (!text_ends_with(name, ".md") || text_equal(name, "README.md") || strstr(name, EDITED_MARK))
       continue;
     if (!embedded_text(prompt_files, name)) return refuse_file(arena, path, err);
     Source source = {path, file_read_text(arena, path, MAX_TEMPLATE_BYTES, err)};

@@ -28,14 +28,14 @@ typedef struct {
   double stalled; // replies since the last real gain
   const Candidate *elites[CELL_COUNT];
   size_t elite_count;
-} Selection;
+} ParentChoice;
 
-static bool uses(const Selection *selection, Mechanism mechanism) {
+static bool uses(const ParentChoice *selection, Mechanism mechanism) {
   return config_uses(selection->config, mechanism);
 }
 
 // Some weight must be above 0.
-static size_t draw(Selection *selection, const double *weights, size_t count) {
+static size_t draw(ParentChoice *selection, const double *weights, size_t count) {
   double total = 0;
   for (size_t i = 0; i < count; i++) total += weights[i];
   double left = rng_unit(&selection->rng) * total;
@@ -45,13 +45,13 @@ static size_t draw(Selection *selection, const double *weights, size_t count) {
   return drawn;
 }
 
-static void apply_bandit(const Selection *selection, double *weights, const Arm *arms,
+static void apply_bandit(const ParentChoice *selection, double *weights, const Arm *arms,
                          size_t count) {
   double cost_weight = isfinite(selection->config->max_cost) ? 0.9 : 0.5;
   if (uses(selection, MECHANISM_BANDIT)) bandit_weigh(weights, arms, count, cost_weight);
 }
 
-static const Model *choose_model(Selection *selection, int64_t number) {
+static const Model *choose_model(ParentChoice *selection, int64_t number) {
   const SearchConfig *config = selection->config;
   const Population *population = selection->population;
   // Each gets a turn first, which also finds a wrong key or name at once.
@@ -68,7 +68,7 @@ static const Model *choose_model(Selection *selection, int64_t number) {
   return &config->models[draw(selection, weights, config->model_count)];
 }
 
-static Origin choose_operator(Selection *selection, bool can_repair) {
+static Origin choose_operator(ParentChoice *selection, bool can_repair) {
   bool has_parent = selection->elite_count > 0;
   bool may_restart = !selection->warming_up && uses(selection, MECHANISM_ARCHIVE);
   const bool possible[OPERATOR_COUNT] = {
@@ -84,19 +84,19 @@ static Origin choose_operator(Selection *selection, bool can_repair) {
   return (Origin)draw(selection, weights, OPERATOR_COUNT);
 }
 
-static Hints hints_from(const Selection *selection, const Candidate *parent) {
+static Hints hints_from(const ParentChoice *selection, const Candidate *parent) {
   const Population *population = selection->population;
   if (!parent || !candidate_works(parent) || !uses(selection, MECHANISM_MOVES)) return (Hints){0};
   return moves_hints(&population->moves, &population->archive, parent->outcome.cell);
 }
 
 // While the best kernel keeps improving the search stays with it; as it stalls, others get turns.
-static double pressure(const Selection *selection) {
+static double pressure(const ParentChoice *selection) {
   return RANK_PRESSURE / (1 + selection->stalled / PRESSURE_HALF_LIFE);
 }
 
 // Fitness goes by rank, since speedups may span 10% on one problem and a hundredfold on another.
-static double parent_weight(const Selection *selection, size_t rank) {
+static double parent_weight(const ParentChoice *selection, size_t rank) {
   const Candidate *elite = selection->elites[rank];
   double weight = pow((double)rank + 1, -pressure(selection));
   if (uses(selection, MECHANISM_CURIOSITY))
@@ -105,7 +105,7 @@ static double parent_weight(const Selection *selection, size_t rank) {
   return hints.count ? weight * (1 + hints.items[0].strength) : weight;
 }
 
-static const Candidate *choose_parent(Selection *selection, const Candidate *other_than) {
+static const Candidate *choose_parent(ParentChoice *selection, const Candidate *other_than) {
   double weights[CELL_COUNT];
   for (size_t rank = 0; rank < selection->elite_count; rank++)
     weights[rank] = selection->elites[rank] == other_than ? 0 : parent_weight(selection, rank);
@@ -113,7 +113,7 @@ static const Candidate *choose_parent(Selection *selection, const Candidate *oth
 }
 
 // Plans compete with a request that names no plan, so those that the search has outgrown fade.
-static const Plan *choose_plan(Selection *selection) {
+static const Plan *choose_plan(ParentChoice *selection) {
   const PlanTree *tree = &selection->population->plans;
   if (!uses(selection, MECHANISM_PLANS)) return NULL;
   double fresh = plan_promise(&(Plan){.base = selection->elites[0]});
@@ -126,7 +126,7 @@ static const Plan *choose_plan(Selection *selection) {
 
 // A plan goes on from its best try, even one that the archive had no use for. An untried one is
 // applied to the best kernel of the kind that it was meant for.
-static const Candidate *plan_parent(Selection *selection, const Plan *plan) {
+static const Candidate *plan_parent(ParentChoice *selection, const Plan *plan) {
   if (plan->best && candidate_works(plan->best)) return plan->best;
   if (!plan->base || !uses(selection, MECHANISM_ARCHIVE)) return selection->elites[0];
   const Candidate *elite =
@@ -134,7 +134,7 @@ static const Candidate *plan_parent(Selection *selection, const Plan *plan) {
   return elite ? elite : selection->elites[0];
 }
 
-static void choose_parents(Lineage *lineage, Selection *selection) {
+static void choose_parents(Lineage *lineage, ParentChoice *selection) {
   const Plan *plan = lineage->origin == ORIGIN_CROSSOVER ? NULL : choose_plan(selection);
   lineage->plan = plan ? plan->id : 0;
   lineage->parents[0] = plan ? plan_parent(selection, plan) : choose_parent(selection, NULL);
@@ -142,7 +142,7 @@ static void choose_parents(Lineage *lineage, Selection *selection) {
     lineage->parents[1] = choose_parent(selection, lineage->parents[0]);
 }
 
-static int choose_guidance(Selection *selection, bool to_revise) {
+static int choose_guidance(ParentChoice *selection, bool to_revise) {
   const Guidebook *book = &selection->population->guidebook;
   if (!uses(selection, MECHANISM_GUIDANCE)) return selection->population->guidebook.base->id;
   if (to_revise) return guidebook_best(book)->id;
@@ -163,12 +163,12 @@ static const Candidate *to_repair(const Population *population, const Candidates
 }
 
 // Breeding apart halves the pace, which is worth it only once gains have stopped.
-static int choose_island(const Selection *selection, int64_t number) {
+static int choose_island(const ParentChoice *selection, int64_t number) {
   bool apart = uses(selection, MECHANISM_ISLANDS) && uses(selection, MECHANISM_ARCHIVE);
   return apart && selection->stalled >= ISLAND_STALL ? (int)(number % ISLAND_COUNT) : EVERY_ISLAND;
 }
 
-static void gather_elites(Selection *selection, int island) {
+static void gather_elites(ParentChoice *selection, int island) {
   const Population *population = selection->population;
   if (selection->config->samples) return;
   const Archive *archive = &population->archive;
@@ -183,11 +183,11 @@ RequestSpec select_request(const Population *population, const SearchConfig *con
                            const RequestSlot *slot) {
   int64_t number = slot->number;
   int64_t found_at = population->milestone ? population->milestone->spent.replies : 0;
-  Selection selection = {.population = population,
-                         .config = config,
-                         .rng = {seed_for(slot->seed, SEED_REQUEST, number)},
-                         .warming_up = number < WARM_UP,
-                         .stalled = (double)(slot->replies - found_at)};
+  ParentChoice selection = {.population = population,
+                            .config = config,
+                            .rng = {seed_for(slot->seed, SEED_REQUEST, number)},
+                            .warming_up = number < WARM_UP,
+                            .stalled = (double)(slot->replies - found_at)};
   RequestSpec spec = {.lineage.island = choose_island(&selection, number),
                       .in_flight = (int)(number - slot->replies)};
   Lineage *lineage = &spec.lineage;

@@ -7,20 +7,11 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/ledger.h"
 
 static bool is_taken(const char *path) {
   struct stat status;
   return lstat(path, &status) == 0;
-}
-
-static const char *free_name(Arena *arena, const char *path) {
-  const char *extension = strrchr(path, '.');
-  for (int number = 1;; number++) {
-    const char *name =
-        text_format(arena, "%.*s" OUTPUT_EDITED "%s%s", (int)(extension - path), path,
-                    number > 1 ? text_format(arena, "-%d", number) : "", extension);
-    if (!is_taken(name)) return name;
-  }
 }
 
 bool output_write(const char **notice, Arena *arena, const char *path, const char *text,
@@ -33,7 +24,7 @@ bool output_write(const char **notice, Arena *arena, const char *path, const cha
                  file_read(&held, arena, path, GIB, &unreadable);
   if (is_read && text && str_is(held, text)) return true;
   if (is_taken(path) && !(is_read && is_ours(context, held))) {
-    const char *kept = free_name(arena, path);
+    const char *kept = ledger_name_for_edits(arena, path);
     if (rename(path, kept) != 0) return FAIL_ERRNO(err, "cannot rename %s to %s", path, kept);
     *notice = text_format(arena, "%s may hold your edits, so it is kept as %s", path, kept);
   }

@@ -4,10 +4,7 @@
 // renamed, as best.cu to best.edited.cu or best.edited-2.cu, and `*notice` then tells the user so.
 #pragma once
 
-#include "base/error.h"
-#include "base/str.h"
-
-#define OUTPUT_EDITED ".edited"
+#include "base/ledger.h"
 
 // Whether kernelite wrote a file with this content.
 typedef bool OutputTest(const void *context, Str content);

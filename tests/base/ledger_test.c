@@ -12,7 +12,7 @@ static const char *write_keeping(const char *path, const char *content) {
 TEST(only_an_untouched_file_of_ours_is_replaced_without_a_copy) {
   const char *folder = test_folder(), *path = test_write(folder, "best.cu", "mine");
   const char *first = write_keeping(path, "one");
-  assert_string_equal(path_name(first), "best.kept-1.cu");
+  assert_string_equal(path_name(first), "best.edited.cu");
   assert_null(write_keeping(path, "two"));
   assert_null(write_keeping(path, "three"));
   test_write(folder, "best.cu", "edited");

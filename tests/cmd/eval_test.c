@@ -58,8 +58,8 @@ TEST(tune_saves_the_best_values_as_defaults) {
 TEST(tune_keeps_a_file_of_the_users_that_it_replaces) {
   const char *folder = test_folder(), *out = test_write(folder, "tuned.cu", "mine");
   assert_contains(log_of(RUN("tune", AFFINE, KERNEL("good"), "--out", out, ON_SIM), 0),
-                  "tuned.kept-1.cu");
-  assert_string_equal(test_read(path_join(test_arena, folder, "tuned.kept-1.cu")), "mine");
+                  "tuned.edited.cu");
+  assert_string_equal(test_read(path_join(test_arena, folder, "tuned.edited.cu")), "mine");
 }
 
 TEST(tune_saves_no_rejected_kernel) {

@@ -24,10 +24,10 @@ static Str write_job_message(QueueClient *client, PendingJob *pending, const Job
     PendingBlob blob = pending_blob(encoded->message);
     encoded->label = arena_copy(&encoded->arena, &blob, sizeof blob);
   }
-  Payload body = {.bytes = job_encode(&pending->arena, job, false)};
+  InlineOrBlob body = {.bytes = job_encode(&pending->arena, job, false)};
   if (body.bytes.size > INLINE_LIMIT) {
     pending->job = pending_blob(body.bytes);
-    body = (Payload){str_of(""), pending->job.name};
+    body = (InlineOrBlob){str_of(""), pending->job.name};
   }
   JobMessage order = {link_id(client->link),
                       pending->number,
@@ -130,7 +130,7 @@ static void hand_to(PendingJob *pending, const WorkerReport *report) {
 }
 
 static bool read_outcome(JobOutcome *out, Arena *arena, QueueClient *client,
-                         const PendingJob *pending, Payload body, Error *err) {
+                         const PendingJob *pending, InlineOrBlob body, Error *err) {
   Arena scratch = {0};
   bool ok =
       (!body.stored.size || blob_get(&body.bytes, &scratch, client->link, body.stored, err)) &&

@@ -72,7 +72,7 @@ static bool read_blob(BlobName *out, const cJSON *json, const char *key) {
          (READ_HEX(out->digest, blob, "digest") && out->size && out->size <= MESSAGE_LIMIT);
 }
 
-static bool read_body(Payload *out, Arena *arena, const cJSON *json, Str message) {
+static bool read_body(InlineOrBlob *out, Arena *arena, const cJSON *json, Str message) {
   Str body = envelope_body(message);
   out->bytes = (Str){arena_copy(arena, body.data, body.size), body.size};
   return read_blob(&out->stored, json, "stored");

@@ -33,7 +33,7 @@ bool blob_name_equal(BlobName a, BlobName b);
 typedef struct {
   Str bytes;
   BlobName stored; // in place of the bytes, if it has a size
-} Payload;
+} InlineOrBlob;
 
 // What a worker's pool must have been opened with.
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
   bool fresh;
   PoolSetup setup;
   BlobName problem;
-  Payload job; // as job_encode gives it
+  InlineOrBlob job; // as job_encode gives it
 } JobMessage;
 
 Str job_message_encode(Arena *arena, const JobMessage *order);
@@ -74,7 +74,7 @@ typedef struct {
   uint64_t step; // counts the claim's changes, to tell one from a repeat
   char name[64]; // the worker's
   double beat;
-  Payload body;
+  InlineOrBlob body;
 } WorkerReport;
 
 Str report_encode(Arena *arena, const WorkerReport *report);

@@ -11,7 +11,7 @@ enum { MAX_MISSES = 6 };
 // A silent client keeps a slot for one lease. Work that has begun is kept for this many.
 enum { LEASES_OF_GRACE = 6 };
 
-static void report(Worker *worker, WorkerJob *held, WorkerReportKind kind, Payload body) {
+static void report(Worker *worker, WorkerJob *held, WorkerReportKind kind, InlineOrBlob body) {
   WorkerReport report = {kind,         {worker->info.id, held->number}, held->order.number,
                          ++held->step, .beat = worker->info.beat,       .body = body};
   memcpy(report.name, worker->info.name, sizeof report.name);
@@ -47,7 +47,7 @@ static void drop(Worker *worker, WorkerJob *held) {
 }
 
 static void give_notice(Worker *worker, WorkerJob *held) {
-  if (!held->unwanted) report(worker, held, REPORT_RETURNED, (Payload){.bytes = str_of("")});
+  if (!held->unwanted) report(worker, held, REPORT_RETURNED, (InlineOrBlob){.bytes = str_of("")});
 }
 
 void worker_job_hand_back(Worker *worker, WorkerJob *held) {
@@ -79,7 +79,7 @@ void worker_job_begin(Worker *worker, const LinkMessage *order) {
   held->to_client = (HeartbeatMessage){link_subject(arena, held->order.client, REPORT_TOPIC),
                                        .reply = link_subject(arena, worker->info.id, topic)};
   heartbeat_add(worker->heartbeat, &held->to_broker);
-  report(worker, held, REPORT_HOLDING, (Payload){.bytes = str_of("")});
+  report(worker, held, REPORT_HOLDING, (InlineOrBlob){.bytes = str_of("")});
 }
 
 void worker_jobs_take_answer(Worker *worker, const LinkMessage *received) {
@@ -116,24 +116,24 @@ void worker_job_lack(Worker *worker, WorkerJob *held, BlobName name, const Error
   held->misses += link_is_up(worker->link);
   if (held->misses == MAX_MISSES) return worker_job_fail(worker, held, why);
   held->stage = WORKER_JOB_ASKING;
-  report(worker, held, REPORT_LACKING, (Payload){str_of(""), name});
+  report(worker, held, REPORT_LACKING, (InlineOrBlob){str_of(""), name});
 }
 
-static bool store_if_large(Payload *body, Link *link, Error *err) {
+static bool store_if_large(InlineOrBlob *body, Link *link, Error *err) {
   Str bytes = body->bytes;
   if (bytes.size <= INLINE_LIMIT) return true;
-  *body = (Payload){str_of(""), blob_name(bytes)};
+  *body = (InlineOrBlob){str_of(""), blob_name(bytes)};
   return blob_put(link, body->stored, bytes, err);
 }
 
 void worker_job_finish(Worker *worker, WorkerJob *held, const JobOutcome *outcome) {
   if (held->unwanted) return end(worker, held, JOB_TAKEN);
-  Payload body = {.bytes = outcome_encode(&held->arena, outcome)};
+  InlineOrBlob body = {.bytes = outcome_encode(&held->arena, outcome)};
   JobOutcome failure = {.failed = true};
   if (!store_if_large(&body, worker->link, &failure.error)) {
     if (!link_is_up(worker->link) || failure.error.kind == ERROR_INTERRUPTED)
       return worker_job_hand_back(worker, held);
-    body = (Payload){.bytes = outcome_encode(&held->arena, &failure)};
+    body = (InlineOrBlob){.bytes = outcome_encode(&held->arena, &failure)};
   }
   held->stage = WORKER_JOB_DONE;
   report(worker, held, REPORT_DONE, body);
