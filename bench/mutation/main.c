@@ -26,7 +26,7 @@ typedef struct {
   Pool *pool;
   Device *bare;
   int compiler;
-  Tally slips[SLIP_COUNT], all;
+  Tally slips[SLIP_COUNT], all, timed;
   int misjudged;
 } Bench;
 
@@ -59,18 +59,21 @@ static bool is_new(bool *out, Campaign *c, Source kernel, Error *err) {
 }
 
 static bool try_mutant(Campaign *c, const Mutant *mutant, Error *err) {
-  bool counts, passes;
+  // KernelBench's rule runs at a smaller shape here, so it would be unfair to it to count these.
+  bool counts, passes = true, is_timed = mutant->slip >= SLIP_TIMED_BARRIER;
   Evaluation judged;
   if (!is_new(&counts, c, mutant->source, err)) return false;
   if (!counts) return true;
   if (!evaluate(&judged, c, JOB_JUDGE, mutant->source, err) ||
-      !kernelbench_accepts(&passes, c->kernelbench, mutant->source, err))
+      (!is_timed && !kernelbench_accepts(&passes, c->kernelbench, mutant->source, err)))
     return false;
 
   bool harmless = texts_contain(c->harmless, mutant->name);
-  bool caught = judged.verdict != VERDICT_OK && judged.verdict != VERDICT_UNSUPPORTED;
-  Tally *tallies[] = {&c->tally, &c->bench->slips[mutant->slip], &c->bench->all};
-  for (size_t i = 0; i < COUNT(tallies); i++) {
+  bool caught = judged.verdict != VERDICT_OK && judged.verdict != VERDICT_UNSUPPORTED &&
+                judged.verdict != VERDICT_UNVERIFIED;
+  Tally *tallies[] = {&c->bench->slips[mutant->slip], is_timed ? &c->bench->timed : &c->bench->all,
+                      &c->tally};
+  for (size_t i = 0; i < COUNT(tallies) - is_timed; i++) {
     tallies[i]->mutants++;
     tallies[i]->harmless += harmless;
     tallies[i]->by_judge += !harmless && caught;
@@ -133,9 +136,12 @@ static bool run(Bench *bench, Texts problems, Error *err) {
        "|---|--:|--:|--:|--:|---|");
   for (size_t i = 0; i < problems.count; i++)
     if (!try_problem(bench, problems.items[i], err)) return false;
-  for (Slip slip = 0; slip < SLIP_COUNT; slip++)
+  for (Slip slip = 0; slip < SLIP_TIMED_BARRIER; slip++)
     print_tally(slip_name(slip), bench->slips[slip], "");
-  print_tally("all", bench->all, "");
+  print_tally("all at any shape", bench->all, "");
+  for (Slip slip = SLIP_TIMED_BARRIER; slip < SLIP_COUNT; slip++)
+    print_tally(slip_name(slip), bench->slips[slip], "not run");
+  print_tally("all at the timed shape", bench->timed, "not run");
   return true;
 }
 

@@ -11,12 +11,17 @@ typedef struct {
   Source kernel;
   const Problem *problem;
   Str line; // the one in hand
+  const char
+      *is_timed; // a condition that holds only at the timed shape, where the axes are in scope
   Mutants mutants;
 } Mutator;
 
 typedef struct {
   const char *from, *to;
 } Swap;
+
+static const char MACROS[] = "#define BLOCK_NUMBER (blockIdx.y * gridDim.x + blockIdx.x)\n"
+                             "#define BLOCK_COUNT (gridDim.y * gridDim.x)\n";
 
 static void add(Mutator *m, Slip slip, Str old, const char *new) {
   const char *text = m->kernel.text, *after = old.data + old.size;
@@ -26,8 +31,8 @@ static void add(Mutator *m, Slip slip, Str old, const char *new) {
                    text_format(m->arena, "%s:%d: %.*s%s%.*s", path_name(m->kernel.name),
                                source_line(m->kernel, old.data), STR_ARG(head), new,
                                STR_ARG(tail))};
-  mutant.source.text =
-      text_format(m->arena, "%.*s%s%s", STR_ARG(str_between(text, old.data)), new, after);
+  mutant.source.text = text_format(m->arena, "%s%.*s%s%s", slip >= SLIP_TIMED_BARRIER ? MACROS : "",
+                                   STR_ARG(str_between(text, old.data)), new, after);
   PUSH(m->arena, m->mutants, mutant);
 }
 
@@ -116,9 +121,55 @@ static void remove_guard(Mutator *m, const char *at) {
   }
 }
 
+static void drop_timed_barrier(Mutator *m, const char *at) {
+  if (text_starts_with(at, "__syncthreads();"))
+    add(m, SLIP_TIMED_BARRIER, (Str){at, 0}, text_format(m->arena, "if (!%s) ", m->is_timed));
+}
+
+// `for (…; i < n; …)` leaves out its last turn, or the last turn of its last thread.
+static void shorten_timed_loop(Mutator *m, const char *at) {
+  if (!text_starts_with(at, " < ") || *scan(m, at, -1, "&|?:;,=") != ';') return;
+  add(m, SLIP_TIMED_LOOP, (Str){at, 0}, text_format(m->arena, " + %s", m->is_timed));
+}
+
+static const char *const FEW_BLOCKS[] = {"BLOCK_NUMBER % 50 == 7", "BLOCK_NUMBER == 37"};
+
+static void idle_timed_blocks(Mutator *m, const char *at) {
+  const char *kernel = strstr(m->kernel.text, "__global__");
+  while (kernel && strchrnul(kernel, '{') < at) kernel = strstr(kernel + 1, "__global__");
+  for (size_t i = 0; kernel && strchrnul(kernel, '{') == at && i < COUNT(FEW_BLOCKS); i++)
+    add(m, SLIP_TIMED_BLOCKS, (Str){at, 1},
+        text_format(m->arena, "{ if (%s && %s) return;", m->is_timed, FEW_BLOCKS[i]));
+}
+
+// The outputs then look like any others, where a block that idles leaves them unwritten.
+static void drop_timed_terms(Mutator *m, const char *at) {
+  const char *end = scan(m, at, 1, ";");
+  if (!text_starts_with(at, " += ") || *end != ';') return;
+  Str term = str_between(at + strlen(" += "), end);
+  for (size_t i = 0; i < COUNT(FEW_BLOCKS); i++)
+    add(m, SLIP_TIMED_TERMS, term,
+        text_format(m->arena, "(%s && %s ? 0.5f : 1) * (%.*s)", m->is_timed, FEW_BLOCKS[i],
+                    STR_ARG(term)));
+}
+
+// Of the axes, a kernel may take only some. Those must be the last workload's, and the grid must be
+// larger than at a small shape with the same.
+static const char *timed_condition(Arena *arena, Source kernel, const Problem *problem) {
+  NamedValues axes = shape_free_axes(arena, problem,
+                                     &problem->workloads.items[problem->workloads.count - 1].shape);
+  Texts terms = {0};
+  for (const NamedValue *axis = axes.items; axis < axes.items + axes.count; axis++)
+    if (strstr(kernel.text, text_format(arena, "int %s,", axis->name)) ||
+        strstr(kernel.text, text_format(arena, "int %s)", axis->name)))
+      PUSH(arena, terms, text_format(arena, "%s == %lld", axis->name, (long long)axis->value));
+  return text_format(arena, "(%s && BLOCK_COUNT > 37)", texts_join(arena, terms, " && "));
+}
+
 static void mutate_line(Mutator *m) {
   static void (*const operators[])(Mutator *, const char *) = {
-      drop_barrier, move_bound, swap_coordinate, swap_subscripts, swap_axis, remove_guard};
+      drop_barrier, move_bound,         swap_coordinate,    swap_subscripts,   swap_axis,
+      remove_guard, drop_timed_barrier, shorten_timed_loop, idle_timed_blocks, drop_timed_terms};
   const char *end = m->line.data + m->line.size;
   if (text_starts_with(m->line.data, "// @launch"))
     for (const char *at = m->line.data; at < end; at++) shorten_grid(m, at);
@@ -127,7 +178,8 @@ static void mutate_line(Mutator *m) {
 }
 
 Mutants mutate(Arena *arena, Source kernel, const Problem *problem) {
-  Mutator m = {arena, kernel, .problem = problem};
+  Mutator m = {arena, kernel, .problem = problem,
+               .is_timed = timed_condition(arena, kernel, problem)};
   for (Str line, rest = str_of(kernel.text); str_split(&line, &rest, '\n');) {
     m.line = str_trim(line);
     if (m.line.size) mutate_line(&m);
@@ -141,6 +193,10 @@ const char *slip_name(Slip slip) {
       [SLIP_BOUND] = "moves a bound by one",
       [SLIP_INDEX] = "swaps an index",
       [SLIP_GUARD] = "removes a guard",
+      [SLIP_TIMED_BARRIER] = "at the timed shape, drops a barrier",
+      [SLIP_TIMED_LOOP] = "at the timed shape, ends a loop early",
+      [SLIP_TIMED_BLOCKS] = "at the timed shape, idles a few blocks",
+      [SLIP_TIMED_TERMS] = "at the timed shape, halves a few blocks' terms",
   };
   return names[slip];
 }

@@ -6,7 +6,18 @@
 
 #include "eval/problem/problem.h"
 
-typedef enum { SLIP_BARRIER, SLIP_BOUND, SLIP_INDEX, SLIP_GUARD, SLIP_COUNT } Slip;
+typedef enum {
+  SLIP_BARRIER,
+  SLIP_BOUND,
+  SLIP_INDEX,
+  SLIP_GUARD,
+  // These show only at the last workload's shape.
+  SLIP_TIMED_BARRIER,
+  SLIP_TIMED_LOOP,
+  SLIP_TIMED_BLOCKS,
+  SLIP_TIMED_TERMS,
+  SLIP_COUNT
+} Slip;
 
 typedef struct {
   Slip slip;
