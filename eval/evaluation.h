@@ -37,7 +37,7 @@ typedef struct {
   Sampling sampling;
   Metrics profile;
   double eager_us, compiled_us; // of a baseline in PyTorch, without torch.compile and with it
-  double cublas_us;             // of the same matrix product
+  double cublas_us;             // of the same GEMM
   double modelled_us;           // what the simulator predicts for this GPU
   double rival_us;              // of the job's rival, from samples in turn with this kernel's
 } WorkloadResult;
@@ -69,7 +69,7 @@ typedef struct {
   VEC(Resources) resources;
   HotLines hot_lines;
   const char *no_profile; // why hardware counters were asked for in vain, or NULL
-  // The same for two kernels with the same directives and PTX, lines aside; "" if not compiled.
+  // Equal for two kernels that have the same directives and PTX, lines aside; "" if not compiled.
   const char *fingerprint;
 } Evaluation;
 

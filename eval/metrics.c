@@ -7,16 +7,16 @@ enum { NOTABLE_STALL_PERCENT = 5, BUSY_PERCENT = 50 };
 #define DESCRIBE_METRIC(name, label) {#name, label},
 static const struct {
   const char *name, *label;
-} spellings[METRIC_COUNT] = {METRICS(DESCRIBE_METRIC)};
+} metric_names[METRIC_COUNT] = {METRICS(DESCRIBE_METRIC)};
 
 const char *metric_name(Metric metric) {
-  return spellings[metric].name;
+  return metric_names[metric].name;
 }
 
 Texts metrics_lines(Arena *arena, const Metrics *metrics) {
   Texts lines = {0};
   for (Metric metric = 0; metrics->measured && metric < METRIC_COUNT; metric++) {
-    const char *name = spellings[metric].name, *label = spellings[metric].label;
+    const char *name = metric_names[metric].name, *label = metric_names[metric].label;
     double value = metrics->values[metric];
     if (isnan(value) || (text_starts_with(name, "stall") && value < NOTABLE_STALL_PERCENT))
       continue;
@@ -50,7 +50,7 @@ void metrics_to_json(cJSON *object, const Metrics *metrics) {
   cJSON *values = cJSON_AddObjectToObject(object, "profile");
   cJSON_AddNumberToObject(values, "line", metrics->line);
   for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-    cJSON_AddNumberToObject(values, spellings[metric].name, metrics->values[metric]);
+    cJSON_AddNumberToObject(values, metric_names[metric].name, metrics->values[metric]);
 }
 
 Metrics metrics_from_json(const cJSON *object) {
@@ -58,6 +58,6 @@ Metrics metrics_from_json(const cJSON *object) {
   Metrics metrics = {.measured = cJSON_IsObject(values),
                      .line = (int)(json_integer(values, "line", 0) & INT32_MAX)};
   for (Metric metric = 0; metrics.measured && metric < METRIC_COUNT; metric++)
-    metrics.values[metric] = json_number(values, spellings[metric].name, NAN);
+    metrics.values[metric] = json_number(values, metric_names[metric].name, NAN);
   return metrics;
 }

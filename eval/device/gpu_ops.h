@@ -33,14 +33,17 @@ typedef struct {
   ToleranceTerms terms;
 } Comparison;
 
-// Of all the elements. Doubt says nothing sure; no allowance mends one that is not finite.
-typedef enum { AGREEMENT_SURE, AGREEMENT_DOUBTFUL, AGREEMENT_HOPELESS } Agreement;
+typedef enum {
+  AGREEMENT_WITHIN,     // every element is within the tolerance
+  AGREEMENT_OUTSIDE,    // some element is not, as the tolerance stands
+  AGREEMENT_NOT_FINITE, // some error is not finite, so no wider tolerance would accept it
+} Agreement;
 
 // c[batch, m, n] = a[batch, m, k] × b[batch, k, n], dense and row-major.
 typedef struct {
   Dtype dtype, result_dtype;
   int batch, m, n, k;
-  bool a_transposed, b_transposed; // its last two dimensions are the other way round
+  bool a_transposed, b_transposed; // the operand's last two dimensions are swapped
   Allocation *a, *b, *c;
 } Gemm;
 

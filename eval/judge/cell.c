@@ -8,10 +8,10 @@
 typedef struct {
   double elements;       // of the largest tensor
   double one_pass_bytes; // what reading each input once takes
-} Volume;
+} TensorVolume;
 
 // A small input, such as a row of weights, is read once for each element that it is applied to.
-static void add_volume(Volume *sum, const Problem *problem, const Shape *shape) {
+static void add_volume(TensorVolume *sum, const Problem *problem, const Shape *shape) {
   Arena arena = {0};
   Scope scope = shape_scope(&arena, problem, shape);
   double counts[MAX_TENSORS], largest = 0;
@@ -36,7 +36,7 @@ static bool at_least(uint64_t part, double share, double whole) {
   return part > 0 && (double)part >= share * whole;
 }
 
-static int memory_level(const Counters *c, const Traits *traits) {
+static int memory_level(const Counters *c, const KernelTraits *traits) {
   double loaded = (double)c->global_load_bytes, words = (double)c->shared_load_bytes / 4;
   if (at_least(c->async_copy_bytes, 0.1, loaded)) return 3;
   // A reduction's partial sums pass through shared memory too, but are few and not loaded values.
@@ -47,7 +47,7 @@ static int memory_level(const Counters *c, const Traits *traits) {
   return at_least(c->vector_bytes, 0.25, loaded + (double)c->global_store_bytes);
 }
 
-static int compute_level(const Counters *c, Volume volume) {
+static int compute_level(const Counters *c, TensorVolume volume) {
   if (c->tensor_ops) return 3;
   if (at_least(c->packed_ops + c->fast_math_ops, 0.25, volume.elements)) return 2;
   return !at_least(c->input_load_bytes, 1.25, volume.one_pass_bytes);
@@ -57,10 +57,10 @@ static int highest(bool first, bool second, bool third) {
   return third ? 3 : second ? 2 : first;
 }
 
-Cell cell_of(const Evaluation *evaluation, const Problem *problem, const Traits *traits,
+Cell cell_of(const Evaluation *evaluation, const Problem *problem, const KernelTraits *traits,
              size_t launches) {
   Counters sum = {0};
-  Volume volume = {0};
+  TensorVolume volume = {0};
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     if (!evaluation->workloads.items[i].simulated) continue;
     counters_add(&sum, &evaluation->workloads.items[i].counters, 1);

@@ -17,7 +17,7 @@ typedef struct {
   const char *file;
   const PtxModule *module;
   RegisterOrigin *origins; // for each register of the function in hand
-  Traits *traits;
+  KernelTraits *traits;
   Finding *finding;
   Arena *arena;
   const char *clock, *state; // the first warning of each kind
@@ -72,7 +72,7 @@ static void trace(Inspector *in, const PtxInstruction *instruction) {
 }
 
 static void note_traits(Inspector *in, const PtxInstruction *instruction) {
-  Traits *traits = in->traits;
+  KernelTraits *traits = in->traits;
   bool is_vector = ptx_has(instruction, "v2") || ptx_has(instruction, "v4");
   traits->vector_access |=
       is_op(instruction, "ld st") && ptx_has(instruction, "global") && is_vector;
@@ -164,9 +164,9 @@ static void inspect_binary(Inspector *in, Arena *scratch, const Binary *binary) 
   }
 }
 
-void inspect_program(Traits *traits, Finding *finding, Texts *warnings, Arena *arena,
+void inspect_program(KernelTraits *traits, Finding *finding, Texts *warnings, Arena *arena,
                      const Program *program) {
-  *traits = (Traits){0};
+  *traits = (KernelTraits){0};
   Inspector in = {program->kernel->source.name, .traits = traits, .finding = finding,
                   .arena = arena};
   for (size_t i = 0; i < program->executable.modules.count; i++) {

@@ -8,8 +8,8 @@ typedef struct {
   bool vector_access, stages_in_shared, async_copies;
   bool fast_arithmetic, tensor_cores;
   bool barriers, warp_exchanges, global_atomics, clusters;
-} Traits;
+} KernelTraits;
 
 // Refuses what no kernel may do, and warns of what deserves a second look.
-void inspect_program(Traits *traits, Finding *finding, Texts *warnings, Arena *arena,
+void inspect_program(KernelTraits *traits, Finding *finding, Texts *warnings, Arena *arena,
                      const Program *program);

@@ -40,7 +40,7 @@ typedef struct {
   Finding finding;
   PreparedProblem *prepared;
   Program compiled, loaded, simulated; // the last has no kernel if the simulator cannot run it
-  Traits traits;
+  KernelTraits traits;
   KernelRun run;
   GpuSetup gpu;
   Timing *timings; // for each workload

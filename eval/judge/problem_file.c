@@ -48,16 +48,16 @@ bool problem_file_build(ProblemFile *file, Arena *arena, Toolchain tools, Error 
          is_clean(file, &finding, NULL, err);
 }
 
-static const char *spell_scope(Arena *arena, const Problem *problem, const Scope *scope) {
+static const char *format_scope(Arena *arena, const Problem *problem, const Scope *scope) {
   Shape shape = {0};
   for (size_t i = 0; i < problem->axes.count; i++)
     shape.axes[i] = scope_find(scope, str_of(problem->axes.items[i].name))->integer;
   return shape_format(arena, problem, &shape);
 }
 
-static const char *spell_call(Arena *arena, const ProblemFile *file, const Scope *scope) {
+static const char *format_call(Arena *arena, const ProblemFile *file, const Scope *scope) {
   return text_format(arena, "%s at %s", file->source.name,
-                     spell_scope(arena, file->problem, scope));
+                     format_scope(arena, file->problem, scope));
 }
 
 static double bytes_of(const ProblemFile *file, const Binding *bindings) {
@@ -70,7 +70,7 @@ static bool run_kernels(Arena *arena, const ProblemFile *file, const Scope *scop
                         const Binding *bindings, Error *err) {
   Device *device = file->device;
   SimResult run = {0};
-  const char *where = spell_scope(arena, file->problem, scope);
+  const char *where = format_scope(arena, file->problem, scope);
   RunRequest request = {.poison = PROBLEM_POISON, .seconds_limit = SECONDS_FOR_PROBLEM};
   if (!(program_prepare(&request, arena, &file->program, scope, bindings, err) ||
         blame_directives(&run.finding, err)) ||
@@ -78,7 +78,7 @@ static bool run_kernels(Arena *arena, const ProblemFile *file, const Scope *scop
     return false;
   bool ran = device->sim && bytes_of(file, bindings) > SMALL_BYTES
                  ? simulate_in_full(&run, arena, device, request, (FullRun){.untimed = true},
-                                    file->limits, spell_call(arena, file, scope), err)
+                                    file->limits, format_call(arena, file, scope), err)
                  : device->ops->run(&run.finding, device, &request, err);
   return ran && is_clean(file, &run.finding, where, err);
 }
@@ -108,7 +108,7 @@ const cJSON *script_call(const ProblemFile *file, SharedTensors *shared, const c
   if (result || err->kind != ERROR_INPUT) return result;
   bool past_limit = is_large && err->past_limit;
   error_set(err, ERROR_INPUT, "%s\nat %s%s", text_copy(shared->arena, err->message),
-            spell_scope(shared->arena, file->problem, scope),
+            format_scope(shared->arena, file->problem, scope),
             past_limit ? "; use a GPU, or give it more time with --verify-time, or more memory "
                          "with fewer --runners"
                        : "");
@@ -122,7 +122,7 @@ static bool load_up_to(SharedTensors *out, Arena *arena, const ProblemFile *file
   Array *tensors;
   double bytes = 2 * bytes_of(file, bindings); // on the device, and shared
   if (file->device->sim && largest == SIZE_MAX && bytes > file->limits->memory_bytes)
-    return FAIL_OUT_OF_MEMORY(err, file->limits, spell_call(arena, file, scope), bytes);
+    return FAIL_OUT_OF_MEMORY(err, file->limits, format_call(arena, file, scope), bytes);
   if (!script_layouts(&tensors, arena, file->script, scope, err) ||
       !shared_tensors_open(out, arena, file->script, scope, tensors, largest, err))
     return false;

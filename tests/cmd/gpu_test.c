@@ -163,11 +163,11 @@ static Ending judge_large(const char *settings, const char *reference, const cha
 // It is right only thanks to D.
 #define STEEP "__sinf(100 * x[i])", "__sinf(100.0002f * x[i])"
 
-TEST(a_large_answer_and_its_allowance_never_reach_the_host) {
+TEST(a_large_reference_output_and_its_tolerance_never_reach_the_host) {
   assert_contains(output_of(judge_large("largest_read=65536", STEEP), 0), "k.cu: ok");
 }
 
-TEST(answers_make_way_on_a_gpu_that_is_nearly_full) {
+TEST(reference_outputs_make_way_on_a_gpu_that_is_nearly_full) {
   assert_contains(output_of(judge_large("memory_mib=1", STEEP), 0), "k.cu: ok");
 }
 
@@ -198,7 +198,7 @@ static double cublas_time(const char *settings, const char *shapes, const char *
   return json_number(first_workload(json_of(ending, 0)), "cublas_us", 0);
 }
 
-TEST(a_matrix_product_and_nothing_else_gets_the_time_of_cublas) {
+TEST(a_gemm_and_nothing_else_gets_the_time_of_cublas) {
   assert_near(cublas_time("", "[2, 3, 4]", "a[z * 12 + m * 4 + k] * b[z * 16 + k * 4 + n]"), 7, 0);
   assert_near(cublas_time("", "[2, 4, 3]", "a[z * 12 + k * 3 + m] * b[z * 16 + n * 4 + k]"), 7, 0);
   assert_near(cublas_time("", "[2, 3, 4]", "a[z * 12 + m * 4 + k] + b[z * 16 + k * 4 + n]"), 0, 0);
@@ -307,4 +307,28 @@ TEST(a_cuda_home_without_a_toolkit_gets_a_warning) {
   assert_contains(log_of(run_with_home(empty, eval), 0), warning);
   assert_null(strstr(output_of(run_with_home("", doctor), 0), "CUDA_HOME"));
   assert_null(strstr(output_of(RUN_WITH((Setting){0}, "doctor", "--json"), 0), "CUDA_HOME"));
+}
+
+// The stray offset stands for one that overflows, at a size that the stand-in can run.
+TEST(the_largest_shape_is_checked_with_and_without_screening) {
+  const char *text = "// @launch k<<<rows, %s>>>(x, y, cols)\n"
+                     "__global__ void k(const float *x, float *y, int cols) {\n"
+                     "  int i = blockIdx.x * cols;\n"
+                     "  if (threadIdx.x == 0) y[blockIdx.x] = 2 * x[%s];\n"
+                     "}\n";
+  const char *problem =
+      write_problem("{'axes': {'rows': {'max': 300}, 'cols': {'max': 199}},"
+                    " 'workloads': [{'rows': 2, 'cols': 3}],"
+                    " 'inputs': {'x': {'dtype': 'float32', 'shape': ['rows', 'cols']}},"
+                    " 'outputs': {'y': {'dtype': 'float32', 'shape': ['rows']}}}",
+                    text_format(test_arena, text, "1", "i"));
+  const char *const kernels[] = {
+      write_kernel(text_format(test_arena, text, "1", "i == 299 * 199 ? 1 << 28 : i")),
+      write_kernel(text_format(test_arena, text, "rows * cols == 300 * 199 ? 1025 : 1", "i"))};
+  for (size_t i = 0; i < COUNT(kernels); i++) {
+    assert_contains(output_of(RUN_WITH(gpu_with(""), "eval", problem, kernels[i], ON_GPU), 1),
+                    "an export would serve it");
+    assert_contains(output_of(RUN_WITH(gpu_with(""), "eval", problem, kernels[i]), 1),
+                    "an export would serve it");
+  }
 }

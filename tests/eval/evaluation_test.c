@@ -78,3 +78,17 @@ TEST(refuses_a_time_of_zero) {
   assert_fails(evaluation_from_json(&copy, test_arena, to_json(&evaluation), &test_error),
                "impossible times");
 }
+
+TEST(only_an_unverified_kernel_has_an_estimate_and_it_has_no_time) {
+  Evaluation timed = example(), unverified = evaluation_begin("k.cu", &(DeviceInfo){.id = "sim"}),
+             copy;
+  unverified.verdict = VERDICT_UNVERIFIED;
+  unverified.estimated_us = timed.estimated_us = 5;
+  assert_ok(evaluation_from_json(&copy, test_arena, to_json(&unverified), &test_error));
+  assert_near(copy.estimated_us, 5, 0);
+  assert_fails(evaluation_from_json(&copy, test_arena, to_json(&timed), &test_error),
+               "impossible times");
+  timed.verdict = VERDICT_UNVERIFIED;
+  assert_fails(evaluation_from_json(&copy, test_arena, to_json(&timed), &test_error),
+               "impossible times");
+}

@@ -82,7 +82,8 @@ static bool time_gemm(double *out, Gpu *gpu, Blas *blas, CacheState cache, Error
   return ok && (result == CUDA_SUCCESS || gpu_finish(gpu, err));
 }
 
-// The handle goes at once: its workspace, which a kernel could reach, holds parts of the answer.
+// The handle goes at once: its workspace, which a kernel could reach, holds parts of the right
+// output.
 bool blas_time_gemm(double *time_us, Gpu *gpu, const Gemm *gemm, CacheState cache, Error *err) {
   Blas blas = {.gemm = gemm};
   *time_us = 0;

@@ -154,7 +154,7 @@ bool cuda_count(int *out, Error *err) {
   return ok;
 }
 
-static const char *spell_uuid(Arena *arena, CUuuid uuid) {
+static const char *format_uuid(Arena *arena, CUuuid uuid) {
   Buffer text = {.arena = arena};
   buffer_puts(&text, "GPU");
   for (size_t i = 0; i < sizeof uuid.bytes; i++) {
@@ -178,7 +178,7 @@ static bool find_gpu(Gpu *gpu, int ordinal, Error *err) {
   if (!CALL(gpu, err, cuDeviceGet, &gpu->handle, ordinal) ||
       !CALL(gpu, err, cuDeviceGetUuid, &uuid, gpu->handle))
     return false;
-  gpu->uuid = spell_uuid(&gpu->arena, uuid);
+  gpu->uuid = format_uuid(&gpu->arena, uuid);
   gpu->lock = gpu_lock_open(device_nodes, (Str){uuid.bytes, sizeof uuid.bytes});
   return true;
 }

@@ -5,7 +5,7 @@ enum { OLDEST_DRIVER = 12000 };
 // Errors that the 12.0 headers do not name.
 #define ERROR_TENSOR_MEMORY_LEAK ((CUresult)721)
 
-static const Blame blames[] = {
+static const DriverFault blames[] = {
     {CUDA_ERROR_ILLEGAL_ADDRESS, VERDICT_FAULT, true, "accessed memory out of bounds"},
     {CUDA_ERROR_MISALIGNED_ADDRESS, VERDICT_FAULT, true, "accessed a misaligned address"},
     {CUDA_ERROR_INVALID_ADDRESS_SPACE, VERDICT_FAULT, true,
@@ -47,7 +47,7 @@ static const struct {
                          "the driver cannot do from a sandbox"},
 };
 
-const Blame *driver_blame(CUresult result) {
+const DriverFault *driver_blame(CUresult result) {
   for (size_t i = 0; i < COUNT(blames); i++)
     if (blames[i].result == result) return &blames[i];
   return NULL;

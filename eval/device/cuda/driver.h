@@ -79,7 +79,7 @@ typedef struct {
   Verdict verdict;
   bool sticky;      // every later call of this process fails too
   const char *what; // completes "the kernel …"
-} Blame;
+} DriverFault;
 
 // NULL if no kernel is to blame for this result of a launch.
-const Blame *driver_blame(CUresult result);
+const DriverFault *driver_blame(CUresult result);

@@ -42,7 +42,7 @@ bool gpu_attribute(int *out, Gpu *gpu, CUdevice_attribute attribute, Error *err)
 // Waits for the stream to empty. CUDA_ERROR_NOT_READY if it has not by `deadline` (of clock_now).
 CUresult gpu_wait(Gpu *gpu, double deadline);
 
-// The same for the harness's own work, where any failure is an error.
+// Waits for the harness's own work, where any failure is an error.
 bool gpu_finish(Gpu *gpu, Error *err);
 
 // Around each operation that gives the GPU work: takes turns with other processes, and refuses a

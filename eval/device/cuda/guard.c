@@ -14,10 +14,10 @@ static bool lay(Gpu *gpu, const RunRequest *request, size_t index, Error *err) {
   const Binding *binding = &request->bindings[index];
   const Memory *memory = (const Memory *)binding->memory;
   CUdeviceptr begin = memory->data.address, end = begin + memory->data.size;
-  bool garbage = binding->access == ACCESS_OUTPUT || binding->access == ACCESS_SCRATCH;
+  bool is_poisoned = binding->access == ACCESS_OUTPUT || binding->access == ACCESS_SCRATCH;
   return memory_set(gpu, memory->base, guard_byte(index), begin - memory->base, err) &&
          memory_set(gpu, end, guard_byte(index), memory->base + memory->extent - end, err) &&
-         (!garbage || memory_set(gpu, begin, request->poison, memory->data.size, err));
+         (!is_poisoned || memory_set(gpu, begin, request->poison, memory->data.size, err));
 }
 
 static bool queue_inspection(Gpu *gpu, const RunRequest *request, size_t index, uint64_t key,

@@ -1,4 +1,5 @@
-// guard.h: sets the stage for a run, and finds afterwards what the run should not have written.
+// guard.h: poisons the outputs and the guard bands before a run, and finds afterwards what the run
+// should not have written.
 #pragma once
 
 #include "eval/device/cuda/harness.h"

@@ -23,7 +23,7 @@ bool harness_open(Gpu *gpu, Error *err);
 // Queues exactly one launch, of enough threads for `items`. `arguments` is the kernel's struct.
 CUresult harness_launch(Gpu *gpu, HarnessKernel kernel, uint64_t items, void *arguments);
 
-// The same, where a failure is an error.
+// Queues a launch as harness_launch does, and makes a failure an error.
 bool harness_queue(Gpu *gpu, HarnessKernel kernel, uint64_t items, void *arguments, Error *err);
 
 // Loads the rest, unless they are loaded.

@@ -29,10 +29,11 @@ bool memory_prepare(Gpu *gpu, Error *err) {
   if (!gpu_attribute(&supported, gpu, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, err))
     return false;
   if (!supported)
-    return FAIL(err, ERROR_ENVIRONMENT,
-                "%s lacks virtual memory management, which hides the answers from a kernel; on a "
-                "virtual GPU, turn on unified memory",
-                gpu->device.info.id);
+    return FAIL(
+        err, ERROR_ENVIRONMENT,
+        "%s lacks virtual memory management, which hides the expected outputs from a kernel; on a "
+        "virtual GPU, turn on unified memory",
+        gpu->device.info.id);
   return CALL(gpu, err, cuMemGetAllocationGranularity, &gpu->granule, &wanted,
               CU_MEM_ALLOC_GRANULARITY_MINIMUM);
 }

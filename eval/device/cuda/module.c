@@ -11,7 +11,7 @@ typedef struct {
   int dynamic_shared; // bytes that a launch may ask for so far
   int static_shared;
   uint32_t cluster_blocks; // of its own __cluster_dims__, or 0
-} Function;
+} LoadedFunction;
 
 struct Module {
   const Binary *binary;
@@ -19,7 +19,7 @@ struct Module {
   bool has_variables;    // in which a launch could leave something
   double variable_bytes; // of all that it declares
   bool launched;         // since it was loaded
-  Function functions[];
+  LoadedFunction functions[];
 };
 
 static bool reaches_variable(Arena *arena, const PtxModule *ptx, uint32_t function) {
@@ -31,7 +31,8 @@ static bool reaches_variable(Arena *arena, const PtxModule *ptx, uint32_t functi
   return false;
 }
 
-// In doubt, it has variables.
+// A module whose PTX cannot be parsed is taken to have variables, and so is loaded afresh for each
+// run.
 static void survey_ptx(Module *module) {
   const Binary *binary = module->binary;
   Arena arena = {0};
@@ -52,7 +53,7 @@ static void survey_ptx(Module *module) {
   arena_free(&arena);
 }
 
-static CUresult find_function(Function *out, const DriverApi *api, CUmodule module,
+static CUresult find_function(LoadedFunction *out, const DriverApi *api, CUmodule module,
                               const char *symbol) {
   const struct {
     int *value;
@@ -94,7 +95,7 @@ static const char *refusal(const Module *module, CUresult result) {
 
 bool module_load(Module **out, Finding *finding, Gpu *gpu, const Binary *binary, Error *err) {
   Module *module =
-      must_allocate(calloc(1, sizeof(Module) + binary->entries.count * sizeof(Function)));
+      must_allocate(calloc(1, sizeof(Module) + binary->entries.count * sizeof(LoadedFunction)));
   module->binary = binary;
   survey_ptx(module);
   CUresult result = load(gpu, module);
@@ -125,7 +126,7 @@ bool module_reset(Gpu *gpu, Module *module, Error *err) {
 }
 
 // Past 48 KiB, a function must opt in.
-static CUresult allow_shared(Gpu *gpu, Function *function, uint32_t bytes) {
+static CUresult allow_shared(Gpu *gpu, LoadedFunction *function, uint32_t bytes) {
   if (bytes <= (uint32_t)function->dynamic_shared) return CUDA_SUCCESS;
   if ((int64_t)bytes + function->static_shared > gpu->device.info.chip.shared_per_block)
     return CUDA_ERROR_INVALID_VALUE;
@@ -137,7 +138,7 @@ static CUresult allow_shared(Gpu *gpu, Function *function, uint32_t bytes) {
 
 bool module_occupancy(int *out, Gpu *gpu, Module *module, size_t entry, uint32_t threads,
                       uint32_t shared_bytes, Error *err) {
-  Function *function = &module->functions[entry];
+  LoadedFunction *function = &module->functions[entry];
   *out = 0;
   if (!threads || threads > (uint32_t)function->max_threads) return true;
   CUresult result = allow_shared(gpu, function, shared_bytes);
@@ -160,7 +161,7 @@ static unsigned launch_attributes(CUlaunchAttribute out[2], const LaunchStep *st
 }
 
 // So must one whose clusters are larger than every chip can run.
-static CUresult allow_cluster(Gpu *gpu, const Function *function, Dim3 cluster) {
+static CUresult allow_cluster(Gpu *gpu, const LoadedFunction *function, Dim3 cluster) {
   enum { PORTABLE_CLUSTER_BLOCKS = 8 };
   if (MAX(cluster.x * cluster.y * cluster.z, function->cluster_blocks) <= PORTABLE_CLUSTER_BLOCKS)
     return CUDA_SUCCESS;
@@ -169,7 +170,7 @@ static CUresult allow_cluster(Gpu *gpu, const Function *function, Dim3 cluster) 
 }
 
 static CUresult launch_with(Gpu *gpu, Module *module, const LaunchStep *step, void **params) {
-  Function *function = &module->functions[step->entry];
+  LoadedFunction *function = &module->functions[step->entry];
   CUlaunchAttribute attributes[2];
   unsigned count = launch_attributes(attributes, step);
   CUlaunchConfig config = {.gridDimX = step->grid.x,
@@ -206,7 +207,8 @@ CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step) {
   return result;
 }
 
-void module_blame(Finding *finding, const Module *module, const Step *step, const Blame *blame) {
+void module_blame(Finding *finding, const Module *module, const Step *step,
+                  const DriverFault *blame) {
   const Binary *binary = module->binary;
   if (!step || step->kind != STEP_LAUNCH) {
     finding_set(finding, blame->verdict, "%s: a kernel %s", binary->name, blame->what);
@@ -214,7 +216,7 @@ void module_blame(Finding *finding, const Module *module, const Step *step, cons
   }
   const LaunchStep *launch = &step->launch;
   const Entry *entry = &binary->entries.items[launch->entry];
-  const Function *function = &module->functions[launch->entry];
+  const LoadedFunction *function = &module->functions[launch->entry];
   Arena arena = {0};
   const char *limits =
       blame->sticky ? ""

@@ -16,7 +16,8 @@ bool module_reset(Gpu *gpu, Module *module, Error *err);
 CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step);
 
 // Puts `blame` into words. `step` is NULL if it is not known which launch it was.
-void module_blame(Finding *finding, const Module *module, const Step *step, const Blame *blame);
+void module_blame(Finding *finding, const Module *module, const Step *step,
+                  const DriverFault *blame);
 
 // Whether a launch that runs out of memory has its own stack frames to blame.
 bool module_has_large_stack(const Module *module);

@@ -2,7 +2,7 @@
 //
 // A GPU counts few things at once, so the one kernel that is profiled is repeated:
 //
-//   profiler_open; do { set the stage; profiler_begin_pass; launch; profiler_end_pass } until done;
+//   profiler_open; do { reset the run; profiler_begin_pass; launch; profiler_end_pass } until done;
 //   profiler_read; profiler_close
 //
 // Kernels cannot be traced meanwhile. An error here is a reason to do without counters, no more.

@@ -16,13 +16,13 @@ typedef struct {
   Arena scratch;
   Memory **originals; // for each binding that is updated in place, a hidden copy
   size_t longest_step;
-} Run;
+} GpuRun;
 
-static bool is_clean(const Run *run) {
+static bool is_clean(const GpuRun *run) {
   return run->result->finding.verdict == VERDICT_OK;
 }
 
-static bool keep_originals(Run *run, Error *err) {
+static bool keep_originals(GpuRun *run, Error *err) {
   for (size_t i = 0; i < run->request->binding_count; i++) {
     const Binding *binding = &run->request->bindings[i];
     if (binding->access != ACCESS_INOUT) continue;
@@ -34,7 +34,7 @@ static bool keep_originals(Run *run, Error *err) {
   return true;
 }
 
-static bool restore_originals(Run *run, Error *err) {
+static bool restore_originals(GpuRun *run, Error *err) {
   for (size_t i = 0; i < run->request->binding_count; i++) {
     Memory *memory = (Memory *)run->request->bindings[i].memory;
     if (run->originals[i] && !memory_copy(run->gpu, memory, run->originals[i], err)) return false;
@@ -42,12 +42,12 @@ static bool restore_originals(Run *run, Error *err) {
   return true;
 }
 
-static bool inspect(Run *run, const Guard *guard, Error *err) {
+static bool inspect(GpuRun *run, const Guard *guard, Error *err) {
   return run->gpu->device.lost ||
          guard_inspect(&run->result->finding, &run->scratch, run->gpu, run->request, guard, err);
 }
 
-static bool check(Run *run, Error *err) {
+static bool check(GpuRun *run, Error *err) {
   Gpu *gpu = run->gpu;
   Guard guard;
   return guard_arm(&guard, &run->scratch, gpu, run->request, err) &&
@@ -55,7 +55,7 @@ static bool check(Run *run, Error *err) {
          (gpu->device.lost || trace_discard(&gpu->trace, err));
 }
 
-static bool time_once(Timeline *out, Run *run, Error *err) {
+static bool time_once(Timeline *out, GpuRun *run, Error *err) {
   Gpu *gpu = run->gpu;
   Guard guard;
   if (!guard_arm(&guard, &run->scratch, gpu, run->request, err)) return false;
@@ -68,7 +68,7 @@ static bool time_once(Timeline *out, Run *run, Error *err) {
   return inspect(run, &guard, err);
 }
 
-static void add_share(Run *run, int line, double share) {
+static void add_share(GpuRun *run, int line, double share) {
   HotLines *launches = &run->result->launches;
   size_t i = 0;
   while (i < launches->count && launches->items[i].line != line) i++;
@@ -76,7 +76,7 @@ static void add_share(Run *run, int line, double share) {
   launches->items[i].share += share;
 }
 
-static void take_time(Run *run, const Timeline *timeline) {
+static void take_time(GpuRun *run, const Timeline *timeline) {
   const Span *spans = timeline->spans.items;
   double busy_us = 0, longest_us = 0;
   for (size_t i = 0; i < timeline->spans.count; i++) {
@@ -89,7 +89,7 @@ static void take_time(Run *run, const Timeline *timeline) {
   run->result->time_us = timeline_us(timeline);
 }
 
-static bool measure(Run *run, Error *err) {
+static bool measure(GpuRun *run, Error *err) {
   if (!run->request->step_count) return check(run, err);
   if (!keep_originals(run, err)) return false;
   Timeline timeline = {0};
@@ -106,7 +106,7 @@ static bool measure(Run *run, Error *err) {
 }
 
 // They have just passed, so a finding here is put down to the profiler.
-static bool rerun_steps(Run *run, size_t first, size_t count, Error *err) {
+static bool rerun_steps(GpuRun *run, size_t first, size_t count, Error *err) {
   RunRequest part = *run->request;
   part.steps += first;
   part.step_count = count;
@@ -115,7 +115,7 @@ static bool rerun_steps(Run *run, size_t first, size_t count, Error *err) {
          (finding.verdict == VERDICT_OK || FAIL(err, ERROR_ENVIRONMENT, "%s", finding.message));
 }
 
-static bool count_step(Metrics *out, Run *run, Profiler *profiler, size_t step, Error *err) {
+static bool count_step(Metrics *out, GpuRun *run, Profiler *profiler, size_t step, Error *err) {
   for (bool done = false; !done;) {
     Guard guard;
     if (!restore_originals(run, err) ||
@@ -130,7 +130,7 @@ static bool count_step(Metrics *out, Run *run, Profiler *profiler, size_t step, 
 }
 
 // Counters are a bonus: whatever goes wrong with them, the run keeps its verdict and its time.
-static bool profile(GpuProfile *out, Run *run, Error *err) {
+static bool profile(GpuProfile *out, GpuRun *run, Error *err) {
   Gpu *gpu = run->gpu;
   Error why;
   if (run->result->time_us > LONGEST_PROFILED_US) {
@@ -149,15 +149,15 @@ static bool profile(GpuProfile *out, Run *run, Error *err) {
   return true;
 }
 
-static Run run_begin(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request,
-                     CacheState cache) {
+static GpuRun run_begin(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request,
+                        CacheState cache) {
   *out = (GpuTiming){0};
-  Run run = {gpu, request, cache, out, .arena = arena};
+  GpuRun run = {gpu, request, cache, out, .arena = arena};
   run.originals = NEW(&run.scratch, Memory *, request->binding_count);
   return run;
 }
 
-static bool run_end(Run *run, bool ok) {
+static bool run_end(GpuRun *run, bool ok) {
   for (size_t i = 0; i < run->request->binding_count; i++)
     memory_destroy(run->gpu, run->originals[i]);
   arena_free(&run->scratch);
@@ -166,7 +166,7 @@ static bool run_end(Run *run, bool ok) {
 
 bool gpu_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err) {
   GpuTiming result;
-  Run run = run_begin(&result, NULL, gpu, request, CACHE_COLD);
+  GpuRun run = run_begin(&result, NULL, gpu, request, CACHE_COLD);
   bool ok = check(&run, err);
   *finding = result.finding;
   return run_end(&run, ok);
@@ -174,14 +174,14 @@ bool gpu_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err) 
 
 bool gpu_time(GpuTiming *out, Arena *arena, Gpu *gpu, const RunRequest *request, CacheState cache,
               Error *err) {
-  Run run = run_begin(out, arena, gpu, request, cache);
+  GpuRun run = run_begin(out, arena, gpu, request, cache);
   return run_end(&run, measure(&run, err));
 }
 
 bool gpu_profile(GpuProfile *out, Arena *arena, Gpu *gpu, const RunRequest *request,
                  CacheState cache, Error *err) {
   *out = (GpuProfile){0};
-  Run run = run_begin(&out->timing, arena, gpu, request, cache);
+  GpuRun run = run_begin(&out->timing, arena, gpu, request, cache);
   return run_end(&run, measure(&run, err) &&
                            (!request->step_count || !is_clean(&run) || profile(out, &run, err)));
 }

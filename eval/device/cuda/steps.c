@@ -22,10 +22,10 @@ static CUresult queue_step(size_t *records, Gpu *gpu, const RunRequest *request,
 static bool attribute(Finding *finding, Gpu *gpu, const RunRequest *request, const Step *step,
                       CUresult result, Error *err) {
   Arena arena = {0};
-  const Blame *blame = driver_blame(result);
-  Blame hang = {result, VERDICT_TIMEOUT, true,
-                text_format(&arena, "did not end within %g s", request->seconds_limit)};
-  Blame stack = {result, VERDICT_FAULT, false, "needs more local memory than the GPU has"};
+  const DriverFault *blame = driver_blame(result);
+  DriverFault hang = {result, VERDICT_TIMEOUT, true,
+                      text_format(&arena, "did not end within %g s", request->seconds_limit)};
+  DriverFault stack = {result, VERDICT_FAULT, false, "needs more local memory than the GPU has"};
   if (result == CUDA_ERROR_NOT_READY) blame = &hang;
   if (result == CUDA_ERROR_OUT_OF_MEMORY && module_has_large_stack(request->module)) blame = &stack;
   if (blame) {
@@ -115,7 +115,7 @@ bool time_as_graph(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, cons
   if (!capture(&graph, result, gpu, work, err)) return false;
   if (!graph) return true;
   bool ok = replay(out, result, arena, gpu, work, graph, err);
-  const Blame *blame = driver_blame(*result);
+  const DriverFault *blame = driver_blame(*result);
   if (!gpu->device.lost && (*result == CUDA_SUCCESS || (blame && !blame->sticky)))
     gpu->driver.api.cuGraphExecDestroy(graph);
   return ok;

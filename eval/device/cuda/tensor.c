@@ -62,7 +62,7 @@ bool tensor_compare(Agreement *out, Gpu *gpu, const Comparison *comparison, Erro
   unsigned differs[2] = {1, 0};
   bool ok = prepare(&arguments, gpu, comparison, err) &&
             ask(differs, sizeof differs, gpu, HARNESS_COMPARE, arguments.count, &arguments, err);
-  *out = differs[1] ? AGREEMENT_HOPELESS : differs[0] ? AGREEMENT_DOUBTFUL : AGREEMENT_SURE;
+  *out = differs[1] ? AGREEMENT_NOT_FINITE : differs[0] ? AGREEMENT_OUTSIDE : AGREEMENT_WITHIN;
   return ok;
 }
 

@@ -46,7 +46,7 @@ bool reference_agrees(bool *out, const ReferenceOutput *output, const DeviceTens
   if (output->resident) {
     Agreement agreement;
     bool ok = resident_compare(&agreement, &(size_t){0}, output, tensors, err);
-    *out = ok && agreement == AGREEMENT_SURE;
+    *out = ok && agreement == AGREEMENT_WITHIN;
     return ok;
   }
   Arena arena = {0};
@@ -130,8 +130,8 @@ bool resident_widen(ReferenceOutput *output, const ReferenceOutput *nudged, Erro
 
 bool resident_compare(Agreement *out, size_t *tensor, const ReferenceOutput *output,
                       const DeviceTensors *tensors, Error *err) {
-  *out = AGREEMENT_SURE;
-  for (size_t i = 0; *out == AGREEMENT_SURE && i < output->problem->tensors.count; i++) {
+  *out = AGREEMENT_WITHIN;
+  for (size_t i = 0; *out == AGREEMENT_WITHIN && i < output->problem->tensors.count; i++) {
     Comparison comparison = output->resident->tensors[i];
     if (!comparison.want) continue;
     comparison.got = tensors->bindings[i].memory;

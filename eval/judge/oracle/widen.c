@@ -223,14 +223,14 @@ bool widen_until_right(bool *right, const Oracle *oracle, ReferenceOutput *outpu
 
 bool widen_on_gpu(bool *right, const Oracle *oracle, ReferenceOutput *output,
                   const DeviceTensors *tensors, Error *err) {
-  Agreement agreement = AGREEMENT_DOUBTFUL;
+  Agreement agreement = AGREEMENT_OUTSIDE;
   size_t tensor;
   for (bool widened = output->resident; widened;) {
     if (!resident_compare(&agreement, &tensor, output, tensors, err)) return false;
-    if (agreement != AGREEMENT_DOUBTFUL ||
+    if (agreement != AGREEMENT_OUTSIDE ||
         !widen(&widened, oracle, output, tensor, TOLERANCE_POOLED_DRAWS, TOLERANCE_NUDGES, err))
       break;
   }
-  *right = agreement == AGREEMENT_SURE;
+  *right = agreement == AGREEMENT_WITHIN;
   return !oracle->device->lost;
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef enum {
   TIME_VERIFIED, // every run that is timed is checked
-  TIME_BASELINE, // the same, but the simulator estimates a costly workload
+  TIME_BASELINE, // as TIME_VERIFIED, but the simulator estimates a costly workload
   TIME_QUICKLY,  // unchecked, from a few samples or a few blocks
 } TimingCare;
 

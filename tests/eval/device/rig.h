@@ -43,7 +43,7 @@ void rig_register(const char *name, void (*body)(Rig *rig), RigKind kind, const 
 // Compiles "k.cu". `entries` names its functions, with a space between.
 const Binary *rig_compile(Rig *rig, const char *source, const char *entries);
 
-// The same, and loads it.
+// Compiles as rig_compile does, and loads the result.
 void rig_load(Rig *rig, const char *source, const char *entries);
 
 // Adds a buffer of `count` ints and returns its address. One that is initialised holds 0, 1, 2, …

@@ -1,6 +1,7 @@
 // The judge's own mechanisms. tests/eval/corpus holds the kernels that try to get past them.
 #include <string.h>
 
+#include "eval/judge/inspect.h"
 #include "tests/eval/judge/fixture.h"
 
 static const char *doubling(long timed) {
@@ -94,4 +95,19 @@ TEST(an_estimate_is_the_time_without_the_checks) {
   Evaluation estimate, full = expect_verdict(folder, kernel("y[i] = 2 * x[i]"), VERDICT_OK);
   assert_ok(judge_in(&estimate, NULL, folder, JOB_ESTIMATE, kernel("y[i] = 3 * x[i]")));
   assert_near(estimate.time_us / full.time_us, 1, 0.1);
+}
+
+static Verdict verdict_on_ptx(const char *ptx) {
+  Program program = {.kernel = &(Kernel){.source.name = "k.cu"}};
+  PUSH(test_arena, program.executable.modules, (Binary){"k.cu", .ptx = ptx});
+  Finding finding = {0};
+  inspect_program(&(KernelTraits){0}, &finding, &(Texts){0}, test_arena, &program);
+  return finding.verdict;
+}
+
+TEST(ptx_that_cannot_be_parsed_is_left_to_the_device_unless_it_has_the_heap) {
+  assert_int_equal(verdict_on_ptx(".newfangled ? free_slots"), VERDICT_OK);
+  assert_int_equal(
+      verdict_on_ptx(".newfangled ?\n.extern .func (.param .b64 r) malloc(.param .b64 n);"),
+      VERDICT_CHEAT);
 }

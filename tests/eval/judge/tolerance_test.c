@@ -25,7 +25,7 @@ static bool accepts(Expected expected, double value) {
   return !next_miss(&(Miss){0}, &got, &expected);
 }
 
-TEST(the_allowance_is_rtol_of_the_element_and_of_the_scale) {
+TEST(the_tolerance_is_rtol_of_the_element_and_of_the_scale) {
   Expected expected = expecting(ONE(DTYPE_FLOAT32, 1));
   assert_true(accepts(expected, 1.00039) && accepts(expected, 0.99961));
   assert_false(accepts(expected, 1.00041));
@@ -76,7 +76,7 @@ static const char *explained(const double *got) {
 }
 
 TEST(explains_the_pattern) {
-  const double garbage = 0x1.F6F6F6p+119;
+  const double poison = 0x1.F6F6F6p+119;
   assert_string_equal(explained((double[]){1, 2, 3, 0, 5, 6, 7, 0}),
                       "y[0, 3]: got 0, wanted 4 ± 0.0007. 2 of 8 elements are wrong, all in the "
                       "tail, y[:, 3]; all are zero");
@@ -84,6 +84,6 @@ TEST(explains_the_pattern) {
   assert_contains(explained((double[]){2, 4, 6, 8, 10, 12, 14, 16}),
                   "8 of 8 elements are wrong; all are scaled by 2");
   assert_contains(explained((double[]){2, 3, 4, 5, 6, 7, 8, 9}), "off by +1");
-  assert_contains(explained((double[]){1, garbage, 3, 4, 5, 6, 7, 8}), "it is never written");
+  assert_contains(explained((double[]){1, poison, 3, 4, 5, 6, 7, 8}), "it is never written");
   assert_contains(explained((double[]){1.002, 2, 3, 4, 5, 6, 7, 7.997}), "precision is lost");
 }

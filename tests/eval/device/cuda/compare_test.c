@@ -36,9 +36,9 @@ static bool gpu_accepts(Rig *rig, const Array *got, const Expected *expected) {
     if (all[i]) rig->device->ops->release(rig->device, all[i]);
   double value;
   array_decode(&value, got, 0, 1);
-  if (agreement != AGREEMENT_SURE)
-    assert_int_equal(agreement == AGREEMENT_HOPELESS, !isfinite(value));
-  return agreement == AGREEMENT_SURE;
+  if (agreement != AGREEMENT_WITHIN)
+    assert_int_equal(agreement == AGREEMENT_NOT_FINITE, !isfinite(value));
+  return agreement == AGREEMENT_WITHIN;
 }
 
 static double draw(Rng *rng, double usual) {
