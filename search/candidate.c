@@ -89,7 +89,7 @@ bool candidate_is_estimated(const Candidate *candidate) {
   return candidate_rank(candidate) == RANK_ESTIMATED;
 }
 
-const Candidate *candidate_base(const Candidate *candidate) {
+const Candidate *candidate_working_ancestor(const Candidate *candidate) {
   const Candidate *base = candidate->parents[0];
   while (base && !candidate_works(base)) base = base->parents[0];
   return base;

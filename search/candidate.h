@@ -52,15 +52,15 @@ typedef struct {
   StoreKey source, evaluation, system, prompt, reply;
 } CandidateTexts;
 
-// How far the journal has followed a candidate to its verdict. Only one that may be the new best,
-// or on a GPU a new elite, passes through the middle three. search/loop/verdicts.c moves it on.
+// The last step towards its verdict that the journal holds. Only a would-be best, or on a GPU a new
+// elite, passes through the middle three. search/loop/verdicts.c moves a candidate on.
 typedef enum {
-  STAGE_NEW,
-  STAGE_CONTENDER,
-  STAGE_CONFIRMED,
-  STAGE_COMPARED,
-  STAGE_DONE
-} CandidateStage;
+  CHECKPOINT_NEW,
+  CHECKPOINT_JUDGED,
+  CHECKPOINT_CONFIRMED,
+  CHECKPOINT_RETIMED,
+  CHECKPOINT_DONE
+} Checkpoint;
 
 enum { EVERY_ISLAND = -1 };
 
@@ -74,24 +74,24 @@ struct Candidate {
   const char *author; // that model's name, or else the file's
   const Candidate *parents[2]; // NULL where it has fewer
   int island;                  // where it was bred, or EVERY_ISLAND
-  int plan;                    // the id of the plan that it carries out, or 0
-  int guidance;                // the version of the guidance in its prompt
-  int repairs;                 // how many repairs in a row led to it
-  Spending cost;               // of its own reply
-  Texts ideas;                 // what its reply would try next; they become plans once it is judged
+  int plan;      // the id of the optimisation idea that it tries (select/plans.h), or 0
+  int guidance;  // the version of the guidance in its prompt
+  int repairs;   // how many repairs in a row led to it
+  Spending cost; // of its own reply
+  Texts ideas;   // what its reply would try next; they become plans once it is judged
   CandidateTexts texts;
-  CandidateStage stage;
+  Checkpoint checkpoint;
 
-  // The rest holds once it is judged.
+  // The rest is from its latest evaluation, and is final once it is `judged`.
   bool judged;
   Outcome outcome;
-  const char *reason;       // the start of the verdict's message, or of the reviewer's objection
-  const Candidate *same_as; // it compiles to the same as that one, and was not run again
-  bool confirmed;           // it passed again, in a fresh process and on other inputs
-  bool reviewed, vetoed;    // a vetoed kernel keeps its verdict, but is never an elite or the best
-  bool champion;            // it was the run's best when it was judged
-  Spending spent;           // by the whole run until then
-  int children, fruitful;   // judged replies made from it, and those that became elites
+  const char *reason; // the start of the verdict's message, or of the reviewer's objection
+  const Candidate *duplicate_of; // it compiles to the same as that one, and was not run again
+  bool confirmed;                // it passed again, in a fresh process and on other inputs
+  bool reviewed, vetoed;  // a vetoed kernel keeps its verdict, but is never an elite or the best
+  bool was_best;          // it was the run's best when it was judged
+  Spending spent;         // by the whole run until then
+  int children, fruitful; // judged replies made from it, and those that became elites
 
   // Its verdict was given under other conditions than the run now has, and counts for nothing. It
   // is never an elite or the best, unless it is judged again.
@@ -129,7 +129,7 @@ bool candidate_works(const Candidate *candidate);
 bool candidate_is_estimated(const Candidate *candidate);
 
 // The nearest ancestor by first parents that works: what it had to beat. May be NULL.
-const Candidate *candidate_base(const Candidate *candidate);
+const Candidate *candidate_working_ancestor(const Candidate *candidate);
 
 Outcome outcome_of(const Evaluation *evaluation);
 

@@ -14,8 +14,8 @@ static void ask(Services *services, const LlmRequest *request, Waiter *waiter) {
   llm_submit(((RealServices *)services)->llm, request, waiter);
 }
 
-static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  pool_submit(((RealServices *)services)->pool, job, fresh, waiter);
+static void judge(Services *services, const Job *job, bool new_process, Waiter *waiter) {
+  pool_submit(((RealServices *)services)->pool, job, new_process, waiter);
 }
 
 static void cancel(Services *services, Waiter *waiter) {

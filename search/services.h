@@ -20,7 +20,7 @@ typedef struct {
   // Both copy what they are given, and answer in a later `wait`. No request leaves before a `wait`,
   // so a run that saves before each `wait` has what it set aside on disk.
   void (*ask)(Services *services, const LlmRequest *request, Waiter *waiter);
-  void (*judge)(Services *services, const Job *job, bool fresh, Waiter *waiter);
+  void (*judge)(Services *services, const Job *job, bool new_process, Waiter *waiter);
   // The waiter of a request to a model may get a last reply, LLM_CANCELLED, with the cost so far.
   void (*cancel)(Services *services, Waiter *waiter);
 

@@ -49,7 +49,7 @@ static Score score_of(const History *history, const Landscape *landscape) {
     double best = 1;
     for (size_t i = 0; i < history->judged.count; i++) {
       const Candidate *candidate = history->judged.items[i];
-      if (candidate->champion && candidate->spent.replies <= budgets[b])
+      if (candidate->was_best && candidate->spent.replies <= budgets[b])
         best = fmax(best, candidate->outcome.speedup);
     }
     score.shares[b] = log(best / landscape_summit(landscape));

@@ -23,7 +23,7 @@ const Option model_options[] = {
      .help = "A table of prices in the format of LiteLLM's model_prices_and_context_window.json. "
              "The built-in prices serve the models that it lacks."},
     {"review", "MODEL", OPTION_TEXT, OWN(SearchArgs, reviewer),
-     .help = "A second model that reads each new champion and may veto it. For --base-url, "
+     .help = "A second model that reads each new best kernel and may veto it. For --base-url, "
              "--price and --effort it counts as the last model."},
     {"effort", "LEVEL", OPTION_TEXTS, OWN(SearchArgs, efforts),
      .help = "How long a reasoning model thinks, such as low, medium, high or default. "

@@ -12,7 +12,7 @@ enum { MOST_MARKS = 600 };
 
 static bool is_drawn(const History *history, const Candidate *candidate) {
   size_t stride = history->candidates.count / MOST_MARKS + 1;
-  return candidate->champion || (!candidate->stale && (size_t)candidate->id % stride == 0);
+  return candidate->was_best || (!candidate->stale && (size_t)candidate->id % stride == 0);
 }
 
 static const char *tooltip(Arena *arena, const Candidate *candidate) {
@@ -56,7 +56,7 @@ static void put_best_so_far(Buffer *out, const History *history, bool by_dollars
   for (size_t i = 0; i < history->judged.count; i++) {
     const Candidate *candidate = history->judged.items[i];
     double x = by_dollars ? candidate->spent.dollars : (double)i + 1;
-    bool leads = candidate->champion && candidate_works(candidate);
+    bool leads = candidate->was_best && candidate_works(candidate);
     if (is_drawn(history, candidate)) put_candidate(&chart, candidate, x, leads);
     if (!leads) continue;
     best = height_of(candidate);

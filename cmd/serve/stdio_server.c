@@ -22,8 +22,8 @@ struct StdioServer {
   void *context;
 };
 
-static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
-  pool_submit(((StdioServer *)services)->pool, job, fresh, waiter);
+static void judge(Services *services, const Job *job, bool new_process, Waiter *waiter) {
+  pool_submit(((StdioServer *)services)->pool, job, new_process, waiter);
 }
 
 static void cancel(Services *services, Waiter *waiter) {

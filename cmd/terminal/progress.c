@@ -105,7 +105,7 @@ static void print_verdict(Console *log, const History *history, const Candidate 
                 "%s: ", verdict);
   if (candidate_works(candidate)) {
     progress_time(log, history, candidate->outcome);
-    if (candidate->same_as) console_print(log, DIM, " (as #%d)", candidate->same_as->id);
+    if (candidate->duplicate_of) console_print(log, DIM, " (as #%d)", candidate->duplicate_of->id);
     if (candidate == history->population.best) console_print(log, GREEN, "  new best");
   }
   size_t used = console_width(name) + console_width(verdict) + 2;

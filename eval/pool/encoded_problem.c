@@ -2,7 +2,7 @@
 
 #include "eval/pool/protocol.h"
 
-static void remove_parcel(EncodedProblem **link) {
+static void remove_encoded(EncodedProblem **link) {
   Arena arena = (*link)->arena;
   *link = (*link)->next;
   arena_free(&arena);
@@ -17,7 +17,7 @@ EncodedProblem *encoded_problem_hold(EncodedProblems *problems, const Problem *p
     if (encoded == found || encoded->holders)
       link = &encoded->next;
     else
-      remove_parcel(link);
+      remove_encoded(link);
   }
   if (found) {
     arena_free(&arena);
@@ -41,7 +41,7 @@ void encoded_problem_release(EncodedProblem *encoded) {
 }
 
 void encoded_problems_free(EncodedProblems *problems) {
-  while (problems->first) remove_parcel(&problems->first);
+  while (problems->first) remove_encoded(&problems->first);
 }
 
 bool encoded_problem_fits(const EncodedProblem *encoded, JobKind kind,

@@ -20,52 +20,53 @@ Python *local_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
 }
 
 bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err) {
-  Greeting greeting = pool->greeting;
-  greeting.on_gpu = pool->gpus.count > 0;
-  if (greeting.on_gpu) greeting.ordinal = pool->gpus.items[slot - pool->slots];
+  RunnerConfig runner_config = pool->runner_config;
+  runner_config.on_gpu = pool->gpus.count > 0;
+  if (runner_config.on_gpu) runner_config.ordinal = pool->gpus.items[slot - pool->slots];
   const Python *python = local_python(pool, slot, err);
   if (!python) return false;
-  greeting.has_guest = greeting.on_gpu && python_is_running(python);
-  return runner_start(&slot->runner, greeting, pool->compiler, python, pool->unconfined, err);
+  runner_config.has_guest = runner_config.on_gpu && python_is_running(python);
+  return runner_start(&slot->runner, runner_config, pool->compiler, python, pool->unconfined, err);
 }
 
-static void submit(Pool *base, const Job *job, bool fresh, void *tag) {
+static void submit(Pool *base, const Job *job, bool new_process, void *tag) {
   LocalPool *pool = (LocalPool *)base;
   Arena arena = {0};
   Job copy = *job;
   copy.problem = NULL;
   if (job->rival) copy.rival = text_copy(&arena, job->rival);
   copy.kernel = (Source){text_copy(&arena, job->kernel.name), text_copy(&arena, job->kernel.text)};
-  LocalJob *task = NEW(&arena, LocalJob, 1), **last = &pool->waiting;
-  *task = (LocalJob){arena,
-                     .job = copy,
-                     .encoded = encoded_problem_hold(&pool->problems, job->problem),
-                     .fresh = fresh,
-                     .needs_python = job->kind != JOB_COMPILE && problem_has_python(job->problem),
-                     .tag = tag};
+  LocalJob *local_job = NEW(&arena, LocalJob, 1), **last = &pool->waiting;
+  *local_job =
+      (LocalJob){arena,
+                 .job = copy,
+                 .encoded = encoded_problem_hold(&pool->problems, job->problem),
+                 .new_process = new_process,
+                 .needs_python = job->kind != JOB_COMPILE && problem_has_python(job->problem),
+                 .tag = tag};
   while (*last) last = &(*last)->next;
-  *last = task;
+  *last = local_job;
 }
 
-static void end_task(LocalJob *task) {
-  encoded_problem_release(task->encoded);
-  arena_free(&task->arena);
+static void end_job(LocalJob *local_job) {
+  encoded_problem_release(local_job->encoded);
+  arena_free(&local_job->arena);
 }
 
 static void cancel(Pool *base, const void *tag) {
   LocalPool *pool = (LocalPool *)base;
   for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
-    if (!slot->task || slot->task->cancelled || slot->task->tag != tag) continue;
-    slot->task->cancelled = true;
+    if (!slot->local_job || slot->local_job->cancelled || slot->local_job->tag != tag) continue;
+    slot->local_job->cancelled = true;
     base->pending--;
   }
-  for (LocalJob **link = &pool->waiting, *task; (task = *link);) {
-    if (task->tag != tag) {
-      link = &task->next;
+  for (LocalJob **link = &pool->waiting, *local_job; (local_job = *link);) {
+    if (local_job->tag != tag) {
+      link = &local_job->next;
       continue;
     }
-    *link = task->next;
-    end_task(task);
+    *link = local_job->next;
+    end_job(local_job);
     base->pending--;
   }
 }
@@ -77,7 +78,7 @@ static void empty_slot(RunnerSlot *slot) {
 
 static int count_busy(const LocalPool *pool) {
   int busy = 0;
-  for (size_t i = 0; i < POOL_MAX_RUNNERS; i++) busy += pool->slots[i].task != NULL;
+  for (size_t i = 0; i < POOL_MAX_RUNNERS; i++) busy += pool->slots[i].local_job != NULL;
   return busy;
 }
 
@@ -86,116 +87,121 @@ static bool can_start(const LocalPool *pool) {
 }
 
 // The higher the better: a runner that holds the problem, any other, then an empty slot.
-static int suitability(const RunnerSlot *slot, const LocalJob *task) {
-  if (slot->task) return 0;
+static int suitability(const RunnerSlot *slot, const LocalJob *local_job) {
+  if (slot->local_job) return 0;
   if (!runner_is_started(&slot->runner)) return 2;
-  if (task->fresh && slot->used) return 1;
-  return slot->problem == task->encoded->serial ? 4 : 3;
+  if (local_job->new_process && slot->used) return 1;
+  return slot->problem == local_job->encoded->serial ? 4 : 3;
 }
 
 // Each GPU has one runner, so there a fresh one replaces it.
-static RunnerSlot *choose_slot(LocalPool *pool, const LocalJob *task) {
+static RunnerSlot *choose_slot(LocalPool *pool, const LocalJob *local_job) {
   RunnerSlot *best = &pool->slots[0];
   for (size_t i = 1; i < (pool->gpus.count ? pool->gpus.count : POOL_MAX_RUNNERS); i++)
-    if (suitability(&pool->slots[i], task) > suitability(best, task)) best = &pool->slots[i];
-  if (task->fresh && best->used) empty_slot(best);
+    if (suitability(&pool->slots[i], local_job) > suitability(best, local_job))
+      best = &pool->slots[i];
+  if (local_job->new_process && best->used) empty_slot(best);
   return best;
 }
 
-static bool send_task(RunnerSlot *slot, Error *err) {
-  LocalJob *task = slot->task;
-  bool new_problem = slot->problem != task->encoded->serial;
-  slot->problem = task->encoded->serial;
+static bool send_job(RunnerSlot *slot, Error *err) {
+  LocalJob *local_job = slot->local_job;
+  bool new_problem = slot->problem != local_job->encoded->serial;
+  slot->problem = local_job->encoded->serial;
   slot->used = true;
-  slot->deadline = clock_now() + JOB_SECONDS + task->job.verify_seconds;
-  return runner_send(&slot->runner, job_encode(&task->arena, &task->job, new_problem), err) &&
-         (!new_problem || runner_send(&slot->runner, task->encoded->message, err));
+  slot->deadline = clock_now() + JOB_SECONDS + local_job->job.verify_seconds;
+  return runner_send(&slot->runner, job_encode(&local_job->arena, &local_job->job, new_problem),
+                     err) &&
+         (!new_problem || runner_send(&slot->runner, local_job->encoded->message, err));
 }
 
-// On a GPU it may end in the middle of a job, as when torch.compile crashes.
-static bool keep_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
-  if (!slot->task->needs_python) return true;
+// Starts the judge's Python, or restarts one that died in mid-job, as when torch.compile crashes.
+static bool ensure_python(LocalPool *pool, const RunnerSlot *slot, Error *err) {
+  if (!slot->local_job->needs_python) return true;
   Python *python = local_python(pool, slot, err);
   return python && python_start(python, err);
 }
 
 // A job that starts gets an equal share with those that run, or are about to. Runners seldom peak
 // together, so a share of memory is never smaller than a large workload needs.
-static void give_share(const LocalPool *pool, RunnerSlot *slot) {
+static void assign_cores_and_memory(const LocalPool *pool, RunnerSlot *slot) {
   int jobs = count_busy(pool);
-  for (const LocalJob *task = pool->waiting; task && jobs < pool->base.capacity; task = task->next)
+  for (const LocalJob *local_job = pool->waiting; local_job && jobs < pool->base.capacity;
+       local_job = local_job->next)
     jobs++;
   size_t memory = MAX(pool->memory / (size_t)jobs, MIN(pool->memory, 4 * GIB));
-  slot->task->job.cores = pool->cores / jobs;
-  slot->task->job.memory_bytes = (double)memory;
+  slot->local_job->job.cores = pool->cores / jobs;
+  slot->local_job->job.memory_bytes = (double)memory;
   slot->memory_limit = MAX(slot->memory_limit, memory + memory / 8); // for the runner's own use
 }
 
-static bool start_task(RunnerSlot *slot, LocalPool *pool, Error *err) {
-  slot->task = pool->waiting;
-  pool->waiting = slot->task->next;
-  give_share(pool, slot);
-  if (!keep_python(pool, slot, err)) return false;
-  if (runner_is_started(&slot->runner)) return send_task(slot, err);
-  slot->welcomed = false;
-  slot->deadline = clock_now() + WELCOME_SECONDS;
+static bool start_job(RunnerSlot *slot, LocalPool *pool, Error *err) {
+  slot->local_job = pool->waiting;
+  pool->waiting = slot->local_job->next;
+  assign_cores_and_memory(pool, slot);
+  if (!ensure_python(pool, slot, err)) return false;
+  if (runner_is_started(&slot->runner)) return send_job(slot, err);
+  slot->is_ready = false;
+  slot->deadline = clock_now() + READY_SECONDS;
   return local_start_runner(pool, slot, err);
 }
 
 // True if the task has failed for good, as `out->error` says; otherwise it waits again.
-static bool fail_task(JobResult *out, LocalPool *pool, RunnerSlot *slot) {
-  LocalJob *task = slot->task;
+static bool fail_job(JobResult *out, LocalPool *pool, RunnerSlot *slot) {
+  LocalJob *local_job = slot->local_job;
   empty_slot(slot);
-  if (out->error.kind == ERROR_ENVIRONMENT && !task->cancelled && ++task->failures < MAX_FAILURES) {
-    task->next = pool->waiting;
-    pool->waiting = task;
+  if (out->error.kind == ERROR_ENVIRONMENT && !local_job->cancelled &&
+      ++local_job->failures < MAX_FAILURES) {
+    local_job->next = pool->waiting;
+    pool->waiting = local_job;
     return false;
   }
-  out->tag = task->tag;
+  out->tag = local_job->tag;
   out->failed = true;
-  end_task(task);
+  end_job(local_job);
   return true;
 }
 
-static bool take_welcome(RunnerSlot *slot, Str message, Error *err) {
-  Welcome welcome;
-  if (!welcome_decode(&welcome, &slot->task->arena, message, err)) return false;
-  slot->welcomed = true;
-  return welcome.failed ? FAIL(err, ERROR_ENVIRONMENT, "%s", welcome.error.message)
-                        : send_task(slot, err);
+static bool take_ready(RunnerSlot *slot, Str message, Error *err) {
+  RunnerReady ready;
+  if (!runner_ready_decode(&ready, &slot->local_job->arena, message, err)) return false;
+  slot->is_ready = true;
+  return ready.failed ? FAIL(err, ERROR_ENVIRONMENT, "%s", ready.error.message)
+                      : send_job(slot, err);
 }
 
-static bool answers_task(const Evaluation *evaluation, const LocalPool *pool,
-                         const RunnerSlot *slot) {
-  const LocalJob *task = slot->task;
+static bool answers_job(const Evaluation *evaluation, const LocalPool *pool,
+                        const RunnerSlot *slot) {
+  const LocalJob *local_job = slot->local_job;
   char id[sizeof pool->base.device.id];
   if (pool->gpus.count) snprintf(id, sizeof id, "cuda:%d", pool->gpus.items[slot - pool->slots]);
   return text_equal(evaluation->device, pool->gpus.count ? id : pool->base.device.id) &&
          evaluation->measured == pool->base.device.measured &&
-         encoded_problem_fits(task->encoded, task->job.kind, evaluation);
+         encoded_problem_fits(local_job->encoded, local_job->job.kind, evaluation);
 }
 
 static bool take_outcome(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot,
                          Str message) {
-  LocalJob *task = slot->task;
-  JobOutcome outcome;
-  if (!outcome_decode(&outcome, arena, message, &out->error)) return false;
+  LocalJob *local_job = slot->local_job;
+  RunnerReply outcome;
+  if (!runner_reply_decode(&outcome, arena, message, &out->error)) return false;
   if (outcome.failed) out->error = outcome.error;
-  if (outcome.failed && outcome.retiring) return false;
-  if (!outcome.failed && !answers_task(&outcome.evaluation, pool, slot))
+  if (outcome.failed && outcome.must_restart) return false;
+  if (!outcome.failed && !answers_job(&outcome.evaluation, pool, slot))
     return FAIL(&out->error, ERROR_ENVIRONMENT, "a runner's evaluation does not fit its job");
-  out->tag = task->tag;
+  out->tag = local_job->tag;
   out->failed = outcome.failed;
   out->evaluation = outcome.evaluation;
-  out->evaluation.kernel = text_copy(arena, task->job.kernel.name);
-  if (task->job.dump) out->dump = outcome.dump;
-  slot->task = NULL;
-  if (outcome.retiring || (task->fresh && !pool->base.device.measured)) empty_slot(slot);
-  end_task(task);
+  out->evaluation.kernel = text_copy(arena, local_job->job.kernel.name);
+  if (local_job->job.dump) out->dump = outcome.dump;
+  slot->local_job = NULL;
+  if (outcome.must_restart || (local_job->new_process && !pool->base.device.measured))
+    empty_slot(slot);
+  end_job(local_job);
   return true;
 }
 
-static bool keeps_limits(RunnerSlot *slot, Error *err) {
+static bool check_time_and_memory(RunnerSlot *slot, Error *err) {
   double now = clock_now();
   if (now >= slot->deadline)
     return FAIL(err, ERROR_ENVIRONMENT, "kernelite-runner did not answer in time");
@@ -208,43 +214,44 @@ static bool keeps_limits(RunnerSlot *slot, Error *err) {
               slot->memory_limit / MIB);
 }
 
-static bool take_progress(const LocalPool *pool, const LocalJob *task, Str message) {
+static bool take_progress(const LocalPool *pool, const LocalJob *local_job, Str message) {
   Arena arena = {0};
   JobProgress progress;
   bool found = progress_decode(&progress, &arena, message);
-  if (found && !task->cancelled && pool->base.on_progress)
-    pool->base.on_progress(pool->base.context, task->tag, progress.step, progress.done);
+  if (found && !local_job->cancelled && pool->base.on_progress)
+    pool->base.on_progress(pool->base.context, local_job->tag, progress.step, progress.done);
   arena_free(&arena);
   return found;
 }
 
 // True if the slot's task has ended, well or not.
-static bool attend(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot) {
+static bool poll_slot(JobResult *out, Arena *arena, LocalPool *pool, RunnerSlot *slot) {
   Str message;
   InboxState state = runner_receive(&message, &slot->runner, &out->error);
   if (state == INBOX_WAITING ||
-      (state == INBOX_COMPLETE && take_progress(pool, slot->task, message))) {
-    if (keeps_limits(slot, &out->error) && keep_python(pool, slot, &out->error)) return false;
+      (state == INBOX_COMPLETE && take_progress(pool, slot->local_job, message))) {
+    if (check_time_and_memory(slot, &out->error) && ensure_python(pool, slot, &out->error))
+      return false;
   } else if (state == INBOX_COMPLETE) {
-    if (slot->welcomed)
-      return take_outcome(out, arena, pool, slot, message) || fail_task(out, pool, slot);
-    if (take_welcome(slot, message, &out->error)) return false;
+    if (slot->is_ready)
+      return take_outcome(out, arena, pool, slot, message) || fail_job(out, pool, slot);
+    if (take_ready(slot, message, &out->error)) return false;
   }
-  return fail_task(out, pool, slot);
+  return fail_job(out, pool, slot);
 }
 
 static bool collect(JobResult *out, Arena *arena, Pool *base) {
   LocalPool *pool = (LocalPool *)base;
   for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
-    if (!slot->task) continue;
-    bool wanted = !slot->task->cancelled;
-    if (!attend(out, arena, pool, slot)) continue;
+    if (!slot->local_job) continue;
+    bool wanted = !slot->local_job->cancelled;
+    if (!poll_slot(out, arena, pool, slot)) continue;
     if (wanted) return true;
     *out = (JobResult){0};
   }
   while (can_start(pool)) {
     RunnerSlot *slot = choose_slot(pool, pool->waiting);
-    if (!start_task(slot, pool, &out->error) && fail_task(out, pool, slot)) return true;
+    if (!start_job(slot, pool, &out->error) && fail_job(out, pool, slot)) return true;
   }
   return false;
 }
@@ -253,7 +260,7 @@ static size_t watch(struct pollfd *out, double *deadline, const Pool *base) {
   const LocalPool *pool = (const LocalPool *)base;
   size_t count = 0;
   for (const RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
-    if (!slot->task) continue;
+    if (!slot->local_job) continue;
     out[count++] = (struct pollfd){.fd = slot->runner.channel, .events = POLLIN};
     *deadline = fmin(*deadline, fmin(slot->deadline, slot->next_look));
   }
@@ -264,11 +271,12 @@ static size_t watch(struct pollfd *out, double *deadline, const Pool *base) {
 static void close_pool(Pool *base) {
   LocalPool *pool = (LocalPool *)base;
   for (RunnerSlot *slot = pool->slots; slot < pool->slots + POOL_MAX_RUNNERS; slot++) {
-    if (slot->task) end_task(slot->task);
+    if (slot->local_job) end_job(slot->local_job);
     empty_slot(slot);
   }
   if (pool->compiler) compiler_stop(pool->compiler);
-  for (LocalJob *task; (task = pool->waiting); end_task(task)) pool->waiting = task->next;
+  for (LocalJob *local_job; (local_job = pool->waiting); end_job(local_job))
+    pool->waiting = local_job->next;
   encoded_problems_free(&pool->problems);
 }
 

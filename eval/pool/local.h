@@ -11,7 +11,7 @@ typedef struct LocalJob {
   struct LocalJob *next; // among those that wait
   Job job;               // without its problem
   EncodedProblem *encoded;
-  bool fresh, needs_python;
+  bool new_process, needs_python;
   bool cancelled; // it is running, and its result will be dropped
   void *tag;
   int failures;
@@ -19,9 +19,9 @@ typedef struct LocalJob {
 
 typedef struct {
   Runner runner;
-  bool welcomed, used;
+  bool is_ready, used;
   uint64_t problem; // the serial of the encoded problem that it holds
-  LocalJob *task;
+  LocalJob *local_job;
   double deadline, next_look;
   size_t memory_limit; // the most that any of its jobs was given, since it keeps their results
 } RunnerSlot;
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   Pool base;
   Compiler *compiler;
-  Greeting greeting;
+  RunnerConfig runner_config;
   VEC(int) gpus; // the ordinal of each slot's; none on the simulator
   bool unconfined;
   int cores; // that the jobs share
@@ -52,5 +52,5 @@ bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err);
 // For a runner to open its device, and for a job. The judge's own limits end a bad kernel long
 // before these: they catch a runner that is itself stuck. The first allows for another command that
 // holds the GPU while torch.compile works.
-#define WELCOME_SECONDS 600
+#define READY_SECONDS 600
 #define JOB_SECONDS 3600

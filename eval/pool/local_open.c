@@ -32,7 +32,7 @@ static bool parse_device(LocalPool *pool, const char *device, Error *err) {
   const char *colon = strchr(device, ':');
   Str kind = colon ? str_between(device, colon) : str_of(device);
   if (str_is(kind, "sim")) {
-    pool->greeting.chip = colon ? text_copy(&pool->base.arena, colon + 1) : NULL;
+    pool->runner_config.chip = colon ? text_copy(&pool->base.arena, colon + 1) : NULL;
     return true;
   }
   const char *list = colon && !text_equal(colon, ":all") ? colon + 1 : "0";
@@ -42,24 +42,24 @@ static bool parse_device(LocalPool *pool, const char *device, Error *err) {
               device);
 }
 
-static bool await_welcome(Welcome *out, LocalPool *pool, RunnerSlot *slot, Error *err) {
+static bool await_ready(RunnerReady *out, LocalPool *pool, RunnerSlot *slot, Error *err) {
   Str message;
-  if (!runner_wait(&message, &slot->runner, clock_now() + WELCOME_SECONDS, err) ||
-      !welcome_decode(out, &pool->base.arena, message, err))
+  if (!runner_wait(&message, &slot->runner, clock_now() + READY_SECONDS, err) ||
+      !runner_ready_decode(out, &pool->base.arena, message, err))
     return false;
-  slot->welcomed = true;
+  slot->is_ready = true;
   if (out->failed) runner_stop(&slot->runner);
   return true;
 }
 
-static bool meet_runner(Welcome *out, LocalPool *pool, Error *err) {
-  return local_start_runner(pool, pool->slots, err) && await_welcome(out, pool, pool->slots, err);
+static bool start_first_runner(RunnerReady *out, LocalPool *pool, Error *err) {
+  return local_start_runner(pool, pool->slots, err) && await_ready(out, pool, pool->slots, err);
 }
 
-static bool hold_clocks(LocalPool *pool, const Welcome *welcome, Error *err) {
-  int mhz = pool->greeting.clock_mhz;
-  if (mhz && !welcome->device.measured) return FAIL(err, ERROR_INPUT, "--lock-clocks needs a GPU");
-  return !mhz || clocks_lock(&pool->base.arena, welcome->uuid, mhz, err);
+static bool hold_clocks(LocalPool *pool, const RunnerReady *ready, Error *err) {
+  int mhz = pool->runner_config.clock_mhz;
+  if (mhz && !ready->device.measured) return FAIL(err, ERROR_INPUT, "--lock-clocks needs a GPU");
+  return !mhz || clocks_lock(&pool->base.arena, ready->uuid, mhz, err);
 }
 
 // Times from different models could not be compared.
@@ -67,8 +67,8 @@ static bool open_other_gpus(LocalPool *pool, Error *err) {
   for (size_t i = 1; i < pool->gpus.count; i++)
     if (!local_start_runner(pool, &pool->slots[i], err)) return false;
   for (size_t i = 1; i < pool->gpus.count; i++) {
-    Welcome other;
-    if (!await_welcome(&other, pool, &pool->slots[i], err)) return false;
+    RunnerReady other;
+    if (!await_ready(&other, pool, &pool->slots[i], err)) return false;
     if (other.failed) return FAIL(err, other.error.kind, "%s", other.error.message);
     const Chip *first = &pool->base.device.chip, *chip = &other.device.chip;
     if (!text_equal(chip->name, first->name) || chip->sm_count != first->sm_count)
@@ -81,30 +81,29 @@ static bool open_other_gpus(LocalPool *pool, Error *err) {
 
 static bool open_device(LocalPool *pool, const char *device, bool all_gpus, Error *err) {
   bool is_auto = text_equal(device, "auto");
-  Welcome welcome;
-  if (!meet_runner(&welcome, pool, err)) return false;
+  RunnerReady ready;
+  if (!start_first_runner(&ready, pool, err)) return false;
   const char *why_no_gpu = NULL;
-  if (is_auto && welcome.no_gpu) {
-    why_no_gpu = text_copy(&pool->base.arena, welcome.error.message);
+  if (is_auto && ready.no_gpu) {
+    why_no_gpu = text_copy(&pool->base.arena, ready.error.message);
     pool->gpus.count = 0;
-    if (!meet_runner(&welcome, pool, err)) return false;
+    if (!start_first_runner(&ready, pool, err)) return false;
   }
-  if (welcome.failed)
-    return FAIL(err, welcome.no_gpu ? ERROR_ENVIRONMENT : welcome.error.kind, "%s%s",
-                welcome.error.message,
+  if (ready.failed)
+    return FAIL(err, ready.no_gpu ? ERROR_ENVIRONMENT : ready.error.kind, "%s%s",
+                ready.error.message,
                 pool->gpus.count ? "\n`--device sim` works without a GPU" : "");
-  pool->base.device = welcome.device;
-  pool->greeting.bandwidth = welcome.device.chip.bandwidth;
+  pool->base.device = ready.device;
+  pool->runner_config.bandwidth = ready.device.chip.bandwidth;
   if (why_no_gpu)
     pool_add_notice(&pool->base, "no GPU (%s), so using the simulator %s: times are modelled",
-                    why_no_gpu, welcome.device.id);
+                    why_no_gpu, ready.device.id);
   else if (is_auto && !all_gpus)
-    pool_add_notice(&pool->base, "using the GPU %s, %s", welcome.device.id,
-                    welcome.device.chip.name);
+    pool_add_notice(&pool->base, "using the GPU %s, %s", ready.device.id, ready.device.chip.name);
   all_gpus = is_auto ? all_gpus && !why_no_gpu : text_equal(device, "cuda:all");
-  int last = all_gpus ? MIN(welcome.gpu_count, POOL_MAX_RUNNERS) - 1 : 0;
+  int last = all_gpus ? MIN(ready.gpu_count, POOL_MAX_RUNNERS) - 1 : 0;
   for (int ordinal = 1; ordinal <= last; ordinal++) PUSH(&pool->base.arena, pool->gpus, ordinal);
-  return hold_clocks(pool, &welcome, err) && open_other_gpus(pool, err);
+  return hold_clocks(pool, &ready, err) && open_other_gpus(pool, err);
 }
 
 static int count_cores(void) {
@@ -128,7 +127,7 @@ static bool start(LocalPool *pool, const PoolConfig *config, Error *err) {
   if (!parse_device(pool, device, err)) return false;
   pool->compiler = compiler_start(config->includes, config->unconfined, err);
   if (!pool->compiler || !open_device(pool, device, config->all_gpus, err)) return false;
-  if (pool->greeting.warm_cache && !pool_mark_warm(&pool->base, err)) return false;
+  if (pool->runner_config.warm_cache && !pool_mark_warm(&pool->base, err)) return false;
   Texts missing = sandbox_missing_layers(&pool->base.arena);
   for (size_t i = 0; i < missing.count; i++) pool_add_notice(&pool->base, "%s", missing.items[i]);
   const char *passed_over = toolkit_passed_over(&pool->base.arena);
@@ -144,9 +143,9 @@ static bool start(LocalPool *pool, const PoolConfig *config, Error *err) {
 
 Pool *pool_open(const PoolConfig *config, Error *err) {
   LocalPool *pool = pool_new(&local_ops, sizeof *pool);
-  pool->greeting.no_screen = config->no_screen;
-  pool->greeting.warm_cache = config->cache && text_equal(config->cache, "warm");
-  pool->greeting.clock_mhz = config->clock_mhz;
+  pool->runner_config.no_screen = config->no_screen;
+  pool->runner_config.warm_cache = config->cache && text_equal(config->cache, "warm");
+  pool->runner_config.clock_mhz = config->clock_mhz;
   pool->unconfined = config->unconfined;
   pool->base.verify_seconds = config->verify_seconds;
   if (config->python) pool->python = text_copy(&pool->base.arena, config->python);

@@ -32,78 +32,79 @@ static void send_progress(UNUSED void *context, const char *step, double done) {
   arena_free(&arena);
 }
 
-static bool open_gpu(JudgeConfig *config, Welcome *welcome, const Greeting *greeting, Error *err) {
-  if (!cuda_count(&welcome->gpu_count, err)) return false;
-  welcome->no_gpu = welcome->gpu_count == 0;
-  if (welcome->no_gpu) return false;
-  config->device =
-      cuda_open(&(CudaConfig){greeting->ordinal, COMPILER, greeting->cupti, greeting->cublas,
-                              greeting->clock_mhz, greeting->bandwidth},
-                err);
+static bool open_gpu(JudgeConfig *config, RunnerReady *ready, const RunnerConfig *runner_config,
+                     Error *err) {
+  if (!cuda_count(&ready->gpu_count, err)) return false;
+  ready->no_gpu = ready->gpu_count == 0;
+  if (ready->no_gpu) return false;
+  config->device = cuda_open(&(CudaConfig){runner_config->ordinal, COMPILER, runner_config->cupti,
+                                           runner_config->cublas, runner_config->clock_mhz,
+                                           runner_config->bandwidth},
+                             err);
   if (!config->device) return false;
-  config->device->has_guest = greeting->has_guest;
-  welcome->uuid = cuda_uuid(config->device);
+  config->device->has_guest = runner_config->has_guest;
+  ready->uuid = cuda_uuid(config->device);
   config->simulator = sim_open_like(&config->device->info.chip);
   return config->simulator != NULL;
 }
 
-static bool open_devices(RunnerState *server, Arena *arena, Error *err) {
+static bool open_devices(RunnerState *runner, Arena *arena, Error *err) {
   Str message;
-  Greeting greeting;
-  if (!receive(&message, arena, err) || !greeting_decode(&greeting, arena, message, err))
+  RunnerConfig runner_config;
+  if (!receive(&message, arena, err) || !runner_config_decode(&runner_config, arena, message, err))
     return false;
-  JudgeConfig *config = &server->config;
-  *config = (JudgeConfig){.no_screen = greeting.no_screen,
-                          .warm_cache = greeting.warm_cache,
+  JudgeConfig *config = &runner->config;
+  *config = (JudgeConfig){.no_screen = runner_config.no_screen,
+                          .warm_cache = runner_config.warm_cache,
                           .compiler = COMPILER,
                           .python = PYTHON,
                           .progress = send_progress};
-  Welcome welcome = {0};
-  if (greeting.on_gpu) {
-    welcome.failed = !open_gpu(config, &welcome, &greeting, &welcome.error);
+  RunnerReady ready = {0};
+  if (runner_config.on_gpu) {
+    ready.failed = !open_gpu(config, &ready, &runner_config, &ready.error);
   } else {
-    config->device = sim_open(greeting.chip, &welcome.error);
-    welcome.failed = !config->device;
+    config->device = sim_open(runner_config.chip, &ready.error);
+    ready.failed = !config->device;
   }
-  if (!welcome.failed) welcome.device = config->device->info;
-  return channel_send(POOL, welcome_encode(arena, &welcome), INFINITY, err) && !welcome.failed;
+  if (!ready.failed) ready.device = config->device->info;
+  return channel_send(POOL, runner_ready_encode(arena, &ready), INFINITY, err) && !ready.failed;
 }
 
-static bool receive_job(Job *out, RunnerState *server, Arena *arena, Error *err) {
+static bool receive_job(Job *out, RunnerState *runner, Arena *arena, Error *err) {
   Str message;
   bool new_problem;
   if (!receive(&message, arena, err) || !job_decode(out, &new_problem, arena, message, err))
     return false;
   if (new_problem) {
-    arena_free(&server->problem_arena);
+    arena_free(&runner->problem_arena);
     if (!receive(&message, arena, err)) return false;
-    server->problem = problem_decode(&server->problem_arena, message, err);
+    runner->problem = problem_decode(&runner->problem_arena, message, err);
   }
-  out->problem = server->problem;
+  out->problem = runner->problem;
   return out->problem != NULL;
 }
 
 // False when it is time to end.
-static bool serve_job(RunnerState *server, Arena *arena) {
+static bool serve_job(RunnerState *runner, Arena *arena) {
   Job job;
-  JobOutcome outcome = {0};
+  RunnerReply outcome = {0};
   outcome.failed =
-      !receive_job(&job, server, arena, &outcome.error) ||
-      !judge_job(&outcome.evaluation, &outcome.dump, arena, server->judge, &job, &outcome.error);
-  outcome.retiring =
-      server->config.device->lost || (outcome.failed && outcome.error.kind != ERROR_INPUT);
-  return channel_send(POOL, outcome_encode(arena, &outcome), INFINITY, &outcome.error) &&
-         !outcome.retiring;
+      !receive_job(&job, runner, arena, &outcome.error) ||
+      !judge_job(&outcome.evaluation, &outcome.dump, arena, runner->judge, &job, &outcome.error);
+  outcome.must_restart =
+      runner->config.device->lost || (outcome.failed && outcome.error.kind != ERROR_INPUT);
+  return channel_send(POOL, runner_reply_encode(arena, &outcome), INFINITY, &outcome.error) &&
+         !outcome.must_restart;
 }
 
 int main(void) {
-  RunnerState server = {0};
+  RunnerState runner = {0};
   Arena arena = {0};
   Error err;
-  if (!open_devices(&server, &arena, &err)) _exit(ERROR_ENVIRONMENT);
-  server.judge = judge_open(&server.config);
+  if (!open_devices(&runner, &arena, &err)) _exit(ERROR_ENVIRONMENT);
+  runner.judge = judge_open(&runner.config);
   do arena_free(&arena);
-  while (serve_job(&server, &arena));
+  while (serve_job(&runner, &arena));
   // NVIDIA's exit handlers may wait for a kernel that never ends.
   _exit(0);
 }

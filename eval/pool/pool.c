@@ -48,11 +48,11 @@ int pool_capacity(const Pool *pool) {
   return pool->capacity;
 }
 
-void pool_submit(Pool *pool, const Job *job, bool fresh, void *tag) {
+void pool_submit(Pool *pool, const Job *job, bool new_process, void *tag) {
   pool->pending++;
   Job copy = *job;
   if (copy.verify_seconds == 0) copy.verify_seconds = pool->verify_seconds;
-  pool->ops->submit(pool, &copy, fresh, tag);
+  pool->ops->submit(pool, &copy, new_process, tag);
 }
 
 void pool_cancel(Pool *pool, const void *tag) {

@@ -42,8 +42,9 @@ Texts pool_notices(const Pool *pool);
 // How many jobs run at once. With a queue, pool_collect keeps it up to date.
 int pool_capacity(const Pool *pool);
 
-// Copies the job. Jobs start in order. `fresh` asks for a process that has run no other kernel.
-void pool_submit(Pool *pool, const Job *job, bool fresh, void *tag);
+// Copies the job. Jobs start in order. `new_process` asks for a process that has run no other
+// kernel.
+void pool_submit(Pool *pool, const Job *job, bool new_process, void *tag);
 
 // Drops the jobs with this tag. One that is running ends unseen, and one that waits never starts.
 void pool_cancel(Pool *pool, const void *tag);
@@ -76,7 +77,7 @@ bool pools_wait(JobResult *out, Arena *arena, Pools pools, Error *err);
 // What each sort of pool provides; its own struct begins with a Pool. Each member does the work of
 // the function of that name above.
 typedef struct {
-  void (*submit)(Pool *pool, const Job *job, bool fresh, void *tag);
+  void (*submit)(Pool *pool, const Job *job, bool new_process, void *tag);
   size_t (*watch)(struct pollfd *out, double *deadline, const Pool *pool);
   bool (*collect)(JobResult *out, Arena *arena, Pool *pool);
   void (*close)(Pool *pool);                   // frees all but the pool's arena

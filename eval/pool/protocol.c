@@ -32,44 +32,44 @@ static bool read_error(Error *out, const cJSON *json) {
   return message != NULL;
 }
 
-Str greeting_encode(Arena *arena, const Greeting *greeting) {
+Str runner_config_encode(Arena *arena, const RunnerConfig *runner_config) {
   cJSON *json = json_new_object(arena);
-  cJSON_AddBoolToObject(json, "on_gpu", greeting->on_gpu);
-  cJSON_AddNumberToObject(json, "ordinal", greeting->ordinal);
-  if (greeting->chip) cJSON_AddStringToObject(json, "chip", greeting->chip);
-  if (greeting->cupti) cJSON_AddStringToObject(json, "cupti", greeting->cupti);
-  cJSON_AddBoolToObject(json, "no_screen", greeting->no_screen);
-  cJSON_AddBoolToObject(json, "warm_cache", greeting->warm_cache);
-  cJSON_AddBoolToObject(json, "has_guest", greeting->has_guest);
-  if (greeting->cublas) cJSON_AddStringToObject(json, "cublas", greeting->cublas);
-  cJSON_AddNumberToObject(json, "clock_mhz", greeting->clock_mhz);
-  cJSON_AddNumberToObject(json, "bandwidth", greeting->bandwidth);
+  cJSON_AddBoolToObject(json, "on_gpu", runner_config->on_gpu);
+  cJSON_AddNumberToObject(json, "ordinal", runner_config->ordinal);
+  if (runner_config->chip) cJSON_AddStringToObject(json, "chip", runner_config->chip);
+  if (runner_config->cupti) cJSON_AddStringToObject(json, "cupti", runner_config->cupti);
+  cJSON_AddBoolToObject(json, "no_screen", runner_config->no_screen);
+  cJSON_AddBoolToObject(json, "warm_cache", runner_config->warm_cache);
+  cJSON_AddBoolToObject(json, "has_guest", runner_config->has_guest);
+  if (runner_config->cublas) cJSON_AddStringToObject(json, "cublas", runner_config->cublas);
+  cJSON_AddNumberToObject(json, "clock_mhz", runner_config->clock_mhz);
+  cJSON_AddNumberToObject(json, "bandwidth", runner_config->bandwidth);
   return encode(arena, json);
 }
 
-bool greeting_decode(Greeting *out, Arena *arena, Str message, Error *err) {
+bool runner_config_decode(RunnerConfig *out, Arena *arena, Str message, Error *err) {
   const cJSON *json = decode(arena, message, err);
-  *out = (Greeting){json_is_true(json, "on_gpu"),      (int)json_integer(json, "ordinal", 0),
-                    json_string(json, "chip", NULL),   json_string(json, "cupti", NULL),
-                    json_is_true(json, "no_screen"),   json_is_true(json, "warm_cache"),
-                    json_string(json, "cublas", NULL), (int)json_integer(json, "clock_mhz", 0),
-                    json_number(json, "bandwidth", 0), json_is_true(json, "has_guest")};
+  *out = (RunnerConfig){json_is_true(json, "on_gpu"),      (int)json_integer(json, "ordinal", 0),
+                        json_string(json, "chip", NULL),   json_string(json, "cupti", NULL),
+                        json_is_true(json, "no_screen"),   json_is_true(json, "warm_cache"),
+                        json_string(json, "cublas", NULL), (int)json_integer(json, "clock_mhz", 0),
+                        json_number(json, "bandwidth", 0), json_is_true(json, "has_guest")};
   return json != NULL;
 }
 
-Str welcome_encode(Arena *arena, const Welcome *welcome) {
+Str runner_ready_encode(Arena *arena, const RunnerReady *ready) {
   cJSON *json = json_new_object(arena);
-  write_error(json, welcome->failed, &welcome->error);
-  cJSON_AddBoolToObject(json, "no_gpu", welcome->no_gpu);
-  cJSON_AddNumberToObject(json, "gpu_count", welcome->gpu_count);
-  if (welcome->uuid) cJSON_AddStringToObject(json, "uuid", welcome->uuid);
-  cJSON_AddStringToObject(json, "device", welcome->device.id);
-  cJSON_AddBoolToObject(json, "measured", welcome->device.measured);
-  chip_to_json(cJSON_AddObjectToObject(json, "chip"), &welcome->device.chip);
+  write_error(json, ready->failed, &ready->error);
+  cJSON_AddBoolToObject(json, "no_gpu", ready->no_gpu);
+  cJSON_AddNumberToObject(json, "gpu_count", ready->gpu_count);
+  if (ready->uuid) cJSON_AddStringToObject(json, "uuid", ready->uuid);
+  cJSON_AddStringToObject(json, "device", ready->device.id);
+  cJSON_AddBoolToObject(json, "measured", ready->device.measured);
+  chip_to_json(cJSON_AddObjectToObject(json, "chip"), &ready->device.chip);
   return encode(arena, json);
 }
 
-bool welcome_decode(Welcome *out, Arena *arena, Str message, Error *err) {
+bool runner_ready_decode(RunnerReady *out, Arena *arena, Str message, Error *err) {
   const cJSON *json = decode(arena, message, err);
   out->failed = read_error(&out->error, json);
   out->no_gpu = json_is_true(json, "no_gpu");
@@ -148,10 +148,10 @@ bool progress_decode(JobProgress *out, Arena *arena, Str message) {
   return json != NULL;
 }
 
-Str outcome_encode(Arena *arena, const JobOutcome *outcome) {
+Str runner_reply_encode(Arena *arena, const RunnerReply *outcome) {
   cJSON *json = json_new_object(arena);
   write_error(json, outcome->failed, &outcome->error);
-  cJSON_AddBoolToObject(json, "retiring", outcome->retiring);
+  cJSON_AddBoolToObject(json, "retiring", outcome->must_restart);
   if (outcome->failed) return encode(arena, json);
   evaluation_to_json(cJSON_AddObjectToObject(json, "evaluation"), &outcome->evaluation);
   cJSON *sizes = cJSON_AddObjectToObject(json, "dump");
@@ -183,10 +183,10 @@ static bool read_dump(Attachments *out, Arena *arena, const cJSON *sizes, Str me
   return true;
 }
 
-bool outcome_decode(JobOutcome *out, Arena *arena, Str message, Error *err) {
+bool runner_reply_decode(RunnerReply *out, Arena *arena, Str message, Error *err) {
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message, err);
-  *out = (JobOutcome){.retiring = json_is_true(json, "retiring")};
+  *out = (RunnerReply){.must_restart = json_is_true(json, "retiring")};
   out->failed = read_error(&out->error, json);
   bool ok =
       json && (out->failed ||

@@ -1,8 +1,8 @@
 // protocol.h: the messages between the pool and a runner. Each is JSON, then a NUL, then the bytes
 // of any attachments.
 //
-//   pool: Greeting    runner: Welcome
-//   pool: Job         runner: JobProgress, any number of times; then JobOutcome
+//   pool: RunnerConfig   runner: RunnerReady
+//   pool: Job         runner: JobProgress, any number of times; then RunnerReply
 //   … for as long as both live
 //
 // The decoders copy into the arena, and trust nothing.
@@ -22,10 +22,10 @@ typedef struct {
   int clock_mhz;      // these two are as in a CudaConfig
   double bandwidth;
   bool has_guest; // as in a Device
-} Greeting;
+} RunnerConfig;
 
-Str greeting_encode(Arena *arena, const Greeting *greeting);
-bool greeting_decode(Greeting *out, Arena *arena, Str message, Error *err);
+Str runner_config_encode(Arena *arena, const RunnerConfig *runner_config);
+bool runner_config_decode(RunnerConfig *out, Arena *arena, Str message, Error *err);
 
 typedef struct {
   bool failed, no_gpu; // the second is one reason for the first
@@ -33,10 +33,10 @@ typedef struct {
   DeviceInfo device;
   int gpu_count;
   const char *uuid; // of the GPU, as nvidia-smi names it
-} Welcome;
+} RunnerReady;
 
-Str welcome_encode(Arena *arena, const Welcome *welcome);
-bool welcome_decode(Welcome *out, Arena *arena, Str message, Error *err);
+Str runner_ready_encode(Arena *arena, const RunnerReady *ready);
+bool runner_ready_decode(RunnerReady *out, Arena *arena, Str message, Error *err);
 
 // A problem may be large, and many jobs share it: it is a message of its own, sent after a job
 // whose problem is not the last one's.
@@ -61,8 +61,8 @@ typedef struct {
   Error error;
   Evaluation evaluation;
   Attachments dump;
-  bool retiring; // the runner is spoilt, and ends
-} JobOutcome;
+  bool must_restart; // the runner's device is lost or the judge failed, so it exits
+} RunnerReply;
 
-Str outcome_encode(Arena *arena, const JobOutcome *outcome);
-bool outcome_decode(JobOutcome *out, Arena *arena, Str message, Error *err);
+Str runner_reply_encode(Arena *arena, const RunnerReply *outcome);
+bool runner_reply_decode(RunnerReply *out, Arena *arena, Str message, Error *err);

@@ -17,11 +17,12 @@ enum { CPU_SECONDS = 4 * 3600 };
 static const SandboxPolicy simulator_policy = {
     .threads = true, .file_bytes = MIB, .cpu_seconds = CPU_SECONDS};
 
-static bool gpu_policy(SandboxPolicy *out, Greeting *greeting, Arena *arena, Error *err) {
+static bool gpu_policy(SandboxPolicy *out, RunnerConfig *runner_config, Arena *arena, Error *err) {
   Toolkit toolkit;
   if (!toolkit_find(&toolkit, arena, err)) return false;
-  greeting->cupti = toolkit.cupti;
-  greeting->cublas = text_format(arena, "%s/libcublas.so.%d", toolkit.nvrtc_folder, toolkit.major);
+  runner_config->cupti = toolkit.cupti;
+  runner_config->cublas =
+      text_format(arena, "%s/libcublas.so.%d", toolkit.nvrtc_folder, toolkit.major);
   Texts readable = {0};
   PUSH(arena, readable, toolkit.cupti_folder);
   PUSH(arena, readable, toolkit.nvrtc_folder);
@@ -56,16 +57,16 @@ static bool spawn(Runner *runner, SandboxPolicy policy, const char *program, Com
   return ok;
 }
 
-bool runner_start(Runner *runner, Greeting greeting, Compiler *compiler, const Python *python,
-                  bool unconfined, Error *err) {
+bool runner_start(Runner *runner, RunnerConfig runner_config, Compiler *compiler,
+                  const Python *python, bool unconfined, Error *err) {
   *runner = (Runner){0};
   Arena arena = {0};
   SandboxPolicy policy = simulator_policy;
   const char *program = path_beside_program(&arena, "kernelite-runner", err);
-  bool ok = program && (!greeting.on_gpu || gpu_policy(&policy, &greeting, &arena, err));
+  bool ok = program && (!runner_config.on_gpu || gpu_policy(&policy, &runner_config, &arena, err));
   policy.unconfined = unconfined;
   ok = ok && spawn(runner, policy, program, compiler, python, err) &&
-       runner_send(runner, greeting_encode(&arena, &greeting), err);
+       runner_send(runner, runner_config_encode(&arena, &runner_config), err);
   arena_free(&arena);
   return ok;
 }

@@ -15,9 +15,9 @@ typedef struct {
   Inbox inbox;
 } Runner;
 
-// Starts it in its sandbox and greets it; its first message is a Welcome.
-bool runner_start(Runner *runner, Greeting greeting, Compiler *compiler, const Python *python,
-                  bool unconfined, Error *err);
+// Starts it in its sandbox and sends it its config; its first message is a RunnerReady.
+bool runner_start(Runner *runner, RunnerConfig runner_config, Compiler *compiler,
+                  const Python *python, bool unconfined, Error *err);
 
 bool runner_is_started(const Runner *runner);
 void runner_stop(Runner *runner);
@@ -27,5 +27,5 @@ void runner_stop(Runner *runner);
 bool runner_send(Runner *runner, Str message, Error *err);
 InboxState runner_receive(Str *out, Runner *runner, Error *err);
 
-// The same, waiting for the whole message.
+// Like runner_receive, but it blocks until the whole message has come, or `deadline`.
 bool runner_wait(Str *out, Runner *runner, double deadline, Error *err);

@@ -40,7 +40,7 @@ static void count_earlier_work(Batch *batch, const char *name) {
     if (!text_equal(task->member.name, name)) continue;
     task->share_done = batch_share_done(&batch->config, history);
     task->needs_judge =
-        batch->config.kernels || history->unjudged.count ||
+        batch->config.kernels || history->pending_verdicts.count ||
         conditions_difference(batch->arena, &history->conditions, &batch->config.search.conditions);
   }
   history_close(history);

@@ -87,9 +87,9 @@ static Candidate *find(const History *history, const cJSON *id) {
   return known ? history->candidates.items[id->valueint - 1] : NULL;
 }
 
-static Candidate *find_unjudged(const History *history, const cJSON *id) {
+static Candidate *find_pending(const History *history, const cJSON *id) {
   Candidate *candidate = find(history, id);
-  return candidate && candidate->stage != STAGE_DONE ? candidate : NULL;
+  return candidate && candidate->checkpoint != CHECKPOINT_DONE ? candidate : NULL;
 }
 
 static Candidate *find_judged(const History *history, const cJSON *id) {
@@ -99,9 +99,9 @@ static Candidate *find_judged(const History *history, const cJSON *id) {
 
 // A reply with no kernel is `malformed` under any conditions.
 static void make_stale(History *history, Candidate *candidate) {
-  if (candidate->stage != STAGE_DONE) candidate->stage = STAGE_NEW;
+  if (candidate->checkpoint != CHECKPOINT_DONE) candidate->checkpoint = CHECKPOINT_NEW;
   candidate->stale = candidate->judged && *candidate->texts.source.hex;
-  candidate->confirmed = candidate->champion = false;
+  candidate->confirmed = candidate->was_best = false;
   candidates_remove(&history->untuned, candidate);
 }
 
@@ -119,7 +119,7 @@ static void change_conditions(History *history, const Conditions *conditions) {
   population_rebuild(&history->population, history->judged);
 }
 
-static bool fold_start(History *history, const cJSON *event, Error *err) {
+static bool apply_start(History *history, const cJSON *event, Error *err) {
   Arena *arena = &history->arena;
   Conditions conditions = conditions_from_json(arena, event);
   change_conditions(history, &conditions);
@@ -134,7 +134,7 @@ static bool fold_start(History *history, const cJSON *event, Error *err) {
   return history->problem;
 }
 
-static bool fold_settings(History *history, const cJSON *event, Error *err UNUSED) {
+static bool apply_settings(History *history, const cJSON *event, Error *err UNUSED) {
   RunSettings *settings = &history->settings;
   *settings = (RunSettings){.models = json_texts(&history->arena, event, "models"),
                             .budget = (int)json_integer(event, "budget", 0),
@@ -144,13 +144,13 @@ static bool fold_settings(History *history, const cJSON *event, Error *err UNUSE
   return true;
 }
 
-static bool fold_stop(History *history, const cJSON *event, Error *err) {
+static bool apply_stop(History *history, const cJSON *event, Error *err) {
   for (history->stop = 0; history->stop < STOP_COUNT; history->stop++)
     if (text_equal(stop_name(history->stop), json_string(event, "reason", ""))) return true;
   return damaged(err, "the reason");
 }
 
-static bool fold_guidance(History *history, const cJSON *event, Error *err UNUSED) {
+static bool apply_guidance(History *history, const cJSON *event, Error *err UNUSED) {
   Guidebook *book = &history->population.guidebook;
   bool base = json_is_true(event, "base");
   if (base) book->live_count = 0;
@@ -173,11 +173,11 @@ static Candidate *add_candidate(History *history, const cJSON *event, Error *err
     return NULL;
   }
   PUSH(&history->arena, history->candidates, candidate);
-  PUSH(&history->arena, history->unjudged, candidate);
+  PUSH(&history->arena, history->pending_verdicts, candidate);
   return candidate;
 }
 
-static bool fold_kernel(History *history, const cJSON *event, Error *err) {
+static bool apply_kernel(History *history, const cJSON *event, Error *err) {
   Candidate *candidate = add_candidate(history, event, err);
   if (!candidate) return false;
   if (candidate_is_reply(candidate)) return damaged(err, "the origin");
@@ -204,12 +204,12 @@ static Spending read_cost(const cJSON *event, int replies) {
                     .dollars = json_number(event, "dollars", 0)};
 }
 
-static bool fold_reserve(History *history, const cJSON *event, Error *err) {
+static bool apply_reserve(History *history, const cJSON *event, Error *err) {
   history->reserved_dollars = json_number(event, "dollars", -1);
   return history->reserved_dollars >= 0 || damaged(err, "the sum");
 }
 
-static bool fold_charge(History *history, const cJSON *event, Error *err UNUSED) {
+static bool apply_charge(History *history, const cJSON *event, Error *err UNUSED) {
   Spending cost = read_cost(event, 0);
   spending_add(&history->spent, &cost);
   return true;
@@ -239,7 +239,7 @@ static void follow_plans(History *history, Candidate *candidate, const cJSON *ev
   const Plan *plan = plans_find(tree, json_integer(event, "plan", 0));
   const char *stated = json_string(event, "stated", NULL);
   if (!plan && stated)
-    plan = plans_propose(tree, &history->arena, stated, candidate_base(candidate));
+    plan = plans_propose(tree, &history->arena, stated, candidate_working_ancestor(candidate));
   candidate->plan = plan ? plan->id : 0;
 
   const cJSON *item;
@@ -270,10 +270,10 @@ static bool read_lineage(History *history, Candidate *candidate, const cJSON *ev
   return true;
 }
 
-static bool fold_reply(History *history, const cJSON *event, Error *err) {
+static bool apply_reply(History *history, const cJSON *event, Error *err) {
   Spending cost = read_cost(event, 1);
   const char *model = pay(history, event, &cost);
-  Candidate *reviewed = find_unjudged(history, json_get(event, "reviewed"));
+  Candidate *reviewed = find_pending(history, json_get(event, "reviewed"));
   if (reviewed) {
     reviewed->reason = text_copy(&history->arena, json_string(event, "objection", ""));
     reviewed->reviewed = true;
@@ -310,7 +310,8 @@ static bool take_evaluation(History *history, Candidate *candidate, const cJSON 
       (outcome.verdict == VERDICT_OK && !(outcome_fitness(&outcome) > 0)))
     return damaged(err, "the verdict");
   // An elite that is timed again stays in its cell.
-  outcome.cell = candidate->stage == STAGE_DONE ? candidate->outcome.cell : cell_at((int)cell);
+  outcome.cell =
+      candidate->checkpoint == CHECKPOINT_DONE ? candidate->outcome.cell : cell_at((int)cell);
   if (candidate->judged && candidate_is_reply(candidate)) {
     history->verdicts[candidate->outcome.verdict]--;
     history->verdicts[outcome.verdict]++;
@@ -322,22 +323,22 @@ static bool take_evaluation(History *history, Candidate *candidate, const cJSON 
   return true;
 }
 
-static bool fold_stage(History *history, const cJSON *event, Error *err) {
-  Candidate *candidate = find_unjudged(history, json_get(event, "id"));
+static bool apply_stage(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find_pending(history, json_get(event, "id"));
   if (!take_evaluation(history, candidate, event, err)) return false;
   candidate->confirmed = json_is_true(event, "confirmed");
-  candidate->stage = candidate->confirmed ? STAGE_CONFIRMED : STAGE_CONTENDER;
+  candidate->checkpoint = candidate->confirmed ? CHECKPOINT_CONFIRMED : CHECKPOINT_JUDGED;
   return true;
 }
 
-static bool fold_retime(History *history, const cJSON *event, Error *err) {
-  Candidate *rival = find_judged(history, json_get(event, "id"));
-  Candidate *contender = find_unjudged(history, json_get(event, "beside"));
+static bool apply_retime(History *history, const cJSON *event, Error *err) {
+  Candidate *old_best = find_judged(history, json_get(event, "id"));
+  Candidate *contender = find_pending(history, json_get(event, "beside"));
   if (!contender) return damaged(err, "the contender");
-  if (!take_evaluation(history, rival, event, err)) return false;
-  contender->stage = STAGE_COMPARED;
-  if (candidate_works(rival)) return true;
-  candidates_remove(&history->untuned, rival);
+  if (!take_evaluation(history, old_best, event, err)) return false;
+  contender->checkpoint = CHECKPOINT_RETIMED;
+  if (candidate_works(old_best)) return true;
+  candidates_remove(&history->untuned, old_best);
   population_rebuild(&history->population, history->judged);
   return true;
 }
@@ -352,14 +353,14 @@ static void record_first_verdict(History *history, Candidate *candidate) {
   history->verdicts[candidate->outcome.verdict]++;
 }
 
-static bool fold_verdict(History *history, const cJSON *event, Error *err) {
-  Candidate *candidate = find_unjudged(history, json_get(event, "id"));
+static bool apply_verdict(History *history, const cJSON *event, Error *err) {
+  Candidate *candidate = find_pending(history, json_get(event, "id"));
   if (!take_evaluation(history, candidate, event, err)) return false;
-  candidates_remove(&history->unjudged, candidate);
-  candidate->stage = STAGE_DONE;
+  candidates_remove(&history->pending_verdicts, candidate);
+  candidate->checkpoint = CHECKPOINT_DONE;
   candidate->stale = false;
-  candidate->same_as = find_judged(history, json_get(event, "same_as"));
-  candidate->vetoed |= candidate->same_as && candidate->same_as->vetoed;
+  candidate->duplicate_of = find_judged(history, json_get(event, "same_as"));
+  candidate->vetoed |= candidate->duplicate_of && candidate->duplicate_of->vetoed;
   if (outcome_beats(&candidate->outcome, NULL)) candidate->last_pass = candidate->outcome;
   if (candidate->judged)
     population_place(&history->population, candidate);
@@ -374,28 +375,28 @@ static bool fold_verdict(History *history, const cJSON *event, Error *err) {
   return true;
 }
 
-static bool fold_rejudge(History *history, const cJSON *event, Error *err) {
+static bool apply_rejudge(History *history, const cJSON *event, Error *err) {
   Candidate *candidate = find_judged(history, json_get(event, "id"));
-  if (!candidate || !candidate->stale || candidate->stage != STAGE_DONE)
+  if (!candidate || !candidate->stale || candidate->checkpoint != CHECKPOINT_DONE)
     return damaged(err, "the candidate");
-  candidate->stage = STAGE_NEW;
-  PUSH(&history->arena, history->unjudged, candidate);
+  candidate->checkpoint = CHECKPOINT_NEW;
+  PUSH(&history->arena, history->pending_verdicts, candidate);
   return true;
 }
 
-static bool fold_withdraw(History *history, const cJSON *event, Error *err) {
+static bool apply_withdraw(History *history, const cJSON *event, Error *err) {
   Candidate *candidate = find(history, json_get(event, "id"));
   if (!candidate) return damaged(err, "the candidate");
   candidate->withdrawn = true;
-  candidate->stage = STAGE_DONE;
+  candidate->checkpoint = CHECKPOINT_DONE;
   make_stale(history, candidate);
-  candidates_remove(&history->unjudged, candidate);
+  candidates_remove(&history->pending_verdicts, candidate);
   candidates_remove(&history->starters, candidate);
   population_rebuild(&history->population, history->judged);
   return true;
 }
 
-static bool fold_trial(History *history, const cJSON *event, Error *err) {
+static bool apply_trial(History *history, const cJSON *event, Error *err) {
   const Candidate *tuned = find_judged(history, json_get(event, "id"));
   if (!tuned) return damaged(err, "the candidate");
   if (history->tuning != tuned) history->trials.count = 0;
@@ -405,7 +406,7 @@ static bool fold_trial(History *history, const cJSON *event, Error *err) {
   return true;
 }
 
-static bool fold_tuned(History *history, const cJSON *event, Error *err UNUSED) {
+static bool apply_tuned(History *history, const cJSON *event, Error *err UNUSED) {
   candidates_remove(&history->untuned, find(history, json_get(event, "id")));
   history->tuning = NULL;
   history->trials.count = 0;
@@ -417,11 +418,11 @@ bool history_apply(History *history, const cJSON *event, Error *err) {
     const char *name;
     bool (*fold)(History *history, const cJSON *event, Error *err);
   } kinds[] = {
-      {"reply", fold_reply},     {"verdict", fold_verdict},   {"trial", fold_trial},
-      {"stage", fold_stage},     {"retime", fold_retime},     {"kernel", fold_kernel},
-      {"tuned", fold_tuned},     {"guidance", fold_guidance}, {"start", fold_start},
-      {"stop", fold_stop},       {"settings", fold_settings}, {"charge", fold_charge},
-      {"reserve", fold_reserve}, {"rejudge", fold_rejudge},   {"withdraw", fold_withdraw},
+      {"reply", apply_reply},     {"verdict", apply_verdict},   {"trial", apply_trial},
+      {"stage", apply_stage},     {"retime", apply_retime},     {"kernel", apply_kernel},
+      {"tuned", apply_tuned},     {"guidance", apply_guidance}, {"start", apply_start},
+      {"stop", apply_stop},       {"settings", apply_settings}, {"charge", apply_charge},
+      {"reserve", apply_reserve}, {"rejudge", apply_rejudge},   {"withdraw", apply_withdraw},
   };
   const char *name = json_string(event, "event", "");
   history->stop = STOP_NONE;

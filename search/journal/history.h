@@ -60,8 +60,9 @@ typedef struct {
 
   // What the loop has yet to do, and needs for that.
   size_t events;
-  Candidates unjudged; // in order of arrival; the stale ones that are being judged again too
-  Candidates untuned;  // parents with tunables
+  Candidates
+      pending_verdicts; // in order of arrival; the stale ones that are being judged again too
+  Candidates untuned;   // parents with tunables
   Candidates starters;
   const Candidate *tuning;
   VEC(TrialRecord) trials;

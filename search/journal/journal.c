@@ -205,20 +205,11 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
   store_evaluation(event, evaluation);
 }
 
-void journal_stage(History *history, const Candidate *candidate, CandidateStage stage,
-                   const Evaluation *evaluation) {
+void journal_checkpoint(History *history, const Candidate *candidate, Checkpoint checkpoint,
+                        const Evaluation *evaluation) {
   EventBuilder event;
   begin(&event, history, "stage", candidate);
-  add_flag(&event, "confirmed", stage == STAGE_CONFIRMED);
-  add_evaluation(&event, evaluation);
-  end(&event);
-}
-
-void journal_retime(History *history, const Candidate *rival, const Evaluation *evaluation,
-                    const Candidate *contender) {
-  EventBuilder event;
-  begin(&event, history, "retime", rival);
-  add_id(&event, "beside", contender);
+  add_flag(&event, "confirmed", checkpoint == CHECKPOINT_CONFIRMED);
   add_evaluation(&event, evaluation);
   end(&event);
 }
@@ -258,13 +249,23 @@ static void commit(History *history, const Candidate *candidate) {
   arena_free(&arena);
 }
 
+void journal_retime(History *history, const Candidate *old_best, const Evaluation *evaluation,
+                    const Candidate *contender) {
+  EventBuilder event;
+  begin(&event, history, "retime", old_best);
+  add_id(&event, "beside", contender);
+  add_evaluation(&event, evaluation);
+  end(&event);
+  if (!candidate_works(old_best)) commit(history, old_best); // its tag must not go on saying `ok`
+}
+
 void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
-                     const Candidate *same_as, bool tunable) {
+                     const Candidate *duplicate_of, bool tunable) {
   EventBuilder event;
   begin(&event, history, "verdict", candidate);
   add_evaluation(&event, evaluation);
-  add_string(&event, "fingerprint", same_as ? NULL : evaluation->fingerprint);
-  add_id(&event, "same_as", same_as);
+  add_string(&event, "fingerprint", duplicate_of ? NULL : evaluation->fingerprint);
+  add_id(&event, "same_as", duplicate_of);
   add_flag(&event, "tunable", tunable);
   end(&event);
   commit(history, candidate);

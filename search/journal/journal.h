@@ -51,16 +51,16 @@ void journal_reserve(History *history, double dollars);
 void journal_charge(History *history, const char *model, TokenUsage usage, double dollars);
 
 // An evaluation on the way to a verdict, which takes the candidate to `stage`.
-void journal_stage(History *history, const Candidate *candidate, CandidateStage stage,
-                   const Evaluation *evaluation);
+void journal_checkpoint(History *history, const Candidate *candidate, Checkpoint checkpoint,
+                        const Evaluation *evaluation);
 
 // The rival's new evaluation, from beside `contender`, which reaches STAGE_COMPARED.
-void journal_retime(History *history, const Candidate *rival, const Evaluation *evaluation,
+void journal_retime(History *history, const Candidate *old_best, const Evaluation *evaluation,
                     const Candidate *contender);
 
-// The verdict, and the candidate's commit. `same_as` may be NULL.
+// The verdict, and the candidate's commit. `duplicate_of` may be NULL.
 void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
-                     const Candidate *same_as, bool tunable);
+                     const Candidate *duplicate_of, bool tunable);
 
 // Makes the candidates' commits again in a clone that was made without their tags.
 void journal_restore_commits(History *history);

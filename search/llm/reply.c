@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   VEC(Fence) fences; // but those that hold edits
   VEC(Edit) edits;
+  const char *first_edit; // where it starts, finished or not; or NULL
   bool edit_unfinished;
   Buffer prose;
 } Parts;
@@ -87,6 +88,7 @@ static bool take_until_marker(Str *lines, Str *rest, char sign, const char *word
 
 static void take_edit(Parts *parts, Arena *arena, Str *rest) {
   Edit edit;
+  if (!parts->first_edit) parts->first_edit = rest->data;
   if (take_until_marker(&edit.search, rest, '=', "") &&
       take_until_marker(&edit.replace, rest, '>', "REPLACE"))
     PUSH(arena, parts->edits, edit);
@@ -199,22 +201,22 @@ static ReplyKernel kernel_of(Arena *arena, Str first, Str second) {
   return (ReplyKernel){.source = buffer_text(&source)};
 }
 
-static ReplyKernel failure(bool edited, const char *words) {
-  return (ReplyKernel){.failure = words, .edited = edited};
+static ReplyKernel failure(const char *words) {
+  return (ReplyKernel){.failure = words};
 }
 
 static ReplyKernel apply_edits(Arena *arena, const Parts *parts, const char *parent) {
-  if (!parent) return failure(true, "there is no kernel to edit: send a whole one");
+  if (!parent) return failure("there is no kernel to edit: send a whole one");
   if (parts->edit_unfinished)
-    return failure(true, "an edit lacks its `=======` or its `>>>>>>> REPLACE` line");
+    return failure("an edit lacks its `=======` or its `>>>>>>> REPLACE` line");
   if (parts->edits.count > MAX_EDITS)
-    return failure(true, text_format(arena, "more than %d edits: send a whole kernel", MAX_EDITS));
+    return failure(text_format(arena, "more than %d edits: send a whole kernel", MAX_EDITS));
   const char *source = parent, *why = NULL;
   for (size_t i = 0; i < parts->edits.count; i++)
     if (!(source = edit_apply(&why, arena, source, parts->edits.items[i])))
-      return failure(true, text_format(arena, "the SEARCH part of edit %zu %s", i + 1, why));
-  if (text_equal(source, parent)) return failure(true, "the edits change nothing");
-  return (ReplyKernel){.source = source, .edited = true};
+      return failure(text_format(arena, "the SEARCH part of edit %zu %s", i + 1, why));
+  if (text_equal(source, parent)) return failure("the edits change nothing");
+  return (ReplyKernel){.source = source};
 }
 
 // What is left when no fence holds a whole kernel. Whatever it lacks, the judge will say.
@@ -226,8 +228,8 @@ static ReplyKernel piece_together(Arena *arena, Parts *parts) {
   if (kernel_signs(bare) == WHOLE_KERNEL) return kernel_of(arena, (Str){0}, bare);
   if (launch) return kernel_of(arena, (Str){0}, launch->code);
   if (holds(bare, "// @launch")) return kernel_of(arena, (Str){0}, bare);
-  return failure(false, "the reply holds no kernel: send one, with its `// @launch` line, in a "
-                        "```cuda fence");
+  return failure("the reply holds no kernel: send one, with its `// @launch` line, in a "
+                 "```cuda fence");
 }
 
 ReplyKernel reply_kernel(Arena *arena, const char *text, bool cut_off, const char *parent) {
@@ -236,13 +238,12 @@ ReplyKernel reply_kernel(Arena *arena, const char *text, bool cut_off, const cha
   bool whole = fence && kernel_signs(fence->code) == WHOLE_KERNEL;
   bool edits = parts.edits.count || parts.edit_unfinished;
   // Before edits, a whole kernel is a quotation of the parent; after them, it is their result.
-  bool edits_last = parts.edits.count && parent &&
-                    (!whole || fence->code.data < parts.edits.items[0].search.data);
+  bool edits_last = edits && parent && (!whole || fence->code.data < parts.first_edit);
   bool unfinished = parts.fences.count && !parts.fences.items[parts.fences.count - 1].closed &&
                     kernel_signs(parts.fences.items[parts.fences.count - 1].code);
   if (cut_off && (!whole || edits_last || unfinished || parts.edit_unfinished))
-    return failure(edits, "the reply was cut off at the limit of tokens before its kernel was "
-                          "complete: reason and write less");
+    return failure("the reply was cut off at the limit of tokens before its kernel was "
+                   "complete: reason and write less");
   if (whole && !edits_last) return kernel_of(arena, (Str){0}, fence->code);
   return edits ? apply_edits(arena, &parts, parent) : piece_together(arena, &parts);
 }

@@ -14,7 +14,6 @@
 typedef struct {
   const char *source;  // NULL if the reply gives no usable kernel
   const char *failure; // then why not, in words for the model
-  bool edited;         // the reply held edits, and no whole kernel
 } ReplyKernel;
 
 // Takes either form, whichever was asked for. `parent` is NULL if there is nothing to edit. Edits

@@ -54,13 +54,13 @@ bool run_has_free_runner(const Run *run) {
   return run->jobs_out < MIN(jobs, run->services->capacity);
 }
 
-void run_submit(WorkItem *item, Job job, const Candidate *named_as, bool fresh) {
+void run_submit(WorkItem *item, Job job, const Candidate *named_as, bool new_process) {
   Run *run = item->run;
   bool is_file = !named_as->by_model && text_ends_with(named_as->author, ".cu");
   job.problem = run->problem;
   job.kernel.name = is_file ? path_name(named_as->author) : KERNEL_NAME;
   run->jobs_out++;
-  run->services->ops->judge(run->services, &job, fresh, &item->waiter);
+  run->services->ops->judge(run->services, &job, new_process, &item->waiter);
 }
 
 // Speedups and shares of the speed of light cannot be ranked together.

@@ -63,8 +63,8 @@ struct Run {
 // The candidates that are on their way to a verdict.
 typedef struct {
   int count;
-  bool has_starter;   // one of them is a starter, or is judged again; the search waits for those
-  bool has_contender; // one of them may be a new best
+  bool blocks_requests; // one of them is a starter, or is judged again; the search waits for those
+  bool has_contender;   // one of them may be a new best
 } Backlog;
 
 // A zeroed struct of `size` bytes that starts with a WorkItem.
@@ -81,7 +81,7 @@ PRINTF(2) void run_notice(const Run *run, const char *format, ...);
 bool run_has_free_runner(const Run *run);
 
 // Gives the job its problem, and its kernel a name. The item's on_result must call run_job_done.
-void run_submit(WorkItem *item, Job job, const Candidate *named_as, bool fresh);
+void run_submit(WorkItem *item, Job job, const Candidate *named_as, bool new_process);
 
 // False if the judge failed. That ends the run if the problem is at fault, or it keeps happening.
 bool run_job_done(Run *run, const JobResult *result);

@@ -23,9 +23,9 @@ static void ask(Services *services, const LlmRequest *request, Waiter *waiter UN
   self->out->prompt = text_copy(self->arena, request->messages[0].text);
 }
 
-static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
+static void judge(Services *services, const Job *job, bool new_process, Waiter *waiter) {
   Services *real = ((RecordingServices *)services)->real;
-  real->ops->judge(real, job, fresh, waiter);
+  real->ops->judge(real, job, new_process, waiter);
 }
 
 static void cancel(Services *services, Waiter *waiter) {

@@ -35,7 +35,7 @@ static Budget own_budget(const Run *run) {
   return own;
 }
 
-static void hold(PendingRequest *pending, bool sent, double dollars) {
+static void reserve_budget(PendingRequest *pending, bool sent, double dollars) {
   Run *run = pending->item.run;
   Budget *shared = run->config.shared;
   if (shared) {
@@ -100,13 +100,13 @@ static bool write_prompt(PendingRequest *pending) {
   return ok || run_fail(run, &err);
 }
 
-typedef enum { SEND_DONE, SEND_LATER, SEND_NEVER } Sending;
+typedef enum { SEND_DONE, SEND_SKIPPED, SEND_NEVER } Sending;
 
 // A request holds the most that it can cost until its reply is in. That is never taken to be less
 // than the model's costliest reply so far, in case the server counts more tokens than were sent.
 static Sending try_to_send(PendingRequest *pending) {
   Run *run = pending->item.run;
-  if (!write_prompt(pending)) return SEND_LATER;
+  if (!write_prompt(pending)) return SEND_SKIPPED;
   const Model *model = pending->spec.model;
   LlmRequest request = {.model = model,
                         .prefix = pending->prompt.system,
@@ -118,11 +118,11 @@ static Sending try_to_send(PendingRequest *pending) {
   BudgetLeft left = budget_left(run);
   double most_dollars = population_model(&run->history->population, model->name).most_dollars;
   if (fmax(request_worst_cost(&request), most_dollars) > left.dollars) {
-    if (left.may_grow) return SEND_LATER;
+    if (left.may_grow) return SEND_SKIPPED;
     request.max_tokens = request_affordable_tokens(&request, left.dollars);
     if (request.max_tokens < LEAST_REPLY_TOKENS || most_dollars > left.dollars) return SEND_NEVER;
   }
-  hold(pending, true, fmax(request_worst_cost(&request), most_dollars));
+  reserve_budget(pending, true, fmax(request_worst_cost(&request), most_dollars));
   run->services->ops->ask(run->services, &request, &pending->item.waiter);
   return SEND_DONE;
 }
@@ -217,7 +217,7 @@ static void record_reply(PendingRequest *pending, const LlmReply *reply) {
 static void account_for(PendingRequest *pending, const LlmReply *reply) {
   Run *run = pending->item.run;
   bool replied = reply->outcome == LLM_REPLIED;
-  hold(pending, false, 0);
+  reserve_budget(pending, false, 0);
   if (run->config.shared) {
     run->config.shared->replies += replied;
     run->config.shared->dollars += reply->dollars;
@@ -254,8 +254,8 @@ static void on_reply(Waiter *waiter, const LlmReply *reply) {
   work_end(&pending->item);
 }
 
-// A model starts from the trim that it last needed. One long parent may have been the cause, so it
-// always gets to see the next, and now and then a fuller prompt: a refusal costs nothing.
+// A prompt starts as short as the model last needed, but never with its parent left out, since one
+// long parent may have been the cause. Now and then it starts longer: a refusal costs nothing.
 static PendingRequest *begin_request(Run *run, RequestSpec spec) {
   PendingRequest *pending =
       work_begin(run, WORK_REQUEST, sizeof *pending, (Waiter){.on_reply = on_reply});
@@ -293,7 +293,7 @@ static bool has_free_job(const Run *run, Backlog backlog, int busy) {
   bool tuning_lags = config_uses(&run->config, MECHANISM_TUNING) && history->spent.replies &&
                      history->untuned.count >= (size_t)jobs;
   return work_count(run, WORK_REQUEST) < jobs && busy < config_open_replies(&run->config) &&
-         !tuning_lags && !backlog.has_starter && !best_is_about_to_change(run, backlog);
+         !tuning_lags && !backlog.blocks_requests && !best_is_about_to_change(run, backlog);
 }
 
 StopReason requests_advance(Run *run, Backlog backlog) {
@@ -329,7 +329,7 @@ bool requests_review(Run *run, const Candidate *candidate) {
 void requests_cancel(Run *run) {
   for (WorkItem *item; (item = run->work[WORK_REQUEST]);) {
     run->services->ops->cancel(run->services, &item->waiter);
-    hold((PendingRequest *)item, false, 0);
+    reserve_budget((PendingRequest *)item, false, 0);
     work_end(item);
   }
 }

@@ -81,9 +81,9 @@ static bool is_out_of_time(const Run *run) {
 
 // The replies of an earlier start were paid for, so they are judged even when no time is left.
 static bool owes_verdicts(const Run *run) {
-  const Candidates *unjudged = &run->history->unjudged;
-  for (size_t i = 0; i < unjudged->count; i++) {
-    const Candidate *candidate = unjudged->items[i];
+  const Candidates *pending_verdicts = &run->history->pending_verdicts;
+  for (size_t i = 0; i < pending_verdicts->count; i++) {
+    const Candidate *candidate = pending_verdicts->items[i];
     if (candidate->id <= run->inherited && candidate_is_reply(candidate) && !candidate->judged)
       return true;
   }
@@ -93,7 +93,7 @@ static bool owes_verdicts(const Run *run) {
 static void tell_of_estimates(Run *run) {
   const Population *population = &run->history->population;
   const Candidate *leader = population_leader(population);
-  if (run->told_estimates || population->best || !leader || verdicts_backlog(run).has_starter)
+  if (run->told_estimates || population->best || !leader || verdicts_backlog(run).blocks_requests)
     return;
   run->told_estimates = true;
   run_notice(run,

@@ -220,7 +220,7 @@ static void consider(StaleLeaders *leaders, const Population *now, const Candida
   const Outcome *old = &candidate->last_pass;
   int cell = cell_index(old->cell);
   const Candidate *elite = now->archive.elites[cell];
-  if (candidate->same_as || candidate->vetoed) return;
+  if (candidate->duplicate_of || candidate->vetoed) return;
   if (old->verdict == VERDICT_UNVERIFIED) {
     if (outcome_beats(old, now->unverified.elites[cell]) &&
         (!elite || old->estimated_us < elite->outcome.time_us))
@@ -233,7 +233,7 @@ static void consider(StaleLeaders *leaders, const Population *now, const Candida
 }
 
 static void rejudge(History *history, const Candidate *candidate) {
-  if (candidate && candidate->stage == STAGE_DONE) journal_rejudge(history, candidate);
+  if (candidate && candidate->checkpoint == CHECKPOINT_DONE) journal_rejudge(history, candidate);
 }
 
 // Every starter is judged again, and so is every sample, since pass@k counts them all. False if no
@@ -241,27 +241,28 @@ static void rejudge(History *history, const Candidate *candidate) {
 static bool rejudge_next(Run *run) {
   enum { MOST_AT_ONCE = 64 };
   History *history = run->history;
-  size_t before = history->unjudged.count;
+  size_t before = history->pending_verdicts.count;
   StaleLeaders leaders = {0};
   for (size_t i = 0; i < history->judged.count; i++) {
     const Candidate *candidate = history->judged.items[i];
-    if (!candidate->stale || candidate->withdrawn || candidate->stage != STAGE_DONE) continue;
+    if (!candidate->stale || candidate->withdrawn || candidate->checkpoint != CHECKPOINT_DONE)
+      continue;
     if (!candidate_is_starter(candidate) && !run->config.samples)
       consider(&leaders, &history->population, candidate);
-    else if (history->unjudged.count < before + MOST_AT_ONCE)
+    else if (history->pending_verdicts.count < before + MOST_AT_ONCE)
       rejudge(history, candidate);
   }
-  if (history->unjudged.count > before) return true;
+  if (history->pending_verdicts.count > before) return true;
   rejudge(history, leaders.by_model);
   for (int cell = 0; cell < CELL_COUNT; cell++) {
     rejudge(history, leaders.verified[cell]);
     rejudge(history, leaders.unverified[cell]);
   }
-  return history->unjudged.count > before;
+  return history->pending_verdicts.count > before;
 }
 
 void start_advance(Run *run, Backlog backlog) {
-  if (backlog.has_starter) return;
+  if (backlog.blocks_requests) return;
   run->rejudging = run->rejudging && rejudge_next(run);
   if (run->rejudging || run->config.samples || run->config.from_only) return;
   const Candidate *best = run->history->population.best;

@@ -129,12 +129,12 @@ static const Candidate *find_tuned_child(const History *history, const Candidate
 
 static void add_result(Run *run, const Candidate *tuned, const TuneResult *result) {
   const Candidate *child = find_tuned_child(run->history, tuned, result->source);
-  if (child && (!child->stale || child->stage != STAGE_DONE)) return;
+  if (child && (!child->stale || child->checkpoint != CHECKPOINT_DONE)) return;
   if (child)
     journal_rejudge(run->history, child);
   else
     child = journal_kernel(run->history, ORIGIN_TUNE, tuned->author, result->source, tuned);
-  verdicts_take(run, child, &result->best);
+  verdicts_accept_evaluation(run, child, &result->best);
 }
 
 static void finish_tuning(Run *run) {
@@ -149,7 +149,7 @@ static void finish_tuning(Run *run) {
 // A serial run does one thing at a time, so that the order of its events is always the same.
 static bool may_begin(const Run *run) {
   Backlog backlog = verdicts_backlog(run);
-  if (!config_uses(&run->config, MECHANISM_TUNING) || backlog.has_starter) return false;
+  if (!config_uses(&run->config, MECHANISM_TUNING) || backlog.blocks_requests) return false;
   return config_jobs(&run->config) > 1 || (!run->work[WORK_REQUEST] && !backlog.count);
 }
 

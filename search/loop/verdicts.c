@@ -4,8 +4,8 @@
 //   COMPILE ─ JUDGE ─ CONFIRM ─ RETIME ─ REVIEW ─ PROFILE ─ verdict
 //
 // A rejection, or a kernel that is no new best, goes straight to its verdict; on a GPU a new elite
-// has its counters read first. A kernel enters the archive only with its verdict, so the search
-// never builds on one that passed by luck. The candidate's stage says where to go on after a stop.
+// has its counters read first. Only a would-be best is judged twice. The journal records
+// checkpoints on the way, from which a resumed run goes on.
 #include "search/loop/verdicts.h"
 
 #include "search/journal/journal.h"
@@ -23,16 +23,17 @@ typedef enum {
   STATE_POSTPONED // the judge itself has failed on it, and it waits for the run to be resumed
 } State;
 
-// So many failures of the judge itself postpone a candidate.
+// So many failed jobs postpone a candidate. The pool has already tried each on a second runner, and
+// context.c stops the run if jobs keep failing whatever their candidate.
 enum { MAX_ATTEMPTS = 2 };
 
 typedef struct {
   WorkItem item;
   const Candidate *candidate;
   State state;
-  bool busy;               // the state's job is in flight
-  const char *fingerprint; // from STATE_COMPILE, or NULL
-  const Candidate *rival;  // the best kernel that it would replace, or NULL
+  bool busy;                 // the state's job is in flight
+  const char *fingerprint;   // from STATE_COMPILE, or NULL
+  const Candidate *old_best; // the best kernel that it would replace, or NULL
   int failures;
 } Judging;
 
@@ -52,7 +53,7 @@ static Judging *find_judging(const Run *run, const Candidate *candidate) {
 
 // ---- what the states share
 
-// These two have failed the run if they return NULL.
+// load_source and load_evaluation have failed the run if they return NULL.
 static const char *load_source(Judging *judging, const Candidate *candidate) {
   Run *run = judging->item.run;
   Error err;
@@ -77,18 +78,20 @@ static void submit(Judging *judging, JobKind kind, const Candidate *kernel) {
   Run *run = judging->item.run;
   const char *source = run_has_free_runner(run) ? load_source(judging, kernel) : NULL;
   if (!source) return;
-  bool fresh = judging->state == STATE_CONFIRM || judging->state == STATE_RETIME;
+  bool new_process = judging->state == STATE_CONFIRM || judging->state == STATE_RETIME;
   Job job = {kind, .kernel.text = source,
-             .seed = fresh ? seed_for(run->history->seed, SEED_CONFIRM, judging->candidate->id)
-                           : seed_for(run->history->seed, SEED_JUDGE, 0),
+             .seed = new_process
+                         ? seed_for(run->history->seed, SEED_CONFIRM, judging->candidate->id)
+                         : seed_for(run->history->seed, SEED_JUDGE, 0),
              .profile = judging->state >= STATE_CONFIRM};
   if (judging->state == STATE_RETIME) job.rival = load_source(judging, judging->candidate);
   judging->busy = true;
-  run_submit(&judging->item, job, kernel, fresh);
+  run_submit(&judging->item, job, kernel, new_process);
 }
 
+// Whether the candidate would be a new best. It also sets `old_best`.
 static bool contends(Judging *judging, const Outcome *outcome) {
-  return population_contends(&judging->rival, &judging->item.run->history->population,
+  return population_contends(&judging->old_best, &judging->item.run->history->population,
                              judging->candidate, outcome);
 }
 
@@ -96,7 +99,7 @@ static bool contends(Judging *judging, const Outcome *outcome) {
 static bool wants_counters(const Judging *judging, const Outcome *outcome) {
   const Run *run = judging->item.run;
   return run->history->device.measured && !run->told_no_profile && !run->config.samples &&
-         judging->candidate->stage < STAGE_CONFIRMED && outcome->verdict == VERDICT_OK &&
+         judging->candidate->checkpoint < CHECKPOINT_CONFIRMED && outcome->verdict == VERDICT_OK &&
          outcome_beats(outcome, run->history->population.archive.elites[cell_index(outcome->cell)]);
 }
 
@@ -121,14 +124,15 @@ static bool is_tunable(Judging *judging) {
 }
 
 // Writes the verdict and the commit, and frees `judging`.
-static void give_verdict(Judging *judging, const Evaluation *evaluation, const Candidate *same_as) {
+static void give_verdict(Judging *judging, const Evaluation *evaluation,
+                         const Candidate *duplicate_of) {
   Run *run = judging->item.run;
   const Candidate *candidate = judging->candidate;
   Verdict verdict = evaluation->verdict;
   bool is_first = !run->history->population.best;
   bool may_be_parent = verdict == VERDICT_OK || (verdict == VERDICT_UNVERIFIED && is_first);
-  journal_verdict(run->history, candidate, evaluation, same_as,
-                  may_be_parent && !same_as && is_tunable(judging));
+  journal_verdict(run->history, candidate, evaluation, duplicate_of,
+                  may_be_parent && !duplicate_of && is_tunable(judging));
   PUSH(&run->arena, run->unannounced, candidate);
   if (is_first && !history_has_baseline(run->history))
     run_notice(run,
@@ -171,7 +175,7 @@ static void after_compile(Judging *judging, const Evaluation *evaluation) {
   if (evaluation->verdict != VERDICT_OK) give_verdict(judging, evaluation, NULL);
 }
 
-static bool twin_is_ahead(const Judging *judging) {
+static bool duplicate_is_in_flight(const Judging *judging) {
   for (Judging *other = first_judging(judging->item.run); other; other = next_judging(other))
     if (other->fingerprint && other->state != STATE_POSTPONED &&
         (other->busy || other->state > STATE_JUDGE) &&
@@ -184,11 +188,11 @@ static bool twin_is_ahead(const Judging *judging) {
 static bool in_judge(Judging *judging) {
   const char *fingerprint = judging->fingerprint;
   const Fingerprints *known = &judging->item.run->history->fingerprints;
-  const Candidate *twin = fingerprint ? fingerprints_find(known, fingerprint) : NULL;
-  if (twin && !twin->stale) {
-    Evaluation *evaluation = load_evaluation(judging, twin);
-    if (evaluation) evaluation->kernel = KERNEL_NAME, give_verdict(judging, evaluation, twin);
-  } else if (!fingerprint || !twin_is_ahead(judging)) {
+  const Candidate *duplicate = fingerprint ? fingerprints_find(known, fingerprint) : NULL;
+  if (duplicate && !duplicate->stale) {
+    Evaluation *evaluation = load_evaluation(judging, duplicate);
+    if (evaluation) evaluation->kernel = KERNEL_NAME, give_verdict(judging, evaluation, duplicate);
+  } else if (!fingerprint || !duplicate_is_in_flight(judging)) {
     submit(judging, JOB_JUDGE, judging->candidate);
   }
   return false;
@@ -201,12 +205,13 @@ static void after_judge(Judging *judging, const Evaluation *evaluation) {
     give_verdict(judging, evaluation, NULL);
     return;
   }
-  journal_stage(judging->item.run->history, judging->candidate, STAGE_CONTENDER, evaluation);
+  journal_checkpoint(judging->item.run->history, judging->candidate, CHECKPOINT_JUDGED, evaluation);
   move_to(judging, STATE_CONFIRM);
 }
 
 // Contenders go one at a time and the fastest first, which often spares the others. So they also
-// wait for the kernels that no model is writing, unless there is no best kernel at all.
+// wait for seeds, tuned variants and kernels being judged again, unless there is no best kernel
+// yet.
 static bool goes_first(const Judging *other, const Judging *contender) {
   const Candidate *peer = other->candidate;
   switch (other->state) {
@@ -242,28 +247,30 @@ static void after_confirm(Judging *judging, const Evaluation *evaluation) {
   tell_of_missing_counters(judging->item.run, evaluation);
   if (!history->device.measured) evaluation = load_evaluation(judging, judging->candidate);
   if (!evaluation) return;
-  journal_stage(history, judging->candidate, STAGE_CONFIRMED, evaluation);
+  journal_checkpoint(history, judging->candidate, CHECKPOINT_CONFIRMED, evaluation);
   move_to(judging, STATE_RETIME);
 }
 
 // Even a kernel that no longer seems to lead is compared, as the GPU may have drifted.
 static bool in_retime(Judging *judging) {
-  contends(judging, &judging->candidate->outcome);
-  if (!judging->item.run->history->device.measured || !judging->rival)
+  population_contends(&judging->old_best, &judging->item.run->history->population,
+                      judging->candidate, &judging->candidate->outcome);
+  if (!judging->item.run->history->device.measured || !judging->old_best)
     return move_to(judging, STATE_REVIEW);
-  submit(judging, JOB_JUDGE, judging->rival);
+  submit(judging, JOB_JUDGE, judging->old_best);
   return false;
 }
 
-static void after_retime(Judging *judging, const Evaluation *rivals) {
+static void after_retime(Judging *judging, const Evaluation *old_best_evaluation) {
   Run *run = judging->item.run;
   Evaluation *own = load_evaluation(judging, judging->candidate);
-  if (own && evaluation_take_rival_times(own, rivals))
-    journal_stage(run->history, judging->candidate, STAGE_CONFIRMED, own);
-  journal_retime(run->history, judging->rival, rivals, judging->candidate);
-  if (rivals->verdict != VERDICT_OK)
-    run_notice(run, "candidate %d passed before, but is now rejected as %s: %s", judging->rival->id,
-               verdict_name(rivals->verdict), rivals->message);
+  if (own && evaluation_take_rival_times(own, old_best_evaluation))
+    journal_checkpoint(run->history, judging->candidate, CHECKPOINT_CONFIRMED, own);
+  journal_retime(run->history, judging->old_best, old_best_evaluation, judging->candidate);
+  if (old_best_evaluation->verdict != VERDICT_OK)
+    run_notice(run, "candidate %d passed before, but is now rejected as %s: %s",
+               judging->old_best->id, verdict_name(old_best_evaluation->verdict),
+               old_best_evaluation->message);
   move_to(judging, STATE_REVIEW);
 }
 
@@ -282,6 +289,7 @@ static void after_profile(Judging *judging, const Evaluation *profiled) {
   const Candidate *candidate = judging->candidate;
   Evaluation *evaluation = load_evaluation(judging, candidate);
   if (!evaluation) return;
+  if (profiled && profiled->verdict != VERDICT_OK) return give_verdict(judging, profiled, NULL);
   if (profiled) tell_of_missing_counters(judging->item.run, profiled);
   for (size_t i = 0; profiled && i < MIN(evaluation->workloads.count, profiled->workloads.count);
        i++)
@@ -333,15 +341,15 @@ static void on_result(Waiter *waiter, const JobResult *result) {
 }
 
 static Judging *judging_of(Run *run, const Candidate *candidate) {
-  static const State resumes_in[] = {[STAGE_NEW] = STATE_COMPILE,
-                                     [STAGE_CONTENDER] = STATE_CONFIRM,
-                                     [STAGE_CONFIRMED] = STATE_RETIME,
-                                     [STAGE_COMPARED] = STATE_REVIEW};
+  static const State resumes_in[] = {[CHECKPOINT_NEW] = STATE_COMPILE,
+                                     [CHECKPOINT_JUDGED] = STATE_CONFIRM,
+                                     [CHECKPOINT_CONFIRMED] = STATE_RETIME,
+                                     [CHECKPOINT_RETIMED] = STATE_REVIEW};
   Judging *judging = find_judging(run, candidate);
   if (judging) return judging;
   judging = work_begin(run, WORK_VERDICT, sizeof *judging, (Waiter){.on_result = on_result});
   judging->candidate = candidate;
-  judging->state = resumes_in[candidate->stage];
+  judging->state = resumes_in[candidate->checkpoint];
   return judging;
 }
 
@@ -355,26 +363,27 @@ static void advance_states(Run *run, State first, State last) {
 
 // The candidates that are nearest to their verdicts get the free runners.
 void verdicts_advance(Run *run) {
-  const Candidates *unjudged = &run->history->unjudged;
-  for (size_t i = 0; i < unjudged->count; i++) judging_of(run, unjudged->items[i]);
+  const Candidates *pending_verdicts = &run->history->pending_verdicts;
+  for (size_t i = 0; i < pending_verdicts->count; i++) judging_of(run, pending_verdicts->items[i]);
   advance_states(run, STATE_CONFIRM, STATE_PROFILE);
   advance_states(run, STATE_COMPILE, STATE_JUDGE);
 }
 
-void verdicts_take(Run *run, const Candidate *candidate, const Evaluation *evaluation) {
+void verdicts_accept_evaluation(Run *run, const Candidate *candidate,
+                                const Evaluation *evaluation) {
   after_judge(judging_of(run, candidate), evaluation);
 }
 
 Backlog verdicts_backlog(const Run *run) {
-  const Candidates *unjudged = &run->history->unjudged;
+  const Candidates *pending_verdicts = &run->history->pending_verdicts;
   Backlog backlog = {0};
-  for (size_t i = 0; i < unjudged->count; i++) {
-    const Candidate *candidate = unjudged->items[i];
+  for (size_t i = 0; i < pending_verdicts->count; i++) {
+    const Candidate *candidate = pending_verdicts->items[i];
     const Judging *judging = find_judging(run, candidate);
     State state = judging ? judging->state : STATE_COMPILE;
     if (state == STATE_POSTPONED) continue;
     backlog.count++;
-    backlog.has_starter |= candidate_is_starter(candidate) || candidate->stale;
+    backlog.blocks_requests |= candidate_is_starter(candidate) || candidate->stale;
     backlog.has_contender |= state >= STATE_CONFIRM && state <= STATE_REVIEW;
   }
   return backlog;

@@ -7,6 +7,6 @@
 void verdicts_advance(Run *run);
 
 // For a candidate that the tuner has judged in full.
-void verdicts_take(Run *run, const Candidate *candidate, const Evaluation *evaluation);
+void verdicts_accept_evaluation(Run *run, const Candidate *candidate, const Evaluation *evaluation);
 
 Backlog verdicts_backlog(const Run *run);

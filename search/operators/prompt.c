@@ -102,8 +102,9 @@ static bool add_parents(Profile *out, PromptBuilder *builder, const Lineage *lin
 static bool add_reply(cJSON *object, PromptBuilder *builder, const Candidate *candidate,
                       bool explain) {
   add_summary(object, builder, candidate);
-  const Candidate *base = candidate_base(candidate);
-  if (candidate->same_as) cJSON_AddNumberToObject(object, "same_as", candidate->same_as->id);
+  const Candidate *base = candidate_working_ancestor(candidate);
+  if (candidate->duplicate_of)
+    cJSON_AddNumberToObject(object, "same_as", candidate->duplicate_of->id);
   if (base && candidate_works(candidate)) {
     cJSON_AddNumberToObject(object, "base", base->id);
     facts_figure(object, "base_speedup", candidate_fitness(base));

@@ -19,12 +19,12 @@ const Candidate *population_leader(const Population *population) {
   return archive_rank(estimated, &population->unverified) ? estimated[0] : NULL;
 }
 
-bool population_contends(const Candidate **rival, const Population *population,
+bool population_contends(const Candidate **old_best, const Population *population,
                          const Candidate *candidate, const Outcome *outcome) {
-  *rival = population->best;
+  *old_best = population->best;
   if (outcome->verdict != VERDICT_OK) return false;
-  if (outcome_beats(outcome, *rival)) return true;
-  return candidate->by_model && outcome_beats(outcome, *rival = population->best_by_model);
+  if (outcome_beats(outcome, *old_best)) return true;
+  return candidate->by_model && outcome_beats(outcome, *old_best = population->best_by_model);
 }
 
 static void offer_as_best(Population *population, const Candidate *candidate) {
@@ -36,13 +36,13 @@ static void offer_as_best(Population *population, const Candidate *candidate) {
 
 // A duplicate brings the kernel that it repeats to its island, which is no achievement.
 static ArchivePlacement offer_to_archives(Population *population, const Candidate *candidate) {
-  const Candidate *kernel = candidate->same_as ? candidate->same_as : candidate;
+  const Candidate *kernel = candidate->duplicate_of ? candidate->duplicate_of : candidate;
   if (candidate_is_estimated(kernel)) archive_offer(&population->unverified, kernel);
   if (!candidate_works(kernel)) return PLACEMENT_NONE;
   for (int island = 0; island < ISLAND_COUNT; island++)
     if (candidate->island == island || candidate->island == EVERY_ISLAND)
       archive_offer(&population->islands[island], kernel);
-  return candidate->same_as ? PLACEMENT_NONE : archive_offer(&population->archive, candidate);
+  return candidate->duplicate_of ? PLACEMENT_NONE : archive_offer(&population->archive, candidate);
 }
 
 // Each island's best goes to the next in the ring.
@@ -66,7 +66,7 @@ static void mark_progress(Population *population, const Candidate *leader) {
 ArchivePlacement population_place(Population *population, Candidate *candidate) {
   offer_as_best(population, candidate);
   ArchivePlacement placement = offer_to_archives(population, candidate);
-  candidate->champion = population->best == candidate;
+  candidate->was_best = population->best == candidate;
   if (population_leader(population) == candidate) mark_progress(population, candidate);
   return placement;
 }
@@ -75,7 +75,7 @@ static double credit_for(const Population *population, const Candidate *candidat
                          ArchivePlacement placement) {
   static const double rewards[] = {
       [PLACEMENT_NONE] = 0.05, [PLACEMENT_FILLED] = 0.3, [PLACEMENT_REPLACED] = 0.4};
-  if (!candidate_works(candidate) || candidate->same_as) return 0;
+  if (!candidate_works(candidate) || candidate->duplicate_of) return 0;
   return candidate == population->milestone ? 1 : rewards[placement];
 }
 
@@ -97,7 +97,7 @@ static void credit_choices(Population *population, const Candidate *candidate, d
 
 static void credit_parent(Population *population, const Candidate *candidate,
                           ArchivePlacement placement) {
-  const Candidate *base = candidate_base(candidate);
+  const Candidate *base = candidate_working_ancestor(candidate);
   if (!base) return;
   Candidate *parent = (Candidate *)base; // the population keeps these two counts
   parent->children++;
@@ -107,7 +107,7 @@ static void credit_parent(Population *population, const Candidate *candidate,
 
 // The ideas of a reply set out from its kernel, unless that is no better than what it came from.
 static void open_plans(Population *population, Arena *arena, const Candidate *candidate) {
-  const Candidate *base = candidate_base(candidate);
+  const Candidate *base = candidate_working_ancestor(candidate);
   if (candidate_works(candidate) && outcome_beats(&candidate->outcome, base)) base = candidate;
   for (size_t i = 0; i < candidate->ideas.count; i++)
     plans_propose(&population->plans, arena, candidate->ideas.items[i], base);
@@ -116,7 +116,7 @@ static void open_plans(Population *population, Arena *arena, const Candidate *ca
 static void queue_repair(Population *population, Arena *arena, const Candidate *candidate) {
   Candidates *queue = &population->repairable;
   bool has_fault = !candidate_works(candidate) && candidate->outcome.verdict != VERDICT_UNVERIFIED;
-  if (!has_fault || !*candidate->texts.source.hex || candidate->same_as ||
+  if (!has_fault || !*candidate->texts.source.hex || candidate->duplicate_of ||
       candidate->origin == ORIGIN_TUNE || candidate->repairs >= MAX_REPAIRS)
     return;
   if (queue->count == MAX_REPAIRABLE) candidates_remove(queue, queue->items[0]);

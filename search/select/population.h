@@ -45,8 +45,8 @@ ModelRecord population_model(const Population *population, const char *name);
 const Candidate *population_leader(const Population *population);
 
 // Whether `candidate`, with this outcome, would be the run's best or the best that a model wrote.
-// `*rival` is the kernel that it would replace, or NULL.
-bool population_contends(const Candidate **rival, const Population *population,
+// `*old_best` is the kernel that it would replace, or NULL.
+bool population_contends(const Candidate **old_best, const Population *population,
                          const Candidate *candidate, const Outcome *outcome);
 
 // Offers a judged candidate to the archives, and as the best.

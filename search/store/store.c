@@ -1,6 +1,7 @@
 // Each write takes three steps. It is staged, as a record and as libgit2's objects in memory. At
-// the next flush the record is appended to the tail. Then all that has gathered is published: git
-// gets a pack, the candidates' tags and one journal commit, and the tail is emptied.
+// the next flush the record is appended to the write-ahead log. Then all that has gathered is
+// published: git gets a pack, the candidates' tags and one journal commit, and the write-ahead log
+// is emptied.
 #include "search/store/store.h"
 
 #include <dirent.h>
@@ -20,7 +21,7 @@
 #include "base/file.h"
 #include "base/unicode.h"
 #include "search/store/repository.h"
-#include "search/store/tail.h"
+#include "search/store/wal.h"
 
 // The start of each journal commit's message; the format's number follows.
 #define JOURNAL_SUBJECT "kernelite journal "
@@ -29,7 +30,7 @@
 #define NEW_REPOSITORY ".kernelite-new"
 
 // In the repository. The writer's lock is on this file, and ends with the writer's process.
-#define TAIL_FILE "kernelite-tail"
+#define WAL_FILE "kernelite-tail"
 
 static const double SECONDS_BETWEEN_PUBLICATIONS = 5;
 
@@ -74,8 +75,8 @@ struct Store {
 
   Arena unflushed_arena;
   Buffer unflushed; // records
-  int tail_fd;      // -1 for a reader
-  size_t tail_size;
+  int wal_fd;       // -1 for a reader
+  size_t wal_size;
   double published_at;
   bool failed;
   Error failure;
@@ -107,7 +108,7 @@ static void index_record(Store *store, Record record) {
 
 static void add_record(Store *store, Record record) {
   store->unflushed.arena = &store->unflushed_arena;
-  tail_put_record(&store->unflushed, record);
+  wal_put_record(&store->unflushed, record);
   index_record(store, record);
 }
 
@@ -192,12 +193,13 @@ static bool cannot_write(const Store *store, Error *err) {
   return FAIL_ERRNO(err, "cannot write to the run in %s", store->repository.folder);
 }
 
-// The journal's branch moves last. Until then the tail counts, and a crash repeats all this.
+// The journal's branch moves last. Until then the write-ahead log counts, and a crash repeats all
+// this.
 static bool publish(Store *store, bool merge, Error *err) {
   Repository *repository = &store->repository;
   Unpublished *next = &store->unpublished;
   bool is_first = git_oid_is_zero(&store->journal);
-  git_oid journal = store->tail_size || is_first ? stage_journal_commit(store) : store->journal;
+  git_oid journal = store->wal_size || is_first ? stage_journal_commit(store) : store->journal;
   if (store->failed) *err = store->failure;
   bool ok = !store->failed && write_pack(store, merge, err);
   for (size_t i = 0; ok && i < next->tags.count; i++)
@@ -209,23 +211,23 @@ static bool publish(Store *store, bool merge, Error *err) {
   arena_free(&next->arena);
   *next = (Unpublished){0};
   store->published_at = clock_now();
-  store->tail_size = 0;
-  return ftruncate(store->tail_fd, 0) == 0 || cannot_write(store, err);
+  store->wal_size = 0;
+  return ftruncate(store->wal_fd, 0) == 0 || cannot_write(store, err);
 }
 
 static bool flush(Store *store, Error *err) {
   Str records = {store->unflushed.data, store->unflushed.size};
-  if (store->tail_fd < 0)
+  if (store->wal_fd < 0)
     return !records.size ||
            FAIL(err, ERROR_INPUT, "%s is open for reading", store->repository.folder);
-  if (records.size && !tail_append(store->tail_fd, &store->tail_size, records, &store->journal))
+  if (records.size && !wal_append(store->wal_fd, &store->wal_size, records, &store->journal))
     return cannot_write(store, err);
   arena_free(&store->unflushed_arena);
   store->unflushed = (Buffer){0};
   store->unpublished.events_flushed = store->unpublished.events.count;
   bool is_full = store->unmerged.bytes >= FULL_PACK;
   bool is_due = is_full || clock_now() >= store->published_at + SECONDS_BETWEEN_PUBLICATIONS;
-  return !store->tail_size || !is_due || publish(store, is_full, err);
+  return !store->wal_size || !is_due || publish(store, is_full, err);
 }
 
 bool store_flush(Store *store, Error *err) {
@@ -377,7 +379,7 @@ static Store *new_store(const char *folder) {
   Store *store = NEW(&arena, Store, 1);
   store->repository.folder = text_copy(&arena, folder);
   store->repository.git_folder = path_join(&arena, folder, ".git");
-  store->tail_fd = -1;
+  store->wal_fd = -1;
   store->arena = arena;
   bool made = git_odb_new(&store->staged_objects) == 0 && git_mempack_new(&store->memory) == 0 &&
               git_odb_add_backend(store->staged_objects, store->memory, 1) == 0 &&
@@ -386,7 +388,7 @@ static Store *new_store(const char *folder) {
 }
 
 static void free_store(Store *store) {
-  if (store->tail_fd >= 0) close(store->tail_fd);
+  if (store->wal_fd >= 0) close(store->wal_fd);
   repository_close(&store->repository);
   git_repository_free(store->staging);
   git_odb_free(store->staged_objects);
@@ -396,8 +398,8 @@ static void free_store(Store *store) {
   arena_free(&store->arena);
 }
 
-static const char *tail_path(Store *store) {
-  return path_join(&store->arena, store->repository.git_folder, TAIL_FILE);
+static const char *wal_path(Store *store) {
+  return path_join(&store->arena, store->repository.git_folder, WAL_FILE);
 }
 
 // The format that the journal names, 0 if it is no journal of ours, or -1 on failure.
@@ -416,7 +418,7 @@ static long read_format(Store *store, Error *err) {
 // A clone of a run has no tail, and a damaged run may have no journal.
 static bool holds_run(Store *store) {
   Error ignored;
-  return file_exists(tail_path(store)) || read_format(store, &ignored) > 0;
+  return file_exists(wal_path(store)) || read_format(store, &ignored) > 0;
 }
 
 bool store_exists(const char *folder) {
@@ -456,25 +458,26 @@ static bool open_journal(Store *store, Error *err) {
               folder);
 }
 
-static void stage_tail(Store *store, Arena *arena, Str tail) {
-  Str rest = tail;
-  for (Str records; tail_take_frame(&records, &rest, &store->journal);)
-    for (Record record; tail_take_record(&record, arena, &records); index_record(store, record))
+static void stage_tail(Store *store, Arena *arena, Str wal) {
+  Str rest = wal;
+  for (Str records; wal_take_frame(&records, &rest, &store->journal);)
+    for (Record record; wal_take_record(&record, arena, &records); index_record(store, record))
       if (record.kind == RECORD_OBJECT)
         staged(store, git_odb_write(&record.id, store->staged_objects, record.data.data,
                                     record.data.size, record.type));
   store->unpublished.events_flushed = store->unpublished.events.count;
-  store->tail_size = tail.size - rest.size;
+  store->wal_size = wal.size - rest.size;
 }
 
-// The tail is read first: if a live run publishes meanwhile, the journal then has all that it held.
+// The write-ahead log is read first: if a live run publishes meanwhile, the journal then has all
+// that it held.
 static bool load(Store *store, Error *err) {
   Arena arena = {0};
-  const char *path = tail_path(store);
-  Str tail = {0};
+  const char *path = wal_path(store);
+  Str wal = {0};
   bool ok =
-      (!file_exists(path) || file_read(&tail, &arena, path, GIB, err)) && open_journal(store, err);
-  if (ok) stage_tail(store, &arena, tail);
+      (!file_exists(path) || file_read(&wal, &arena, path, GIB, err)) && open_journal(store, err);
+  if (ok) stage_tail(store, &arena, wal);
   arena_free(&arena);
   return ok;
 }
@@ -483,9 +486,8 @@ static bool load(Store *store, Error *err) {
 static bool lock_tail(Store *store, Error *err) {
   enum { TRIES = 25, MICROSECONDS_BETWEEN = 10000 };
   const char *folder = store->repository.folder;
-  store->tail_fd = open(tail_path(store), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  for (int tries = 1; store->tail_fd < 0 || flock(store->tail_fd, LOCK_EX | LOCK_NB) != 0;
-       tries++) {
+  store->wal_fd = open(wal_path(store), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  for (int tries = 1; store->wal_fd < 0 || flock(store->wal_fd, LOCK_EX | LOCK_NB) != 0; tries++) {
     if (errno != EWOULDBLOCK) return FAIL_ERRNO(err, "cannot lock the run in %s", folder);
     if (tries == TRIES)
       return FAIL(err, ERROR_INPUT,
@@ -499,7 +501,7 @@ static bool lock_tail(Store *store, Error *err) {
 
 static bool resume(Store *store, Error *err) {
   if (!lock_tail(store, err) || !load(store, err)) return false;
-  if (ftruncate(store->tail_fd, (off_t)store->tail_size) != 0) return cannot_write(store, err);
+  if (ftruncate(store->wal_fd, (off_t)store->wal_size) != 0) return cannot_write(store, err);
   return repository_set_ref(&store->repository, JOURNAL_REF, &store->journal, err) &&
          folder_sync(store->repository.git_folder, err);
 }
@@ -555,10 +557,10 @@ Store *store_open(const char *folder, StoreMode mode, Error *err) {
 
 void store_close(Store *store) {
   if (!store) return;
-  // If this fails, the tail still has it all, and the next writer publishes it.
+  // If this fails, the write-ahead log still has it all, and the next writer publishes it.
   Error ignored;
-  bool has_news = store->tail_size || store->unmerged.ids.count;
-  if (store->tail_fd >= 0 && has_news && !store->unflushed.size && !store->failed)
+  bool has_news = store->wal_size || store->unmerged.ids.count;
+  if (store->wal_fd >= 0 && has_news && !store->unflushed.size && !store->failed)
     publish(store, true, &ignored);
   free_store(store);
 }

@@ -21,7 +21,7 @@ typedef struct {
   int looks;
 } SlowPool;
 
-static void submit(Pool *pool, UNUSED const Job *job, UNUSED bool fresh, void *tag) {
+static void submit(Pool *pool, UNUSED const Job *job, UNUSED bool new_process, void *tag) {
   SlowPool *slow = (SlowPool *)pool;
   PUSH(slow->arena, slow->tags, tag);
 }

@@ -10,14 +10,14 @@ static const CompileRequest request = {
     {"k.cu", "__global__ void f(float *x) {}"}, .entries = {function_names, 1, 1}, .arch = 90};
 
 static bool read_greeting(Arena *arena, Str message, Error *err) {
-  Greeting greeting;
-  return greeting_decode(&greeting, arena, message, err);
+  RunnerConfig runner_config;
+  return runner_config_decode(&runner_config, arena, message, err);
 }
 
 static bool read_welcome(Arena *arena, Str message, Error *err) {
-  Welcome welcome;
-  if (!welcome_decode(&welcome, arena, message, err)) return false;
-  PROMISE(welcome_decode(&welcome, arena, welcome_encode(arena, &welcome), err));
+  RunnerReady ready;
+  if (!runner_ready_decode(&ready, arena, message, err)) return false;
+  PROMISE(runner_ready_decode(&ready, arena, runner_ready_encode(arena, &ready), err));
   return true;
 }
 
@@ -34,9 +34,9 @@ static bool read_job(Arena *arena, Str message, Error *err) {
 }
 
 static bool read_outcome(Arena *arena, Str message, Error *err) {
-  JobOutcome outcome;
-  if (!outcome_decode(&outcome, arena, message, err)) return false;
-  PROMISE(outcome_decode(&outcome, arena, outcome_encode(arena, &outcome), err));
+  RunnerReply outcome;
+  if (!runner_reply_decode(&outcome, arena, message, err)) return false;
+  PROMISE(runner_reply_decode(&outcome, arena, runner_reply_encode(arena, &outcome), err));
   return true;
 }
 
@@ -66,7 +66,7 @@ static bool run(Arena *arena, Str input) {
 }
 
 static Str sample_outcome(Arena *arena, const DeviceInfo *device) {
-  JobOutcome outcome = {.evaluation = evaluation_begin("k.cu", device)};
+  RunnerReply outcome = {.evaluation = evaluation_begin("k.cu", device)};
   Evaluation *evaluation = &outcome.evaluation;
   WorkloadResult result = {.weight = 1,
                            .time_us = 2,
@@ -81,21 +81,22 @@ static Str sample_outcome(Arena *arena, const DeviceInfo *device) {
   PUSH(arena, evaluation->hot_lines, (HotLine){7, 0.5});
   PUSH(arena, outcome.dump, (Attachment){"y.got.npy", {"a\0b", 3}});
   evaluation_summarize(evaluation);
-  return outcome_encode(arena, &outcome);
+  return runner_reply_encode(arena, &outcome);
 }
 
 static void seed_pool(Seeds *seeds) {
   static const DeviceInfo simulator = {.id = "sim:t4"}, gpu = {.id = "cuda:0", .measured = true};
   Arena *arena = seeds->arena;
   Error err;
-  seeds_add(seeds, greeting_encode(arena, &(Greeting){.chip = "t4", .cupti = "libcupti.so"}));
-  seeds_add(seeds, welcome_encode(arena, &(Welcome){.device = gpu, .gpu_count = 1}));
+  seeds_add(seeds,
+            runner_config_encode(arena, &(RunnerConfig){.chip = "t4", .cupti = "libcupti.so"}));
+  seeds_add(seeds, runner_ready_encode(arena, &(RunnerReady){.device = gpu, .gpu_count = 1}));
   seeds_add(seeds, problem_encode(arena, problem_load_bundled(arena, "sum", &err)));
   seeds_add(seeds, job_encode(arena, &(Job){.kernel = request.source, .rival = ""}, true));
   seeds_add(seeds, sample_outcome(arena, &simulator));
   seeds_add(seeds, sample_outcome(arena, &gpu));
-  seeds_add(seeds,
-            outcome_encode(arena, &(JobOutcome){true, .error = {ERROR_INPUT, "a bad problem"}}));
+  seeds_add(seeds, runner_reply_encode(
+                       arena, &(RunnerReply){true, .error = {ERROR_INPUT, "a bad problem"}}));
 }
 
 static void seed_compiler(Seeds *seeds) {

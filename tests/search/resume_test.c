@@ -89,13 +89,13 @@ TEST(another_seed_gives_another_run_and_no_prompt_tells_it) {
 static FakeJudge *real_judge;
 
 static void judge_if_on_disk(JobResult *out, Arena *arena, void *context, const Job *job,
-                             bool fresh) {
+                             bool new_process) {
   World *world = context;
   History *stored = history_open(world->config.folder, &test_error);
   assert_ok(stored);
   assert_int_equal(stored->spent.replies, world->prompts.count);
   history_close(stored);
-  real_judge(out, arena, context, job, fresh);
+  real_judge(out, arena, context, job, new_process);
 }
 
 TEST(a_reply_is_on_disk_before_it_is_judged) {

@@ -102,7 +102,7 @@ TEST(a_kernel_that_was_seen_is_not_run_again) {
     const History *history = world_run(world);
     assert_int_equal(world_count_jobs(world, JOB_JUDGE, "noise"), 2); // one is its confirmation
     assert_int_equal(history->verdicts[VERDICT_OK], 3);
-    assert_ptr_equal(history_find(history, 4)->same_as, history_find(history, 2));
+    assert_ptr_equal(history_find(history, 4)->duplicate_of, history_find(history, 2));
   }
 }
 
@@ -123,7 +123,7 @@ TEST(a_champion_is_confirmed_afresh_on_other_inputs) {
   assert_contains(world->prompts.items[1], "why lucky");
   assert_contains(world_best(world), "speedup=2");
   SeenJob *last = &world->jobs.items[world->jobs.count - 1];
-  assert_true(last[0].fresh && !last[-1].fresh);
+  assert_true(last[0].new_process && !last[-1].new_process);
   assert_int_not_equal(last[0].seed, last[-1].seed);
 }
 
@@ -185,6 +185,12 @@ TEST(on_a_gpu_counters_are_read_for_elites_and_no_others) {
               has_counters(history, last - 1));
   assert_false(has_counters(history, last));
   assert_near(history_find(history, last - 1)->outcome.speedup, 2, 1e-9);
+}
+
+TEST(an_elite_that_faults_while_it_is_profiled_is_rejected) {
+  World *world = measured_world_with_a_champion();
+  world_script(world, "speedup=2 cell=100 profiled=fault");
+  assert_int_equal(world_run(world)->verdicts[VERDICT_FAULT], 1);
 }
 
 TEST(a_gain_within_the_noise_crowns_nobody) {

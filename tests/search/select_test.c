@@ -76,7 +76,7 @@ TEST(without_the_archive_every_parent_is_the_best) {
   for (size_t i = 0; i < history->judged.count; i++) {
     const Candidate *candidate = history->judged.items[i];
     assert_ptr_equal(candidate->parents[0], best);
-    if (candidate->champion) best = candidate;
+    if (candidate->was_best) best = candidate;
   }
 }
 

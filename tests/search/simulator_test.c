@@ -59,7 +59,7 @@ static const char *search(int runners, const int *budgets, size_t budget_count) 
   const History *history = run_history(run);
   assert_int_equal(model_server_request_count(server), COUNT(script));
   assert_int_equal(history->verdicts[VERDICT_FAULT], 1);
-  assert_ptr_equal(history->judged.items[history->judged.count - 1]->same_as,
+  assert_ptr_equal(history->judged.items[history->judged.count - 1]->duplicate_of,
                    history_find(history, 2));
   assert_true(history->population.best->by_model && history->population.best->outcome.speedup > 1);
   const char *description = describe_history(history);

@@ -82,7 +82,7 @@ TEST(a_kernel_that_was_seen_under_other_conditions_is_run) {
   world_script(world, "speedup=3");
   world->config.budget = 3;
   const Candidate *again = history_find(world_run(world), 4);
-  assert_null(again->same_as);
+  assert_null(again->duplicate_of);
   assert_int_equal(world_count_jobs(world, JOB_JUDGE, "speedup=3"), 1);
   assert_lacks(world->prompts.items[2], "Candidate 3");
 }

@@ -52,8 +52,9 @@ TEST(the_order_of_results_changes_nothing) {
 static FakeJudge *even_judge;
 
 // The best combinations land on a GPU that takes ten times as long over everything.
-static void uneven_judge(JobResult *out, Arena *arena, void *world, const Job *job, bool fresh) {
-  even_judge(out, arena, world, job, fresh);
+static void uneven_judge(JobResult *out, Arena *arena, void *world, const Job *job,
+                         bool new_process) {
+  even_judge(out, arena, world, job, new_process);
   Evaluation *evaluation = &out->evaluation;
   double slowness = strstr(job->kernel.text, "A = 2,") ? 1 : 10;
   for (size_t i = 0; i < evaluation->workloads.count; i++) {

@@ -100,20 +100,21 @@ static bool apply_tunables(double times[2], Arena *arena, const Job *job) {
   return right;
 }
 
-static const char *verdict_for(const World *world, Arena *arena, const Job *job, bool fresh) {
+static const char *verdict_for(const World *world, Arena *arena, const Job *job, bool new_process) {
   const char *source = job->kernel.text, *verdict = claim(arena, source, "verdict=");
   if (world->verifies_all && strstr(source, "verdict=unverified")) verdict = NULL;
-  if (fresh && !verdict) verdict = claim(arena, source, "fresh=");
+  if (job->kind == JOB_ESTIMATE && job->profile && strstr(source, "profiled=fault")) return "fault";
+  if (new_process && !verdict) verdict = claim(arena, source, "fresh=");
   if (world->turn_wrong && strstr(source, world->turn_wrong)) verdict = "wrong";
   return verdict && (job->kind == JOB_JUDGE || text_equal(verdict, "compile_error")) ? verdict
                                                                                      : "ok";
 }
 
-static void judge(JobResult *out, Arena *arena, void *context, const Job *job, bool fresh) {
+static void judge(JobResult *out, Arena *arena, void *context, const Job *job, bool new_process) {
   World *world = context;
   const char *source = job->kernel.text;
   PUSH(test_arena, world->jobs,
-       (SeenJob){job->kind, text_copy(test_arena, source), job->seed, fresh});
+       (SeenJob){job->kind, text_copy(test_arena, source), job->seed, new_process});
   if (strstr(source, "breaks")) {
     out->failed = true;
     error_set(&out->error, ERROR_ENVIRONMENT, "the runner died");
@@ -123,7 +124,7 @@ static void judge(JobResult *out, Arena *arena, void *context, const Job *job, b
   evaluation->fingerprint = fingerprint(arena, source);
   const char *speedup = claim(arena, source, "speedup="), *cell = claim(arena, source, "cell=");
   double time = 100 * world->drift / (speedup ? strtod(speedup, NULL) : 1), times[] = {time, time};
-  assert_true(verdict_parse(&evaluation->verdict, verdict_for(world, arena, job, fresh)));
+  assert_true(verdict_parse(&evaluation->verdict, verdict_for(world, arena, job, new_process)));
   if (!apply_tunables(times, arena, job) && job->kind == JOB_JUDGE)
     evaluation->verdict = VERDICT_WRONG;
   if (evaluation->verdict != VERDICT_OK) {
@@ -222,7 +223,7 @@ const char *describe_history(const History *history) {
     buffer_printf(&text, "%d %s %d %d island %d plan %d guidance %d: %s %g %d %s %s\n", c->id,
                   origin_name(c->origin), id_of(c->parents[0]), id_of(c->parents[1]), c->island,
                   c->plan, c->guidance, verdict_name(c->outcome.verdict), c->outcome.speedup,
-                  c->champion, c->texts.source.hex, c->texts.prompt.hex);
+                  c->was_best, c->texts.source.hex, c->texts.prompt.hex);
   }
   buffer_printf(&text, "best %d, %d cells, %zu plans, %s\n", id_of(history->population.best),
                 archive_size(&history->population.archive), history->population.plans.all.count,

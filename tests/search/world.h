@@ -22,7 +22,7 @@ typedef struct {
   JobKind kind;
   const char *source;
   uint64_t seed;
-  bool fresh;
+  bool new_process;
 } SeenJob;
 
 typedef struct {

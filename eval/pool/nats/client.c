@@ -18,7 +18,8 @@ static PendingBlob pending_blob(Str bytes) {
   return (PendingBlob){.bytes = bytes, .name = blob_name(bytes)};
 }
 
-static Str write_job_message(QueueClient *client, PendingJob *pending, const Job *job, bool fresh) {
+static Str write_job_message(QueueClient *client, PendingJob *pending, const Job *job,
+                             bool new_process) {
   EncodedProblem *encoded = pending->encoded;
   if (!encoded->label) {
     PendingBlob blob = pending_blob(encoded->message);
@@ -31,7 +32,7 @@ static Str write_job_message(QueueClient *client, PendingJob *pending, const Job
   }
   JobMessage order = {link_id(client->link),
                       pending->number,
-                      fresh,
+                      new_process,
                       client->setup,
                       ((PendingBlob *)encoded->label)->name,
                       body};
@@ -45,7 +46,7 @@ static void wake(QueueClient *client) {
   for (size_t i = 0; i < COUNT(client->groups); i++) client->groups[i].missed = false;
 }
 
-static void submit(Pool *pool, const Job *job, bool fresh, void *tag) {
+static void submit(Pool *pool, const Job *job, bool new_process, void *tag) {
   QueueClient *client = (QueueClient *)pool;
   if (!client->jobs) wake(client);
   Arena arena = {0};
@@ -59,7 +60,7 @@ static void submit(Pool *pool, const Job *job, bool fresh, void *tag) {
                           .dump = job->dump,
                           .python = problem_has_python(job->problem),
                           .encoded = encoded_problem_hold(&client->problems, job->problem)};
-  pending->order = write_job_message(client, pending, job, fresh);
+  pending->order = write_job_message(client, pending, job, new_process);
   *client->last = pending;
   client->last = &pending->next;
   client->settled = false;
@@ -129,12 +130,12 @@ static void hand_to(PendingJob *pending, const WorkerReport *report) {
   memcpy(pending->holder, report->name, sizeof pending->holder);
 }
 
-static bool read_outcome(JobOutcome *out, Arena *arena, QueueClient *client,
+static bool read_outcome(RunnerReply *out, Arena *arena, QueueClient *client,
                          const PendingJob *pending, InlineOrBlob body, Error *err) {
   Arena scratch = {0};
   bool ok =
       (!body.stored.size || blob_get(&body.bytes, &scratch, client->link, body.stored, err)) &&
-      outcome_decode(out, arena, body.bytes, err);
+      runner_reply_decode(out, arena, body.bytes, err);
   arena_free(&scratch);
   if (!ok || out->failed) return ok;
   return (out->evaluation.measured == client->kind.measured &&
@@ -144,7 +145,7 @@ static bool read_outcome(JobOutcome *out, Arena *arena, QueueClient *client,
 
 static bool take_result(JobResult *out, Arena *arena, QueueClient *client, PendingJob *pending,
                         const WorkerReport *report) {
-  JobOutcome outcome;
+  RunnerReply outcome;
   Error err;
   bool ok = read_outcome(&outcome, arena, client, pending, report->body, &err);
   if (!ok && (!link_is_up(client->link) || err.kind == ERROR_INTERRUPTED)) return false;

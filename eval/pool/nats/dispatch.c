@@ -90,7 +90,7 @@ static void run(Worker *worker, WorkerJob *held) {
     held->title = text_format(&held->arena, "%s: %s", job.problem->name, job.kernel.name);
     held->started = clock_now();
     queue_tell(&worker->config->queue, "%s: started", held->title);
-    pool_submit(worker->pool, &job, held->order.fresh, held);
+    pool_submit(worker->pool, &job, held->order.new_process, held);
   }
   arena_free(&arena);
 }
@@ -129,7 +129,7 @@ static void finish(Worker *worker, const JobResult *result) {
   queue_tell(&worker->config->queue, "%s: %s, in %.2f s", held->title,
              verdict_name(result->evaluation.verdict), clock_now() - held->started);
   worker_job_finish(worker, held,
-                    &(JobOutcome){.evaluation = result->evaluation, .dump = result->dump});
+                    &(RunnerReply){.evaluation = result->evaluation, .dump = result->dump});
 }
 
 bool dispatch_advance(Worker *worker, Error *err) {

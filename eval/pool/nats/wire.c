@@ -120,7 +120,7 @@ Str job_message_encode(Arena *arena, const JobMessage *order) {
   cJSON *json = json_new_object(arena);
   cJSON_AddStringToObject(json, "client", order->client.hex);
   json_add_u64(json, "number", order->number);
-  cJSON_AddBoolToObject(json, "fresh", order->fresh);
+  cJSON_AddBoolToObject(json, "fresh", order->new_process);
   cJSON_AddBoolToObject(json, "no_screen", order->setup.no_screen);
   cJSON_AddBoolToObject(json, "warm_cache", order->setup.warm_cache);
   write_blob(json, "headers", order->setup.headers);
@@ -133,7 +133,7 @@ bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err) 
   Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   *out = (JobMessage){.number = json_u64(json, "number", 0),
-                      .fresh = json_is_true(json, "fresh"),
+                      .new_process = json_is_true(json, "fresh"),
                       .setup = {.no_screen = json_is_true(json, "no_screen"),
                                 .warm_cache = json_is_true(json, "warm_cache")}};
   bool ok = READ_HEX(out->client, json, "client") &&

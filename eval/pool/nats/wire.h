@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
   PeerId client;
   uint64_t number; // among the client's
-  bool fresh;
+  bool new_process;
   PoolSetup setup;
   BlobName problem;
   InlineOrBlob job; // as job_encode gives it
@@ -57,7 +57,7 @@ typedef enum {
   REPORT_HOLDING,
   REPORT_LACKING,  // the store does not have the blob `body.stored`
   REPORT_RETURNED, // another worker may have the job
-  REPORT_DONE,     // the body is as outcome_encode gives it
+  REPORT_DONE,     // the body is as runner_reply_encode gives it
   REPORT_KIND_COUNT
 } WorkerReportKind;
 

@@ -126,14 +126,14 @@ static bool store_if_large(InlineOrBlob *body, Link *link, Error *err) {
   return blob_put(link, body->stored, bytes, err);
 }
 
-void worker_job_finish(Worker *worker, WorkerJob *held, const JobOutcome *outcome) {
+void worker_job_finish(Worker *worker, WorkerJob *held, const RunnerReply *outcome) {
   if (held->unwanted) return end(worker, held, JOB_TAKEN);
-  InlineOrBlob body = {.bytes = outcome_encode(&held->arena, outcome)};
-  JobOutcome failure = {.failed = true};
+  InlineOrBlob body = {.bytes = runner_reply_encode(&held->arena, outcome)};
+  RunnerReply failure = {.failed = true};
   if (!store_if_large(&body, worker->link, &failure.error)) {
     if (!link_is_up(worker->link) || failure.error.kind == ERROR_INTERRUPTED)
       return worker_job_hand_back(worker, held);
-    body = (InlineOrBlob){.bytes = outcome_encode(&held->arena, &failure)};
+    body = (InlineOrBlob){.bytes = runner_reply_encode(&held->arena, &failure)};
   }
   held->stage = WORKER_JOB_DONE;
   report(worker, held, REPORT_DONE, body);
@@ -142,5 +142,5 @@ void worker_job_finish(Worker *worker, WorkerJob *held, const JobOutcome *outcom
 void worker_job_fail(Worker *worker, WorkerJob *held, const Error *why) {
   queue_tell(&worker->config->queue, "%s failed: %s", held->title ? held->title : "a job",
              why->message);
-  worker_job_finish(worker, held, &(JobOutcome){.failed = true, .error = *why});
+  worker_job_finish(worker, held, &(RunnerReply){.failed = true, .error = *why});
 }

@@ -13,7 +13,7 @@ void worker_jobs_expire(Worker *worker);
 // Asks the client to store a blob that could not be fetched, for the reason `why`.
 void worker_job_lack(Worker *worker, WorkerJob *held, BlobName name, const Error *why);
 // After each of these the job may be gone.
-void worker_job_finish(Worker *worker, WorkerJob *held, const JobOutcome *outcome);
+void worker_job_finish(Worker *worker, WorkerJob *held, const RunnerReply *outcome);
 void worker_job_fail(Worker *worker, WorkerJob *held, const Error *why);
 // A running one must not be left in an open pool.
 void worker_job_hand_back(Worker *worker, WorkerJob *held);

@@ -51,7 +51,7 @@ static const char *value_of(Arena *arena, const char *source, const char *key) {
   return str_copy(arena, (Str){at, strcspn(at, " \n")});
 }
 
-static void submit(Pool *pool, const Job *job, bool fresh UNUSED, void *tag) {
+static void submit(Pool *pool, const Job *job, bool new_process UNUSED, void *tag) {
   RunnerSlot *slot = ((WaitingPool *)pool)->slots;
   while (slot->source) slot++;
   const char *seconds = value_of(&slot->arena, job->kernel.text, "WAIT=");

@@ -7,7 +7,7 @@ typedef struct FakeCall {
   Waiter *waiter;
   FakeQuestion question; // if it has a prompt
   Job job;
-  bool fresh;
+  bool new_process;
   struct FakeCall *next;
 } FakeCall;
 
@@ -39,12 +39,12 @@ static void ask(Services *services, const LlmRequest *request, Waiter *waiter) {
   fake->most_asks = MAX(fake->most_asks, asks);
 }
 
-static void judge(Services *services, const Job *job, bool fresh, Waiter *waiter) {
+static void judge(Services *services, const Job *job, bool new_process, Waiter *waiter) {
   FakeCall *item = add_call((FakeServices *)services, waiter);
   item->job = *job;
   item->job.kernel = (Source){text_copy(&item->arena, job->kernel.name),
                               text_copy(&item->arena, job->kernel.text)};
-  item->fresh = fresh;
+  item->new_process = new_process;
 }
 
 static void cancel(Services *services, Waiter *waiter) {
@@ -72,7 +72,7 @@ static void answer(FakeServices *fake, FakeCall *item) {
   } else {
     JobResult result = {.evaluation =
                             evaluation_begin(item->job.kernel.name, &fake->services.device)};
-    fake->judge(&result, &item->arena, fake->context, &item->job, item->fresh);
+    fake->judge(&result, &item->arena, fake->context, &item->job, item->new_process);
     item->waiter->on_result(item->waiter, &result);
   }
 }

@@ -14,7 +14,8 @@ typedef struct {
 
 // `out` starts as a reply with no text and no cost, or as an accepted kernel with no workloads.
 typedef void FakeModel(LlmReply *out, Arena *arena, void *context, const FakeQuestion *question);
-typedef void FakeJudge(JobResult *out, Arena *arena, void *context, const Job *job, bool fresh);
+typedef void FakeJudge(JobResult *out, Arena *arena, void *context, const Job *job,
+                       bool new_process);
 
 // Set the fields up to `context`, and call fake_services_init. Each wait gives one answer.
 struct FakeServices {

@@ -31,8 +31,9 @@ static Pool *open_pool(int runners) {
   return pool;
 }
 
-static void submit(Pool *pool, const Problem *problem, const char *kernel, bool fresh, void *tag) {
-  pool_submit(pool, &(Job){JOB_JUDGE, problem, {"k.cu", kernel}, .seed = 1}, fresh, tag);
+static void submit(Pool *pool, const Problem *problem, const char *kernel, bool new_process,
+                   void *tag) {
+  pool_submit(pool, &(Job){JOB_JUDGE, problem, {"k.cu", kernel}, .seed = 1}, new_process, tag);
 }
 
 static JobResult next_result(Pool *pool) {

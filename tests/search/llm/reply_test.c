@@ -107,6 +107,7 @@ TEST(an_edit_that_fails_says_why_and_gives_no_kernel) {
       {EDIT("\n", "x\n"), "is empty"},
       {EDIT("  y[0] = 1;\n", "  y[0] = 1;\n"), "change nothing"},
       {"<<<<<<< SEARCH\ny[0] = 1;\n=======\nx\n" EDIT("y[1] = 2;\n", ""), "lacks its"},
+      {FENCED(KERNEL) "<<<<<<< SEARCH\ny[0] = 1;\n=======\nx\n", "lacks its"},
   };
   for (size_t i = 0; i < COUNT(cases); i++)
     assert_contains(failure_of(cases[i][0], false), cases[i][1]);

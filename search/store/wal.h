@@ -1,6 +1,6 @@
-// tail.h: the log that makes a write durable with one synced append, until git holds it.
+// wal.h: the write-ahead log, .git/kernelite-tail. One synced append makes a write durable.
 //
-//   tail = frame*    frame = size crc record*    record = kind id size data
+//   log = frame*    frame = size crc record*    record = kind id size data
 //
 // A frame's CRC starts from the journal commit that it follows. So a frame is void both if it is
 // torn and once the journal has moved on, and nothing is ever applied twice.
@@ -24,13 +24,13 @@ typedef struct {
   git_object_t type; // of a RECORD_OBJECT
 } Record;
 
-void tail_put_record(Buffer *records, Record record);
+void wal_put_record(Buffer *records, Record record);
 
 // Moves the next record out of `records`. An object's content is put in the arena.
-bool tail_take_record(Record *out, Arena *arena, Str *records);
+bool wal_take_record(Record *out, Arena *arena, Str *records);
 
 // Moves the next frame out of `rest`, if it is whole and follows `journal`.
-bool tail_take_frame(Str *records, Str *rest, const git_oid *journal);
+bool wal_take_frame(Str *records, Str *rest, const git_oid *journal);
 
 // Writes a frame at `*size`, durably, and adds its length to `*size`. False leaves errno set.
-bool tail_append(int fd, size_t *size, Str records, const git_oid *journal);
+bool wal_append(int fd, size_t *size, Str records, const git_oid *journal);

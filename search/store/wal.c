@@ -1,4 +1,4 @@
-#include "search/store/tail.h"
+#include "search/store/wal.h"
 
 #include <endian.h>
 #include <string.h>
@@ -54,7 +54,7 @@ static bool decode_object(Record *record, Arena *arena) {
   return uncompress((Bytef *)content, &size, at, end - at) == Z_OK;
 }
 
-void tail_put_record(Buffer *records, Record record) {
+void wal_put_record(Buffer *records, Record record) {
   Arena arena = {0};
   if (record.kind == RECORD_OBJECT) record.data = encode_object(&arena, record.type, record.data);
   buffer_putc(records, (char)record.kind);
@@ -64,7 +64,7 @@ void tail_put_record(Buffer *records, Record record) {
   arena_free(&arena);
 }
 
-bool tail_take_record(Record *out, Arena *arena, Str *records) {
+bool wal_take_record(Record *out, Arena *arena, Str *records) {
   Str head;
   uint32_t size;
   if (!take(&head, records, 1 + sizeof out->id.id) || !take_u32(&size, records)) return false;
@@ -79,7 +79,7 @@ static uint32_t checksum(Str records, const git_oid *journal) {
   return crc32(start, (const Bytef *)records.data, records.size);
 }
 
-bool tail_take_frame(Str *records, Str *rest, const git_oid *journal) {
+bool wal_take_frame(Str *records, Str *rest, const git_oid *journal) {
   Str after = *rest;
   uint32_t size, crc;
   if (!take_u32(&size, &after) || !take_u32(&crc, &after) || !take(records, &after, size) ||
@@ -98,7 +98,7 @@ static bool write_at(int fd, size_t offset, Str bytes) {
   return true;
 }
 
-bool tail_append(int fd, size_t *size, Str records, const git_oid *journal) {
+bool wal_append(int fd, size_t *size, Str records, const git_oid *journal) {
   Arena arena = {0};
   Buffer frame = {.arena = &arena};
   put_u32(&frame, records.size);
