@@ -88,11 +88,14 @@ bool evaluation_take_rival_times(Evaluation *evaluation, const Evaluation *other
     WorkloadResult *own = &evaluation->workloads.items[i];
     const WorkloadResult *beside = &other->workloads.items[i];
     own->time_us = beside->rival_us;
+    own->sampling.fastest_us = fmin(own->sampling.fastest_us, own->time_us);
+    own->sampling.slowest_us = fmax(own->sampling.slowest_us, own->time_us);
     own->baseline_us = beside->baseline_us;
     own->eager_us = beside->eager_us;
     own->compiled_us = beside->compiled_us;
   }
   evaluation->baseline = other->baseline;
+  evaluation->noise = fmax(evaluation->noise, other->noise);
   evaluation_summarize(evaluation);
   return true;
 }

@@ -11,6 +11,8 @@
 
 enum { CELL_LEVELS = 4 };
 
+// A kind of kernel, by how it uses memory, computes and cooperates. docs/search.md names the
+// levels.
 typedef struct {
   int memory, compute, parallelism; // each below CELL_LEVELS
 } Cell;
@@ -53,6 +55,8 @@ typedef struct {
   const char *kernel; // its file's name
   Verdict verdict;
   const char *message;
+  Verdict rival_verdict;     // of the job's `rival`, which is checked as it is timed
+  const char *rival_message; // why that was rejected; otherwise it may be NULL
   Texts warnings;
   const char *device;
   const char *worker; // through a queue, who judged it and on what: "node7/cuda:3"; or NULL

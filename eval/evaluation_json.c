@@ -57,6 +57,10 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   cJSON_AddStringToObject(object, "kernel", evaluation->kernel);
   cJSON_AddStringToObject(object, "verdict", verdict_name(evaluation->verdict));
   cJSON_AddStringToObject(object, "message", evaluation->message);
+  if (evaluation->rival_verdict != VERDICT_OK) {
+    cJSON_AddStringToObject(object, "rival_verdict", verdict_name(evaluation->rival_verdict));
+    cJSON_AddStringToObject(object, "rival_message", evaluation->rival_message);
+  }
   json_add_texts(object, "warnings", evaluation->warnings);
   cJSON_AddStringToObject(object, "device", evaluation->device);
   if (evaluation->worker) cJSON_AddStringToObject(object, "worker", evaluation->worker);
@@ -166,6 +170,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
   *out = (Evaluation){
       .kernel = read_text(arena, object, "kernel"),
       .message = read_text(arena, object, "message"),
+      .rival_message = read_text(arena, object, "rival_message"),
       .device = read_text(arena, object, "device"),
       .worker = json_get(object, "worker") ? read_text(arena, object, "worker") : NULL,
       .measured = text_equal(json_string(object, "timing", ""), "measured"),
@@ -186,7 +191,8 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
       .fingerprint = read_text(arena, object, "fingerprint"),
   };
   read_lists(out, arena, object);
-  if (!verdict_parse(&out->verdict, json_string(object, "verdict", "")))
+  if (!verdict_parse(&out->verdict, json_string(object, "verdict", "")) ||
+      !verdict_parse(&out->rival_verdict, json_string(object, "rival_verdict", "ok")))
     return FAIL(err, ERROR_ENVIRONMENT, "an evaluation has no known verdict");
   if (!baseline_parse(&out->baseline, json_string(object, "baseline", "kernel")))
     return FAIL(err, ERROR_ENVIRONMENT, "an evaluation has no known baseline");

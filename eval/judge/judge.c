@@ -169,7 +169,7 @@ static bool check_listed(JudgeContext *c, Error *err) {
   return check_listed_shapes(&c->run, err);
 }
 
-// A rival that is rejected, now or while it is timed, just gets no time.
+// A rival that is rejected, now or while it is timed, gets a verdict of its own and no time.
 static bool load_rival(JudgeContext *c, Error *err) {
   const JudgeConfig *config = c->config;
   if (!c->job->rival || !config->device->gpu) return true;
@@ -390,6 +390,10 @@ bool judge_job(Evaluation *out, Attachments *dump, Arena *arena, Judge *judge, c
   if (!ok && err->past_limit && c.run.program && judge->config.device->sim)
     ok = leave_unverified(&c, err);
   if (c.finding.verdict != VERDICT_OK) withhold_figures(out, arena, &c.finding);
+  if (c.gpu.rival) {
+    out->rival_verdict = c.gpu.rival->finding->verdict;
+    out->rival_message = text_copy(arena, c.gpu.rival->finding->message);
+  }
   if (c.prepared) prepared_problem_rest(c.prepared);
   arena_free(&c.arena);
   return ok;

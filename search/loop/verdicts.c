@@ -261,6 +261,7 @@ static bool in_retime(Judging *judging) {
   return false;
 }
 
+// The job judged the old best, and timed the candidate as its `rival`.
 static void after_retime(Judging *judging, const Evaluation *old_best_evaluation) {
   Run *run = judging->item.run;
   Evaluation *own = load_evaluation(judging, judging->candidate);
@@ -272,6 +273,11 @@ static void after_retime(Judging *judging, const Evaluation *old_best_evaluation
                judging->old_best->id, verdict_name(old_best_evaluation->verdict),
                old_best_evaluation->message);
   move_to(judging, STATE_REVIEW);
+  if (old_best_evaluation->rival_verdict == VERDICT_OK) return;
+  Evaluation rejection = evaluation_begin(KERNEL_NAME, &run->history->device);
+  rejection.verdict = old_best_evaluation->rival_verdict;
+  rejection.message = old_best_evaluation->rival_message;
+  give_verdict(judging, &rejection, NULL);
 }
 
 // The review arrives through the journal, so this state has no job of its own.

@@ -458,7 +458,7 @@ static bool open_journal(Store *store, Error *err) {
               folder);
 }
 
-static void stage_tail(Store *store, Arena *arena, Str wal) {
+static void stage_wal(Store *store, Arena *arena, Str wal) {
   Str rest = wal;
   for (Str records; wal_take_frame(&records, &rest, &store->journal);)
     for (Record record; wal_take_record(&record, arena, &records); index_record(store, record))
@@ -477,13 +477,13 @@ static bool load(Store *store, Error *err) {
   Str wal = {0};
   bool ok =
       (!file_exists(path) || file_read(&wal, &arena, path, GIB, err)) && open_journal(store, err);
-  if (ok) stage_tail(store, &arena, wal);
+  if (ok) stage_wal(store, &arena, wal);
   arena_free(&arena);
   return ok;
 }
 
 // A writer that was just killed takes a moment to let go, and so does a child that it was starting.
-static bool lock_tail(Store *store, Error *err) {
+static bool lock_wal(Store *store, Error *err) {
   enum { TRIES = 25, MICROSECONDS_BETWEEN = 10000 };
   const char *folder = store->repository.folder;
   store->wal_fd = open(wal_path(store), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -500,7 +500,7 @@ static bool lock_tail(Store *store, Error *err) {
 }
 
 static bool resume(Store *store, Error *err) {
-  if (!lock_tail(store, err) || !load(store, err)) return false;
+  if (!lock_wal(store, err) || !load(store, err)) return false;
   if (ftruncate(store->wal_fd, (off_t)store->wal_size) != 0) return cannot_write(store, err);
   return repository_set_ref(&store->repository, JOURNAL_REF, &store->journal, err) &&
          folder_sync(store->repository.git_folder, err);
@@ -511,7 +511,7 @@ static bool create(Store *store, Error *err) {
   const char *git_folder = repository->git_folder;
   repository->git_folder = path_join(&store->arena, repository->folder, NEW_REPOSITORY);
   if (!folder_create(repository->folder, err) || !folder_create(repository->git_folder, err) ||
-      !lock_tail(store, err) || !repository_create(repository, err) || !publish(store, false, err))
+      !lock_wal(store, err) || !repository_create(repository, err) || !publish(store, false, err))
     return false;
   if (rename(repository->git_folder, git_folder) != 0)
     return FAIL_ERRNO(err, "cannot make %s", git_folder);

@@ -193,6 +193,13 @@ TEST(an_elite_that_faults_while_it_is_profiled_is_rejected) {
   assert_int_equal(world_run(world)->verdicts[VERDICT_FAULT], 1);
 }
 
+TEST(a_would_be_best_that_is_wrong_beside_the_old_is_rejected) {
+  World *world = measured_world_with_a_champion();
+  world_script(world, "speedup=9 retimed=wrong");
+  assert_int_equal(world_run(world)->verdicts[VERDICT_WRONG], 1);
+  assert_contains(world_best(world), "old");
+}
+
 TEST(a_gain_within_the_noise_crowns_nobody) {
   World *world = measured_world_with_a_champion();
   world_script(world, "speedup=3.03 new");

@@ -122,6 +122,8 @@ static void judge(JobResult *out, Arena *arena, void *context, const Job *job, b
   }
   Evaluation *evaluation = &out->evaluation;
   evaluation->fingerprint = fingerprint(arena, source);
+  evaluation->rival_message = "why";
+  if (job->rival && strstr(job->rival, "retimed=wrong")) evaluation->rival_verdict = VERDICT_WRONG;
   const char *speedup = claim(arena, source, "speedup="), *cell = claim(arena, source, "cell=");
   double time = 100 * world->drift / (speedup ? strtod(speedup, NULL) : 1), times[] = {time, time};
   assert_true(verdict_parse(&evaluation->verdict, verdict_for(world, arena, job, new_process)));

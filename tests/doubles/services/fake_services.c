@@ -44,6 +44,7 @@ static void judge(Services *services, const Job *job, bool new_process, Waiter *
   item->job = *job;
   item->job.kernel = (Source){text_copy(&item->arena, job->kernel.name),
                               text_copy(&item->arena, job->kernel.text)};
+  if (job->rival) item->job.rival = text_copy(&item->arena, job->rival);
   item->new_process = new_process;
 }
 
