@@ -49,9 +49,7 @@ static Ref address_in(Decoder *d, const Descriptor *matrix, Ref row, Ref byte) {
   address = APPLY(d, LANE_MAD, APPLY(d, LANE_SHR, byte, matrix->log_width), across, address);
   address = APPLY(d, LANE_ADD, address, APPLY(d, LANE_AND, byte, last));
   address = APPLY(d, LANE_MAD, emit_with(d, LANE_SHR, row, 3), down, address);
-  Ref chunk =
-      APPLY(d, LANE_AND, emit_with(d, LANE_SHR, address, 3), emit_with(d, LANE_AND, last, ~15U));
-  return APPLY(d, LANE_XOR, address, chunk);
+  return APPLY(d, LANE_SWIZZLE, address, emit_with(d, LANE_AND, last, ~15U));
 }
 
 static void load_fragment(Ref *values, Decoder *d, const Descriptor *matrix,

@@ -9,9 +9,10 @@ typedef struct {
   const Op *op;
   uint32_t remaining; // lanes
   bool writes;
-  bool far;             // the global side of a copy, whose address is its second operand
-  const Row *addresses; // two rows, in place of the op's operand
-  uint32_t size;        // if not the op's
+  bool far; // the global side of a copy, whose address is its second operand
+  const Row
+      *addresses; // one row for a shared address and two for another, in place of the op's operand
+  uint32_t size;  // if not the op's
 
   Site *site;
   Region *region;

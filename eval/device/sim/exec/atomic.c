@@ -115,7 +115,8 @@ __attribute__((always_inline)) static inline bool update_sized(Row *olds, const 
   uint8_t *base = request->region->data + request->start;
   const uint32_t *offsets = request->pattern->spacing.offsets.lane;
   bool global = request->region->space == SPACE_GLOBAL;
-  bool changed = false, adds = op->code == ATOMIC_ADD, whole = !type_is_float(op->type);
+  bool returns = op->outs.count, changed = false, adds = op->code == ATOMIC_ADD,
+       whole = !type_is_float(op->type);
   uint32_t flip = request->warp->launch->session->backward ? LANES - 1 : 0;
   FOR_LANES (turn, flip ? (uint32_t)(reverse(request->mask) >> 32) : request->mask) {
     uint32_t lane = turn ^ flip;
@@ -126,7 +127,7 @@ __attribute__((always_inline)) static inline bool update_sized(Row *olds, const 
                           ? add_floats(global, old, value)
                           : apply(op, global, old, value, lane_of(swaps, lane, size));
     memcpy(base + offsets[lane], &result, size);
-    set_lane(olds, lane, old);
+    if (returns) set_lane(olds, lane, old);
     changed |= result != old;
   }
   return changed;
@@ -165,7 +166,7 @@ static void follow_uninit(Row *olds, Payload *left, const Request *request, Unin
 static void run_atomic(const Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
-  Row olds[2] = {0}, uninit[2] = {0};
+  Row olds[2], uninit[2];
   Payload left;
   UninitOrigin found = request_begin_read(request);
   if (warp->launch->mode >= LAUNCH_STORES && request->region->space == SPACE_GLOBAL) return;

@@ -73,7 +73,7 @@ static bool global_address(uint64_t *out, uint32_t *run, const Transfer *transfe
 // A swizzle exchanges the units of each row of 128 bytes, by the row's number.
 static uint32_t shared_address(const Transfer *transfer, uint32_t unit) {
   uint32_t address = transfer->shared + unit * UNIT, swizzle = transfer->map.swizzle;
-  return swizzle ? address ^ (address >> 3 & (swizzle - UNIT)) : address;
+  return address ^ (address >> 3 & (swizzle ? swizzle - UNIT : 0));
 }
 
 // The same place in a block of the cluster.
@@ -87,12 +87,15 @@ static void load_units(const Transfer *transfer, Payload *payload, Request *far,
   while (request_next(far)) request_read(payload, far, UNIT);
   for (uint32_t i = 0; i < transfer->receiver_count; i++) {
     const MbarrierRef *receiver = &transfer->receivers[i];
-    Row addresses[2] = {*near->addresses};
-    FOR_LANES (lane, transfer->op->code & BULK_MULTICAST ? near->remaining : 0)
-      addresses->lane[lane] = address_in(receiver->block->rank, near->warp, addresses->lane[lane]);
+    Row addresses;
     Request request = *near;
-    for (request.addresses = addresses; request_next(&request);)
-      copy_write(&request, payload, receiver->offset, receiver->phase);
+    if (transfer->op->code & BULK_MULTICAST) {
+      request.addresses = &addresses;
+      for (size_t lane = 0; lane < LANES; lane++)
+        addresses.lane[lane] =
+            address_in(receiver->block->rank, near->warp, near->addresses->lane[lane]);
+    }
+    while (request_next(&request)) copy_write(&request, payload, receiver->offset, receiver->phase);
   }
 }
 
@@ -114,21 +117,21 @@ static void store_units(const Transfer *transfer, Payload *payload, Request *far
 }
 
 static void move_units(const Transfer *transfer, uint32_t first) {
-  Row near[2] = {0}, far[2] = {0};
-  uint32_t count = MIN(transfer->units - first, LANES), all = ALL_LANES >> (LANES - count),
-           inside = 0;
+  Row near, far[2];
+  uint32_t all = ALL_LANES >> (LANES - MIN(transfer->units - first, LANES)), inside = 0;
   uint64_t address = 0;
-  for (uint32_t lane = 0, run = 0, is_inside = 0; lane < count; lane++, run--, address += UNIT) {
+  for (uint32_t lane = 0, run = 0, is_inside = 0; lane < LANES; lane++, run--, address += UNIT) {
     if (!run) is_inside = global_address(&address, &run, transfer, first + lane);
-    inside |= is_inside << lane;
-    near->lane[lane] = shared_address(transfer, first + lane);
+    inside |= is_inside << lane & all;
     far[0].lane[lane] = (uint32_t)address;
     far[1].lane[lane] = (uint32_t)(address >> 32);
   }
+  for (uint32_t lane = 0; lane < LANES; lane++)
+    near.lane[lane] = shared_address(transfer, first + lane);
   const Op *op = transfer->op;
   bool stores = op->code & BULK_STORES;
   Request global = {transfer->warp, op, inside, stores, true, .addresses = far};
-  Request shared = {transfer->warp, op, stores ? inside : all, !stores, .addresses = near};
+  Request shared = {transfer->warp, op, stores ? inside : all, !stores, .addresses = &near};
   while (op->code & BULK_TRACES && request_next(&global)) request_trace(&global);
   if (op->code & BULK_TRACES) return;
   Payload payload;

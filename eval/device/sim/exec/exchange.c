@@ -51,8 +51,9 @@ static uint32_t match(const Row *data, uint32_t members, uint32_t lane, bool wid
 
 static uint32_t reduce(const Row *data, uint32_t members, const Op *op) {
   uint32_t result = data->lane[first_lane(members)], sign = sign_bit(op->type);
+  Atomic code = op->code - EXCHANGE_REDUCE;
   FOR_LANES (lane, members & (members - 1))
-    result = combine_integers(op->code - EXCHANGE_REDUCE, sign, result, data->lane[lane], 0);
+    result = combine_integers(code, sign, result, data->lane[lane], 0);
   return result;
 }
 

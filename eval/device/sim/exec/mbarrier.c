@@ -38,8 +38,8 @@ static uint32_t arrive(MbarrierState *state, MbarrierClock *clock, const Warp *w
 }
 
 bool mbarrier_find(MbarrierRef *out, Warp *warp, const Op *op, uint32_t address, uint32_t lane) {
-  Row addresses[2] = {0};
-  addresses->lane[lane] = address;
+  Row addresses[2];
+  row_fill(addresses, address, 2);
   Request request = {warp, op, 1U << lane, .addresses = addresses, .size = sizeof(MbarrierState)};
   if (!request_next(&request)) return false;
   MbarrierState state;
@@ -84,23 +84,31 @@ static uint32_t step_mbarrier(MbarrierState *state, MbarrierClock *clock, const 
 static void run_mbarrier(const Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
-  Row results[2] = {0};
+  Row results[2];
+  row_fill(results, 0, 2);
   if (op->code == MBARRIER_COPIES) copies_complete(warp, request->mask, -1);
   if (warp->launch->checked) race_read(request);
   bool initialised = !warp->launch->checked || !uninit_find(request).name;
-  FOR_LANES (lane, request->mask) {
+  // Lanes that test one mbarrier for one phase all get the first one's answer.
+  uint32_t first = first_lane(request->mask);
+  const Row *values = in_row(warp, op, 1);
+  bool alike =
+      op->code == MBARRIER_TEST && !request->pattern->spacing.offset_bits &&
+      warp->launch->lanes->lies_at(values, NULL, &ZERO_ROW, values->lane[first], 0, request->mask);
+  FOR_LANES (lane, alike ? 1U << first : request->mask) {
     uint64_t offset = request_offset(request, lane);
     MbarrierState state = {0};
     if (initialised) memcpy(&state, request->region->data + offset, sizeof state);
-    bool ordered = lane != first_lane(request->mask) && request->pattern->extent == sizeof state;
+    bool ordered = lane != first && request->pattern->extent == sizeof state;
     MbarrierClock *clock =
         clock_of(home_of(warp, request->region), request->region->address + offset);
     results->lane[lane] = step_mbarrier(&state, clock, request, lane, ordered);
     memcpy(request->region->data + offset, &state, sizeof state);
   }
+  if (alike) row_fill(results, results->lane[first], 1);
   if (op->outs.count)
     warp_write(warp, op->outs.items[0], results, NULL, (UninitOrigin){0}, request->mask);
-  if (op->code == MBARRIER_TEST && warp->launch->lanes->nonzero(results) != request->mask)
+  if (op->code == MBARRIER_TEST && ~warp->launch->lanes->nonzero(results) & request->mask)
     warp_note_poll(warp, results, request->start, request->mask, false);
 }
 

@@ -41,11 +41,15 @@ void pattern_find_spans(Pattern *pattern, const Lanes *lanes) {
 }
 
 // A lane's bytes are aligned, so they lie within one sector.
-void pattern_find_lines(Pattern *pattern, const Lanes *lanes, uint32_t line_offset) {
+const LineList *pattern_find_lines(PatternPool *pool, Pattern *pattern, const Lanes *lanes,
+                                   uint32_t line_offset) {
+  LineList **slot = &pattern->line_lists[line_offset / 4];
+  if (pattern->kept && !*slot) *slot = NEW(&pool->line_lists, LineList, 1);
+  LineList *list = pattern->kept ? *slot : &pool->spare_list;
   uint32_t room[LANES], count = pattern->spacing.offset_bits ? lane_count(pattern->mask) : 1;
   const uint32_t *sorted = sorted_offsets(room, pattern, lanes);
   uint32_t last = line_offset / SECTOR, line = 0, sectors = 1 << last, own = 1, all = 1;
-  pattern->lines[0] = (LineUse){0, sectors, 1};
+  list->lines[0] = (LineUse){0, sectors, 1};
   for (uint32_t i = 1; i < count; i++) {
     uint32_t sector = (sorted[i] + line_offset) / SECTOR,
              same = -(uint32_t)(sector / 4 == last / 4);
@@ -53,12 +57,13 @@ void pattern_find_lines(Pattern *pattern, const Lanes *lanes, uint32_t line_offs
     sectors = (sectors & same) | 1 << sector % 4;
     own = (own & same) + (sector != last);
     all += sector != last;
-    pattern->lines[line] = (LineUse){sector / 4, sectors, own};
+    list->lines[line] = (LineUse){sector / 4, sectors, own};
     last = sector;
   }
-  pattern->line_offset = line_offset;
-  pattern->line_count = line + 1;
-  pattern->sector_count = all;
+  list->offset = line_offset;
+  list->count = line + 1;
+  list->sectors = all;
+  return list;
 }
 
 static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacing, uint32_t mask,
@@ -69,7 +74,7 @@ static void describe(Pattern *pattern, const Lanes *lanes, const Spacing *spacin
   pattern->bytes = lane_count(mask) * size;
   pattern->extent = spacing->highest + size;
   pattern->banks[0].key = pattern->banks[1].key = pattern->span_count = 0;
-  pattern->line_offset = CACHE_LINE;
+  if (pattern->kept) memset(pattern->line_lists, 0, sizeof pattern->line_lists);
   lanes->choose_layout(&pattern->spacing, mask, size, pattern->kept);
 }
 
@@ -78,6 +83,7 @@ Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spac
   if (!pool->patterns) {
     pool->patterns =
         must_allocate(aligned_alloc(_Alignof(Pattern), (CAPACITY + 1) * sizeof(Pattern)));
+    pool->patterns[CAPACITY] = (Pattern){0};
     pool->slots = must_allocate(calloc(SLOTS, sizeof(PatternSlot)));
   }
   uint64_t hash = rng_at((uint64_t)spacing->hash << 32 | mask, size);
@@ -104,11 +110,13 @@ bool pattern_pool_is_full(const PatternPool *pool) {
 
 void pattern_pool_empty(PatternPool *pool) {
   if (pool->used) memset(pool->slots, 0, SLOTS * sizeof(PatternSlot));
+  arena_free(&pool->line_lists);
   pool->count = 0;
   pool->used = false;
 }
 
 void pattern_pool_free(PatternPool *pool) {
+  arena_free(&pool->line_lists);
   free(pool->patterns);
   free(pool->slots);
 }

@@ -18,6 +18,12 @@ typedef struct {
   uint16_t count;   // of those
 } LineUse;
 
+// The cache lines that a request touches, if it starts at `offset` within a line.
+typedef struct {
+  uint32_t offset, count, sectors;
+  LineUse lines[LANES];
+} LineList;
+
 // How shared memory would serve a request.
 typedef struct {
   uint8_t key; // for which width and alignment; 0 if it is not known yet
@@ -32,9 +38,7 @@ typedef struct {
   bool kept;       // it stays as it is until the pool is emptied
   Banks banks[2];
 
-  // These are known once pattern_find_lines has been called, for a start at `line_offset`.
-  uint32_t line_offset, line_count, sector_count;
-  LineUse lines[LANES];
+  LineList *line_lists[CACHE_LINE / 4]; // by their offsets; each is NULL until it is needed
 
   // These are known once pattern_find_spans has been called.
   uint32_t span_count;
@@ -46,6 +50,8 @@ typedef struct {
 typedef struct {
   Pattern *patterns; // the last is for those that are not kept
   struct PatternSlot *slots;
+  Arena line_lists;
+  LineList spare_list;
   size_t count;
   bool used;
 } PatternPool;
@@ -56,7 +62,18 @@ Pattern *pattern_find(PatternPool *pool, const Lanes *lanes, const Spacing *spac
                       uint32_t size, bool keep);
 
 void pattern_find_spans(Pattern *pattern, const Lanes *lanes);
-void pattern_find_lines(Pattern *pattern, const Lanes *lanes, uint32_t line_offset);
+const LineList *pattern_find_lines(PatternPool *pool, Pattern *pattern, const Lanes *lanes,
+                                   uint32_t offset);
+
+// For a request that starts at `offset` within a line.
+static inline const LineList *pattern_lines(PatternPool *pool, Pattern *pattern, const Lanes *lanes,
+                                            uint32_t offset) {
+  // Of lanes that lie a power of two apart, the start's lower bits move none to another sector.
+  uint32_t steps = pattern->spacing.offset_bits | SECTOR;
+  offset &= -(steps & -steps);
+  const LineList *list = pattern->line_lists[offset / 4];
+  return list && list->offset == offset ? list : pattern_find_lines(pool, pattern, lanes, offset);
+}
 
 bool pattern_pool_is_full(const PatternPool *pool);
 void pattern_pool_empty(PatternPool *pool);

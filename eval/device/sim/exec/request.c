@@ -114,7 +114,8 @@ static Pattern *pattern_of(const Request *request, const Row *low, const Row *hi
   const Launch *launch = request->warp->launch;
   Spacing spacing;
   if (!launch->lanes->space_out(&spacing, low, high, mask)) return NULL;
-  bool keep = !request->writes && !request->far && request->op->space != SPACE_GLOBAL;
+  bool keep =
+      launch->checked && !request->writes && !request->far && request->op->space != SPACE_GLOBAL;
   return pattern_find(&launch->session->gpu->patterns, launch->lanes, &spacing, mask, request->size,
                       keep);
 }

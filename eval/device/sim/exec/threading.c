@@ -228,6 +228,7 @@ void threading_remember(const Request *request) {
                   : region->space == SPACE_SHARED ? MEMORY_SHARED
                                                   : MEMORY_GLOBAL;
   cache->observed = request->buffer && (warp->launch->timed || warp->launch->is_forked);
+  cache->is_simple = pattern->spacing.layout != LAYOUT_SCATTERED;
   cache->spacing = &pattern->spacing;
   cache->addresses = local ? &ZERO_ROW : &pattern->spacing.offsets;
   cache->lane_offset = cache->addresses->lane[lane];

@@ -56,8 +56,8 @@ static inline void look_ahead(const char *line, const ptrdiff_t distances[2]) {
   }
 }
 
-__attribute__((always_inline)) static inline Reuse walk_lines(const Request *request,
-                                                              uint64_t start, bool writes) {
+__attribute__((always_inline)) static inline Reuse
+walk_lines(const Request *request, const LineList *list, uint64_t start, bool writes) {
   const Warp *warp = request->warp;
   const Launch *launch = warp->launch;
   const Pattern *pattern = request->pattern;
@@ -65,12 +65,12 @@ __attribute__((always_inline)) static inline Reuse walk_lines(const Request *req
   uint64_t first = first_line(request, start), block = warp->block->serial << 32;
   uint32_t salt = (request->buffer->ordinal - 1) * 20903, progress = warp->progress;
   const char *data = (const char *)request->region->data + request->start - start % CACHE_LINE;
-  const ptrdiff_t distances[] = {
-      2 * (start - request->site->latest_start),
-      pattern->extent <= 4 * CACHE_LINE ? pattern->line_count * CACHE_LINE : CACHE_LINE};
+  const ptrdiff_t distances[] = {2 * (start - request->site->latest_start),
+                                 pattern->extent <= 4 * CACHE_LINE ? list->count * CACHE_LINE
+                                                                   : CACHE_LINE};
   request->site->latest_start = start;
   Reuse reuse = {0};
-  for (const LineUse *use = pattern->lines, *end = use + pattern->line_count; use < end; use++) {
+  for (const LineUse *use = list->lines, *end = use + list->count; use < end; use++) {
     uint64_t line = first + use->index;
     uint32_t tag = (uint32_t)(line >> CACHE_BITS) * 41 + salt, sectors = use->sectors;
     CacheLine *entry = &cache[(uint16_t)(line + tag)];
@@ -112,12 +112,10 @@ __attribute__((always_inline)) static inline void walk_caches(const Request *req
   LaunchBuffer *use = request->buffer;
   Pattern *pattern = request->pattern;
   uint64_t start = request->start + request->region->address % CACHE_LINE;
-  // Where lanes are a whole number of sectors apart, their place within a sector does not matter.
-  uint32_t line_offset =
-      start % CACHE_LINE & -MIN(SECTOR, 1U << __builtin_ctz(pattern->spacing.offset_bits | SECTOR));
-  if (pattern->line_offset != line_offset) pattern_find_lines(pattern, launch->lanes, line_offset);
-  Reuse reuse = walk_lines(request, start, writes);
-  uint32_t sectors = pattern->sector_count, fresh = sectors - reuse.known;
+  const LineList *list =
+      pattern_lines(&launch->session->gpu->patterns, pattern, launch->lanes, start % CACHE_LINE);
+  Reuse reuse = walk_lines(request, list, start, writes);
+  uint32_t sectors = list->sectors, fresh = sectors - reuse.known;
   site->l2_sectors += sectors - (request->op->past_l1 ? 0 : reuse.hit);
   site->far_sectors += fresh + reuse.lost;
   *(writes ? &use->written : &use->read) += fresh;
@@ -125,7 +123,7 @@ __attribute__((always_inline)) static inline void walk_caches(const Request *req
   note_place(request);
   request->warp->progress += sectors;
   site->sectors += sectors;
-  site->l1_clocks += request_clocks(request, pattern->line_count);
+  site->l1_clocks += request_clocks(request, list->count);
   if (writes && request->op->kind == OP_ATOMIC) {
     pattern_find_spans(pattern, launch->lanes);
     use->atomics += sectors * pattern->sharers;

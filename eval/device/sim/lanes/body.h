@@ -185,12 +185,14 @@ INLINE uint8_t *take(AccessCache *cache, ThreadedState *state, uint64_t start, s
 }
 
 INLINE bool load(const ThreadedOp *op, Row *rows, ThreadedState *state, size_t size, size_t element,
-                 bool wide) {
+                 bool wide, bool simple) {
   AccessCache *cache = &state->caches[op->out];
   uint64_t start;
-  if (!hits(&start, cache, ROW(a), state->mask, size, wide)) return false;
-  gather_sized(rows, cache->rows, size, element, take(cache, state, start, size, wide),
-               cache->spacing, state->written);
+  if (!hits(&start, cache, ROW(a), simple ? ALL_LANES : state->mask, size, wide)) return false;
+  const Spacing *spacing = cache->spacing;
+  if (simple && spacing->layout == LAYOUT_SCATTERED) __builtin_unreachable();
+  gather_sized(rows, cache->rows, size, element, take(cache, state, start, size, wide), spacing,
+               simple ? ALL_LANES : state->written);
   return true;
 }
 
@@ -211,9 +213,18 @@ INLINE bool store(const ThreadedOp *op, const Row *rows, ThreadedState *state, s
     if (!(call)) return op;                                                                        \
     GO_ON_OR_STOP;                                                                                 \
   }
+// The commonest loads from shared memory get a function that needs few of the host's registers.
+#define NARROW_LOAD(name, size, element)                                                           \
+  __attribute__((noinline)) ACCESS(any_##name, load(op, rows, state, size, element, false, false)) \
+      THREADED(name) {                                                                             \
+    if (state->mask != ALL_LANES || !state->caches[op->out].is_simple)                             \
+      return any_##name(op, rows, state);                                                          \
+    if (!load(op, rows, state, size, element, false, true)) return op;                             \
+    GO_ON;                                                                                         \
+  }
 #define ACCESSES(size, element)                                                                    \
-  ACCESS(load_##size##_##element, load(op, rows, state, size, element, false))                     \
-  ACCESS(wide_load_##size##_##element, load(op, rows, state, size, element, true))                 \
+  NARROW_LOAD(load_##size##_##element, size, element)                                              \
+  ACCESS(wide_load_##size##_##element, load(op, rows, state, size, element, true, false))          \
   ACCESS(store_##size##_##element, store(op, rows, state, size, element, false))                   \
   ACCESS(wide_store_##size##_##element, store(op, rows, state, size, element, true))
 ACCESS_SHAPES(ACCESSES)

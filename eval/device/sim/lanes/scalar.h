@@ -139,10 +139,11 @@ static inline uint32_t narrow_to_bfloat(uint32_t bits) {
 // Within two ulps, as the hardware is, and the same on every host, as libm is not.
 static inline float power_of_two(float x) {
   float bounded = x > 129 ? 129 : x > -160 ? x : -160;
-  float whole = bounded + 0x1.8p23F - 0x1.8p23F, t = (bounded - whole) * (float)M_LN2;
-  float high = 1.0F / 24 + t * (1.0F / 120 + t * (1.0F / 720 + t * (1.0F / 5040)));
-  float series = 1 + (t + t * t * (0.5F + t * (1.0F / 6 + t * high)));
-  int32_t first = (int32_t)whole >> 1, second = (int32_t)whole - first;
+  float shifted = bounded + 0x1.8p23F, t = bounded - (shifted - 0x1.8p23F);
+  float series = fmaf(t, fmaf(t, 0.000154614447F, 0.00134004280F), 0.00961805668F);
+  series = fmaf(t, fmaf(t, fmaf(t, fmaf(t, series, 0.0555032721F), 0.240226509F), 0.693147207F), 1);
+  int32_t whole = (int32_t)(float_bits(shifted) - float_bits(0x1.8p23F)), first = whole >> 1,
+          second = whole - first;
   return x != x ? x : series * as_float((first + 127) << 23) * as_float((second + 127) << 23);
 }
 

@@ -91,20 +91,20 @@ INLINE FloatVector repeat_quad(const uint32_t *quad) {
 
 // Four lanes share a line of A, and each has one term of it.
 #define ADD_TERM(term, OF)                                                                         \
-  UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t odd = 0; odd < 2; odd++)        \
-      sums[v][odd] = fused(PICK(lines[v], lines[v], EACH_QUAD(OF)),                                \
-                           repeat_quad(&terms->lane[8 * (term) + 4 * odd]), sums[v][odd]);
+  UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t i = 0; i < 2 * columns; i++)    \
+      sums[v][i] = fused(PICK(lines[v], lines[v], EACH_QUAD(OF)),                                  \
+                         repeat_quad(&terms[i / 2].lane[8 * (term) + i % 2 * 4]), sums[v][i]);
 
-// Works out `count` vectors of lines of one column of tiles, from the tile `tile` on. Eight sums
-// at once keep the host's multipliers busy. `terms` has the column of B, widened and sorted.
+// Works out `count` vectors of lines from the tile `tile` on, in one or two columns of tiles. It
+// takes eight sums at once to keep the host's multipliers busy. `terms` has those columns of B in
+// turn, widened and sorted.
 INLINE void multiply_lines(Row *rows, const TileGemm *gemm, Type type, const Row *terms,
-                           size_t column, size_t tile, size_t count) {
+                           size_t column, size_t columns, size_t tile, size_t count) {
   enum { PER_ROW = LANES / WIDTH };
-  size_t packing = type == TYPE_TF32 ? 1 : 2;
-  FloatVector sums[4][2] = {0}, lines[4];
-  const uint32_t *a = gemm->a + tile;
-  for (size_t step = 0; step < gemm->depth; step++, a += gemm->tiles)
-    UNROLLED for (size_t which = 0; which < packing; which++, terms++) {
+  size_t packing = type == TYPE_TF32 ? 1 : 2, tiles = gemm->tiles;
+  FloatVector sums[4][4] = {0}, lines[4];
+  for (const uint32_t *a = gemm->a + tile, *end = a + gemm->depth * tiles; a < end; a += tiles)
+    UNROLLED for (size_t which = 0; which < packing; which++, terms += columns) {
       UNROLLED for (size_t v = 0; v < count; v++) lines[v] =
           widen_factors(VECTOR(&rows[a[v / PER_ROW]], v % PER_ROW * WIDTH), type, which);
       ADD_TERM(0, FIRST_OF)
@@ -112,32 +112,40 @@ INLINE void multiply_lines(Row *rows, const TileGemm *gemm, Type type, const Row
       ADD_TERM(2, THIRD_OF)
       ADD_TERM(3, FOURTH_OF)
     }
-  size_t first = 2 * (column * gemm->tiles + tile);
-  const uint32_t *c = gemm->c + first, *d = gemm->d + first;
-  UNROLLED for (size_t v = 0; v < count; v++) UNROLLED for (size_t odd = 0; odd < 2; odd++) {
-    size_t row = v / PER_ROW * 2 + odd, lane = v % PER_ROW * WIDTH;
-    VECTOR(&rows[d[row]], lane) = (Vector)(sums[v][odd] + (FloatVector)VECTOR(&rows[c[row]], lane));
+  const uint32_t *c = gemm->c, *d = gemm->d;
+  UNROLLED for (size_t v = 0; v < count; v += PER_ROW)
+      UNROLLED for (size_t i = 0; i < 2 * columns; i++) {
+    size_t index = 2 * ((column + i / 2) * tiles + tile + v / PER_ROW) + i % 2;
+    Row *out = &rows[d[index]], *addend = &rows[c[index]];
+    FOR_VECTORS (lane)
+      VECTOR(out, lane) = (Vector)(sums[v + lane / WIDTH][i] + (FloatVector)VECTOR(addend, lane));
   }
 }
 
-INLINE void multiply_typed(Row *rows, const TileGemm *gemm, Type type) {
-  _Alignas(64) Row terms[MAX_GEMM_DEPTH];
-  size_t packing = type == TYPE_TF32 ? 1 : 2;
-  const uint32_t *b = gemm->b;
-  for (size_t column = 0; column < gemm->columns; column++) {
-    Row *next = terms;
-    for (size_t step = 0; step < gemm->depth; step++) {
+INLINE void multiply_columns(Row *rows, const TileGemm *gemm, Type type, size_t column,
+                             size_t columns) {
+  _Alignas(64) Row terms[2 * MAX_GEMM_DEPTH];
+  size_t packing = type == TYPE_TF32 ? 1 : 2, depth = gemm->depth, tile = 0,
+         together = 4 * WIDTH / LANES;
+  for (size_t step = 0; step < depth; step++) UNROLLED for (size_t j = 0; j < columns; j++) {
       Vector sorted[LANES / WIDTH];
-      sort_by_terms(sorted, &rows[*b++]);
-      UNROLLED for (size_t which = 0; which < packing; which++, next++) FOR_VECTORS (i)
-          VECTOR(next, i) = (Vector)widen_factors(sorted[i / WIDTH], type, which);
+      sort_by_terms(sorted, &rows[gemm->b[(column + j) * depth + step]]);
+      UNROLLED for (size_t which = 0; which < packing; which++) FOR_VECTORS (i)
+          VECTOR(&terms[(step * packing + which) * columns + j], i) =
+              (Vector)widen_factors(sorted[i / WIDTH], type, which);
     }
-    size_t tile = 0, together = 4 * WIDTH / LANES;
-    for (; tile + together <= gemm->tiles; tile += together)
-      multiply_lines(rows, gemm, type, terms, column, tile, 4);
-    if (together > 1 && tile < gemm->tiles)
-      multiply_lines(rows, gemm, type, terms, column, tile, 2);
-  }
+  for (; tile + together <= gemm->tiles; tile += together)
+    multiply_lines(rows, gemm, type, terms, column, columns, tile, 4);
+  if (together > 1 && tile < gemm->tiles)
+    multiply_lines(rows, gemm, type, terms, column, columns, tile, 2);
+}
+
+// Only AVX-512 has the registers for two columns at once.
+INLINE void multiply_typed(Row *rows, const TileGemm *gemm, Type type) {
+  size_t column = 0;
+  for (; WIDTH == 16 && column + 2 <= gemm->columns; column += 2)
+    multiply_columns(rows, gemm, type, column, 2);
+  for (; column < gemm->columns; column++) multiply_columns(rows, gemm, type, column, 1);
 }
 
 __attribute__((noinline)) static void multiply(Row *rows, const TileGemm *gemm) {

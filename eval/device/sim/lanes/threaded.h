@@ -33,6 +33,7 @@ typedef struct {
   _Alignas(64) uint32_t mask; // 0 if there is none
   uint8_t lane;               // the first of the mask
   uint8_t memory;             // a MemoryBase
+  bool is_simple;             // its layout is not LAYOUT_SCATTERED
   bool observed;              // each hit goes to `observe`
   uint32_t lane_offset;       // that lane's, in `addresses`
   uint32_t highest_low;       // the highest low word from which no lane's address carries
