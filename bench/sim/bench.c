@@ -31,6 +31,19 @@ static bool plan(RunRequest *out, Arena *scratch, Bench *bench, const Program *p
          (!finding.verdict || FAIL(err, ERROR_INPUT, "%s", finding.message));
 }
 
+// A tensor that is updated in place is filled again for each run, which is not the run's work.
+static bool make_inouts(Device *device, const RunRequest *request, Arena *scratch, Error *err) {
+  for (size_t i = 0; i < request->binding_count; i++) {
+    Allocation *memory = request->bindings[i].memory;
+    if (request->bindings[i].access != ACCESS_INOUT) continue;
+    char *bytes = arena_alloc(scratch, memory->size, 1);
+    if (!device->ops->read(bytes, device, memory, 0, memory->size, err) ||
+        !device->ops->write(device, memory, 0, (Str){bytes, memory->size}, err))
+      return false;
+  }
+  return true;
+}
+
 static bool is_below(void *share, double done) {
   if (done < *(double *)share) return true;
   *(double *)share = done;
@@ -41,7 +54,8 @@ bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workl
   Arena scratch = {0};
   RunRequest request;
   const Finding *finding = &run->result.finding;
-  bool ok = plan(&request, &scratch, bench, program, workload, err);
+  bool ok = plan(&request, &scratch, bench, program, workload, err) &&
+            make_inouts(bench->device, &request, &scratch, err);
   double cpu_start = cpu_seconds(), start = clock_now();
   if (ok)
     bench->device->sim->run_full(

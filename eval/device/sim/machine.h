@@ -5,11 +5,10 @@
 // One thread at a time may use a machine.
 #pragma once
 
+#include "eval/device/sim/program.h"
 #include "eval/device/sim_ops.h"
-#include "eval/ptx/ptx.h"
 
 typedef struct Machine Machine;
-typedef struct SimProgram SimProgram;
 
 // Lower addresses are the machine's own: shared and local memory, and the programs' variables.
 #define MACHINE_FIRST_ADDRESS ((uint64_t)1 << 44)

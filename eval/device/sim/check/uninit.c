@@ -194,7 +194,7 @@ static void note_uninit_store(const Request *request, uint64_t offset, UninitOri
       (UninitStore){request->region, offset, request->op->line, origin};
 }
 
-static void store_uninit(const Request *request, const Payload *payload) {
+static void store_uninit(const Request *request, const LanePayload *payload) {
   Region *region = request->region;
   bool noted = region->access == ACCESS_SCRATCH;
   region->clean = MIN(region->clean, request->start);
@@ -211,7 +211,7 @@ static void store_uninit(const Request *request, const Payload *payload) {
   }
 }
 
-void uninit_store(const Request *request, const Payload *payload) {
+void uninit_store(const Request *request, const LanePayload *payload) {
   Region *region = request->region;
   const Pattern *pattern = request->pattern;
   bool dirty = payload && payload->origin.name;

@@ -39,4 +39,4 @@ void uninit_scan_shared(Block *block);
 UninitOrigin uninit_find(const Request *request);
 
 // Writes the shadow of a store. With NULL for the payload, every bit is initialised.
-void uninit_store(const Request *request, const Payload *payload);
+void uninit_store(const Request *request, const LanePayload *payload);

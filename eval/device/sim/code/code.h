@@ -282,6 +282,7 @@ typedef struct {
   bool acquires;  // it is strong, and what it loads is used
 
   const MmaShape *gemm;
+  uint32_t original; // in optimised code, its index in the code that was decoded
   bool in_loop;
   bool starts_block;     // a basic one
   uint32_t instructions; // of the PTX, that it stands for

@@ -1,5 +1,6 @@
 #include "eval/device/sim/code/optimise.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/rng.h"
@@ -9,6 +10,7 @@
 
 // Each invariant takes rows in every resident warp, of which blocks that wait for others have many.
 enum { MAX_INVARIANTS = 2048, MAX_RESIDENT_INVARIANTS = 64, EXPRESSION_SLOTS = 1 << 12 };
+enum { SCHEDULE_WINDOW = 64 };
 
 // What is known of a value at the op that the pass has reached. Ops are numbered from 1.
 typedef struct {
@@ -261,6 +263,72 @@ static void remove_unused(Optimiser *o) {
   }
 }
 
+typedef struct {
+  uint32_t level, kind, index;
+} ScheduleSlot;
+
+static int by_slot(const void *a, const void *b) {
+  const ScheduleSlot *left = a, *right = b;
+  if (left->level != right->level) return left->level < right->level ? -1 : 1;
+  if (left->kind != right->kind) return left->kind < right->kind ? -1 : 1;
+  return left->index < right->index ? -1 : 1;
+}
+
+// The levels at which a value was last written and read. They only grow, so older ones say nothing.
+typedef struct {
+  uint32_t written, read;
+} Levels;
+
+// Puts the ops at the slots' indices in order of their depth in the graph of dependences, with like
+// ones together. The host then overlaps neighbours, and runs like ones without a dispatch. Memory
+// ops keep their order. Returns the deepest level.
+static uint32_t reorder(Op *ops, ScheduleSlot *slots, size_t count, Levels *levels,
+                        uint32_t floor) {
+  Op moved[SCHEDULE_WINDOW];
+  uint32_t places[SCHEDULE_WINDOW], memory = 0, deepest = floor;
+  for (size_t i = 0; i < count; i++) {
+    const Op *op = &ops[places[i] = slots[i].index];
+    uint32_t level = MAX(floor + 1, op->kind == OP_LANES ? 0 : memory);
+    for (uint32_t j = 0; j < op->ins.count; j++)
+      level = MAX(level, levels[op->ins.items[j]].written + 1);
+    for (uint32_t j = 0; j < op->outs.count; j++) {
+      Levels last = levels[op->outs.items[j]];
+      level = MAX(level, MAX(last.written, last.read) + 1);
+    }
+    for (uint32_t j = 0; j < op->ins.count; j++)
+      levels[op->ins.items[j]].read = MAX(levels[op->ins.items[j]].read, level);
+    for (uint32_t j = 0; j < op->outs.count; j++) levels[op->outs.items[j]].written = level;
+    if (op->kind != OP_LANES) memory = level;
+    slots[i] = (ScheduleSlot){level, op->kind == OP_LANES ? op->code + 1 : 0, slots[i].index};
+    deepest = MAX(deepest, level);
+  }
+  qsort(slots, count, sizeof *slots, by_slot);
+  for (size_t i = 0; i < count; i++) {
+    moved[i] = ops[slots[i].index];
+    moved[i].instructions = ops[places[i]].instructions;
+  }
+  for (size_t i = 0; i < count; i++) ops[places[i]] = moved[i];
+  return deepest;
+}
+
+// A window is short, since the values that it has in flight must stay in the host's cache.
+static void schedule(Optimiser *o, const Code *original) {
+  Op *ops = o->code->ops.items;
+  Levels *levels = NEW(o->scratch, Levels, o->code->values.count);
+  ScheduleSlot slots[SCHEDULE_WINDOW];
+  size_t count = 0;
+  for (uint32_t i = 0, floor = 0; i < original->ops.count; i++) {
+    bool moves = ops[i].kind == OP_LANES || ops[i].kind == OP_LOAD || ops[i].kind == OP_STORE;
+    ops[i].original = i;
+    if (count == SCHEDULE_WINDOW || original->ops.items[i].starts_block ||
+        (!moves && ops[i].kind != OP_NONE)) {
+      floor = reorder(ops, slots, count, levels, floor);
+      count = 0;
+    }
+    if (moves) slots[count++].index = i;
+  }
+}
+
 Code *code_optimise(Arena *arena, const Code *code) {
   Arena scratch = {0};
   Optimiser *o = NEW(&scratch, Optimiser, 1);
@@ -276,6 +344,7 @@ Code *code_optimise(Arena *arena, const Code *code) {
   }
   for (uint32_t i = 0; i < copy->ops.count; i++) improve(o, &copy->ops.items[i], i + 1);
   remove_unused(o);
+  schedule(o, code);
   allocate_rows(copy, arena);
   arena_free(&scratch);
   return copy;

@@ -4,6 +4,6 @@
 
 #include "eval/device/sim/code/code.h"
 
-// Every op keeps its index and its count of instructions, so the counters and the time model see
-// the original. One that is not needed becomes OP_NONE.
+// Each index keeps its count of instructions and runs as often as in the original, so the counters
+// and the time model can go by the original. An op that is not needed becomes OP_NONE.
 Code *code_optimise(Arena *arena, const Code *code);

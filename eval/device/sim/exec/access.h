@@ -32,4 +32,4 @@ typedef struct {
   uint8_t bytes[LANES * MAX_WORDS * 4];
   uint8_t uninit[LANES * MAX_WORDS * 4]; // if the origin is set
   UninitOrigin origin;
-} Payload;
+} LanePayload;

@@ -40,9 +40,9 @@ static uint64_t combine_in(bool global, Atomic code, Type type, uint64_t old, ui
   return atomic_combine(code, type, old, value, swapped);
 }
 
-void atomic_reduce(const Request *request, Payload *payload, Atomic code, Type type) {
+void atomic_reduce(const Request *request, LanePayload *payload, Atomic code, Type type) {
   Request reading = *request;
-  Payload found;
+  LanePayload found;
   uint32_t size = type_bits(type) / 8;
   reading.writes = false;
   found.origin = (UninitOrigin){0};
@@ -142,7 +142,8 @@ static bool update(Row *olds, const Request *request) {
 
 // The uninitialised bits that each lane finds, and those that it leaves. `and` and `or` define the
 // bits that they force.
-static void follow_uninit(Row *olds, Payload *left, const Request *request, UninitOrigin found) {
+static void follow_uninit(Row *olds, LanePayload *left, const Request *request,
+                          UninitOrigin found) {
   const Op *op = request->op;
   const Region *region = request->region;
   const Row *values = row_of(request->warp, op->ins.items[1]);
@@ -167,7 +168,7 @@ static void run_atomic(const Request *request) {
   Warp *warp = request->warp;
   const Op *op = request->op;
   Row olds[2], uninit[2];
-  Payload left;
+  LanePayload left;
   UninitOrigin found = request_begin_read(request);
   if (warp->launch->mode >= LAUNCH_STORES && request->region->space == SPACE_GLOBAL) return;
   if (warp->launch->checked) race_write(request, NULL);

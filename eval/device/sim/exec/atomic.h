@@ -28,7 +28,7 @@ static inline uint64_t combine_integers(Atomic code, uint64_t sign, uint64_t old
 }
 
 // Combines each lane's part of the payload with what is in memory, element by element.
-void atomic_reduce(const Request *request, Payload *payload, Atomic code, Type type);
+void atomic_reduce(const Request *request, LanePayload *payload, Atomic code, Type type);
 
 // Applies the atomics that a forked launch has deferred, once its turn has come. False if it never
 // will.

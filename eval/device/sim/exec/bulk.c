@@ -82,7 +82,7 @@ static uint32_t address_in(uint32_t rank, const Warp *warp, uint32_t address) {
   return (address & ((1U << PEER_SHIFT) - 1)) | (rank + 1) << PEER_SHIFT;
 }
 
-static void load_units(const Transfer *transfer, Payload *payload, Request *far,
+static void load_units(const Transfer *transfer, LanePayload *payload, Request *far,
                        const Request *near) {
   while (request_next(far)) request_read(payload, far, UNIT);
   for (uint32_t i = 0; i < transfer->receiver_count; i++) {
@@ -107,7 +107,8 @@ static Type element_type(const Transfer *transfer) {
   return transfer->map.rank ? types[transfer->map.dtype] : transfer->op->type;
 }
 
-static void store_units(const Transfer *transfer, Payload *payload, Request *far, Request *near) {
+static void store_units(const Transfer *transfer, LanePayload *payload, Request *far,
+                        Request *near) {
   const Op *op = transfer->op;
   while (request_next(near)) request_read(payload, near, UNIT);
   while (request_next(far)) {
@@ -134,7 +135,7 @@ static void move_units(const Transfer *transfer, uint32_t first) {
   Request shared = {transfer->warp, op, stores ? inside : all, !stores, .addresses = &near};
   while (op->code & BULK_TRACES && request_next(&global)) request_trace(&global);
   if (op->code & BULK_TRACES) return;
-  Payload payload;
+  LanePayload payload;
   payload.origin = (UninitOrigin){0};
   if (inside != all) memset(payload.bytes, 0, (size_t)LANES * UNIT);
   if (stores)

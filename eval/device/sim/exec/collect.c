@@ -23,7 +23,8 @@ static void collect_ops(LaunchUsage *usage, Launch *launch, double weight) {
   for (size_t i = 0; i < count; i++) {
     OpCount *counts = &launch->op_counts[i];
     Site *site = &launch->sites[i];
-    OpUse *use = &usage->ops[i];
+    OpUse *use =
+        &usage->ops[launch->code == launch->setup.code ? i : launch->code->ops.items[i].original];
     runs += counts->runs;
     threads += counts->threads;
     count_op(&launch->counters, &launch->setup.code->ops.items[i], runs, threads);

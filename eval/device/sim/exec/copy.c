@@ -12,7 +12,7 @@
 enum { MAX_PENDING_COPIES = 4096 };
 
 // A lane that reads less than the whole fills the rest with zeros.
-static bool fetch(Payload *payload, Warp *warp, const Op *op, uint32_t mask) {
+static bool fetch(LanePayload *payload, Warp *warp, const Op *op, uint32_t mask) {
   const Row *sizes = row_of(warp, op->ins.items[2]);
   uint32_t whole = 0;
   FOR_LANES (lane, mask) whole |= (uint32_t)(sizes->lane[lane] >= op->size) << lane;
@@ -26,7 +26,8 @@ static bool fetch(Payload *payload, Warp *warp, const Op *op, uint32_t mask) {
   return !warp->launch->stopped;
 }
 
-void copy_write(const Request *request, const Payload *payload, uint32_t mbarrier, uint32_t phase) {
+void copy_write(const Request *request, const LanePayload *payload, uint32_t mbarrier,
+                uint32_t phase) {
   Warp *warp = request->warp;
   request_write(request, payload);
   if (!warp->launch->checked) return;
@@ -37,7 +38,7 @@ void copy_write(const Request *request, const Payload *payload, uint32_t mbarrie
 }
 
 bool execute_copy(Warp *warp, const Op *op, uint32_t mask) {
-  Payload payload;
+  LanePayload payload;
   payload.origin = (UninitOrigin){0};
   if (!uninit_check(warp, op, op->ins.items[2], mask, "an address") ||
       !fetch(&payload, warp, op, mask))

@@ -17,4 +17,5 @@ void copies_arrive(Block *block, uint32_t mbarrier, uint32_t phase);
 
 // The write of a copy, which stays pending; until that phase of an mbarrier ends, if one is
 // named.
-void copy_write(const Request *request, const Payload *payload, uint32_t mbarrier, uint32_t phase);
+void copy_write(const Request *request, const LanePayload *payload, uint32_t mbarrier,
+                uint32_t phase);

@@ -11,10 +11,10 @@
 // In warp instructions: what runs before other cores are worth starting, and the least in a batch.
 enum { WARM_UP = 1 << 16, BATCH_WORK = 1 << 14, MOST_BATCHES = 512, FEW_BLOCKS = 32 };
 
-typedef struct Grid Grid;
+typedef struct GridRun GridRun;
 
 typedef struct {
-  Grid *grid;
+  GridRun *grid;
   Launch *launch;
   uint64_t batch; // that it is running
   SimGpu gpu;     // these three are its own, unless it is alone
@@ -22,7 +22,7 @@ typedef struct {
   Finding finding;
 } GridWorker;
 
-struct Grid {
+struct GridRun {
   Launch *launch;
   pthread_t caller;
   uint64_t blocks, warps_before; // the second of the run's earlier launches
@@ -39,17 +39,17 @@ struct Grid {
   const Session *stopped;   // that which ended the launch early, at batch `end`
 };
 
-static uint64_t warps_in(const Grid *grid, uint64_t blocks) {
+static uint64_t warps_in(const GridRun *grid, uint64_t blocks) {
   return grid->warps_before +
          MIN(blocks, grid->blocks) * grid->launch->warp_count * grid->launch->cluster_size;
 }
 
-static bool keeps_pace(const Grid *grid, uint64_t executed, uint64_t blocks) {
+static bool keeps_pace(const GridRun *grid, uint64_t executed, uint64_t blocks) {
   double pace = grid->launch->session->pace;
   return !pace || (double)executed <= pace * (double)warps_in(grid, blocks);
 }
 
-static bool run_blocks(const Grid *grid, Launch *launch, uint64_t first, uint64_t count) {
+static bool run_blocks(const GridRun *grid, Launch *launch, uint64_t first, uint64_t count) {
   for (uint64_t i = first; i < MIN(first + count, grid->blocks); i++) {
     launch->session->started_warps = warps_in(grid, i + 1);
     if (!launch_block(launch, grid->backward ? grid->blocks - 1 - i : i, NULL)) return false;
@@ -57,7 +57,7 @@ static bool run_blocks(const Grid *grid, Launch *launch, uint64_t first, uint64_
   return true;
 }
 
-static bool warm_up(Grid *grid) {
+static bool warm_up(GridRun *grid) {
   Session *session = grid->launch->session;
   uint64_t start = session->executed;
   while (grid->first < grid->blocks && session->executed - start < WARM_UP) {
@@ -73,7 +73,7 @@ static bool warm_up(Grid *grid) {
   return true;
 }
 
-static size_t count_workers(const Grid *grid, int cores) {
+static size_t count_workers(const GridRun *grid, int cores) {
   Launch *launch = grid->launch;
   if (cores <= 1 || launch->code->depends_on_order || launch->setup.cooperative ||
       launch_is_waiting(launch))
@@ -87,7 +87,7 @@ static size_t count_workers(const Grid *grid, int cores) {
 }
 
 // The lock must be held. The earliest batch that stops the launch is the one that counts.
-static void stop_at(Grid *grid, uint64_t batch, const Session *session) {
+static void stop_at(GridRun *grid, uint64_t batch, const Session *session) {
   if (batch >= grid->end) return;
   grid->end = batch;
   grid->stopped = session;
@@ -97,7 +97,7 @@ static void stop_at(Grid *grid, uint64_t batch, const Session *session) {
 // False if the launch has been stopped at an earlier batch.
 static bool await_turn(void *context) {
   GridWorker *worker = context;
-  Grid *grid = worker->grid;
+  GridRun *grid = worker->grid;
   pthread_mutex_lock(&grid->lock);
   while (grid->ended < worker->batch && worker->batch < grid->end)
     pthread_cond_wait(&grid->advanced, &grid->lock);
@@ -108,7 +108,7 @@ static bool await_turn(void *context) {
 
 static bool is_wanted(void *context, double done) {
   GridWorker *worker = context;
-  Grid *grid = worker->grid;
+  GridRun *grid = worker->grid;
   const Session *session = grid->launch->session;
   bool goes_on = !session->progress || !pthread_equal(pthread_self(), grid->caller) ||
                  session->progress(session->context, done);
@@ -119,7 +119,7 @@ static bool is_wanted(void *context, double done) {
   return goes_on;
 }
 
-static void start_worker(GridWorker *worker, Grid *grid) {
+static void start_worker(GridWorker *worker, GridRun *grid) {
   Launch *first = grid->launch;
   const SimGpu *gpu = first->session->gpu;
   *worker = (GridWorker){grid, .launch = first};
@@ -136,7 +136,7 @@ static void start_worker(GridWorker *worker, Grid *grid) {
 }
 
 // The lock must be held. A run that is off its pace stops with no session to blame.
-static void end_batch(Grid *grid, uint64_t batch, uint64_t cost) {
+static void end_batch(GridRun *grid, uint64_t batch, uint64_t cost) {
   grid->costs[batch] = cost + 1;
   while (grid->ended < grid->end && grid->costs[grid->ended]) {
     grid->executed += grid->costs[grid->ended] - 1;
@@ -149,7 +149,7 @@ static void end_batch(Grid *grid, uint64_t batch, uint64_t cost) {
 }
 
 static bool run_batch(const GridWorker *worker) {
-  const Grid *grid = worker->grid;
+  const GridRun *grid = worker->grid;
   Launch *launch = worker->launch;
   if (!run_blocks(grid, launch, grid->first + worker->batch * grid->batch_size, grid->batch_size))
     return false;
@@ -159,7 +159,7 @@ static bool run_batch(const GridWorker *worker) {
 }
 
 static bool work(void *context, size_t task) {
-  Grid *grid = context;
+  GridRun *grid = context;
   GridWorker *worker = &grid->workers[task];
   const Session *session = worker->launch->session;
   pthread_mutex_lock(&grid->lock);
@@ -179,7 +179,7 @@ static bool work(void *context, size_t task) {
 }
 
 // Brings what the workers found into the run's session.
-static void conclude(const Grid *grid, Arena *scratch) {
+static void conclude(const GridRun *grid, Arena *scratch) {
   Session *session = grid->launch->session;
   const Session *stopped = grid->stopped;
   session->cut_short |= grid->end < grid->batch_count && (!stopped || stopped->cut_short);
@@ -196,12 +196,12 @@ static void conclude(const Grid *grid, Arena *scratch) {
 // Kernels may count on an earlier block being resident, so only a grid that fits can run backward.
 bool grid_run(LaunchUsage *usage, Arena *arena, Launch *launch, int cores) {
   Session *session = launch->session;
-  Grid grid = {launch,
-               pthread_self(),
-               setup_clusters(&launch->setup),
-               session->started_warps,
-               .lock = PTHREAD_MUTEX_INITIALIZER,
-               .advanced = PTHREAD_COND_INITIALIZER};
+  GridRun grid = {launch,
+                  pthread_self(),
+                  setup_clusters(&launch->setup),
+                  session->started_warps,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .advanced = PTHREAD_COND_INITIALIZER};
   grid.backward = session->backward && grid.blocks <= MIN(launch->capacity, FEW_BLOCKS);
   if (!warm_up(&grid)) return false;
   Arena scratch = {0};

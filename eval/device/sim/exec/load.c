@@ -40,7 +40,7 @@ bool execute_load(Warp *warp, const Op *op, uint32_t mask) {
 
 bool execute_store(Warp *warp, const Op *op, uint32_t mask) {
   const Lanes *lanes = warp->launch->lanes;
-  Payload payload;
+  LanePayload payload;
   payload.origin = uninit_among(warp, op->ins.items + 1, op->ins.count - 1, mask);
   lanes->interleave(payload.bytes, warp->rows, op->data_rows, op->size, op_row_bytes(op));
   if (payload.origin.name)

@@ -34,7 +34,7 @@ static bool load_tiles_at_once(const Request *request) {
 }
 
 static void load_tiles(Warp *warp, const Op *op) {
-  Payload payload;
+  LanePayload payload;
   payload.origin = (UninitOrigin){0};
   if (warp->alive != ALL_LANES) memset(payload.bytes, 0, sizeof payload.bytes);
   for (Request request = {warp, op, .remaining = addressing_lanes(warp, op->outs.count)};
@@ -51,7 +51,7 @@ static void load_tiles(Warp *warp, const Op *op) {
 
 static void store_tiles(Warp *warp, const Op *op) {
   uint32_t count = op->ins.count - 1;
-  Payload payload;
+  LanePayload payload;
   payload.origin = uninit_among(warp, op->ins.items + 1, count, warp->alive);
   for (size_t i = 0; i < count; i++) {
     copy_tile(payload.bytes + i * TILE_BYTES, warp, row_of(warp, op->ins.items[i + 1]), op->code);

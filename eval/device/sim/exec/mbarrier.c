@@ -115,7 +115,7 @@ static void run_mbarrier(const Request *request) {
 // It is a store like any other, which several threads may agree on.
 static void initialise(const Request *request) {
   const Row *counts = row_of(request->warp, request->op->ins.items[1]);
-  Payload payload;
+  LanePayload payload;
   payload.origin = (UninitOrigin){0};
   FOR_LANES (lane, request->mask) {
     MbarrierState state = {

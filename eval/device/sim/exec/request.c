@@ -247,7 +247,7 @@ static inline void collect(uint8_t *bytes, const Request *request, size_t stride
   FOR_LANES (lane, request->mask) memcpy(bytes + lane * stride, base + offsets[lane], size);
 }
 
-void request_read(Payload *payload, const Request *request, uint32_t stride) {
+void request_read(LanePayload *payload, const Request *request, uint32_t stride) {
   const Region *region = request->region;
   UninitOrigin origin = request_begin_read(request);
   if (origin.name && !payload->origin.name) {
@@ -271,7 +271,7 @@ static void mark(uint64_t *bits, const Request *request) {
              pattern->spans[i].size);
 }
 
-void request_end_write(const Request *request, const Payload *payload) {
+void request_end_write(const Request *request, const LanePayload *payload) {
   Region *region = request->region;
   Warp *warp = request->warp;
   if (!region->changed) region->changed = true; // other cores read the region
@@ -288,7 +288,7 @@ static inline void scatter(const Request *request, const uint8_t *bytes, size_t 
   FOR_LANES (lane, request->mask) memcpy(base + offsets[lane], bytes + lane * size, size);
 }
 
-void request_write(const Request *request, const Payload *payload) {
+void request_write(const Request *request, const LanePayload *payload) {
   Launch *launch = request->warp->launch;
   const Region *region = request->region;
   if (launch->mode >= LAUNCH_STORES && region->space == SPACE_GLOBAL) {

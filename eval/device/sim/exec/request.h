@@ -17,12 +17,12 @@ void request_note_read(const Request *request);
 UninitOrigin request_begin_read(const Request *request);
 
 // As request_begin_read, and fetches the data; a lane's lies `stride` bytes from the last one's.
-void request_read(Payload *payload, const Request *request, uint32_t stride);
+void request_read(LanePayload *payload, const Request *request, uint32_t stride);
 
-void request_write(const Request *request, const Payload *payload);
+void request_write(const Request *request, const LanePayload *payload);
 
 // Notes that a write has happened, and what in it was uninitialised.
-void request_end_write(const Request *request, const Payload *payload);
+void request_end_write(const Request *request, const LanePayload *payload);
 
 // In a slice: notes where the request would go.
 void request_trace(const Request *request);

@@ -193,7 +193,8 @@ typedef struct {
   bool follows_reads;       // as the launch's first blocks have written here
   uint64_t **footprints[2]; // of reads and of writes; see footprint.h
   uint64_t last_block;      // the serial of the latest to use it
-  uint64_t low, high;       // the rest is as in a BufferUse, with `drift` in units of 2⁻²⁰
+  uint64_t block_start, block_step, sectors_before; // of that block, to foresee the next one's use
+  uint64_t low, high; // the rest is as in a BufferUse, with `drift` in units of 2⁻²⁰
   uint64_t read, reread, written, atomics, drift, blocks;
 } LaunchBuffer;
 

@@ -100,6 +100,13 @@ static void set_operands(ThreadedOp *out, Launch *launch, const Op *op, uint32_t
   }
 }
 
+static void link_chain(ThreadedOp *op, const ThreadedTable *table, LaneCode code) {
+  ThreadedFunction *plain = table->lanes[code][0], *chained = table->chains[code];
+  if (chained && op->run == plain && (op[-1].run == plain || op[-1].run == chained) &&
+      (code == LANE_FMA ? op->c : op->a) == op[-1].out)
+    op[-1].run = op->run = chained;
+}
+
 static void lay_out(ThreadedCode *out, Launch *launch, const ThreadedOp *all, bool diverged) {
   const Ops *ops = &launch->code->ops;
   const ThreadedTable *table = launch->lanes->threaded;
@@ -114,6 +121,7 @@ static void lay_out(ThreadedCode *out, Launch *launch, const ThreadedOp *all, bo
     out->ops[count] = all[pc];
     if (diverged && op->kind == OP_LANES && all[pc].run != table->leave)
       out->ops[count].run = table->lanes[op->code][1];
+    if (count && op->kind == OP_LANES) link_chain(&out->ops[count], table, op->code);
     out->pcs[count++] = pc;
   }
   out->indices[ops->count] = count;

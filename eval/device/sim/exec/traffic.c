@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CACHE_BITS = 16, HOST_LINE = 64, PART_SECTOR_COST = 2 };
+enum { CACHE_BITS = 16, HOST_LINE = 64, PART_SECTOR_COST = 2, SHORT_BLOCK_SECTORS = 4096 };
 
 typedef struct CacheLine {
   uint64_t key; // the block's serial, and the line's tag
@@ -48,7 +48,7 @@ static inline uint64_t first_line(const Request *request, uint64_t start) {
 }
 
 // A line that is new to the block is likely to be new to the host too, and so will be the one that
-// the op's next runs want, and the one that the next warp wants.
+// the op's next runs want, and the one that the next block or warp wants.
 static inline void look_ahead(const char *line, const ptrdiff_t distances[2]) {
   for (size_t i = 0; i < 2; i++) {
     __builtin_prefetch(line + distances[i]);
@@ -65,9 +65,10 @@ walk_lines(const Request *request, const LineList *list, uint64_t start, bool wr
   uint64_t first = first_line(request, start), block = warp->block->serial << 32;
   uint32_t salt = (request->buffer->ordinal - 1) * 20903, progress = warp->progress;
   const char *data = (const char *)request->region->data + request->start - start % CACHE_LINE;
+  ptrdiff_t neighbour = pattern->extent <= 4 * CACHE_LINE ? list->count * CACHE_LINE : CACHE_LINE;
+  ptrdiff_t step = request->buffer->block_step;
   const ptrdiff_t distances[] = {2 * (start - request->site->latest_start),
-                                 pattern->extent <= 4 * CACHE_LINE ? list->count * CACHE_LINE
-                                                                   : CACHE_LINE};
+                                 labs(step) >= CACHE_LINE ? step : neighbour};
   request->site->latest_start = start;
   Reuse reuse = {0};
   for (const LineUse *use = list->lines, *end = use + list->count; use < end; use++) {
@@ -97,6 +98,12 @@ static inline void note_place(const Request *request) {
   use->high = MAX(use->high, request->start + request->pattern->extent);
   if (use->last_block == block->serial) return;
   use->last_block = block->serial;
+  // What the next block will want stays in the host's cache only if this one is short.
+  use->block_step = use->read + use->written - use->sectors_before < SHORT_BLOCK_SECTORS
+                        ? request->start - use->block_start
+                        : 0;
+  use->sectors_before = use->read + use->written;
+  use->block_start = request->start;
   use->drift += (int64_t)(0x1p20 * fabs((double)request->start / (double)use->region->size -
                                         block->position));
   use->blocks++;

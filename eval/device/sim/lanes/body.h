@@ -129,6 +129,25 @@ INLINE void shuffle(Row out[2], Row *sources, const Row *data, const Row *choice
   }
 #include "eval/device/sim/lanes/functions.def"
 
+// A run of ops of one kind, each of which takes the result of the one before as this operand. The
+// result then stays in the host's registers.
+#define CHAIN(name, operand, ...)                                                                  \
+  THREADED(chained_##name) {                                                                       \
+    {                                                                                              \
+      Row sum;                                                                                     \
+      FOR_VECTORS (i) VECTOR(&sum, i) = VECTOR(ROW(operand), i);                                   \
+      do {                                                                                         \
+        lane_##name(&sum, __VA_ARGS__);                                                            \
+        Row *out = ROW(out);                                                                       \
+        FOR_VECTORS (i) VECTOR(out, i) = VECTOR(&sum, i);                                          \
+      } while ((++op)->run == chained_##name && op->operand == op[-1].out);                        \
+    }                                                                                              \
+    return op->run(op, rows, state);                                                               \
+  }
+CHAIN(FMA, c, ROW(a), ROW(b), &sum)
+CHAIN(FADD, a, &sum, ROW(b), rows)
+CHAIN(FMAX, a, &sum, ROW(b), rows)
+
 THREADED(leave) {
   (void)rows, (void)state;
   return op;
@@ -301,6 +320,7 @@ static const ThreadedTable threaded = {
 #define LANE(name, ...) {converged_##name, diverged_##name},
 #include "eval/device/sim/lanes/functions.def"
         },
+    .chains = {[LANE_FMA] = chained_FMA, [LANE_FADD] = chained_FADD, [LANE_FMAX] = chained_FMAX},
     .leave = leave,
     .branches = {{forward_if, forward_unless}, {back_if, back_unless}},
     .accesses = threaded_accesses,

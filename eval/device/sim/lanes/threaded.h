@@ -78,6 +78,9 @@ typedef struct {
 
 struct ThreadedTable {
   ThreadedFunction *lanes[LANE_COUNT][2]; // for all living lanes, and for some
+  // For all living lanes, where the last operand of an FMA, or else the first, is often the result
+  // of the op before. NULL for most.
+  ThreadedFunction *chains[LANE_COUNT];
   ThreadedFunction *leave;
   ThreadedFunction *branches[2][2]; // forward and back; if the predicate holds, and unless
   const ThreadedAccess *accesses;   // ends with a size of 0
