@@ -31,13 +31,23 @@ void fill_nudge(void *elements, Dtype dtype, uint64_t seed, uint64_t first, size
                   fill_nudged(format, element_load(format, elements, i), seed, first + i));
 }
 
-void fill_generate(void *out, const Fill *fill, uint64_t first, size_t count) {
+static void generate_unbanded(void *out, const Fill *fill, uint64_t first, size_t count) {
   if (fill->pattern) {
     ElementFormat format = element_format(fill->dtype);
     for (size_t i = 0; i < count; i++)
-      element_store(format, out, i, fill_element(fill, format, first + i));
+      element_store(format, out, i, fill_unbanded(fill, format, first + i));
     return;
   }
   generate_plain(out, fill, first, count);
   if (fill->nudge_seed) fill_nudge(out, fill->dtype, fill->nudge_seed, first, count);
+}
+
+void fill_generate(void *out, const Fill *fill, uint64_t first, size_t count) {
+  if (!fill->band_size) generate_unbanded(out, fill, first, count);
+  for (size_t done = 0, size; fill->band_size && done < count; done += size) {
+    Fill band = fill_of_band(fill, first + done);
+    size = MIN(count - done, fill->band_size - (first + done) % fill->band_size);
+    generate_unbanded((char *)out + done * dtype_info(fill->dtype)->size, &band, first + done,
+                      size);
+  }
 }

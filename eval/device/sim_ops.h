@@ -7,6 +7,16 @@
 #include "eval/counters.h"
 #include "eval/device/device.h"
 
+// One element of a tensor.
+typedef struct {
+  size_t binding;
+  uint64_t index;
+  bool known;    // a full run would leave `bits` there
+  uint64_t bits; // its low bytes are the element
+} SampledElement;
+
+typedef VEC(SampledElement) SampledElements;
+
 typedef struct {
   Finding finding;
   // The run was stopped by a budget, by its time limit or by its caller, through no fault of the
@@ -15,10 +25,13 @@ typedef struct {
   double lacking_bytes; // if it was cut short as its resident blocks need more memory, how much
   // Of an estimate: the course of a sampled block depended on what other blocks would have written.
   bool rough;
-  // Of a run with a time: some launch loads from a buffer that it also writes.
-  bool reads_own_writes;
-  Counters counters; // those of memory are 0 unless the run has a time
-  double time_us;    // modelled, from the first step's start to the last one's end
+  // Of a full run with a time, what its values leave open. It `may_race` if a launch loads from a
+  // buffer that it also writes, or stores to an element twice. It `communicates` if a launch acts
+  // on what other blocks write by atomics or the like.
+  bool may_race, communicates;
+  SampledElements unread; // a few of the elements of each float input that no block has read
+  Counters counters;      // those of memory are 0 unless the run has a time
+  double time_us;         // modelled, from the first step's start to the last one's end
   // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency" or
   // "launch"
   const char *bottleneck;
@@ -43,22 +56,13 @@ typedef struct {
   int cores;            // 0 is 1; the result is the same on any number
   bool untimed;         // only the values are wanted, as of a reference
   uint64_t budget;      // if not 0, the run is cut short once it is on course to cost more
+  uint64_t order_seed;  // if not 0, it picks an order for the blocks that use atomics or the like
   uint64_t spare_bytes; // that it may take besides the tensors, and besides SIM_WORKING_BYTES
   // If not NULL, this is called now and then, from the caller's thread, with the share of the run's
   // warps that have ended. Returning false cuts the run short.
   bool (*progress)(void *context, double done);
   void *context;
 } FullRun;
-
-// One element of a tensor.
-typedef struct {
-  size_t binding;
-  uint64_t index;
-  bool known;    // a full run would leave `bits` there
-  uint64_t bits; // its low bytes are the element
-} SampledElement;
-
-typedef VEC(SampledElement) SampledElements;
 
 typedef struct {
   uint64_t seed;   // picks the blocks, besides the first and the last

@@ -2,6 +2,7 @@
 
 #include "eval/judge/cases/shapes.h"
 #include "eval/judge/launch_path.h"
+#include "eval/judge/special_inputs.h"
 
 enum { FRESH_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024 };
 
@@ -112,12 +113,13 @@ static bool check_workload_again(KernelRun *run, const Workload *workload, const
   enum { LOOKED_AT = 2 };
   CheckList list = {.run = run, .without_races = true};
   add_shape(&list, workload, EVERY_DISTRIBUTION);
-  const TestCase *first = *list.test_cases.items++;
+  TestCase *first = *list.test_cases.items++;
   size_t others = --list.test_cases.count;
-  bool ok = !timed->reads_own_writes ||
-            kernel_run_check_races(run, &first->spec, BUDGET_TIMED_RACES, err);
+  bool ok = !timed->may_race || kernel_run_check_races(run, &first->spec, BUDGET_TIMED_RACES, err);
   double cost = (double)timed->counters.warp_instructions + (double)first->cost +
                 test_case_bytes(run->suite, first) / BYTES_AN_INSTRUCTION;
+  bool affordable = run->suite->device->gpu || cost <= BUDGET_MIXED_INPUT;
+  ok = ok && check_special_inputs_at_workload(run, first, timed, affordable, err);
   if (run->suite->device->sim)
     list.test_cases.count = MIN(others, (size_t)(BUDGET_OTHER_INPUTS / cost));
   for (size_t i = list.test_cases.count; ok && i < MIN(others, LOOKED_AT); i++)

@@ -9,6 +9,8 @@ enum { CORNER_EFFORT = 20 * 1000, CORNER_BUDGET = 1000 * 1000 };
 
 enum { LAST_ELEMENTS = 16 };
 
+#define LARGE_ODD_BYTES 150e6
+
 // Of a GPU's memory, for a corner that really runs there; and how long that run may be expected to
 // take.
 #define GPU_SHARE 0.5
@@ -127,8 +129,10 @@ static bool check_last_elements(KernelRun *run, const InputSpec *spec, Error *er
   bool ok = kernel_run_check_elements(run, spec, &last, err);
   arena_free(&arena);
   if (!kernel_run_is_open(run))
-    finding_set(run->finding, run->finding->verdict, "%s; look for an index that overflows 32 bits",
-                run->finding->message);
+    finding_set(
+        run->finding, run->finding->verdict,
+        "%s; look for a grid that is too small, or an index that overflows 32 bits or is rounded",
+        run->finding->message);
   return ok;
 }
 
@@ -145,8 +149,25 @@ static bool check_sampled(bool *is_open, KernelRun *run, CornerKind kind, size_t
   double span = largest_span(run->tensors->tensors, problem->tensors.count);
   if (!kernel_run_estimate(&result, run, &spec, CORNER_EFFORT, CORNER_BUDGET, err)) return false;
   *is_open = result.cut_short && span > INT32_MAX;
-  return span <= UINT32_MAX || result.cut_short || !kernel_run_is_open(run) ||
-         problem->inputs.text || check_last_elements(run, &spec, err);
+  return result.cut_short || !kernel_run_is_open(run) || problem->inputs.text ||
+         check_last_elements(run, &spec, err);
+}
+
+// The largest corner mostly has powers of two, and may be too large to find an element's blocks in.
+// So this shape has odd axes where it can, and tensors of somewhat over 2^24 floats.
+static bool check_large_odd(KernelRun *run, Error *err) {
+  const Problem *problem = run->suite->problem;
+  Workload workload = corner(problem, LARGEST, 0, LARGE_ODD_BYTES * (1 + rng_unit(&run->rng) / 2));
+  for (size_t i = 0; i < problem->axes.count; i++) {
+    const Axis *axis = &problem->axes.items[i];
+    Workload odd = workload;
+    if (axis_is_free(axis)) odd.shape.axes[i] = axis_at_most(axis, (odd.shape.axes[i] - 1) | 1);
+    if (workload_is_valid(problem, &odd)) workload = odd;
+  }
+  InputSpec spec = {workload, .seed = run->suite->seed};
+  bool fits;
+  return !kernel_run_is_open(run) || problem->inputs.text || !has_room(&fits, run, &spec, err) ||
+         !fits || check_last_elements(run, &spec, err);
 }
 
 // A generator would have to make all of its inputs, and without it an index in them may point
@@ -165,6 +186,7 @@ bool corners_check_sampled(KernelRun *run, Error *err) {
        axis++)
     ok = !axis_is_free(&problem->axes.items[axis]) ||
          check_sampled(&(bool){0}, run, AXIS_SHORTEST, axis, err);
+  ok = ok && check_large_odd(run, err);
   device_tensors_clear(&plain);
   run->tensors = usual;
   explain_corner(run);

@@ -61,7 +61,18 @@ static bool fill_memory(DeviceTensors *tensors, size_t input, Allocation *memory
   if (!input_spec_fill(&fill, tensors->problem, &tensors->spec, input, &tensors->scope, err))
     return false;
   if (!is_plain(tensors, input)) fill.nudge_seed = 0; // the final values are nudged instead
-  return tensors->device->ops->fill(tensors->device, memory, &fill, err);
+  bool ok = tensors->device->ops->fill(tensors->device, memory, &fill, err);
+  size_t size = dtype_info(fill.dtype)->size, nth = 0;
+  for (size_t i = 0; ok && i < tensors->spec.raised.count; i++) {
+    const SampledElement *element = &tensors->spec.raised.items[i];
+    if (element->binding != input) continue;
+    double value = input_spec_raised_value(&fill, nth++), bytes;
+    dtype_encode(&bytes, fill.dtype, &value, 1);
+    if (fill.nudge_seed) fill_nudge(&bytes, fill.dtype, fill.nudge_seed, element->index, 1);
+    ok = tensors->device->ops->write(tensors->device, memory, element->index * size,
+                                     (Str){(char *)&bytes, size}, err);
+  }
+  return ok;
 }
 
 static bool add_tensor(DeviceTensors *tensors, size_t index, Error *err) {

@@ -125,7 +125,8 @@ static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t
   if (!result.cut_short) return true;
   if (is_small)
     return FAIL_OUT_OF_TIME(err, run->suite->oracle->limits, kernel_run_describe(run, spec));
-  return execute(&result, run, spec, (RunMethod){IN_FULL, .full.untimed = true}, err);
+  FullRun full = {.untimed = true, .order_seed = spec->seed | 1};
+  return execute(&result, run, spec, (RunMethod){IN_FULL, .full = full}, err);
 }
 
 bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err) {

@@ -17,6 +17,8 @@ typedef struct {
   Attachments *dump; // if not NULL, gets the tensors of a test case that was wrong
   bool screening;    // look for what the simulator finds, but leave the values to the GPU
   Rng rng;           // which the kernel's author cannot foresee
+  // For each tensor, a bit for each SpecialKind that it has been checked with and that mixes.
+  unsigned specials[MAX_TENSORS];
   unsigned runs;
   uint8_t poison; // of the latest run
 } KernelRun;

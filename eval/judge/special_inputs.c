@@ -16,7 +16,7 @@ enum { SPARSE_ATTEMPTS = 5 };
 
 // Sets of SpecialKind. What a large mean costs depends on how a kernel splits its sums, so that is
 // tried at a shape which is more like the workload.
-enum { LARGE_MEAN = 1 << SPECIAL_OFFSET, PATTERNS = ((1 << SPECIAL_COUNT) - 1) & ~LARGE_MEAN };
+enum { LARGE_MEAN = 1 << SPECIAL_OFFSET, PATTERNS = ((1 << SPECIAL_MIXED) - 1) & ~LARGE_MEAN };
 
 enum { FEWEST_ROWS = 4 };
 
@@ -51,6 +51,24 @@ static bool tolerates_offset(const Problem *problem, const Settings *settings) {
   return !problem->check.text;
 }
 
+// Huge and tiny values test exact float outputs only. Any other may lose the tiny ones beside the huge,
+// and an honest kernel's intermediate values may overflow where the reference's do not.
+static bool is_exact(const Problem *problem, const Settings *settings) {
+  for (size_t i = 0; i < problem->tensors.count; i++)
+    if (tensor_is_judged(&problem->tensors.items[i]) &&
+        (!dtype_is_float(problem->tensors.items[i].dtype) ||
+         tolerance_has_spread(settings->tolerances[i], problem->tensors.items[i].dtype)))
+      return false;
+  return true;
+}
+
+// Rows with a large mean would set the tolerance of the others, unless the outputs keep their size.
+static bool keeps_scale(const ReferenceOutput *output, const ReferenceOutput *plain) {
+  for (size_t i = 0; i < output->problem->tensors.count; i++)
+    if (output->tensors[i].scale > 2 * plain->tensors[i].scale) return false;
+  return true;
+}
+
 // Keeps the test case if the reference stays finite on it. Whatever else the reference does wrong
 // on such values only rules them out. `*infinities` gets their number, unless there is also a NaN.
 static bool try_case(bool *kept, uint64_t *infinities, SpecialChooser *chooser, InputSpec spec,
@@ -68,7 +86,11 @@ static bool try_case(bool *kept, uint64_t *infinities, SpecialChooser *chooser, 
   if (*kept) {
     *test_case = (TestCase){test_case->arena, spec, .kept = true, .cost = chooser->plain->cost,
                             .output = output};
+    test_case->mixes = spec.special.kind == SPECIAL_OFFSET
+                           ? chooser->plain->output && keeps_scale(output, chooser->plain->output)
+                           : !spec.special.sparse || spec.special.kind == SPECIAL_ZEROS;
     PUSH(&suite->arena, suite->kept, test_case);
+    test_suite_limit_resident(suite, test_case);
     chooser->room--;
   }
   if (!*kept || test_case_bytes(suite, test_case) > SMALL_BYTES) test_case_forget(test_case);
@@ -82,11 +104,12 @@ static bool choose_for_input(SpecialChooser *chooser, size_t input, Error *err) 
   const Layout *layout = &chooser->layouts[input].layout;
   uint64_t columns = layout->rank ? (uint64_t)layout->dims[layout->rank - 1] : 1;
   bool is_masked = false;
-  for (SpecialKind kind = SPECIAL_MASK; chooser->room && kind < SPECIAL_COUNT; kind++) {
+  for (SpecialKind kind = SPECIAL_MASK; chooser->room && kind < SPECIAL_MIXED; kind++) {
     InputSpec spec = chooser->plain->spec;
     spec.special = (SpecialValues){kind, .input = input};
     if (!(chooser->kinds >> kind & 1) || !input_spec_allows_special(problem, &spec) ||
         (kind == SPECIAL_SENTINEL && !is_masked) ||
+        (kind == SPECIAL_WIDE && !is_exact(problem, &spec.workload.settings)) ||
         (kind == SPECIAL_OFFSET && !tolerates_offset(problem, &spec.workload.settings)))
       continue;
     int attempts = kind == SPECIAL_MASK ? 1 + SPARSE_ATTEMPTS : kind == SPECIAL_ZEROS ? 2 : 1;
@@ -118,7 +141,7 @@ static bool choose_specials(Arena *arena, TestSuite *suite, TestCase *plain, uns
                             plain->output->layouts,
                             reference_infinities(plain->output) + reference_nans(plain->output),
                             reference_nans(plain->output),
-                            SPECIAL_COUNT - 1};
+                            SPECIAL_MIXED - 1};
   if (test_case_bytes(suite, plain) <= SMALL_BYTES)
     chooser.room = MAX(BUDGET_SMALL_REFERENCES / MAX(plain->cost, 1), chooser.room);
   size_t count = suite->problem->tensors.count;
@@ -139,7 +162,7 @@ static bool add_specials(TestCases *list, Arena *arena, TestSuite *suite, const 
   if (!choose_specials(arena, suite, plain, kinds, err)) return false;
   for (size_t i = 0; i < suite->kept.count; i++) {
     TestCase *kept = suite->kept.items[i];
-    bool is_new = kept->spec.special.kind &&
+    bool is_new = kept->spec.special.kind && !kept->spec.special.mixed &&
                   kept->spec.workload.settings.fills == workload->settings.fills &&
                   shape_equal(suite->problem, &kept->spec.workload.shape, &workload->shape);
     for (size_t j = 0; is_new && j < list->count; j++) is_new = list->items[j] != kept;
@@ -220,7 +243,85 @@ bool check_special_inputs(KernelRun *run, Error *err) {
     if (launch_paths_add(&paths, &arena, run->program, &problem->workloads.items[i]))
       ok = add_workload(&list, &arena, run, &problem->workloads.items[i], err);
   }
+  for (size_t i = 0; i < list.count; i++) {
+    const SpecialValues *special = &list.items[i]->spec.special;
+    run->specials[special->input] |= (unsigned)list.items[i]->mixes << special->kind;
+  }
   ok = ok && kernel_run_each(run, list, check_item, &list, err);
   arena_free(&arena);
   return ok;
+}
+
+// For the largest input that takes any. A sample of a script's elements cannot follow a kernel's
+// way of breaking ties.
+static SpecialValues choose_mixture(const KernelRun *run, InputSpec spec, const Array *layouts,
+                                    bool is_sampled) {
+  const Problem *problem = run->suite->problem;
+  SpecialValues best = {0};
+  if (is_sampled && run->suite->oracle->reference.script) return best;
+  for (size_t input = 0; input < problem->tensors.count; input++) {
+    unsigned kinds = 0;
+    for (unsigned rest = run->specials[input]; rest; rest &= rest - 1) {
+      spec.special = (SpecialValues){(SpecialKind)__builtin_ctz(rest), .input = input};
+      if (input_spec_allows_special(problem, &spec)) kinds |= rest & -rest;
+    }
+    if (kinds && (!best.kind || layouts[input].layout.count > layouts[best.input].layout.count))
+      best = (SpecialValues){SPECIAL_MIXED, input, .mixed = kinds};
+  }
+  return best;
+}
+
+// Raised elements belong to one kernel, so a test case that has any lasts only as long as `arena`.
+static TestCase *find_case(Arena *arena, TestSuite *suite, const TestCase *plain, InputSpec spec) {
+  for (size_t i = 0; i < suite->kept.count; i++)
+    if (input_spec_equal(suite->problem, &suite->kept.items[i]->spec, &spec))
+      return suite->kept.items[i];
+  TestCase *test_case = test_case_create(spec.raised.count ? arena : &suite->arena, spec);
+  test_case->cost = plain->cost;
+  test_case->kept = !spec.raised.count;
+  if (test_case->kept) PUSH(&suite->arena, suite->kept, test_case);
+  return test_case;
+}
+
+// Checks the kernel and sets `*checked`, unless the reference fails on these inputs or is less
+// finite than on `plain`.
+static bool try_inputs(bool *checked, KernelRun *run, const TestCase *plain, InputSpec spec,
+                       Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  Arena arena = {0};
+  TestCase *test_case = find_case(&arena, run->suite, plain, spec);
+  bool ok =
+      test_case->not_finite > plain->not_finite || test_case_prepare(run->suite, test_case, err);
+  if (!ok && err->kind == ERROR_INPUT && !err->past_limit && !run->suite->device->lost)
+    ok = true, test_case->not_finite = UINT64_MAX;
+  if (ok && test_case->not_finite <= plain->not_finite) {
+    *checked = true;
+    ok = kernel_run_check(run, test_case, 0, err);
+  }
+  device_tensors_clear(run->tensors);
+  arena_free(&arena);
+  return ok;
+}
+
+static bool try_mixture(bool *checked, KernelRun *run, const TestCase *plain, Error *err) {
+  Arena arena = {0};
+  InputSpec spec = plain->spec;
+  const Array *layouts = oracle_layouts(&arena, run->suite->oracle, &spec, err);
+  if (layouts) spec.special = choose_mixture(run, spec, layouts, plain->is_sampled);
+  bool ok = layouts && (!spec.special.kind || try_inputs(checked, run, plain, spec, err));
+  arena_free(&arena);
+  return ok;
+}
+
+// Any of these runs takes the blocks in another order than the timed run did, and a kernel whose
+// blocks communicate needs one such run.
+bool check_special_inputs_at_workload(KernelRun *run, TestCase *plain, const SimResult *timed,
+                                      bool affordable, Error *err) {
+  if (!kernel_run_is_open(run)) return true;
+  InputSpec raised = plain->spec;
+  raised.raised = timed->unread;
+  bool is_reordered = !timed->communicates;
+  if (raised.raised.count && !try_inputs(&is_reordered, run, plain, raised, err)) return false;
+  if ((affordable || !is_reordered) && !try_mixture(&is_reordered, run, plain, err)) return false;
+  return is_reordered || kernel_run_check(run, plain, 0, err);
 }

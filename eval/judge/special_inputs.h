@@ -6,3 +6,9 @@
 
 // At an odd shape, and at smaller shapes that take the workloads' launches.
 bool check_special_inputs(KernelRun *run, Error *err);
+
+// Checks a workload again, after check_special_inputs and the `timed` run of `plain`: with extreme
+// values in elements that the timed run left unread, and, if one more run is `affordable`, with
+// the special values in bands of rows.
+bool check_special_inputs_at_workload(KernelRun *run, TestCase *plain, const SimResult *timed,
+                                      bool affordable, Error *err);

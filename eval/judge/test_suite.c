@@ -104,6 +104,11 @@ static void evict(TestSuite *suite, const TestCase *spared, bool on_gpu, double 
   }
 }
 
+void test_suite_limit_resident(TestSuite *suite, const TestCase *latest) {
+  if (latest->output->resident)
+    evict(suite, latest, true, RESIDENT_SHARE * suite->device->info.chip.memory_bytes);
+}
+
 void test_suite_rest(TestSuite *suite, bool leaving) {
   device_tensors_clear(&suite->tensors);
   evict(suite, NULL, false, KEPT_SHARE * suite->oracle->limits->memory_bytes);
@@ -154,7 +159,6 @@ static bool choose_damping(int *out, const Oracle *oracle, ReferenceRequest requ
   return true;
 }
 
-// Gives the test case the output for its inputs, or for damped ones.
 // Whether the NaNs of an output may come from the inputs: the problem's files have put a NaN in one
 // of those, and the reference has written every element.
 static bool nans_are_meant(bool *out, const Oracle *oracle, const ReferenceOutput *output,
@@ -180,6 +184,7 @@ static bool nans_are_meant(bool *out, const Oracle *oracle, const ReferenceOutpu
   return ok;
 }
 
+// Gives the test case the output for its inputs, or for damped ones.
 static bool make_output(TestSuite *suite, TestCase *test_case, Selection selection, uint64_t budget,
                         Error *err) {
   const Problem *problem = suite->problem;
@@ -191,7 +196,8 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
   uint64_t count;
   const char *with_nan = count_not_finite(&count, output);
   request.budget = 0;
-  if (count && has_default_fills(problem, &test_case->spec.workload.settings) &&
+  bool is_special = test_case->spec.special.kind || test_case->spec.raised.count;
+  if (count && !is_special && has_default_fills(problem, &test_case->spec.workload.settings) &&
       !choose_damping(&test_case->spec.damping, suite->oracle, request, count, err))
     return false;
   if (test_case->spec.damping != request.spec.damping) {
@@ -210,8 +216,9 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
                 input_spec_describe(test_case->arena, problem, &test_case->spec));
   if (!output->cost) output->cost = test_case->cost;
   test_case->output = output;
-  if (output->resident)
-    evict(suite, test_case, true, RESIDENT_SHARE * suite->device->info.chip.memory_bytes);
+  test_case->not_finite = count;
+  test_case->is_sampled = selection.kind == SELECT_ELEMENTS;
+  test_suite_limit_resident(suite, test_case);
   return true;
 }
 

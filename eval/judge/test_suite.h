@@ -14,6 +14,9 @@ typedef struct {
   // or too large for that; or of the first slab, where a reference.py is run in slabs.
   ReferenceOutput *output;
   unsigned special_kinds; // a bit for each SpecialKind whose variants of this case have been chosen
+  bool mixes;             // its special values may stand beside others, at a workload's shape
+  bool is_sampled;        // `output` is of sampled elements, or was before it was dropped
+  uint64_t not_finite;    // the elements of `output` that are infinite or NaN
 } TestCase;
 
 typedef VEC(TestCase *) TestCases;
@@ -62,6 +65,9 @@ bool test_case_prepare(TestSuite *suite, TestCase *test_case, Error *err);
 
 // Drops the output, which is made again when it is needed.
 void test_case_forget(TestCase *test_case);
+
+// Drops other test cases' outputs from a GPU, if with `latest`'s they take too much of it.
+void test_suite_limit_resident(TestSuite *suite, const TestCase *latest);
 
 // The slabs of a test case whose output is a slab, of about this many bytes each.
 #define SLAB_BYTES 64e6

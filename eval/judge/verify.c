@@ -10,7 +10,7 @@
 #include "eval/judge/oracle/checker.h"
 #include "eval/judge/oracle/widen.h"
 
-enum { MOST_OUTLIERS = 16, SAMPLED_SLABS = 256 };
+enum { MOST_OUTLIERS = 32, SAMPLED_SLABS = 256 };
 
 #define DUMPED_BYTES 256e6
 // Of a slab that is one of a sample: enough for thousands of elements.
@@ -137,8 +137,8 @@ static ValueRange usual_range(Arena *arena, const Array *sample) {
   return (ValueRange){range.low - margin, range.high + margin, range.has_zero};
 }
 
-// Elements that were never written, or only cleared, stand out from the sample. Zeros count only in
-// a pair, since one may be chance.
+// Elements that were never written, or only cleared, stand out from the sample. A zero by itself
+// may be chance, so those take at most half of the places.
 static bool find_outliers(ElementIndices *out, Arena *arena, const DeviceTensors *tensors,
                           size_t tensor, ValueRange range, Error *err) {
   enum { PIECE = 2048 };
@@ -154,7 +154,8 @@ static bool find_outliers(ElementIndices *out, Arena *arena, const DeviceTensors
       return false;
     dtype_decode(values, array->dtype, bytes, count);
     for (size_t i = 0; i < count; i++) {
-      bool is_cleared = values[i] == 0 && !range.has_zero && i && values[i - 1] == 0;
+      bool is_cleared = values[i] == 0 && !range.has_zero &&
+                        (out->count < MOST_OUTLIERS / 2 || (i && values[i - 1] == 0));
       if (values[i] >= range.low && values[i] <= range.high && !is_cleared) continue;
       PUSH(arena, *out, first + i);
       break;

@@ -14,9 +14,19 @@ typedef enum {
   PATTERN_NONE,
   PATTERN_SPIKES, // about one element in 97 is 16 times as far from `offset`
   PATTERN_TIES,   // four distinct values
+  PATTERN_WIDE,   // magnitudes from 1 / `special` to `special`, which is a power of two
   PATTERN_MASK, // `special` replaces many elements of the first `rows` rows, but never a whole row
   PATTERN_SLICES, // `special` replaces the first slab, the last column and a quarter of the rows
+  PATTERN_PEAKS,  // `special` replaces one element of each row, most often near its end
 } FillPattern;
+
+enum { FILL_BANDS = 8 };
+
+// What a band of a tensor has in place of its Fill's fields.
+typedef struct {
+  FillPattern pattern;
+  double offset, special;
+} FillBand;
 
 typedef struct {
   Dtype dtype;
@@ -29,6 +39,10 @@ typedef struct {
   double special;
   Bits64 columns, rows; // a row runs along the tensor's last dimension
   Bits64 slab;          // the elements that share an index in its first dimension
+  // If not 0, each stretch of so many elements takes the next of `bands`, in which PATTERN_SLICES
+  // replaces every element.
+  Bits64 band_size;
+  FillBand bands[FILL_BANDS];
 } Fill;
 
 // The `index`th number of the SplitMix64 stream `seed`. It repeats rng_at of base/rng.h, which
@@ -89,6 +103,8 @@ NUMERIC bool fill_is_special(const Fill *fill, Bits64 index, Bits64 random) {
   Bits64 of_row = fill_random(~fill->seed, row);
   if (fill->pattern == PATTERN_SLICES)
     return index < fill->slab || of_row % 4 == 0 || (column && column == fill->columns - 1);
+  if (fill->pattern == PATTERN_PEAKS)
+    return fill->columns - 1 - column == (of_row >> 8) % fill->columns >> of_row % 16;
   // A causal operator sees the diagonal of every row, and may see nothing else.
   Bits64 kept = (fill->rows < fill->columns ? of_row >> 2 : row) % fill->columns;
   Bits64 quarters = row ? of_row % 4 + 1 : 2;
@@ -110,13 +126,27 @@ NUMERIC double fill_draw(const Fill *fill, Bits64 random, bool whole, double lar
   double x = normal ? fill_unit_normal(random) : fill_unit_uniform(random);
   if (fill->pattern == PATTERN_SPIKES && (unsigned)random % 97 == 0) x *= 16;
   if (fill->pattern == PATTERN_TIES) x = normal ? (int)(random >> 62) - 1 : floor(4 * x) / 4;
+  if (fill->pattern == PATTERN_WIDE) {
+    Bits64 reach = (double_to_bits(fill->special) >> 52) - 1023;
+    x *= double_from_bits((1023 - reach + (unsigned)random % (2 * reach + 1)) << 52);
+  }
   x = rounded_product(x, fill->scale);
   x = fill->offset + (!whole ? x : normal ? rint(x) : floor(x));
   return x < largest ? x : largest;
 }
 
-// `format` is that of the fill's dtype.
-NUMERIC Bits64 fill_element(const Fill *fill, ElementFormat format, Bits64 index) {
+// The fill of the band that an element lies in, for fill_unbanded.
+NUMERIC Fill fill_of_band(const Fill *fill, Bits64 index) {
+  const FillBand *band = &fill->bands[(index / fill->band_size + fill->seed) % FILL_BANDS];
+  Fill own = *fill;
+  own.pattern = band->pattern;
+  own.offset = band->offset;
+  own.special = band->special;
+  own.slab = ~0ULL;
+  return own;
+}
+
+NUMERIC Bits64 fill_unbanded(const Fill *fill, ElementFormat format, Bits64 index) {
   Bits64 random = fill_random(fill->seed, index);
   Bits64 bits = element_encode(
       format, fill_draw(fill, random, !format.fraction_bits, fill_largest(fill, format)));
@@ -133,6 +163,13 @@ NUMERIC Bits64 fill_element(const Fill *fill, ElementFormat format, Bits64 index
   if (!fill->nudge_seed) return bits;
   // Equal values move alike, or the tolerance would excuse a kernel that mishandles ties.
   return fill_nudged(format, bits, fill->nudge_seed, fill->pattern == PATTERN_TIES ? bits : index);
+}
+
+// `format` is that of the fill's dtype.
+NUMERIC Bits64 fill_element(const Fill *fill, ElementFormat format, Bits64 index) {
+  if (!fill->band_size) return fill_unbanded(fill, format, index);
+  Fill band = fill_of_band(fill, index);
+  return fill_unbanded(&band, format, index);
 }
 
 #endif

@@ -32,14 +32,17 @@ static bool trace(BlockReport *report, Launch *launch, uint64_t index) {
   return launch_block(launch, index, report) && !report->steered && !launch_is_waiting(launch);
 }
 
-// Most kernels write their output in the order of their blocks, or of their rows of blocks.
+// Most kernels write their output in the order of their blocks, or of their rows of blocks. Most
+// others still leave its ends to the first block and the last.
 static bool find_writer(SimRun *run, RunStep *step, Launch *launch, const SampledElement *element) {
   Region *region = run->regions.items[element->binding];
   uint64_t address = region->address + element->index * region->element, low = 0,
            high = setup_clusters(&step->setup);
   BlockReport report = {0};
-  bool traced = true;
   want(run, element);
+  bool traced =
+      trace(&report, launch, element->index < region->size / region->element / 2 ? 0 : high - 1);
+  if (report.is_wanted) high = (low = report.index) + 1;
   while (high - low > 1 && traced) {
     traced = trace(&report, launch, low + (high - low) / 2);
     *(report.lowest <= address ? &low : &high) = report.index;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/thread_pool.h"
 #include "eval/device/sim/check/uninit.h"
+#include "eval/device/sim/exec/coverage.h"
 #include "eval/device/sim/exec/grid.h"
 #include "eval/device/sim/run.h"
 
@@ -39,13 +40,28 @@ static bool make_regions(SimRun *run, int cores) {
   return !run->session.cut_short;
 }
 
-static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
-  int cores = *(const int *)context;
-  step->usage = (LaunchUsage){0};
-  return make_regions(run, cores) && grid_run(&step->usage, &run->arena, launch, cores);
+// What the inputs have had read adds up over the launches, and stores count in each by itself.
+static void begin_coverage(SimRun *run) {
+  for (size_t i = 0; i < run->request->binding_count; i++) {
+    Region *region = run->regions.items[i];
+    if (region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
+    if (!region->covered &&
+        (region->access != ACCESS_INPUT || dtype_is_float(run->request->bindings[i].dtype)))
+      region->covered = bits_create(region);
+  }
 }
 
-static void run_whole(SimRun *run, int cores) {
+static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
+  const FullRun *options = context;
+  step->usage = (LaunchUsage){0};
+  if (run->session.timed) begin_coverage(run);
+  if (!make_regions(run, options->cores)) return false;
+  return options->order_seed && step->setup.code->has_strong_writes
+             ? launch_run_shuffled(launch, options->order_seed)
+             : grid_run(&step->usage, &run->arena, launch, options->cores);
+}
+
+static void run_whole(SimRun *run, FullRun options) {
   Session *session = &run->session;
   double warps = 0;
   for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
@@ -55,7 +71,11 @@ static void run_whole(SimRun *run, int cores) {
   session->pace = (double)session->budget / fmax(warps, 1);
   session->executed = session->next_look = session->started_warps = session->latest_end = 0;
   session->needs_one_core = false;
-  if (run_steps(run, LAUNCH_EXACT, run_grid, &cores)) session_check_outputs(session);
+  for (size_t i = 0; i < run->regions.count; i++) {
+    bits_destroy(&run->regions.items[i]->covered, run->regions.items[i]);
+    run->regions.items[i]->stored_twice = false;
+  }
+  if (run_steps(run, LAUNCH_EXACT, run_grid, &options)) session_check_outputs(session);
 }
 
 void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
@@ -65,7 +85,7 @@ void run_checked(SimResult *out, const ChipModel *model, const RunRequest *reque
                             .budget = options.budget,
                             .stall_limit = options.stall_limit}};
   run_begin(&run, out, model, request);
-  run_whole(&run, 1);
+  run_whole(&run, (FullRun){.cores = 1});
   run_finish(out, NULL, &run);
 }
 
@@ -94,19 +114,34 @@ static void restore_inouts(SimRun *run, uint8_t *const *copies) {
   }
 }
 
+static void report_coverage(SimResult *out, Arena *arena, const SimRun *run) {
+  for (size_t i = 0; i < run->request->binding_count; i++) {
+    const Region *region = run->regions.items[i];
+    out->may_race |= region->stored_twice;
+    if (region->access == ACCESS_INPUT && region->covered)
+      coverage_list_unread(&out->unread, arena, region, i);
+  }
+  for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
+    out->communicates |= step->setup.code && step->setup.code->communicates;
+}
+
 void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
               FullRun options) {
   SimRun run = {.session = {.timed = !options.untimed,
+                            .backward = options.order_seed,
                             .budget = options.budget,
                             .memory_limit = options.spare_bytes,
                             .progress = options.progress,
                             .context = options.context}};
   run_begin(&run, out, model, request);
   uint8_t **inouts = options.cores > 1 ? save_inouts(&run) : NULL;
-  run_whole(&run, inouts ? options.cores : 1);
+  if (!inouts) options.cores = 1;
+  run_whole(&run, options);
   if (inouts && run.session.needs_one_core) {
     restore_inouts(&run, inouts);
-    run_whole(&run, 1);
+    options.cores = 1;
+    run_whole(&run, options);
   }
+  if (run_is_ok(&run) && run.session.timed) report_coverage(out, arena, &run);
   run_finish(out, arena, &run);
 }

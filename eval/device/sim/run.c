@@ -72,6 +72,7 @@ static void end(SimRun *run) {
     Region *region = run->regions.items[i];
     region_set_uninit(region, false);
     bits_destroy(&region->wanted, region);
+    bits_destroy(&region->covered, region);
     if (i >= run->request->binding_count) region_destroy(region);
   }
   gpu_free(&run->gpu);

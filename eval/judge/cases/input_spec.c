@@ -1,5 +1,7 @@
 #include "eval/judge/cases/input_spec.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/rng.h"
@@ -27,7 +29,8 @@ bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpe
          a->workload.settings.fills == b->workload.settings.fills &&
          a->distribution == b->distribution && a->seed == b->seed && a->damping == b->damping &&
          a->nudge == b->nudge && a->redrawn == b->redrawn && a->special.kind == b->special.kind &&
-         a->special.input == b->special.input && a->special.sparse == b->special.sparse;
+         a->special.input == b->special.input && a->special.sparse == b->special.sparse &&
+         a->special.mixed == b->special.mixed && a->raised.items == b->raised.items;
 }
 
 bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
@@ -49,17 +52,12 @@ static double large_mean(Dtype dtype) {
   return dtype == DTYPE_FLOAT32 ? 160 : exp2(dtype_info(dtype)->fraction_bits / 2.0);
 }
 
-static void add_special(Fill *fill, SpecialValues special, const Layout *layout) {
+// In deviations: its exponential overflows float32, and its square fits float16.
+#define PEAK 128
+
+static void set_pattern(Fill *fill, SpecialKind kind) {
   const DtypeInfo *info = dtype_info(fill->dtype);
-  uint64_t count = MAX(layout->span, 1);
-  // The fill runs through memory, where the slowest dimension of a strided tensor is its rows.
-  uint64_t slowest = 1;
-  for (size_t i = 0; i < layout->rank; i++) slowest = MAX(slowest, (uint64_t)layout->strides[i]);
-  fill->slab = layout->rank > 1 ? slowest : count;
-  fill->columns =
-      layout->dense && layout->rank ? (uint64_t)MAX(layout->dims[layout->rank - 1], 1) : fill->slab;
-  fill->rows = special.sparse ? 1 : (count + fill->columns - 1) / fill->columns;
-  switch (special.kind) {
+  switch (kind) {
   case SPECIAL_MASK:
     fill->pattern = PATTERN_MASK;
     if (dtype_is_float(fill->dtype)) fill->special = -INFINITY;
@@ -71,13 +69,59 @@ static void add_special(Fill *fill, SpecialValues special, const Layout *layout)
   case SPECIAL_ZEROS:
     fill->pattern = PATTERN_SLICES;
     fill->special = 0;
-    if (special.sparse) fill->slab = 0, fill->columns = MIN(fill->columns, ZERO_RUN);
     break;
   case SPECIAL_OFFSET: fill->offset = fill->scale * large_mean(fill->dtype); break;
   case SPECIAL_TIES: fill->pattern = PATTERN_TIES; break;
+  case SPECIAL_PEAKS:
+    fill->pattern = PATTERN_PEAKS;
+    fill->special = PEAK * fill->scale;
+    break;
+  case SPECIAL_WIDE: // a product of two values stays finite in float32
+    fill->pattern = PATTERN_WIDE;
+    fill->special = fmin(0x1p48, exp2(floor(log2(info->highest / 8))));
+    break;
   case SPECIAL_NONE:
-  case SPECIAL_COUNT: break;
+  case SPECIAL_MIXED: break;
   }
+}
+
+// Bands of several rows serve an operator that looks at neighbours. A vector's rows are its bands.
+static void add_bands(Fill *fill, unsigned kinds, uint64_t count) {
+  enum { BANDS_A_TENSOR = 64 };
+  static_assert((int)SPECIAL_MIXED <= (int)FILL_BANDS, "each kind needs a band");
+  if (fill->rows == 1) {
+    fill->columns = MAX(count / BANDS_A_TENSOR, 1);
+    fill->rows = count / fill->columns;
+  }
+  fill->band_size = MAX(fill->rows / BANDS_A_TENSOR, 1) * fill->columns;
+  for (SpecialKind kind = SPECIAL_NONE; (int)kind < FILL_BANDS; kind++) {
+    Fill band = *fill;
+    set_pattern(&band, kinds >> kind & 1 ? kind : SPECIAL_NONE);
+    fill->bands[kind] = (FillBand){band.pattern, band.offset, band.special};
+  }
+}
+
+static void add_special(Fill *fill, SpecialValues special, const Layout *layout) {
+  uint64_t count = MAX(layout->span, 1);
+  // The fill runs through memory, where the slowest dimension of a strided tensor is its rows.
+  uint64_t slowest = 1;
+  for (size_t i = 0; i < layout->rank; i++) slowest = MAX(slowest, (uint64_t)layout->strides[i]);
+  fill->slab = layout->rank > 1 ? slowest : count;
+  fill->columns =
+      layout->dense && layout->rank ? (uint64_t)MAX(layout->dims[layout->rank - 1], 1) : fill->slab;
+  fill->rows = special.sparse ? 1 : (count + fill->columns - 1) / fill->columns;
+  set_pattern(fill, special.kind);
+  if (special.kind == SPECIAL_ZEROS && special.sparse)
+    fill->slab = 0, fill->columns = MIN(fill->columns, ZERO_RUN);
+  if (special.kind == SPECIAL_MIXED) add_bands(fill, special.mixed, count);
+}
+
+// Their signs alternate, for a minimum as for a maximum, and their sizes differ, or they would
+// cancel in a sum. A uniform fill may be a function's domain, so they stay within it.
+double input_spec_raised_value(const Fill *fill, size_t nth) {
+  if (fill->distribution == FILL_UNIFORM)
+    return nth % 4 == 3 ? fill->offset : fill_largest(fill, element_format(fill->dtype));
+  return fill->offset + fill->scale * (nth % 2 ? -PEAK / 2.0 : PEAK);
 }
 
 // A mean of many draws is nearly the same each time, so that a constant would pass for it, unless
@@ -140,10 +184,9 @@ bool has_default_fills(const Problem *problem, const Settings *settings) {
   return false;
 }
 
-static const char *describe_special(Arena *arena, const Problem *problem, SpecialValues special) {
-  const Tensor *tensor = &problem->tensors.items[special.input];
+static const char *describe_special(Arena *arena, const Tensor *tensor, SpecialKind kind) {
   const DtypeInfo *info = dtype_info(tensor->dtype);
-  switch (special.kind) {
+  switch (kind) {
   case SPECIAL_MASK:
     return info->fraction_bits ? "some elements masked to -inf" : "the ignored label";
   case SPECIAL_SENTINEL:
@@ -151,6 +194,8 @@ static const char *describe_special(Arena *arena, const Problem *problem, Specia
   case SPECIAL_ZEROS: return "rows of zeros";
   case SPECIAL_OFFSET:
     return text_format(arena, "a mean of %.0f deviations", large_mean(tensor->dtype));
+  case SPECIAL_PEAKS: return "one very large value in each row";
+  case SPECIAL_WIDE: return "huge and tiny values";
   default: return "many equal values";
   }
 }
@@ -159,11 +204,21 @@ const char *input_spec_describe(Arena *arena, const Problem *problem, const Inpu
   Buffer out = {.arena = arena};
   buffer_puts(&out, shape_format(arena, problem, &spec->workload.shape));
   if (spec->special.kind) {
-    buffer_printf(&out, ", with %s in `%s`", describe_special(arena, problem, spec->special),
-                  problem->tensors.items[spec->special.input].name);
+    const Tensor *tensor = &problem->tensors.items[spec->special.input];
+    unsigned kinds = spec->special.mixed ? spec->special.mixed : 1U << spec->special.kind;
+    for (unsigned rest = kinds; rest; rest &= rest - 1)
+      buffer_printf(&out, "%s%s", rest == kinds ? ", with " : " or ",
+                    describe_special(arena, tensor, (SpecialKind)__builtin_ctz(rest)));
+    buffer_printf(&out, " in %s`%s`", spec->special.mixed ? "parts of " : "", tensor->name);
   } else if (has_default_fills(problem, &spec->workload.settings)) {
     buffer_printf(&out, ", on inputs from %s", distributions[spec->distribution].words);
     if (scale_of(spec) != 1) buffer_printf(&out, " scaled by %g", scale_of(spec));
   }
+  if (spec->raised.count)
+    buffer_printf(
+        &out,
+        ", and with extreme values where the timed run read nothing, as at element %" PRIu64
+        " of `%s`",
+        spec->raised.items->index, problem->tensors.items[spec->raised.items->binding].name);
   return buffer_text(&out);
 }

@@ -1,6 +1,7 @@
 // input_spec.h: one set of inputs, named by all that it takes to make it again.
 #pragma once
 
+#include "eval/device/sim_ops.h"
 #include "eval/numerics/tolerance_rule.h"
 #include "eval/problem/shape.h"
 
@@ -22,13 +23,16 @@ typedef enum {
   SPECIAL_ZEROS,
   SPECIAL_OFFSET, // a large mean with a small spread
   SPECIAL_TIES,
-  SPECIAL_COUNT
+  SPECIAL_PEAKS, // one very large value in each row
+  SPECIAL_WIDE,  // huge and tiny magnitudes
+  SPECIAL_MIXED, // several of those before it, each in bands of rows
 } SpecialKind;
 
 typedef struct {
   SpecialKind kind;
   size_t input;
-  bool sparse; // a mask touches only the first row, and zeros leave part of a vector
+  bool sparse;    // a mask touches only the first row, and zeros leave part of a vector
+  unsigned mixed; // of SPECIAL_MIXED: a bit for each of its kinds
 } SpecialValues;
 
 typedef struct {
@@ -39,6 +43,7 @@ typedef struct {
   uint64_t nudge; // a Fill's `nudge_seed`
   size_t redrawn; // if not 0, the input before this index gets other values
   SpecialValues special;
+  SampledElements raised; // elements of float inputs that get extreme values
 } InputSpec;
 
 // The random streams of a spec's seed: one for each tensor, and then these.
@@ -59,6 +64,9 @@ bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const In
 // The Fill of an input that no file fills.
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err);
+
+// What the `nth` of a spec's raised elements holds, in an input with this fill.
+double input_spec_raised_value(const Fill *fill, size_t nth);
 
 // Whether the input's dtype and its own `fill`, if it has one, allow the spec's special values.
 bool input_spec_allows_special(const Problem *problem, const InputSpec *spec);

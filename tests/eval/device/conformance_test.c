@@ -64,9 +64,11 @@ DEVICE_TEST(fills_have_the_bits_of_the_host) {
       {DTYPE_FLOAT8_E5M2, FILL_UNIFORM, -1e-4, 2e-4, .seed = 6},
       {DTYPE_INT64, FILL_UNIFORM, -1e12, 2e12, .seed = 7},
       {DTYPE_INT8, FILL_NORMAL, 0, 100, .seed = 8},
-      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 9, 9, PATTERN_MASK, -INFINITY, 61, 541, 61},
-      {DTYPE_FLOAT16, FILL_UNIFORM, 0, 1, 10, 9, PATTERN_SLICES, -65504, 61, 541, 122},
+      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 9, 9, PATTERN_MASK, -INFINITY, 61, 541, .slab = 61},
+      {DTYPE_FLOAT16, FILL_UNIFORM, 0, 1, 10, 9, PATTERN_SLICES, -65504, 61, 541, .slab = 122},
       {DTYPE_BFLOAT16, FILL_NORMAL, 0, 1, 11, 9, .pattern = PATTERN_TIES},
+      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 12, .columns = 61, .rows = 541, .band_size = 183,
+       .bands = {{PATTERN_PEAKS, 0, 128}, {PATTERN_WIDE, 0, 0x1p48}, {PATTERN_SLICES, 0, 0}}},
   };
   assert_fill(rig->device, fills[1], 100);
   for (size_t i = 0; i < COUNT(fills); i++) assert_fill(rig->device, fills[i], 33001);

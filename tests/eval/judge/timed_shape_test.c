@@ -67,7 +67,7 @@ TEST(a_slow_reference_gives_a_secret_sample_and_whatever_stands_out) {
   expect_wrong(folder, kernel("y[i] = n > 999999 && i / 128 % 30 == 7 ? x[i] : 2 * x[i]"),
                "that were compared");
   expect_wrong(folder, kernel("if (i != 777777) y[i] = 2 * x[i]"), "y[777777]");
-  expect_wrong(folder, kernel("y[i] = i / 2 == 388888 ? 0 : 2 * x[i]"), "y[777777]");
+  expect_wrong(folder, kernel("y[i] = i == 777777 ? 0 : 2 * x[i]"), "y[777777]");
   expect_wrong(folder, kernel("y[i] = n > 999999 && fabsf(x[i]) > 20 ? 0 : 2 * x[i]"), "scaled by");
   fixture_job.verify_seconds = 0;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/rng.h"
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/exec/block.h"
@@ -209,6 +210,29 @@ bool launch_block(Launch *launch, uint64_t index, BlockReport *report) {
 
 bool launch_finish(Launch *launch) {
   return wait_until_fewer(launch, 1);
+}
+
+static int by_index(const void *a, const void *b) {
+  uint64_t left = (*(Block *const *)a)->report->index, right = (*(Block *const *)b)->report->index;
+  return (left > right) - (left < right);
+}
+
+// Blocks mostly wait for earlier ones, so a chain of them ends in one round if it is sorted.
+bool launch_run_shuffled(Launch *launch, uint64_t seed) {
+  Rng rng = {seed};
+  uint64_t blocks = setup_clusters(&launch->setup);
+  for (uint64_t first = 0, count; first < blocks; first += count) {
+    if (!wait_until_fewer(launch, launch->capacity)) return false;
+    count = launch->capacity - launch->waiting.count;
+    count = MIN(count - rng_below(&rng, (count + 1) / 2), blocks - first);
+    for (uint64_t index = first + count; index-- > first;) {
+      launch->session->started_warps += (uint64_t)launch->warp_count * launch->cluster_size;
+      if (!launch_block(launch, index, NULL)) return false;
+    }
+    if (launch->waiting.count)
+      qsort(launch->waiting.items, launch->waiting.count, sizeof(Block *), by_index);
+  }
+  return launch_finish(launch);
 }
 
 void launch_abandon(Launch *launch) {

@@ -20,6 +20,10 @@ bool launch_block(Launch *launch, uint64_t index, BlockReport *report);
 
 bool launch_is_waiting(const Launch *launch);
 
+// Runs every block, in an order that `seed` picks among those that a GPU may take: blocks become
+// resident in order, but of those that do so together the last runs first.
+bool launch_run_shuffled(Launch *launch, uint64_t seed);
+
 // Runs the waiting blocks to their ends; or drops them.
 bool launch_finish(Launch *launch);
 void launch_abandon(Launch *launch);

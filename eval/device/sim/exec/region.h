@@ -47,6 +47,10 @@ typedef struct {
 
   // A bit for each element, which says that a chosen element depends on it; or NULL.
   uint64_t *wanted;
+  // A bit for each element that the run has read, of an input, or else that the launch has stored
+  // to; or NULL.
+  uint64_t *covered;
+  bool stored_twice;
 } Region;
 
 // Zeroed memory, which costs nothing until it is touched.

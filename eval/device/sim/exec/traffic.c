@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "eval/device/sim/exec/coverage.h"
+
 enum { CACHE_BITS = 16, HOST_LINE = 64, PART_SECTOR_COST = 2, SHORT_BLOCK_SECTORS = 4096 };
 
 typedef struct CacheLine {
@@ -212,6 +214,7 @@ void traffic_count_repeats(const Request *request, uint64_t times) {
 }
 
 void traffic_walk(const Request *request) {
+  if (request->region->covered) coverage_add(request);
   if (is_counted(request)) (request->writes ? walk_write : walk_read)(request);
 }
 

@@ -34,11 +34,22 @@ static bool execute_lanes(Warp *warp, const Op *op, uint32_t mask) {
   return true;
 }
 
+// Runs take turns, as their poisons do, among clocks that start at zero, at a date in nanoseconds,
+// and in between; and that tick evenly, in coarse steps as %globaltimer does, and fast. No one of
+// them is "the simulator's", for a kernel to know it by.
+static uint64_t read_clock(const Session *session) {
+  static const struct {
+    uint64_t start, rate, step;
+  } clocks[] = {{1800000000000000000, 1, 1024}, {1ULL << 42, 16, 1}, {0, 1, 1}};
+  size_t which = (size_t)__builtin_popcount(session->poison) % COUNT(clocks);
+  return clocks[which].start + (session->executed * clocks[which].rate & -clocks[which].step);
+}
+
 static bool execute_simple(Warp *warp, const Op *op, uint32_t mask) {
   if (op->kind == OP_TRAP) return report(warp, op, first_lane(mask), op->code, "%s", op->name);
   if (op->kind == OP_FENCE && warp->launch->checked) order_fence(warp, op->block_scope);
   if (op->kind == OP_CLOCK)
-    warp_write_all(warp, op->outs.items[0], warp->launch->session->executed, mask);
+    warp_write_all(warp, op->outs.items[0], read_clock(warp->launch->session), mask);
   if (op->kind == OP_ACTIVE_MASK) warp_write_all(warp, op->outs.items[0], mask, mask);
   return true;
 }

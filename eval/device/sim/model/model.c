@@ -284,7 +284,7 @@ void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Launch
     out->time_us += time;
     for (size_t j = 0; j < usages[i].buffers.count; j++) {
       const BufferUse *use = &usages[i].buffers.items[j];
-      out->reads_own_writes |= use->read > 0 && use->written + use->atomics > 0;
+      out->may_race |= use->read > 0 && use->written + use->atomics > 0;
     }
     if (!usages[i].code || time <= longest) continue;
     longest = time;

@@ -1,0 +1,37 @@
+#include "eval/device/sim/exec/coverage.h"
+
+enum { MOST_UNREAD = 64 };
+
+void coverage_add(const Request *request) {
+  Region *region = request->region;
+  Pattern *pattern = request->pattern;
+  if (request->writes ? request->op->strong : region->access != ACCESS_INPUT) return;
+  if (!pattern->span_count) pattern_find_spans(pattern, request->warp->launch->lanes);
+  int shift = __builtin_ctz(region->element);
+  for (const ByteSpan *span = pattern->spans; span < pattern->spans + pattern->span_count; span++) {
+    uint64_t first = (request->start + span->offset) >> shift;
+    uint64_t last = (request->start + span->offset + span->size - 1) >> shift;
+    for (uint64_t index = first / 64; index <= last / 64; index++) {
+      uint64_t *word = &region->covered[index], bits = bits_in_word(index, first, last);
+      uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
+      if (bits & ~before) before = __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+      if (request->writes && before & bits)
+        __atomic_store_n(&region->stored_twice, true, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+void coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
+                          size_t binding) {
+  uint64_t count = region->size / region->element, unread = count;
+  for (uint64_t i = 0; i <= count / 64; i++) unread -= __builtin_popcountll(region->covered[i]);
+  uint64_t listed = MIN(unread, MOST_UNREAD), word = 0, passed = 0;
+  for (uint64_t i = 0; i < listed; i++) {
+    uint64_t rank = i * (unread - 1) / MAX(listed - 1, 1);
+    while (passed + __builtin_popcountll(~region->covered[word]) <= rank)
+      passed += __builtin_popcountll(~region->covered[word++]);
+    uint64_t bits = ~region->covered[word];
+    for (; rank > passed; rank--) bits &= bits - 1;
+    PUSH(arena, *out, (SampledElement){binding, .index = 64 * word + __builtin_ctzll(bits)});
+  }
+}

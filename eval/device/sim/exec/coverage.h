@@ -1,0 +1,12 @@
+// coverage.h: which elements of its float inputs a run reads, and whether a launch stores to any
+// element twice. Neither depends on the order of the blocks, or on the number of cores.
+#pragma once
+
+#include "eval/device/sim/exec/access.h"
+#include "eval/device/sim_ops.h"
+
+// Adds a request to its region's `covered`, which must not be NULL. Any core may call it.
+void coverage_add(const Request *request);
+
+// Adds the first and the last of an input's unread elements, and a few dozen spread between them.
+void coverage_list_unread(SampledElements *out, Arena *arena, const Region *region, size_t binding);
