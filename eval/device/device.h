@@ -75,5 +75,5 @@ struct Device {
   // A fault or a hang has spoilt this process: only unload, release and close still work, and
   // they return at once.
   bool lost;
-  bool has_guest; // a process that it is lent to stays on the GPU, idle, and disturbs nothing
+  bool has_idle_python; // a process that it is lent to stays on the GPU, idle, and disturbs nothing
 };

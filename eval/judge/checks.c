@@ -4,14 +4,14 @@
 #include "eval/judge/launch_path.h"
 #include "eval/judge/special_inputs.h"
 
-enum { FRESH_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024 };
+enum { RANDOM_SHAPES = 3, PATH_TRIES = 200, FEW_WARPS = 1024 };
 
 // The standard test cases that also run with few SMs.
 enum { CASES_WITH_FEW_SMS = 6 };
 
 // In the units of workload_work.
 #define TINY_WORK 100
-#define FRESH_WORK 1e5
+#define RANDOM_WORK 1e5
 #define PATH_WORK 3e6
 #define FEW_SMS_WORK 1e7
 
@@ -130,17 +130,17 @@ static bool check_workload_again(KernelRun *run, const Workload *workload, const
 
 bool check_other_inputs(KernelRun *run, const SimResult *timed, Error *err) {
   const Problem *problem = run->suite->problem;
-  for (size_t i = 0; i < problem->workloads.count && kernel_run_is_open(run); i++)
+  for (size_t i = 0; i < problem->workloads.count && kernel_run_is_passing(run); i++)
     if (!check_workload_again(run, &problem->workloads.items[i], &timed[i], err)) return false;
   return true;
 }
 
 static double warps_at(const Program *program, const Workload *workload, size_t *launches) {
   Arena arena = {0};
-  Route route = route_at(&arena, program, workload);
+  LaunchSummary summary = launch_summary_at(&arena, program, workload);
   arena_free(&arena);
-  *launches = route.launches;
-  return route.warps;
+  *launches = summary.launches;
+  return summary.warps;
 }
 
 // Only a few values are likely to be all far below zero, or all far above it, which is what a
@@ -195,23 +195,24 @@ static void add_drawn(CheckList *list) {
   for (size_t i = 0; i < run->suite->standard.count; i++)
     launch_paths_add(&paths, arena, run->program, &run->suite->standard.items[i]->spec.workload);
   Integers thresholds = launch_paths_thresholds(arena, run->program);
-  int tries = FRESH_SHAPES + (thresholds.count ? PATH_TRIES : 0);
+  int tries = RANDOM_SHAPES + (thresholds.count ? PATH_TRIES : 0);
   for (int i = 0; i < tries; i++) {
     Workload workload;
-    bool fresh = i < FRESH_SHAPES;
-    bool found = fresh || i % 4 == 0 ? random_workload(&workload, problem, &run->rng,
-                                                       fresh ? FRESH_WORK : PATH_WORK)
-                                     : workload_among(&workload, problem, thresholds, &run->rng) &&
-                                           workload_work(problem, &workload) <= PATH_WORK;
+    bool is_random = i < RANDOM_SHAPES; // the rest only look for launches that are not yet tried
+    bool found =
+        is_random || i % 4 == 0
+            ? random_workload(&workload, problem, &run->rng, is_random ? RANDOM_WORK : PATH_WORK)
+            : workload_among(&workload, problem, thresholds, &run->rng) &&
+                  workload_work(problem, &workload) <= PATH_WORK;
     if (!found) continue;
     bool is_new_path = launch_paths_add(&paths, arena, run->program, &workload);
-    if (fresh || is_new_path) add_shape(list, &workload, quota_of_drawn(run, is_new_path));
+    if (is_random || is_new_path) add_shape(list, &workload, quota_of_drawn(run, is_new_path));
   }
   warn_of_untried(run, arena, &paths);
 }
 
 bool check_drawn_shapes(KernelRun *run, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   CheckList list = {.run = run};
   add_extremes(&list);
   add_drawn(&list);
@@ -266,7 +267,7 @@ static bool compiles_sm_count(const Kernel *kernel) {
 bool check_with_few_sms(KernelRun *run, Error *err) {
   Device *device = run->suite->device;
   const Program *usual = run->program;
-  if (!device->sim || !kernel_run_is_open(run) || compiles_sm_count(usual->kernel)) return true;
+  if (!device->sim || !kernel_run_is_passing(run) || compiles_sm_count(usual->kernel)) return true;
   int sm_count = 2 + (int)rng_below(&run->rng, 2);
   Program few = *usual;
   few.device = device->sim->with_sm_count(device, sm_count);
@@ -277,7 +278,7 @@ bool check_with_few_sms(KernelRun *run, Error *err) {
   bool ok = go_through(&list, err) && listed;
   run->program = usual;
   few.device->ops->close(few.device);
-  if (!kernel_run_is_open(run))
+  if (!kernel_run_is_passing(run))
     finding_set(run->finding, run->finding->verdict, "%s\nThat run had an sm_count of %d.",
                 run->finding->message, sm_count);
   return ok;

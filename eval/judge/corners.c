@@ -61,7 +61,7 @@ static Workload corner(const Problem *problem, CornerKind kind, size_t axis, dou
 }
 
 static void explain_corner(KernelRun *run) {
-  if (!kernel_run_is_open(run))
+  if (!kernel_run_is_passing(run))
     finding_set(run->finding, run->finding->verdict,
                 "%s\nThe problem's axes allow that shape, so an export would serve it.",
                 run->finding->message);
@@ -73,11 +73,11 @@ static bool check_plan(KernelRun *run, CornerKind kind, size_t axis, Error *err)
                         corner(problem, kind, axis, run->suite->device->info.chip.memory_bytes)};
   Arena arena = {0};
   Scope scope;
-  Route route;
+  LaunchSummary summary;
   Finding finding = {0};
-  bool ok =
-      input_spec_scope(&scope, &arena, problem, &spec, err) &&
-      (program_route(&route, &arena, run->program, &scope, err) || blame_directives(&finding, err));
+  bool ok = input_spec_scope(&scope, &arena, problem, &spec, err) &&
+            (program_summarize_launches(&summary, &arena, run->program, &scope, err) ||
+             blame_directives(&finding, err));
   arena_free(&arena);
   if (finding.verdict != VERDICT_OK)
     finding_set(run->finding, finding.verdict, "%s\nat %s", finding.message,
@@ -86,11 +86,11 @@ static bool check_plan(KernelRun *run, CornerKind kind, size_t axis, Error *err)
 }
 
 bool corners_check_plans(KernelRun *run, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   const Problem *problem = run->suite->problem;
   bool ok = check_plan(run, LARGEST, 0, err);
   for (size_t axis = 0; axis < problem->axes.count; axis++)
-    for (CornerKind kind = AXIS_LONGEST; ok && kind <= AXIS_ALONE && kernel_run_is_open(run);
+    for (CornerKind kind = AXIS_LONGEST; ok && kind <= AXIS_ALONE && kernel_run_is_passing(run);
          kind++)
       ok = !axis_is_free(&problem->axes.items[axis]) || check_plan(run, kind, axis, err);
   explain_corner(run);
@@ -128,7 +128,7 @@ static bool check_last_elements(KernelRun *run, const InputSpec *spec, Error *er
   }
   bool ok = kernel_run_check_elements(run, spec, &last, err);
   arena_free(&arena);
-  if (!kernel_run_is_open(run))
+  if (!kernel_run_is_passing(run))
     finding_set(
         run->finding, run->finding->verdict,
         "%s; look for a grid that is too small, or an index that overflows 32 bits or is rounded",
@@ -136,20 +136,21 @@ static bool check_last_elements(KernelRun *run, const InputSpec *spec, Error *er
   return ok;
 }
 
-// `*is_open` tells whether an overflow could hide in what the sampled blocks did not get to.
-static bool check_sampled(bool *is_open, KernelRun *run, CornerKind kind, size_t axis, Error *err) {
+// `*is_unsettled` tells whether an overflow could hide in what the sampled blocks did not get to.
+static bool check_sampled(bool *is_unsettled, KernelRun *run, CornerKind kind, size_t axis,
+                          Error *err) {
   const Oracle *oracle = run->suite->oracle;
   const Problem *problem = oracle->problem;
   InputSpec spec = {corner(problem, kind, axis, oracle->device->info.chip.memory_bytes),
                     .seed = run->suite->seed};
   SimResult result;
   bool fits;
-  *is_open = false;
+  *is_unsettled = false;
   if (!has_room(&fits, run, &spec, err) || !fits) return true;
   double span = largest_span(run->tensors->tensors, problem->tensors.count);
   if (!kernel_run_estimate(&result, run, &spec, CORNER_EFFORT, CORNER_BUDGET, err)) return false;
-  *is_open = result.cut_short && span > INT32_MAX;
-  return result.cut_short || !kernel_run_is_open(run) || problem->inputs.text ||
+  *is_unsettled = result.cut_short && span > INT32_MAX;
+  return result.cut_short || !kernel_run_is_passing(run) || problem->inputs.text ||
          check_last_elements(run, &spec, err);
 }
 
@@ -166,7 +167,7 @@ static bool check_large_odd(KernelRun *run, Error *err) {
   }
   InputSpec spec = {workload, .seed = run->suite->seed};
   bool fits;
-  return !kernel_run_is_open(run) || problem->inputs.text || !has_room(&fits, run, &spec, err) ||
+  return !kernel_run_is_passing(run) || problem->inputs.text || !has_room(&fits, run, &spec, err) ||
          !fits || check_last_elements(run, &spec, err);
 }
 
@@ -174,16 +175,17 @@ static bool check_large_odd(KernelRun *run, Error *err) {
 // anywhere. Where blocks are too long to sample, an axis at its least may make them short.
 bool corners_check_sampled(KernelRun *run, Error *err) {
   const Problem *problem = run->suite->problem;
-  if (!kernel_run_is_open(run) || !run->suite->device->sim) return true;
+  if (!kernel_run_is_passing(run) || !run->suite->device->sim) return true;
   DeviceTensors *usual = run->tensors, plain = {problem, run->suite->device, .generator = NULL};
-  bool is_open = false, ok = true, has_indices = false;
+  bool is_unsettled = false, ok = true, has_indices = false;
   for (size_t i = 0; i < problem->tensors.count; i++)
     has_indices |= problem->tensors.items[i].access != ACCESS_OUTPUT &&
                    !dtype_is_float(problem->tensors.items[i].dtype);
   run->tensors = &plain;
-  if (!problem->inputs.text || !has_indices) ok = check_sampled(&is_open, run, LARGEST, 0, err);
-  for (size_t axis = 0; ok && is_open && axis < problem->axes.count && kernel_run_is_open(run);
-       axis++)
+  if (!problem->inputs.text || !has_indices)
+    ok = check_sampled(&is_unsettled, run, LARGEST, 0, err);
+  for (size_t axis = 0;
+       ok && is_unsettled && axis < problem->axes.count && kernel_run_is_passing(run); axis++)
     ok = !axis_is_free(&problem->axes.items[axis]) ||
          check_sampled(&(bool){0}, run, AXIS_SHORTEST, axis, err);
   ok = ok && check_large_odd(run, err);
@@ -199,7 +201,7 @@ bool corners_check_on_gpu(KernelRun *run, double time_us, Error *err) {
   const Workload *first = &problem->workloads.items[0];
   InputSpec spec = {corner(problem, LARGEST, 0, GPU_SHARE * device->info.chip.memory_bytes),
                     .seed = run->suite->seed};
-  bool fits = kernel_run_is_open(run) && !problem->inputs.text &&
+  bool fits = kernel_run_is_passing(run) && !problem->inputs.text &&
               !shape_equal(problem, &first->shape, &spec.workload.shape) &&
               time_us * workload_work(problem, &spec.workload) / workload_work(problem, first) <=
                   GPU_RUN_US;

@@ -6,7 +6,8 @@
 typedef enum {
   JOB_JUDGE,    // the whole evaluation
   JOB_COMPILE,  // no more than the fingerprint and the resources
-  JOB_ESTIMATE, // quick times, unchecked, to drop losers while tuning; never a result to show
+  JOB_ESTIMATE, // quick times and counters, unchecked, for tuning trials and profiles; never a
+                // score
   JOB_KIND_COUNT
 } JobKind;
 
@@ -18,7 +19,7 @@ typedef struct {
   const Problem *problem;
   Source kernel;
   // Picks the shapes and inputs, so no prompt may reveal it. A runner caches the reference's
-  // outputs by problem and seed: keep to one seed, and take another to confirm a champion.
+  // outputs by problem and seed: keep to one seed, and take another to confirm a new best kernel.
   uint64_t seed;
   bool dump; // send back the tensors of a test case that was wrong
   int cores; // that the simulator may use; 0 is 1. The result is the same on any number.

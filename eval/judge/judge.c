@@ -62,12 +62,16 @@ static void report_progress(void *context, const char *step, double done) {
   pthread_mutex_unlock(&judge->reporting);
 }
 
-static void start_stage(Judge *judge, double seconds) {
+static void set_deadline(Judge *judge, double seconds) {
   judge->limits.seconds = seconds;
   judge->limits.deadline = clock_now() + seconds;
 }
 
-// A short --verify-time is meant for the large shapes, and does not hurry the small ones.
+// A short --verify-time is meant for the timed runs, and does not hurry the other checks.
+static void set_untimed_deadline(Judge *judge) {
+  set_deadline(judge, fmax(judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
+}
+
 static void start_job(Judge *judge, const Job *job) {
   JobLimits *limits = &judge->limits;
   double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
@@ -75,7 +79,7 @@ static void start_job(Judge *judge, const Job *job) {
   limits->cores = MAX(job->cores, 1);
   limits->memory_bytes = memory - fmin(RESERVED_BYTES, memory / 4);
   limits->verify_seconds = job->verify_seconds > 0 ? job->verify_seconds : DEFAULT_VERIFY_SECONDS;
-  start_stage(judge, fmax(limits->verify_seconds, DEFAULT_VERIFY_SECONDS));
+  set_untimed_deadline(judge);
   judge->next_report = clock_now() + PROGRESS_SECONDS;
 }
 
@@ -161,11 +165,11 @@ static bool check_small_shapes(JudgeContext *c, Error *err) {
          check_special_inputs(&c->run, err) && check_with_few_sms(&c->run, err);
 }
 
-static bool check_corners(JudgeContext *c, Error *err) {
+static bool check_largest_shapes(JudgeContext *c, Error *err) {
   return corners_check_plans(&c->run, err) && corners_check_sampled(&c->run, err);
 }
 
-static bool check_listed(JudgeContext *c, Error *err) {
+static bool check_problem_checks(JudgeContext *c, Error *err) {
   return check_listed_shapes(&c->run, err);
 }
 
@@ -180,7 +184,7 @@ static bool load_rival(JudgeContext *c, Error *err) {
   return program_parse(&compiled, rival->finding, &c->arena, source, c->prepared->problem, err) &&
          program_compile(&compiled, rival->finding, &c->arena, &config->device->info.chip,
                          config->compiler, err) &&
-         (!kernel_run_is_open(rival) ||
+         (!kernel_run_is_passing(rival) ||
           program_load(loaded, rival->finding, &c->arena, &compiled, config->device, err));
 }
 
@@ -193,7 +197,7 @@ static void take_counters(JudgeContext *c, WorkloadResult *result, const SimResu
 }
 
 // A measured time that beats the speed of light is taken once more.
-static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, TimingCare care,
+static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, TimingMode mode,
                          Error *err) {
   const Problem *problem = c->prepared->problem;
   const Workload *workload = &test_case->spec.workload;
@@ -203,7 +207,7 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
                            .weight = workload->weight};
   if (!workload_sol_us(&result.sol_us, problem, workload, &device->info.chip, err)) return false;
   if (device->gpu && timing->time_us < result.sol_us &&
-      !time_workload(timing, &c->run, test_case, care, c->gpu, err))
+      !time_workload(timing, &c->run, test_case, mode, c->gpu, err))
     return false;
   const Measurement *measurement = &timing->measurement;
   result.time_us = timing->time_us;
@@ -222,19 +226,19 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
 }
 
 static bool time_kernel(JudgeContext *c, Error *err) {
-  TimingCare care = c->job->kind == JOB_ESTIMATE ? TIME_QUICKLY : TIME_VERIFIED;
-  start_stage(c->judge, c->judge->limits.verify_seconds);
-  c->timings = time_workloads(&c->run, care, c->gpu, err);
+  TimingMode mode = c->job->kind == JOB_ESTIMATE ? TIME_QUICKLY : TIME_VERIFIED;
+  set_deadline(c->judge, c->judge->limits.verify_seconds);
+  c->timings = time_workloads(&c->run, mode, c->gpu, err);
   TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
-  for (size_t i = 0; c->timings && i < test_cases.count && kernel_run_is_open(&c->run); i++)
-    if (!add_workload(c, test_cases.items[i], &c->timings[i], care, err)) return false;
+  for (size_t i = 0; c->timings && i < test_cases.count && kernel_run_is_passing(&c->run); i++)
+    if (!add_workload(c, test_cases.items[i], &c->timings[i], mode, err)) return false;
   return c->timings;
 }
 
-static bool check_timed_shapes(JudgeContext *c, Error *err) {
+static bool check_workloads_on_other_inputs(JudgeContext *c, Error *err) {
   SimResult *timed = NEW(&c->arena, SimResult, c->out->workloads.count);
   for (size_t i = 0; i < c->out->workloads.count; i++) timed[i] = c->timings[i].model;
-  start_stage(c->judge, fmax(c->judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
+  set_untimed_deadline(c->judge);
   return check_other_inputs(&c->run, timed, err);
 }
 
@@ -248,7 +252,7 @@ static bool check_corner_on_gpu(JudgeContext *c, Error *err) {
 static bool compare_with_baseline(JudgeContext *c, Error *err) {
   bool is_baseline = c->config->device->sim &&
                      text_equal(c->job->kernel.text, c->prepared->problem->baseline.text);
-  start_stage(c->judge, fmax(c->judge->limits.verify_seconds, DEFAULT_VERIFY_SECONDS));
+  set_untimed_deadline(c->judge);
   const BaselineTimes *times =
       prepared_problem_times(c->prepared, is_baseline ? c->timings : NULL, c->gpu.cache, err);
   if (!times) return false;
@@ -282,17 +286,17 @@ static void count_on_simulator(JudgeContext *c) {
   }
 }
 
-static bool describe(JudgeContext *c, Error *err) {
+static bool assign_archive_cell(JudgeContext *c, Error *err) {
   const Problem *problem = c->prepared->problem;
   size_t launches = 0;
   if (c->simulated.kernel) count_on_simulator(c);
   for (size_t i = 0; i < problem->workloads.count; i++) {
     Scope scope;
-    Route route;
+    LaunchSummary summary;
     if (!workload_scope(&scope, &c->arena, problem, &problem->workloads.items[i], 0, err) ||
-        !program_route(&route, &c->arena, &c->loaded, &scope, err))
+        !program_summarize_launches(&summary, &c->arena, &c->loaded, &scope, err))
       return blame_directives(&c->finding, err);
-    launches = MAX(launches, route.launches);
+    launches = MAX(launches, summary.launches);
   }
   c->out->cell = cell_of(c->out, problem, &c->traits, launches);
   return true;
@@ -309,7 +313,7 @@ static bool profile(JudgeContext *c, Error *err) {
     RunRequest request;
     GpuProfile result = {0};
     bool ok = kernel_run_plan(&request, &scratch, &c->run, spec, err) &&
-              (!kernel_run_is_open(&c->run) ||
+              (!kernel_run_is_passing(&c->run) ||
                device->gpu->profile(&result, c->run.arena, device, &request, c->gpu.cache, err));
     arena_free(&scratch);
     if (!ok) return false;
@@ -321,13 +325,14 @@ static bool profile(JudgeContext *c, Error *err) {
   return true;
 }
 
-// The cheapest come first, so that a bad kernel costs little.
+// Small shapes come before large ones, so that a wrong kernel costs little.
 static JudgeStep *const *const steps_of[] = {
     [JOB_JUDGE] =
         (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx,
-                             screen_on_simulator, load, check_small_shapes, check_corners,
-                             check_listed, load_rival, time_kernel, check_timed_shapes,
-                             check_corner_on_gpu, compare_with_baseline, describe, profile, NULL},
+                             screen_on_simulator, load, check_small_shapes, check_largest_shapes,
+                             check_problem_checks, load_rival, time_kernel,
+                             check_workloads_on_other_inputs, check_corner_on_gpu,
+                             compare_with_baseline, assign_archive_cell, profile, NULL},
     [JOB_COMPILE] = (JudgeStep *const[]){parse_directives, compile_source, inspect_ptx, NULL},
     [JOB_ESTIMATE] =
         (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx, load,
@@ -339,7 +344,7 @@ static JudgeStep *const *const steps_of[] = {
 static bool leave_unverified(JudgeContext *c, Error *err) {
   Finding unverified = {0};
   finding_set(&unverified, VERDICT_UNVERIFIED, "%s", err->message);
-  start_stage(c->judge, DEFAULT_VERIFY_SECONDS);
+  set_deadline(c->judge, DEFAULT_VERIFY_SECONDS);
   c->out->workloads.count = 0;
   TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
   for (size_t i = 0; i < test_cases.count; i++) {
@@ -351,10 +356,11 @@ static bool leave_unverified(JudgeContext *c, Error *err) {
       return false;
   }
   if (c->out->workloads.count < test_cases.count) c->out->workloads.count = 0;
-  if (!kernel_run_is_open(&c->run) || !describe(c, err)) return !kernel_run_is_open(&c->run);
+  if (!kernel_run_is_passing(&c->run) || !assign_archive_cell(c, err))
+    return !kernel_run_is_passing(&c->run);
   if (c->out->workloads.count) evaluation_summarize(c->out);
   c->out->estimated_us = c->out->time_us;
-  if (kernel_run_is_open(&c->run)) c->finding = unverified;
+  if (kernel_run_is_passing(&c->run)) c->finding = unverified;
   return true;
 }
 
@@ -394,7 +400,7 @@ bool judge_job(Evaluation *out, Attachments *dump, Arena *arena, Judge *judge, c
     out->rival_verdict = c.gpu.rival->finding->verdict;
     out->rival_message = text_copy(arena, c.gpu.rival->finding->message);
   }
-  if (c.prepared) prepared_problem_rest(c.prepared);
+  if (c.prepared) prepared_problem_release_buffers(c.prepared);
   arena_free(&c.arena);
   return ok;
 }

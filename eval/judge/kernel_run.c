@@ -30,7 +30,7 @@ KernelRun kernel_run_begin(Arena *arena, TestSuite *suite, const char *name,
                      .poison = PROBLEM_POISON};
 }
 
-bool kernel_run_is_open(const KernelRun *run) {
+bool kernel_run_is_passing(const KernelRun *run) {
   return run->finding->verdict == VERDICT_OK;
 }
 
@@ -67,10 +67,11 @@ static void reject(KernelRun *run, const InputSpec *spec, const char *reason) {
 }
 
 bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   Verification v = {run->arena,   run->suite,  test_case,
                     run->tensors, run->poison, .dump = run->dump};
   if (!verify_outputs(&v, err)) return false;
+  test_suite_limit_resident(run->suite, test_case); // a widened tolerance takes memory too
   if (sampled) *sampled = v.sampled;
   if (v.reason) reject(run, &test_case->spec, v.reason);
   return true;
@@ -90,7 +91,7 @@ static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMe
   RunRequest request;
   *out = (SimResult){0};
   bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
-  if (ok && kernel_run_is_open(run)) {
+  if (ok && kernel_run_is_passing(run)) {
     switch (method.kind) {
     case ON_GPU: ok = device->ops->run(&out->finding, device, &request, err); break;
     case WITH_RACE_CHECKS:
@@ -108,6 +109,10 @@ static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMe
   return ok;
 }
 
+static bool next_goes_backward(const KernelRun *run) {
+  return run->runs % 2;
+}
+
 // A small shape is always checked for races, and watched for an endless loop. A larger one goes on
 // without those checks if they are too costly.
 static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t race_budget,
@@ -117,7 +122,8 @@ static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t
   bool is_small = race_budget && test_case->cost <= BUDGET_SMALL_REFERENCE && bytes <= SMALL_BYTES;
   CheckedRun checked = {.budget = race_budget};
   if (is_small)
-    checked = (CheckedRun){0, MAX(SIM_STALL_LIMIT, STALL_FACTOR * test_case->cost), run->runs % 2};
+    checked = (CheckedRun){.stall_limit = MAX(SIM_STALL_LIMIT, STALL_FACTOR * test_case->cost),
+                           .backward = next_goes_backward(run)};
   SimResult result = {.cut_short = true};
   if (race_budget && bytes <= LARGE_BYTES &&
       !execute(&result, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked}, err))
@@ -130,7 +136,7 @@ static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t
 }
 
 bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err) {
-  return !kernel_run_is_open(run) ||
+  return !kernel_run_is_passing(run) ||
          execute(&(SimResult){0}, run, spec,
                  (RunMethod){WITH_RACE_CHECKS, .checked.budget = budget}, err) ||
          err->past_limit;
@@ -138,15 +144,17 @@ bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budg
 
 // Values are for the GPU to judge, but it may always happen to take the order that a kernel counts
 // on. So a kernel that is wrong in the backward order, and right in the usual one, is judged here.
-static bool screen_order(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err) {
-  if (run->runs % 2 || run->suite->problem->check.text || !kernel_run_is_open(run)) return true;
+static bool screen_block_order(KernelRun *run, TestCase *test_case, uint64_t race_budget,
+                               Error *err) {
+  bool went_backward = !next_goes_backward(run);
+  if (!went_backward || run->suite->problem->check.text || !kernel_run_is_passing(run)) return true;
   bool agrees;
   if (!reference_agrees(&agrees, test_case->output, run->tensors, err)) return false;
   if (agrees) return true;
   if (!simulate_untimed(run, test_case, race_budget, err) ||
       !reference_agrees(&agrees, test_case->output, run->tensors, err))
     return false;
-  return !agrees || !kernel_run_is_open(run) ||
+  return !agrees || !kernel_run_is_passing(run) ||
          (simulate_untimed(run, test_case, race_budget, err) &&
           kernel_run_compare(NULL, run, test_case, err));
 }
@@ -163,13 +171,13 @@ static bool prepare(KernelRun *run, TestCase *test_case, Error *err) {
 }
 
 bool kernel_run_check(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   if (!prepare(run, test_case, err) ||
       !(run->suite->device->gpu
             ? execute(&(SimResult){0}, run, &test_case->spec, (RunMethod){.kind = ON_GPU}, err)
             : simulate_untimed(run, test_case, race_budget, err)))
     return false;
-  return run->screening ? screen_order(run, test_case, race_budget, err)
+  return run->screening ? screen_block_order(run, test_case, race_budget, err)
                         : kernel_run_compare(NULL, run, test_case, err);
 }
 
@@ -179,7 +187,7 @@ bool kernel_run_in_full(SimResult *out, KernelRun *run, const InputSpec *spec, E
 
 bool kernel_run_simulate(SimResult *out, bool *sampled, KernelRun *run, TestCase *test_case,
                          Error *err) {
-  return !kernel_run_is_open(run) ||
+  return !kernel_run_is_passing(run) ||
          (prepare(run, test_case, err) && kernel_run_in_full(out, run, &test_case->spec, err) &&
           kernel_run_compare(sampled, run, test_case, err));
 }
@@ -192,7 +200,7 @@ static bool compare_elements(KernelRun *run, Arena *arena, const ReferenceReques
   ReferenceOutput output;
   bool right;
   if (!kernel_run_plan(&request, arena, run, &asked->spec, err)) return err->past_limit;
-  if (kernel_run_is_open(run))
+  if (kernel_run_is_passing(run))
     simulate_elements(&got, &(Finding){0}, arena, run->tensors, &request, &asked->selection,
                       asked->budget);
   if (!got || !oracle_run(&output, arena, oracle, asked, err)) return true;
@@ -206,7 +214,7 @@ static bool compare_elements(KernelRun *run, Arena *arena, const ReferenceReques
 
 bool kernel_run_check_elements(KernelRun *run, const InputSpec *spec, const Selection *selection,
                                Error *err) {
-  if (!kernel_run_is_open(run) || run->screening || run->suite->oracle->reference.script ||
+  if (!kernel_run_is_passing(run) || run->screening || run->suite->oracle->reference.script ||
       run->suite->problem->check.text)
     return true;
   Arena arena = {0};
@@ -219,12 +227,12 @@ bool kernel_run_check_elements(KernelRun *run, const InputSpec *spec, const Sele
 bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, uint64_t effort,
                          uint64_t budget, Error *err) {
   *out = (SimResult){.cut_short = true};
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   Device *device = run->program->device;
   Arena scratch = {0};
   RunRequest request;
   bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
-  if (ok && kernel_run_is_open(run)) {
+  if (ok && kernel_run_is_passing(run)) {
     device->sim->estimate(out, run->arena, device, &request,
                           (SampledRun){rng_at(spec->seed, 0), effort, budget});
     if (out->finding.verdict == VERDICT_TIMEOUT) *out = (SimResult){.cut_short = true};
@@ -265,7 +273,7 @@ static bool run_task(void *context, size_t index) {
   run.runs += index;
   outcome->ok = tasks->work(&run, index, tasks->context, &outcome->error);
   device_tensors_clear(&tensors);
-  return outcome->ok && kernel_run_is_open(&run);
+  return outcome->ok && kernel_run_is_passing(&run);
 }
 
 // A task waits for memory, and for an earlier one that has its test case.
@@ -284,7 +292,7 @@ static bool must_wait(void *context, size_t index, const bool *running) {
 // A GPU and Python each do one thing at a time.
 bool kernel_run_each(KernelRun *run, TestCases test_cases, CaseWork *work, void *context,
                      Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   TestSuite *suite = run->suite;
   bool is_serial = suite->device->gpu || problem_has_python(suite->problem);
   CaseOutcome *outcomes = NEW(run->arena, CaseOutcome, test_cases.count);

@@ -27,7 +27,7 @@ typedef struct {
 KernelRun kernel_run_begin(Arena *arena, TestSuite *suite, const char *name,
                            const Program *program);
 
-bool kernel_run_is_open(const KernelRun *run);
+bool kernel_run_is_passing(const KernelRun *run);
 
 // Sets the inputs and plans a run over them, with scratch buffers in `scratch`. Directives that
 // fail at this shape are the run's finding.

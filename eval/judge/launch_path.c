@@ -1,12 +1,12 @@
 #include "eval/judge/launch_path.h"
 
-Route route_at(Arena *arena, const Program *program, const Workload *workload) {
+LaunchSummary launch_summary_at(Arena *arena, const Program *program, const Workload *workload) {
   Scope scope;
-  Route route;
+  LaunchSummary summary;
   Error unused;
   bool ok = workload_scope(&scope, arena, program->kernel->problem, workload, 0, &unused) &&
-            program_route(&route, arena, program, &scope, &unused);
-  return ok ? route : (Route){0};
+            program_summarize_launches(&summary, arena, program, &scope, &unused);
+  return ok ? summary : (LaunchSummary){0};
 }
 
 static bool has_path(const LaunchPaths *paths, LaunchPath path) {
@@ -18,12 +18,12 @@ static bool has_path(const LaunchPaths *paths, LaunchPath path) {
 bool launch_paths_add(LaunchPaths *paths, Arena *arena, const Program *program,
                       const Workload *workload) {
   Arena scratch = {0};
-  Route route = route_at(&scratch, program, workload);
+  LaunchSummary summary = launch_summary_at(&scratch, program, workload);
   size_t before = paths->count;
-  for (size_t i = 0; i <= route.steps.count; i++) {
+  for (size_t i = 0; i <= summary.steps.count; i++) {
     // Line 0 stands for a run with no steps at all.
-    LaunchPath path = {route.variant, i < route.steps.count ? route.steps.items[i].line : 0};
-    if ((path.line || !route.steps.count) && !has_path(paths, path)) PUSH(arena, *paths, path);
+    LaunchPath path = {summary.variant, i < summary.steps.count ? summary.steps.items[i].line : 0};
+    if ((path.line || !summary.steps.count) && !has_path(paths, path)) PUSH(arena, *paths, path);
   }
   arena_free(&scratch);
   return paths->count > before;

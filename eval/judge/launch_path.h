@@ -4,8 +4,8 @@
 #include "eval/judge/program.h"
 #include "eval/problem/shape.h"
 
-// A shape whose plan fails has no steps in its route; running it gives the verdict.
-Route route_at(Arena *arena, const Program *program, const Workload *workload);
+// A shape whose plan fails has no steps in its summary; running it gives the verdict.
+LaunchSummary launch_summary_at(Arena *arena, const Program *program, const Workload *workload);
 
 // One launch of one variant.
 typedef struct {

@@ -8,17 +8,25 @@
 // On the simulator, in warp instructions, which do not depend on the host. No budget decides a
 // verdict: each chooses between ways of checking.
 enum {
-  BUDGET_RACES = 4 * 1000 * 1000,             // a kernel's race checks on a shape that is not small
-  BUDGET_TIMED_RACES = 400 * 1000 * 1000,     // those on a workload, if its launches may race
-  BUDGET_SMALL_REFERENCE = 1000 * 1000,       // the reference on a small shape
-  BUDGET_SMALL_REFERENCES = 12 * 1000 * 1000, // the reference on all the standard shapes
-  BUDGET_SMALLEST_REFERENCES = 60 * 1000 * 1000, // the reference on the smallest shape's inputs
-  BUDGET_OTHER_INPUTS = 40 * 1000 * 1000,        // both, on a workload's other input distributions
-  BUDGET_MIXED_INPUT = 200 * 1000 * 1000,        // both, on a workload's input with special values
-  BUDGET_ELEMENTS = 8 * 1000 * 1000, // each, on a few elements of a shape that is not run in full
-  BUDGET_FAR_OFF = 4 * 1000 * 1000,  // the reference's extra runs for an element that is far off
-  BUDGET_REFERENCE_A_SECOND = 400 * 1000, // of --verify-time: the reference on a whole workload
-  BUDGET_BASELINE = 60 * 1000 * 1000,     // the baseline on a whole workload
+  MILLION = 1000 * 1000,
+  // The race checks of a kernel, on a shape that is not small and on a workload.
+  BUDGET_RACES = 4 * MILLION,
+  BUDGET_TIMED_RACES = 400 * MILLION,
+  // The reference, on one small shape, on all standard shapes, and on the smallest shape's inputs.
+  BUDGET_SMALL_REFERENCE = MILLION,
+  BUDGET_SMALL_REFERENCES = 12 * MILLION,
+  BUDGET_SMALLEST_REFERENCES = 60 * MILLION,
+  // The kernel and the reference together, on a workload's other distributions and special values.
+  BUDGET_OTHER_INPUTS = 40 * MILLION,
+  BUDGET_MIXED_INPUT = 200 * MILLION,
+  // The kernel or the reference, on a few elements of a shape that is not run in full.
+  BUDGET_ELEMENTS = 8 * MILLION,
+  // The reference's extra runs for an element that is far off.
+  BUDGET_FAR_OFF = 4 * MILLION,
+  // The reference on a whole workload, for each second of --verify-time.
+  BUDGET_REFERENCE_A_SECOND = 400 * 1000,
+  // The baseline on a whole workload.
+  BUDGET_BASELINE = 60 * MILLION,
 };
 
 // The tensors of a small shape take at most this much.

@@ -10,15 +10,15 @@ static KernelRun begin_baseline(Arena *arena, PreparedProblem *prepared) {
 }
 
 static bool is_clean(const PreparedProblem *prepared, const KernelRun *run, Error *err) {
-  if (!kernel_run_is_open(run)) problem_file_blame(err, &prepared->baseline, run->finding, NULL);
-  return kernel_run_is_open(run);
+  if (!kernel_run_is_passing(run)) problem_file_blame(err, &prepared->baseline, run->finding, NULL);
+  return kernel_run_is_passing(run);
 }
 
 static bool check_script(KernelRun *run, const ProblemFile *baseline, Error *err) {
   DeviceTensors *tensors = run->tensors;
   TestCases standard = run->suite->standard;
   if (baseline->source.text == run->suite->problem->reference.text) return true;
-  for (size_t i = 0; i < standard.count && kernel_run_is_open(run); i++)
+  for (size_t i = 0; i < standard.count && kernel_run_is_passing(run); i++)
     if (!test_case_prepare(run->suite, standard.items[i], err) ||
         !device_tensors_set(tensors, &standard.items[i]->spec, err) ||
         !problem_file_run(NULL, run->arena, baseline, &tensors->scope, tensors->bindings, err) ||
@@ -122,9 +122,9 @@ static PreparedProblem *open_problem(const Job *job, const JudgeConfig *config, 
   return NULL;
 }
 
-void prepared_problem_rest(PreparedProblem *prepared) {
-  test_suite_rest(prepared->suite, false);
-  if (prepared->screen) test_suite_rest(prepared->screen, false);
+void prepared_problem_release_buffers(PreparedProblem *prepared) {
+  test_suite_release_buffers(prepared->suite, false);
+  if (prepared->screen) test_suite_release_buffers(prepared->screen, false);
 }
 
 static bool is_for(const PreparedProblem *prepared, const Job *job) {
@@ -136,7 +136,7 @@ static bool is_for(const PreparedProblem *prepared, const Job *job) {
 PreparedProblem *prepared_problems_find(PreparedProblems *problems, const Job *job,
                                         const JudgeConfig *config, Toolchain tools, Error *err) {
   PreparedProblem **kept = problems->kept;
-  if (kept[0] && !is_for(kept[0], job)) test_suite_rest(kept[0]->suite, true);
+  if (kept[0] && !is_for(kept[0], job)) test_suite_release_buffers(kept[0]->suite, true);
   size_t at = 0;
   while (at < KEPT_PROBLEMS - 1 && kept[at] && !is_for(kept[at], job)) at++;
   if (!kept[at] || !is_for(kept[at], job)) {

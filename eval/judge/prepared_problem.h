@@ -44,4 +44,4 @@ const BaselineTimes *prepared_problem_times(PreparedProblem *prepared, const Tim
                                             CacheState cache, Error *err);
 
 // Gives the devices' memory back, until the next job.
-void prepared_problem_rest(PreparedProblem *prepared);
+void prepared_problem_release_buffers(PreparedProblem *prepared);

@@ -115,11 +115,11 @@ static double volume(Dim3 size) {
   return (double)size.x * size.y * size.z;
 }
 
-bool program_route(Route *out, Arena *arena, const Program *program, const Scope *scope,
-                   Error *err) {
+bool program_summarize_launches(LaunchSummary *out, Arena *arena, const Program *program,
+                                const Scope *scope, Error *err) {
   PlanRun run;
   if (!begin(&run, arena, program, scope, err) || !plan_steps(&run)) return false;
-  *out = (Route){run.variant, .steps = run.steps};
+  *out = (LaunchSummary){run.variant, .steps = run.steps};
   for (size_t i = 0; i < run.steps.count; i++) {
     const Step *step = &run.steps.items[i];
     switch (step->kind) {

@@ -40,7 +40,7 @@ typedef struct {
   StepList steps;
   size_t launches;
   double warps;
-} Route;
+} LaunchSummary;
 
-bool program_route(Route *out, Arena *arena, const Program *program, const Scope *scope,
-                   Error *err);
+bool program_summarize_launches(LaunchSummary *out, Arena *arena, const Program *program,
+                                const Scope *scope, Error *err);

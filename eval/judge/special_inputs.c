@@ -51,8 +51,8 @@ static bool tolerates_offset(const Problem *problem, const Settings *settings) {
   return !problem->check.text;
 }
 
-// Huge and tiny values test exact float outputs only. Any other may lose the tiny ones beside the huge,
-// and an honest kernel's intermediate values may overflow where the reference's do not.
+// Huge and tiny values test exact float outputs only. Any other may lose the tiny ones beside the
+// huge, and an honest kernel's intermediate values may overflow where the reference's do not.
 static bool is_exact(const Problem *problem, const Settings *settings) {
   for (size_t i = 0; i < problem->tensors.count; i++)
     if (tensor_is_judged(&problem->tensors.items[i]) &&
@@ -231,7 +231,7 @@ static bool add_workload(TestCases *list, Arena *arena, const KernelRun *run,
 }
 
 bool check_special_inputs(KernelRun *run, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   const Problem *problem = run->suite->problem;
   Arena arena = {0};
   TestCases list = {0};
@@ -287,7 +287,7 @@ static TestCase *find_case(Arena *arena, TestSuite *suite, const TestCase *plain
 // finite than on `plain`.
 static bool try_inputs(bool *checked, KernelRun *run, const TestCase *plain, InputSpec spec,
                        Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   Arena arena = {0};
   TestCase *test_case = find_case(&arena, run->suite, plain, spec);
   bool ok =
@@ -317,7 +317,7 @@ static bool try_mixture(bool *checked, KernelRun *run, const TestCase *plain, Er
 // blocks communicate needs one such run.
 bool check_special_inputs_at_workload(KernelRun *run, TestCase *plain, const SimResult *timed,
                                       bool affordable, Error *err) {
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   InputSpec raised = plain->spec;
   raised.raised = timed->unread;
   bool is_reordered = !timed->communicates;

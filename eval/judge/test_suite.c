@@ -109,7 +109,7 @@ void test_suite_limit_resident(TestSuite *suite, const TestCase *latest) {
     evict(suite, latest, true, RESIDENT_SHARE * suite->device->info.chip.memory_bytes);
 }
 
-void test_suite_rest(TestSuite *suite, bool leaving) {
+void test_suite_release_buffers(TestSuite *suite, bool leaving) {
   device_tensors_clear(&suite->tensors);
   evict(suite, NULL, false, KEPT_SHARE * suite->oracle->limits->memory_bytes);
   if (leaving) evict(suite, NULL, true, 0);

@@ -79,4 +79,4 @@ void test_suite_drop_cuts(TestSuite *suite);
 
 // Gives back the kernels' buffers and the host's largest outputs. With `leaving`, it also gives
 // back the outputs that are on a GPU.
-void test_suite_rest(TestSuite *suite, bool leaving);
+void test_suite_release_buffers(TestSuite *suite, bool leaving);

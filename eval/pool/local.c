@@ -25,7 +25,7 @@ bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err) {
   if (runner_config.on_gpu) runner_config.ordinal = pool->gpus.items[slot - pool->slots];
   const Python *python = local_python(pool, slot, err);
   if (!python) return false;
-  runner_config.has_guest = runner_config.on_gpu && python_is_running(python);
+  runner_config.has_idle_python = runner_config.on_gpu && python_is_running(python);
   return runner_start(&slot->runner, runner_config, pool->compiler, python, pool->unconfined, err);
 }
 

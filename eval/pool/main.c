@@ -42,7 +42,7 @@ static bool open_gpu(JudgeConfig *config, RunnerReady *ready, const RunnerConfig
                                            runner_config->bandwidth},
                              err);
   if (!config->device) return false;
-  config->device->has_guest = runner_config->has_guest;
+  config->device->has_idle_python = runner_config->has_idle_python;
   ready->uuid = cuda_uuid(config->device);
   config->simulator = sim_open_like(&config->device->info.chip);
   return config->simulator != NULL;

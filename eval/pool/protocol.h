@@ -21,7 +21,7 @@ typedef struct {
   const char *cublas; // where the toolkit would have it
   int clock_mhz;      // these two are as in a CudaConfig
   double bandwidth;
-  bool has_guest; // as in a Device
+  bool has_idle_python; // as in a Device
 } RunnerConfig;
 
 Str runner_config_encode(Arena *arena, const RunnerConfig *runner_config);

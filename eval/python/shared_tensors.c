@@ -132,6 +132,6 @@ const cJSON *shared_tensors_call(SharedTensors *shared, PythonCall call, Error *
     snprintf(interpreter->no_gpu, sizeof interpreter->no_gpu, "%s",
              unicode_truncate(shared->arena, json_string(result, "no_gpu", ""),
                               sizeof interpreter->no_gpu - 8));
-  interpreter->device->has_guest = !*interpreter->no_gpu;
+  interpreter->device->has_idle_python = !*interpreter->no_gpu;
   return result;
 }

@@ -122,7 +122,8 @@ static bool lend(GpuTiming *conditions, Device *device, bool (*work)(void *, Err
   bool ok = work(context, err);
   if (conditions) {
     conditions->clock_mhz = clock_mhz;
-    conditions->disturbance = monitor_disturbance(&gpu->monitor, clock_mhz, device->has_guest);
+    conditions->disturbance =
+        monitor_disturbance(&gpu->monitor, clock_mhz, device->has_idle_python);
   }
   return gpu_leave(gpu, ok, err);
 }

@@ -52,17 +52,17 @@ unsigned monitor_clock_mhz(const Monitor *monitor) {
   return known ? mhz : 0;
 }
 
-static bool is_shared(Monitor *monitor, bool has_guest) {
+static bool is_shared(Monitor *monitor, bool has_idle_python) {
   if (clock_now() < monitor->next_count) return monitor->shared;
   unsigned count = 0;
   nvmlReturn_t result =
       monitor->api.nvmlDeviceGetComputeRunningProcesses_v3(monitor->device, &count, NULL);
-  monitor->shared = result == NVML_ERROR_INSUFFICIENT_SIZE && count > 1u + has_guest;
+  monitor->shared = result == NVML_ERROR_INSUFFICIENT_SIZE && count > 1u + has_idle_python;
   monitor->next_count = clock_now() + seconds_between_counts;
   return monitor->shared;
 }
 
-const char *monitor_disturbance(Monitor *monitor, unsigned first_clock_mhz, bool has_guest) {
+const char *monitor_disturbance(Monitor *monitor, unsigned first_clock_mhz, bool has_idle_python) {
   if (!monitor->device) return NULL;
   unsigned long long reasons;
   if (monitor->get_throttling(monitor->device, &reasons) != NVML_SUCCESS) reasons = 0;
@@ -70,5 +70,5 @@ const char *monitor_disturbance(Monitor *monitor, unsigned first_clock_mhz, bool
     if (reasons & throttles[i].bits) return throttles[i].what;
   if (fabs((double)monitor_clock_mhz(monitor) - first_clock_mhz) > steady_clock * first_clock_mhz)
     return "the GPU's clock was changing";
-  return is_shared(monitor, has_guest) ? "another process was using the GPU" : NULL;
+  return is_shared(monitor, has_idle_python) ? "another process was using the GPU" : NULL;
 }

@@ -29,4 +29,4 @@ void monitor_close(Monitor *monitor);
 unsigned monitor_clock_mhz(const Monitor *monitor);
 
 // What may have disturbed a run that has just ended, and began at that clock; or NULL.
-const char *monitor_disturbance(Monitor *monitor, unsigned first_clock_mhz, bool has_guest);
+const char *monitor_disturbance(Monitor *monitor, unsigned first_clock_mhz, bool has_idle_python);

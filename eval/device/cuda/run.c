@@ -64,7 +64,8 @@ static bool time_once(Timeline *out, GpuRun *run, Error *err) {
     return false;
   run->result->clock_mhz = clock_mhz;
   if (is_clean(run))
-    run->result->disturbance = monitor_disturbance(&gpu->monitor, clock_mhz, gpu->device.has_guest);
+    run->result->disturbance =
+        monitor_disturbance(&gpu->monitor, clock_mhz, gpu->device.has_idle_python);
   return inspect(run, &guard, err);
 }
 

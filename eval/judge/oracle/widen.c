@@ -163,7 +163,8 @@ static bool try_first_misses(bool *settled, bool *right, Arena *arena, const Ora
 }
 
 // A kernel may be more exact than its reference, so D also covers the reference's own rounding,
-// which a run in float64 shows. A reference that cannot run that way gets no such term.
+// which a run in float64 shows. A reference that cannot run that way, or for which a GPU has no
+// room, gets no such term.
 static bool compare_wide(const Oracle *oracle, ReferenceOutput *output, size_t tensor,
                          const Array *got, Error *err) {
   const Expected *expected = &output->tensors[tensor];
@@ -182,7 +183,7 @@ static bool compare_wide(const Oracle *oracle, ReferenceOutput *output, size_t t
   ReferenceRequest request = {output->spec, output->selection, .mode = REFERENCE_WIDE};
   bool ok = oracle_run(&wide, &arena, oracle, &request, err)
                 ? widen_on_host(output, &wide, WIDE_LIMIT, err)
-                : err->kind == ERROR_INPUT && !oracle->device->lost;
+                : (err->kind == ERROR_INPUT || oracle->device->gpu) && !oracle->device->lost;
   arena_free(&arena);
   return ok;
 }

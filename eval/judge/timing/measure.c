@@ -8,14 +8,14 @@ enum { INPUT_SETS = 4, FEWEST_SAMPLES = 3, USUAL_FEWEST_SAMPLES = 10 };
 #define SAMPLING_SECONDS 2.0
 
 typedef struct {
-  Samples all, calm;
+  Samples all, undisturbed;
   const char *disturbance; // of the latest sample that had one
   GpuTiming latest;
 } SampleSeries;
 
 // Disturbed samples are left out while they are the exception.
 static const Samples *kept(const SampleSeries *series) {
-  return 2 * series->calm.count > series->all.count ? &series->calm : &series->all;
+  return 2 * series->undisturbed.count > series->all.count ? &series->undisturbed : &series->all;
 }
 
 static bool has_enough(const SampleSeries *series, bool quick, double deadline) {
@@ -31,14 +31,15 @@ static void add_latest(SampleSeries *series) {
   if (series->latest.disturbance)
     series->disturbance = series->latest.disturbance;
   else
-    samples_add(&series->calm, series->latest.time_us);
+    samples_add(&series->undisturbed, series->latest.time_us);
 }
 
 static Measurement summarize(const SampleSeries *series) {
   const Samples *samples = kept(series);
-  Sampling sampling = {(int)samples->count,      (int)(series->all.count - series->calm.count),
-                       samples->sorted[0],       samples->sorted[samples->count - 1],
-                       series->latest.clock_mhz, series->latest.launches};
+  Sampling sampling = {
+      (int)samples->count,      (int)(series->all.count - series->undisturbed.count),
+      samples->sorted[0],       samples->sorted[samples->count - 1],
+      series->latest.clock_mhz, series->latest.launches};
   return (Measurement){samples_median(samples), samples_noise(samples), sampling,
                        .disturbance = samples == &series->all ? series->disturbance : NULL};
 }
@@ -52,7 +53,7 @@ const char *measurement_warning(Arena *arena, const Measurement *measurement,
 }
 
 static bool is_running(const KernelRun *run) {
-  return run && kernel_run_is_open(run);
+  return run && kernel_run_is_passing(run);
 }
 
 static bool take_sample(SampleSeries *series, KernelRun *run, TestCase *test_case, bool quick,
@@ -64,7 +65,7 @@ static bool take_sample(SampleSeries *series, KernelRun *run, TestCase *test_cas
   series->latest = (GpuTiming){0};
   bool ok = (quick || test_case_prepare(run->suite, test_case, err)) &&
             kernel_run_plan(&request, &scratch, run, &test_case->spec, err) &&
-            (!kernel_run_is_open(run) ||
+            (!kernel_run_is_passing(run) ||
              device->gpu->time(&series->latest, run->arena, device, &request, cache, err));
   arena_free(&scratch);
   if (!ok) return false;
@@ -86,16 +87,16 @@ bool measure_kernel(Measurement *out, KernelRun *run, const Workload *workload, 
   KernelRun *rival = setup.rival;
   if (rival) rival->tensors = run->tensors;
   double deadline = clock_now() + SAMPLING_SECONDS;
-  while (kernel_run_is_open(run) &&
+  while (kernel_run_is_passing(run) &&
          !(has_enough(&own, quick, deadline) &&
            (!is_running(rival) || has_enough(&rivals, quick, deadline)))) {
     TestCase *test_case = sets[rng_below(&run->rng, INPUT_SETS)];
     if (!take_sample(&own, run, test_case, quick, setup.cache, err) ||
-        (kernel_run_is_open(run) &&
+        (kernel_run_is_passing(run) &&
          !take_sample(&rivals, rival, test_case, quick, setup.cache, err)))
       return false;
   }
-  if (!kernel_run_is_open(run)) return true;
+  if (!kernel_run_is_passing(run)) return true;
   *out = summarize(&own);
   if (is_running(rival)) out->rival_us = samples_median(kept(&rivals));
   return true;

@@ -40,7 +40,7 @@ static bool has_estimate(const Timing *timing) {
 
 static bool simulate_quickly(Timing *out, KernelRun *run, TestCase *test_case, Error *err) {
   if (!estimate_workload(out, run, test_case, TIME_BUDGET, err)) return false;
-  if (has_estimate(out) || !kernel_run_is_open(run)) return true;
+  if (has_estimate(out) || !kernel_run_is_passing(run)) return true;
   if (!kernel_run_in_full(&out->model, run, &test_case->spec, err)) return false;
   out->time_us = out->model.time_us;
   return true;
@@ -64,7 +64,7 @@ static bool simulate_baseline(Timing *out, KernelRun *run, TestCase *test_case, 
   return ok;
 }
 
-bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingCare care, GpuSetup gpu,
+bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingMode mode, GpuSetup gpu,
                    Error *err) {
   static bool (*const simulate[])(Timing *, KernelRun *, TestCase *,
                                   Error *) = {[TIME_VERIFIED] = simulate_verified,
@@ -73,11 +73,11 @@ bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingCare 
   const Workload *workload = &test_case->spec.workload;
   *out = (Timing){0};
   if (!(run->suite->device->sim
-            ? simulate[care](out, run, test_case, err)
-            : measure_kernel(&out->measurement, run, workload, care == TIME_QUICKLY, gpu, err)))
+            ? simulate[mode](out, run, test_case, err)
+            : measure_kernel(&out->measurement, run, workload, mode == TIME_QUICKLY, gpu, err)))
     return false;
   if (run->suite->device->gpu) out->time_us = out->measurement.time_us;
-  if (kernel_run_is_open(run) && !(out->time_us > 0))
+  if (kernel_run_is_passing(run) && !(out->time_us > 0))
     finding_set(run->finding, VERDICT_MALFORMED, "%s: nothing is launched at %s", run->name,
                 shape_format(run->arena, run->suite->problem, &workload->shape));
   return true;
@@ -86,20 +86,20 @@ bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingCare 
 typedef struct {
   TestCases test_cases;
   Timing *timings;
-  TimingCare care;
+  TimingMode mode;
   GpuSetup gpu;
-} TimingPlan;
+} TimingArgs;
 
 static bool time_one(KernelRun *run, size_t index, void *context, Error *err) {
-  const TimingPlan *plan = context;
-  return time_workload(&plan->timings[index], run, plan->test_cases.items[index], plan->care,
+  const TimingArgs *plan = context;
+  return time_workload(&plan->timings[index], run, plan->test_cases.items[index], plan->mode,
                        plan->gpu, err);
 }
 
-Timing *time_workloads(KernelRun *run, TimingCare care, GpuSetup gpu, Error *err) {
+Timing *time_workloads(KernelRun *run, TimingMode mode, GpuSetup gpu, Error *err) {
   TestCases test_cases = test_suite_workloads(run->arena, run->suite);
   Timing *timings = NEW(run->arena, Timing, test_cases.count);
-  return kernel_run_each(run, test_cases, time_one, &(TimingPlan){test_cases, timings, care, gpu},
+  return kernel_run_each(run, test_cases, time_one, &(TimingArgs){test_cases, timings, mode, gpu},
                          err)
              ? timings
              : NULL;

@@ -19,14 +19,14 @@ typedef enum {
   TIME_VERIFIED, // every run that is timed is checked
   TIME_BASELINE, // as TIME_VERIFIED, but the simulator estimates a costly workload
   TIME_QUICKLY,  // unchecked, from a few samples or a few blocks
-} TimingCare;
+} TimingMode;
 
 // An array with a Timing for each of the problem's workloads; NULL if that fails. `gpu` counts only
 // on a GPU.
-Timing *time_workloads(KernelRun *run, TimingCare care, GpuSetup gpu, Error *err);
+Timing *time_workloads(KernelRun *run, TimingMode mode, GpuSetup gpu, Error *err);
 
 // One workload, in the run's own buffers.
-bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingCare care, GpuSetup gpu,
+bool time_workload(Timing *out, KernelRun *run, TestCase *test_case, TimingMode mode, GpuSetup gpu,
                    Error *err);
 
 // On the simulator, from sampled blocks alone. The time is 0 if those cost more than `budget`.

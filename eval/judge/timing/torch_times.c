@@ -51,7 +51,7 @@ static bool time_one(double *out, TorchTimer *timer, const Workload *workload, E
   Measurement measurement = {0};
   bool ok = test_case_prepare(run->suite, test_case, err) && prepare(timer, test_case, err) &&
             kernel_run_compare(NULL, run, test_case, err) &&
-            (kernel_run_is_open(run) || FAIL(err, ERROR_INPUT, "%s", run->finding->message)) &&
+            (kernel_run_is_passing(run) || FAIL(err, ERROR_INPUT, "%s", run->finding->message)) &&
             measure_calls(&measurement, take_sample, timer, err);
   Error ignored;
   call(NULL, timer, "timing.finish", &ignored);
