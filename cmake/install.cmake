@@ -21,7 +21,7 @@ install_printed(kernelite.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
 install_printed(kernelite ${CMAKE_INSTALL_DATADIR}/bash-completion/completions "completion bash")
 install_printed(_kernelite ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions "completion zsh")
 
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright) # Debian's name for it
 install(FILES docs/problem.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/kernelite)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

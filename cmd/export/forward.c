@@ -8,15 +8,18 @@ bool forward_exists(const Problem *problem) {
          !json_is_true(problem->origin, "backward");
 }
 
+static const char *member_path(Arena *arena, const char *path, const cJSON *item, int index) {
+  return item->string ? text_format(arena, "%s[%s]", path, literal_string(arena, item->string))
+                      : text_format(arena, "%s[%d]", path, index);
+}
+
 // How Python reaches `name` in `node`, which it reaches by `path`; or NULL.
 static const char *find_argument(Arena *arena, const cJSON *node, const char *path,
                                  const char *name) {
   if (cJSON_IsString(node)) return text_equal(node->valuestring, name) ? path : NULL;
   int index = 0;
   for (const cJSON *item = node->child; item; item = item->next, index++) {
-    const char *key =
-        item->string ? literal_string(arena, item->string) : text_format(arena, "%d", index);
-    const char *found = find_argument(arena, item, text_format(arena, "%s[%s]", path, key), name);
+    const char *found = find_argument(arena, item, member_path(arena, path, item, index), name);
     if (found) return found;
   }
   return NULL;
@@ -44,15 +47,28 @@ static const char *python_result(Arena *arena, const cJSON *node) {
   return text_format(arena, cJSON_IsArray(node) ? "(%s)" : "{%s}", buffer_text(&items));
 }
 
+// Each text in `node` is the repr of a value that the reference has built in.
+static void describe_fixed(cJSON *out, Arena *arena, const cJSON *node, const char *path) {
+  if (cJSON_IsString(node))
+    json_append_string(out, text_format(arena, "%s, %s, %s", path, literal_string(arena, path),
+                                        literal_string(arena, node->valuestring)));
+  int index = 0;
+  for (const cJSON *item = node->child; item; item = item->next, index++)
+    describe_fixed(out, arena, item, member_path(arena, path, item, index));
+}
+
 static bool describe_parameters(Export *exported, Error *err) {
   const Problem *problem = exported->request->problem;
   cJSON *names = cJSON_AddArrayToObject(exported->data, "parameters");
+  cJSON *fixed = cJSON_AddArrayToObject(exported->data, "fixed");
   const cJSON *parameter, *parameters = json_get(problem->origin, "arguments");
   cJSON_ArrayForEach (parameter, parameters) {
     if (!parameter->string || !is_name(parameter->string))
       return FAIL(err, ERROR_INPUT, "%s: origin.arguments must be an object, by parameters' names",
                   problem->json.name);
     json_append_string(names, parameter->string);
+    const cJSON *values = json_get(json_get(problem->origin, "fixed"), parameter->string);
+    if (values) describe_fixed(fixed, exported->arena, values, parameter->string);
   }
   return true;
 }

@@ -17,15 +17,16 @@ class Model(nn.Module):
         self,
         x: torch.Tensor,
         shift: float,
+        mode: str,
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """The forward pass, except
 for nothing."""  # fmt: skip
         gated = self.parts[0](x + self.bias)
-        return gated, torch.sigmoid(gated) + shift
+        return gated, (torch.sigmoid if mode == "soft" else torch.sign)(gated) + shift
 
 
 def get_inputs() -> list[object]:
-    return [torch.randn(rows, width), 0.25]
+    return [torch.randn(rows, width), 0.25, "soft"]
 
 
 def get_init_inputs() -> list[int]:

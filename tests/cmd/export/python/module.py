@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import pytest
 import stand_in
 import torch
 
@@ -27,3 +28,7 @@ with torch.no_grad():
     for fast in modules:
         for _ in range(2):
             torch.testing.assert_close(fast(*arguments), model(*arguments))
+    if isinstance(arguments[-1], str):
+        for fast in modules[:2]:
+            with pytest.raises(ValueError, match="verified with mode = 'soft', not 'hard'"):
+                fast(*arguments[:-1], "hard")

@@ -46,6 +46,12 @@ def origin(draft: Draft) -> Json:
         return {item.path: draft.names.of(item) for item in found.items if item.role == role}
 
     arguments = _named(found.arguments, paths("argument") | draft.names.scalars)
+    fixed = nested.rebuilt(
+        found.arguments,
+        lambda path, leaf: (
+            repr(leaf) if path not in draft.names.scalars and nested.constant(leaf) else None
+        ),
+    )
     aliases = {path: draft.names.of(item) for path, item in found.aliases.items()}
     returns = _named(found.result, paths("result") | aliases)
     return {
@@ -54,6 +60,7 @@ def origin(draft: Draft) -> Json:
         "class": "Model",
         "source_lines": script.text.count("\n"),
         "arguments": dict(zip(found.parameters, arguments)),
+        "fixed": dict(zip(found.parameters, fixed)),
         "state": {name: path[0] for path, name in paths("state").items()},
         **({"backward": True} if draft.space.backward else {"returns": returns}),
     }
