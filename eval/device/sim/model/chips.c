@@ -1,4 +1,4 @@
-// docs/simulator.md says where these figures come from.
+// docs/time-model.md says where these figures come from.
 #include "eval/device/sim/model/chips.h"
 
 #include <stdio.h>
