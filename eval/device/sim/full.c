@@ -56,7 +56,7 @@ static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) 
   step->usage = (LaunchUsage){0};
   if (run->session.timed) begin_coverage(run);
   if (!make_regions(run, options->cores)) return false;
-  return options->order_seed && step->setup.code->has_strong_writes
+  return options->order_seed && step->setup.code->depends_on_order
              ? launch_run_shuffled(launch, options->order_seed)
              : grid_run(&step->usage, &run->arena, launch, options->cores);
 }

@@ -224,7 +224,8 @@ bool launch_run_shuffled(Launch *launch, uint64_t seed) {
   for (uint64_t first = 0, count; first < blocks; first += count) {
     if (!wait_until_fewer(launch, launch->capacity)) return false;
     count = launch->capacity - launch->waiting.count;
-    count = MIN(count - rng_below(&rng, (count + 1) / 2), blocks - first);
+    count -= rng_below(&rng, (count + 1) / 2);
+    count = MIN(count, blocks - first);
     for (uint64_t index = first + count; index-- > first;) {
       launch->session->started_warps += (uint64_t)launch->warp_count * launch->cluster_size;
       if (!launch_block(launch, index, NULL)) return false;
