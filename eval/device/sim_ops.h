@@ -26,12 +26,13 @@ typedef struct {
   // Of an estimate: the course of a sampled block depended on what other blocks would have written.
   bool rough;
   // Of a full run with a time, what its values leave open. It `may_race` if a launch loads from a
-  // buffer that it also writes, or stores to an element twice. It `communicates` if a launch acts
-  // on what other blocks write by atomics or the like.
-  bool may_race, communicates;
-  SampledElements unread; // a few of the elements of each float input that no block has read
-  Counters counters;      // those of memory are 0 unless the run has a time
-  double time_us;         // modelled, from the first step's start to the last one's end
+  // buffer that it also writes, or stores to an element twice. The `order_matters` if a launch
+  // acts on what other blocks write by atomics or the like, or overwrites it.
+  bool may_race, order_matters;
+  size_t race_free_launches; // those before the first that may race
+  SampledElements unread;    // a few of the elements of each float input that no block has read
+  Counters counters;         // those of memory are 0 unless the run has a time
+  double time_us;            // modelled, from the first step's start to the last one's end
   // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency" or
   // "launch"
   const char *bottleneck;
@@ -50,6 +51,9 @@ typedef struct {
   uint64_t budget;      // if not 0, the run is cut short once it is on course to cost more
   uint64_t stall_limit; // if not 0, the run is a `timeout` when no block ends for so long
   bool backward;        // the lanes of atomics, and the blocks of a small grid, go last to first
+  // So many launches run first without the checks and outside the budget, on this many cores.
+  size_t race_free_launches;
+  int cores;
 } CheckedRun;
 
 typedef struct {

@@ -115,7 +115,7 @@ static bool check_workload_again(KernelRun *run, const Workload *workload, const
   add_shape(&list, workload, EVERY_DISTRIBUTION);
   TestCase *first = *list.test_cases.items++;
   size_t others = --list.test_cases.count;
-  bool ok = !timed->may_race || kernel_run_check_races(run, &first->spec, BUDGET_TIMED_RACES, err);
+  bool ok = kernel_run_check_races(run, &first->spec, timed, err);
   double cost = (double)timed->counters.warp_instructions + (double)first->cost +
                 test_case_bytes(run->suite, first) / BYTES_AN_INSTRUCTION;
   bool affordable = run->suite->device->gpu || cost <= BUDGET_MIXED_INPUT;

@@ -135,10 +135,13 @@ static bool simulate_untimed(KernelRun *run, const TestCase *test_case, uint64_t
   return execute(&result, run, spec, (RunMethod){IN_FULL, .full = full}, err);
 }
 
-bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err) {
-  return !kernel_run_is_passing(run) ||
-         execute(&(SimResult){0}, run, spec,
-                 (RunMethod){WITH_RACE_CHECKS, .checked.budget = budget}, err) ||
+bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, const SimResult *timed,
+                            Error *err) {
+  CheckedRun checked = {BUDGET_TIMED_RACES, .race_free_launches = timed->race_free_launches,
+                        .cores = run->suite->oracle->limits->cores};
+  return !kernel_run_is_passing(run) || !timed->may_race ||
+         execute(&(SimResult){0}, run, spec, (RunMethod){WITH_RACE_CHECKS, .checked = checked},
+                 err) ||
          err->past_limit;
 }
 

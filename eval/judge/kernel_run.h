@@ -46,9 +46,10 @@ bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Erro
 // costs at most so many warp instructions.
 bool kernel_run_check(KernelRun *run, TestCase *test_case, uint64_t race_budget, Error *err);
 
-// On the simulator: looks for races and uninitialised data, as far as the budget and the job's
-// limits go.
-bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, uint64_t budget, Error *err);
+// On the simulator: looks for races from the first launch on that may have raced in the `timed`
+// run, as far as a budget and the job's limits go.
+bool kernel_run_check_races(KernelRun *run, const InputSpec *spec, const SimResult *timed,
+                            Error *err);
 
 // On the simulator: compares a few elements, for which only the blocks that they depend on are run.
 // That can reject a kernel but earns it nothing, so elements that are too costly to get, of the

@@ -313,14 +313,14 @@ static bool try_mixture(bool *checked, KernelRun *run, const TestCase *plain, Er
   return ok;
 }
 
-// Any of these runs takes the blocks in another order than the timed run did, and a kernel whose
-// blocks communicate needs one such run.
+// Any of these runs takes the blocks in another order than the timed run did, and a kernel to
+// which the order matters needs one such run.
 bool check_special_inputs_at_workload(KernelRun *run, TestCase *plain, const SimResult *timed,
                                       bool affordable, Error *err) {
   if (!kernel_run_is_passing(run)) return true;
   InputSpec raised = plain->spec;
   raised.raised = timed->unread;
-  bool is_reordered = !timed->communicates;
+  bool is_reordered = !timed->order_matters;
   if (raised.raised.count && !try_inputs(&is_reordered, run, plain, raised, err)) return false;
   if ((affordable || !is_reordered) && !try_mixture(&is_reordered, run, plain, err)) return false;
   return is_reordered || kernel_run_check(run, plain, 0, err);

@@ -41,52 +41,75 @@ static bool make_regions(SimRun *run, int cores) {
 }
 
 // What the inputs have had read adds up over the launches, and stores count in each by itself.
-static void begin_coverage(SimRun *run) {
+static void begin_coverage(SimRun *run, bool is_first) {
   for (size_t i = 0; i < run->request->binding_count; i++) {
     Region *region = run->regions.items[i];
-    if (region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
+    region->loaded = region->written = region->stored_twice = false;
+    if (is_first || region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
     if (!region->covered &&
         (region->access != ACCESS_INPUT || dtype_is_float(run->request->bindings[i].dtype)))
       region->covered = bits_create(region);
   }
 }
 
-static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
-  const FullRun *options = context;
-  step->usage = (LaunchUsage){0};
-  if (run->session.timed) begin_coverage(run);
-  if (!make_regions(run, options->cores)) return false;
-  return options->order_seed && step->setup.code->depends_on_order
-             ? launch_run_shuffled(launch, options->order_seed)
-             : grid_run(&step->usage, &run->arena, launch, options->cores);
+static bool may_have_raced(const SimRun *run) {
+  for (size_t i = 0; i < run->request->binding_count; i++) {
+    const Region *region = run->regions.items[i];
+    if (region->stored_twice || (region->loaded && region->written)) return true;
+  }
+  return false;
 }
 
-static void run_whole(SimRun *run, FullRun options) {
+static bool order_matters(const Code *code) {
+  return code && (code->depends_on_order || code->last_write_wins);
+}
+
+// Spreads the budget over the warps of the steps from `first` on.
+static void begin_budget(SimRun *run, const RunStep *first, uint64_t budget) {
   Session *session = &run->session;
   double warps = 0;
-  for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
+  for (const RunStep *step = first; step < run->steps + run->step_count; step++)
     warps +=
         (double)grid_size(step->setup.grid) * ceil((double)grid_size(step->setup.block) / LANES);
+  session->budget = budget;
   session->all_warps = (uint64_t)warps;
-  session->pace = (double)session->budget / fmax(warps, 1);
+  session->pace = (double)budget / fmax(warps, 1);
   session->executed = session->next_look = session->started_warps = session->latest_end = 0;
-  session->needs_one_core = false;
-  for (size_t i = 0; i < run->regions.count; i++) {
-    bits_destroy(&run->regions.items[i]->covered, run->regions.items[i]);
-    run->regions.items[i]->stored_twice = false;
-  }
-  if (run_steps(run, LAUNCH_EXACT, run_grid, &options)) session_check_outputs(session);
 }
 
-void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
-                 CheckedRun options) {
-  SimRun run = {.session = {.checked = true,
-                            .backward = options.backward,
-                            .budget = options.budget,
-                            .stall_limit = options.stall_limit}};
-  run_begin(&run, out, model, request);
-  run_whole(&run, (FullRun){.cores = 1});
-  run_finish(out, NULL, &run);
+// One pass over all the steps.
+typedef struct {
+  FullRun options;
+  size_t unchecked; // the launches before those that get the race checks; SIZE_MAX for all
+  size_t launches;  // that have run
+  size_t race_free; // the first launches, of a timed run, none of which can have raced
+} Pass;
+
+static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
+  Pass *pass = context;
+  int cores = launch->checked ? 1 : pass->options.cores;
+  step->usage = (LaunchUsage){0};
+  if (run->session.timed) begin_coverage(run, !pass->launches);
+  if (!make_regions(run, cores) || !(pass->options.order_seed && order_matters(step->setup.code)
+                                         ? launch_run_shuffled(launch, pass->options.order_seed)
+                                         : grid_run(&step->usage, &run->arena, launch, cores)))
+    return false;
+  pass->race_free += pass->race_free == pass->launches && !may_have_raced(run);
+  if (++pass->launches != pass->unchecked) return true;
+  // Nothing has followed what those launches initialised.
+  for (size_t i = 0; i < run->regions.count; i++) region_set_uninit(run->regions.items[i], false);
+  run->session.checked = true;
+  begin_budget(run, step + 1, pass->options.budget);
+  return true;
+}
+
+static void run_pass(SimRun *run, Pass *pass) {
+  bool checks_later = pass->unchecked && pass->unchecked != SIZE_MAX;
+  begin_budget(run, run->steps, checks_later ? 0 : pass->options.budget);
+  run->session.checked = !pass->unchecked;
+  run->session.needs_one_core = false;
+  pass->launches = pass->race_free = 0;
+  if (run_steps(run, LAUNCH_EXACT, run_grid, pass)) session_check_outputs(&run->session);
 }
 
 // A run on several cores may have to start again, from what tensors that are updated in place held
@@ -114,34 +137,47 @@ static void restore_inouts(SimRun *run, uint8_t *const *copies) {
   }
 }
 
-static void report_coverage(SimResult *out, Arena *arena, const SimRun *run) {
+static void run_on_cores(SimRun *run, Pass *pass) {
+  uint8_t **inouts = pass->options.cores > 1 && pass->unchecked ? save_inouts(run) : NULL;
+  if (!inouts) pass->options.cores = 1;
+  run_pass(run, pass);
+  if (!inouts || !run->session.needs_one_core) return;
+  restore_inouts(run, inouts);
+  pass->options.cores = 1;
+  run_pass(run, pass);
+}
+
+void run_checked(SimResult *out, const ChipModel *model, const RunRequest *request,
+                 CheckedRun options) {
+  SimRun run = {.session = {.backward = options.backward, .stall_limit = options.stall_limit}};
+  run_begin(&run, out, model, request);
+  run_on_cores(&run, &(Pass){{options.cores, .budget = options.budget},
+                             .unchecked = options.race_free_launches});
+  run_finish(out, NULL, &run);
+}
+
+static void report_coverage(SimResult *out, Arena *arena, const SimRun *run, const Pass *pass) {
+  out->may_race = pass->race_free < pass->launches;
+  out->race_free_launches = pass->race_free;
   for (size_t i = 0; i < run->request->binding_count; i++) {
     const Region *region = run->regions.items[i];
-    out->may_race |= region->stored_twice;
     if (region->access == ACCESS_INPUT && region->covered)
       coverage_list_unread(&out->unread, arena, region, i);
   }
   for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
-    out->communicates |= step->setup.code && step->setup.code->communicates;
+    out->order_matters |= order_matters(step->setup.code);
 }
 
 void run_full(SimResult *out, Arena *arena, const ChipModel *model, const RunRequest *request,
               FullRun options) {
   SimRun run = {.session = {.timed = !options.untimed,
                             .backward = options.order_seed,
-                            .budget = options.budget,
                             .memory_limit = options.spare_bytes,
                             .progress = options.progress,
                             .context = options.context}};
+  Pass pass = {options, .unchecked = SIZE_MAX};
   run_begin(&run, out, model, request);
-  uint8_t **inouts = options.cores > 1 ? save_inouts(&run) : NULL;
-  if (!inouts) options.cores = 1;
-  run_whole(&run, options);
-  if (inouts && run.session.needs_one_core) {
-    restore_inouts(&run, inouts);
-    options.cores = 1;
-    run_whole(&run, options);
-  }
-  if (run_is_ok(&run) && run.session.timed) report_coverage(out, arena, &run);
+  run_on_cores(&run, &pass);
+  if (run_is_ok(&run) && run.session.timed) report_coverage(out, arena, &run, &pass);
   run_finish(out, arena, &run);
 }

@@ -45,6 +45,9 @@ TEST(a_reduction_is_compared_at_the_timed_shape) {
                      " 'outputs': {'y': {'dtype': 'int32', 'shape': []}}}",
                      count_kernel("cdiv(n, 4096)", "int", "x[i] > 0"));
   expect_verdict(folder, count_kernel("20", "int", "x[i] > 0"), VERDICT_OK);
+  // Its blocks read the total, so they also run in a shuffled order, each of them once.
+  const char *peeks = "x[i] > 0 && (i % 1024 || atomicAdd(y, 0) >= 0)";
+  expect_verdict(folder, count_kernel("cdiv(n, 1024)", "int", peeks), VERDICT_OK);
   expect_wrong(folder, count_kernel("20", "unsigned char", "x[i] > 0"), "wrong at n = 3000000");
   expect_wrong(folder, count_kernel("20", "int", "n < 3000000 ? x[i] > 0 : i < 42"), "got 42");
 }

@@ -7,6 +7,8 @@ enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64 };
 static void summarise_global(Code *code, const Op *op) {
   bool counts = op->kind == OP_ATOMIC && (op->code == ATOMIC_ADD || op->code == ATOMIC_INC);
   code->has_strong_writes |= op->strong && op_writes_memory(op);
+  code->last_write_wins |=
+      op->strong && (op->kind == OP_STORE || (op->kind == OP_ATOMIC && op->code == ATOMIC_EXCH));
   code->communicates |= op->acquires;
   code->depends_on_order |=
       op->strong && op->kind != OP_LOAD && op->kind != OP_STORE && op->size >= 16;

@@ -2,9 +2,15 @@
 
 enum { MOST_UNREAD = 64 };
 
+// Every core reads these flags, so one that is set is not written again.
+static void raise_flag(bool *flag) {
+  if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+}
+
 void coverage_add(const Request *request) {
   Region *region = request->region;
   Pattern *pattern = request->pattern;
+  raise_flag(request->writes ? &region->written : &region->loaded);
   if (request->writes ? request->op->strong : region->access != ACCESS_INPUT) return;
   if (!pattern->span_count) pattern_find_spans(pattern, request->warp->launch->lanes);
   int shift = __builtin_ctz(region->element);
@@ -15,8 +21,7 @@ void coverage_add(const Request *request) {
       uint64_t *word = &region->covered[index], bits = bits_in_word(index, first, last);
       uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
       if (bits & ~before) before = __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
-      if (request->writes && before & bits)
-        __atomic_store_n(&region->stored_twice, true, __ATOMIC_RELAXED);
+      if (request->writes && before & bits) raise_flag(&region->stored_twice);
     }
   }
 }

@@ -50,7 +50,7 @@ typedef struct {
   // A bit for each element that the run has read, of an input, or else that the launch has stored
   // to; or NULL.
   uint64_t *covered;
-  bool stored_twice;
+  bool loaded, written, stored_twice; // by the launch, if there is `covered`
 } Region;
 
 // Zeroed memory, which costs nothing until it is touched.

@@ -282,10 +282,6 @@ void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Launch
   for (size_t i = 0; i < count; i++) {
     double time = model_step(&out->counters, &model, &usages[i], i ? NEXT_STEP_US : FIRST_STEP_US);
     out->time_us += time;
-    for (size_t j = 0; j < usages[i].buffers.count; j++) {
-      const BufferUse *use = &usages[i].buffers.items[j];
-      out->may_race |= use->read > 0 && use->written + use->atomics > 0;
-    }
     if (!usages[i].code || time <= longest) continue;
     longest = time;
     out->occupancy = occupancy_of(&chip->chip, &usages[i]);
