@@ -166,7 +166,7 @@ const Command batch_command = {
                {"Model", model_options},
                {"When each problem stops", limit_options},
                {"Search", search_options},
-               {"PyTorch", import_options},
+               {"Problem", import_options},
                {"Device", device_options}},
     .examples = {{"batch core --model openai/gpt-6.2-sol --total-cost 20 --out runs/a",
                   "Score a model on a set, for at most 20 dollars."},

@@ -192,7 +192,7 @@ const Command eval_command = {
                    "The exit status is 1 if any kernel is rejected. With a list, as in --device "
                    "sim:a100,sim:h100, each kernel "
                    "is judged on each.",
-    .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
+    .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"eval softmax mine.cu", "Say whether the kernel is right, and how fast."},
                  {"eval ./my-problem a.cu b.cu --json", "Judge two kernels, for a script."},
                  {"eval softmax mine.cu --dump tensors", "Keep the evidence if it is wrong."},

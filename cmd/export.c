@@ -122,17 +122,36 @@ static bool save(Arena *arena, Attachments files, const char *folder, Error *err
   return true;
 }
 
+// A solution also gets code for its benchmark's chip, if the kernel compiles for that.
+static bool begin(Export *out, Arena *arena, const Exporter *exporter, ExportRequest *request,
+                  const char *stem, Error *err) {
+  if (exporter->target->make != export_sol || export_has_arch(request, SOL_ARCH))
+    return export_begin(out, arena, request, stem, err);
+  PUSH(arena, request->others, SOL_ARCH);
+  if (export_begin(out, arena, request, stem, err)) return true;
+  request->others.count--;
+  if (!export_begin(out, arena, request, stem, err)) return false;
+  console_print(&exporter->invocation->log, YELLOW,
+                "The kernel does not compile for the benchmark's B200, so it will not run there; "
+                "search again with --device sim:b200.\n");
+  return true;
+}
+
 static bool export_candidate(const Exporter *exporter, Arena *arena, const History *history,
                              const Candidate *candidate, Destination to, Error *err) {
   Invocation *invocation = exporter->invocation;
   ExportRequest request;
   Export exported;
   if (!read_request(&request, arena, exporter, history, candidate, err) ||
-      !export_begin(&exported, arena, &request, to.stem, err) ||
+      !begin(&exported, arena, exporter, &request, to.stem, err) ||
       !exporter->target->make(&exported, err) || !save(arena, exported.files, to.folder, err))
     return false;
   console_print(&invocation->log, PLAIN, "%s #%d: ", request.problem->name, request.id);
   print_figures(&invocation->log, &request.evaluation);
+  if (exporter->target->make == export_kernelbench && request.problem->tf32)
+    console_print(&invocation->log, YELLOW,
+                  "KernelBench allows 1e-4 from a reference that is rounded to TF32, which even an "
+                  "exact kernel misses. Have its harness turn TF32 off, or allow 1e-2.\n");
   if (exported.recompiled)
     console_print(&invocation->log, YELLOW,
                   "The same source and headers now give other PTX than was judged, as NVRTC or "

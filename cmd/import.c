@@ -168,7 +168,7 @@ const Command import_command = {
                    "take the FILE itself. It is a benchmark's definition, a folder of such files, "
                    "or PyTorch in KernelBench's form: a module `Model`, with `get_inputs()` and "
                    "`get_init_inputs()`. It overwrites nothing.",
-    .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
+    .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"import KernelBench/level1/23_Softmax.py", "Write the problem 23_Softmax."},
                  {"import layer.py --backward", "Make the problem of a layer's gradients."},
                  {"import model.py --top 5",

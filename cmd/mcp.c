@@ -235,7 +235,7 @@ const Command mcp_command = {
     .description = "A Model Context Protocol server on stdin and stdout. Its tools list problems, "
                    "read one, judge, profile and tune a kernel, and read a run. It asks no model "
                    "and writes no files. An agent's settings give it as the command to start.",
-    .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
+    .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"mcp", "Judge on a GPU if there is one."},
                  {"mcp --device sim:a100", "Judge on a simulated A100."}},
     .own_size = sizeof(McpArgs),

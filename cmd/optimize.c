@@ -154,7 +154,7 @@ const Command optimize_command = {
                {"Model", model_options},
                {"When to stop", limit_options},
                {"Search", search_options},
-               {"PyTorch", import_options},
+               {"Problem", import_options},
                {"Device", device_options}},
     .examples = {{"optimize softmax", "Tune the seeds; it needs no GPU and no model."},
                  {"optimize softmax --model anthropic/claude-sonnet-5-6 --max-cost 2",

@@ -220,7 +220,7 @@ const Command profile_command = {
     .description = "Judges a kernel, then prints for each workload its place under the roofline, "
                    "its bottleneck and its counters, and then its costliest source lines. The "
                    "counters are the GPU's where it allows that, and otherwise the simulator's.",
-    .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
+    .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"profile sgemm mine.cu", "Find what holds the kernel back."}},
     .run = run,
 };

@@ -160,7 +160,7 @@ const Command tune_command = {
     .description = "Tries combinations of the values on the kernel's @tune lines, and checks the "
                    "winner in full. The best values may differ by workload. It asks no model, and "
                    "leaves KERNEL.cu as it is.",
-    .groups = {{"Options", options}, {"PyTorch", import_options}, {"Device", device_options}},
+    .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"tune softmax mine.cu", "See which values are fastest."},
                  {"tune softmax mine.cu --out tuned.cu", "Keep them."}},
     .own_size = sizeof(TuneArgs),

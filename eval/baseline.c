@@ -5,9 +5,10 @@
 static const struct {
   const char *name, *title;
 } baselines[BASELINE_COUNT] = {
-    [BASELINE_KERNEL] = {"kernel", "the baseline"},
+    [BASELINE_KERNEL] = {"kernel", "the baseline kernel"},
     [BASELINE_EAGER] = {"torch_eager", "eager PyTorch"},
     [BASELINE_COMPILED] = {"torch_compile", "torch.compile"},
+    [BASELINE_EAGER_ALONE] = {"torch_eager", "eager PyTorch (torch.compile failed)"},
     [BASELINE_NONE] = {"none", "no baseline"},
 };
 
@@ -15,9 +16,15 @@ const char *baseline_name(Baseline baseline) {
   return baselines[baseline].name;
 }
 
-bool baseline_parse(Baseline *out, const char *name) {
+void baseline_to_json(cJSON *object, Baseline baseline) {
+  cJSON_AddStringToObject(object, "baseline", baseline_name(baseline));
+  if (baseline == BASELINE_EAGER_ALONE) cJSON_AddTrueToObject(object, "compile_failed");
+}
+
+bool baseline_from_json(Baseline *out, const cJSON *object) {
+  if (json_is_true(object, "compile_failed")) return *out = BASELINE_EAGER_ALONE, true;
   for (*out = 0; *out < BASELINE_COUNT; ++*out)
-    if (text_equal(name, baselines[*out].name)) return true;
+    if (text_equal(json_string(object, "baseline", "kernel"), baselines[*out].name)) return true;
   return false;
 }
 

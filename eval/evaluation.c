@@ -46,13 +46,14 @@ static Baseline choose_baseline(const Evaluation *evaluation) {
   if (evaluation->baseline == BASELINE_KERNEL && MEAN_OF(evaluation, baseline_us) > 0)
     return BASELINE_KERNEL;
   if (evaluation->compiled_us < evaluation->eager_us) return BASELINE_COMPILED;
-  return isnan(evaluation->eager_us) ? BASELINE_NONE : BASELINE_EAGER;
+  if (isnan(evaluation->eager_us)) return BASELINE_NONE;
+  return isnan(evaluation->compiled_us) ? BASELINE_EAGER_ALONE : BASELINE_EAGER;
 }
 
 static double time_of(const WorkloadResult *workload, Baseline baseline) {
-  const double times[BASELINE_COUNT] = {workload->baseline_us, workload->eager_us,
-                                        workload->compiled_us, NAN};
-  return times[baseline];
+  if (baseline == BASELINE_COMPILED) return workload->compiled_us;
+  if (baseline == BASELINE_EAGER || baseline == BASELINE_EAGER_ALONE) return workload->eager_us;
+  return baseline == BASELINE_NONE ? NAN : workload->baseline_us;
 }
 
 void evaluation_summarize(Evaluation *evaluation) {

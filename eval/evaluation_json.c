@@ -71,10 +71,10 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   cJSON_AddNumberToObject(object, "sol_us", evaluation->sol_us);
   cJSON_AddNumberToObject(object, "sol_score", evaluation->sol_score);
   cJSON_AddNumberToObject(object, "sol_share", evaluation_sol_share(evaluation));
-  bool timed = evaluation->workloads.count;
-  cJSON_AddItemToObject(object, "baseline",
-                        timed ? cJSON_CreateString(baseline_name(evaluation->baseline))
-                              : cJSON_CreateNull());
+  if (evaluation->workloads.count)
+    baseline_to_json(object, evaluation->baseline);
+  else
+    cJSON_AddNullToObject(object, "baseline");
   write_if_taken(object, "estimated_us", evaluation->estimated_us);
   write_if_taken(object, "eager_us", evaluation->eager_us);
   write_if_taken(object, "compiled_us", evaluation->compiled_us);
@@ -194,7 +194,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
   if (!verdict_parse(&out->verdict, json_string(object, "verdict", "")) ||
       !verdict_parse(&out->rival_verdict, json_string(object, "rival_verdict", "ok")))
     return FAIL(err, ERROR_ENVIRONMENT, "an evaluation has no known verdict");
-  if (!baseline_parse(&out->baseline, json_string(object, "baseline", "kernel")))
+  if (!baseline_from_json(&out->baseline, object))
     return FAIL(err, ERROR_ENVIRONMENT, "an evaluation has no known baseline");
   return has_sound_times(out) || FAIL(err, ERROR_ENVIRONMENT, "an evaluation has impossible times");
 }

@@ -6,6 +6,8 @@ const Option import_options[] = {
          "Keep the sizes of a .py file. Otherwise a kernel must also be right on smaller ones."},
     {"backward", NULL, OPTION_FLAG, INTO(import.backward),
      .help = "The problem is the gradients of a .py file's module, not its forward pass."},
+    {"tf32", NULL, OPTION_FLAG, INTO(import.tf32),
+     .help = "Allow TF32 in place of float32, to the baseline and to kernels alike."},
     {0},
 };
 

@@ -31,8 +31,9 @@ static void print_model_share(Invocation *invocation, const History *history) {
   if (!own)
     console_print(out, PLAIN, "No kernel that the model wrote was accepted.\n");
   else if (own != history->population.best)
-    console_print(out, PLAIN, "The model's own best is #%d, at %s.\n", own->id,
-                  recap_speed(invocation->arena, &own->outcome));
+    console_print(out, PLAIN, "The model's own best is #%d, at %s%s.\n", own->id,
+                  recap_speed(invocation->arena, &own->outcome),
+                  recap_baseline(invocation->arena, own->outcome.baseline));
 }
 
 bool summary_print(Invocation *invocation, const History *history, Error *err) {

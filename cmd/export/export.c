@@ -119,6 +119,12 @@ static bool build(ChipCode *out, const Export *exported, Source source, const Pr
               finding.message);
 }
 
+bool export_has_arch(const ExportRequest *request, int arch) {
+  bool found = request->chip.arch == arch;
+  for (size_t i = 0; i < request->others.count; i++) found |= request->others.items[i] == arch;
+  return found;
+}
+
 // The run's chip first.
 static ChipCode *build_all(const Export *exported, Source source, const Problem *view, Error *err) {
   Integers others = exported->request->others;
@@ -176,6 +182,7 @@ bool export_begin(Export *out, Arena *arena, const ExportRequest *request, const
   export_set(out, "name", name);
   export_set(out, "stem", literal_comment(arena, out->stem));
   cJSON_AddNumberToObject(out->data, "arch", request->chip.arch);
+  cJSON_AddNumberToObject(out->data, "tf32", problem->tf32 != TF32_NONE);
   describe_provenance(out);
   describe_interface(out->data, arena, problem);
   return true;

@@ -31,6 +31,8 @@ typedef struct {
   Attachments files;        // the main one first
 } Export;
 
+bool export_has_arch(const ExportRequest *request, int arch);
+
 // Compiles the kernel, and fills in what every target's templates need. It refuses code that is
 // not what was judged. `stem` may be NULL, for one made of the problem's name.
 bool export_begin(Export *out, Arena *arena, const ExportRequest *request, const char *stem,

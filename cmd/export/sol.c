@@ -4,8 +4,6 @@
 
 #define SOURCE "kernel.cu"
 
-enum { B200 = 100 };
-
 static void add_argument(cJSON *order, const Problem *problem, const char *name) {
   for (size_t i = 0; i < problem->tensors.count; i++)
     if (text_equal(problem->tensors.items[i].name, name))
@@ -39,9 +37,13 @@ static bool describe_order(Export *exported, Error *err) {
 }
 
 static void describe_spec(cJSON *spec, const Export *exported) {
+  const ExportRequest *request = exported->request;
   json_append_string(cJSON_AddArrayToObject(spec, "languages"), "cuda_cpp");
-  json_append_string(cJSON_AddArrayToObject(spec, "target_hardware"),
-                     exported->request->chip.arch == B200 ? "B200" : "LOCAL");
+  if (text_equal(json_string(request->problem->origin, "format", ""), "flashinfer-bench"))
+    cJSON_AddStringToObject(spec, "language", "cuda");
+  cJSON *hardware = cJSON_AddArrayToObject(spec, "target_hardware");
+  if (export_has_arch(request, SOL_ARCH)) json_append_string(hardware, "B200");
+  if (request->chip.arch != SOL_ARCH) json_append_string(hardware, "LOCAL");
   cJSON_AddStringToObject(spec, "entry_point", SOURCE "::run");
   cJSON_AddArrayToObject(spec, "dependencies");
   cJSON_AddTrueToObject(spec, "destination_passing_style");

@@ -3,4 +3,6 @@
 
 #include "cmd/export/export.h"
 
+enum { SOL_ARCH = 100 }; // of the B200, on which both benchmarks run
+
 bool export_sol(Export *exported, Error *err);

@@ -17,12 +17,12 @@ static double is_solved(const Attempt *attempt, double unused) {
 }
 
 static double is_faster_than(const Attempt *attempt, double p) {
-  return attempt->solved && attempt->speedup > p;
+  return attempt_has_speedup(attempt) && attempt->speedup > p;
 }
 
 static double log_speedup(const Attempt *attempt, double unused) {
   (void)unused;
-  return log(attempt->speedup);
+  return attempt_has_speedup(attempt) ? log(attempt->speedup) : NAN;
 }
 
 static bool is_in_set(const Attempt *attempt, const char *set) {

@@ -15,6 +15,11 @@ typedef struct {
   double tokens, dollars;        // dollars are NaN where a price was unknown
 } Attempt;
 
+// A speedup over eager PyTorch is no win until torch.compile has been timed too.
+static inline bool attempt_has_speedup(const Attempt *attempt) {
+  return attempt->solved && attempt->baseline != BASELINE_EAGER_ALONE;
+}
+
 // Results can be compared only if all of this is the same.
 typedef struct {
   const char *chip;

@@ -91,7 +91,7 @@ static Points fast_curve(const Page *page, const Standing *standing, ChartAxis a
   PUSH(page->arena, points, (Point){.x = across.low});
   PUSH(page->arena, points, (Point){.x = across.high});
   for (size_t i = 0; i < page->board->problems.count; i++)
-    if (standing->attempts[i].solved)
+    if (attempt_has_speedup(&standing->attempts[i]))
       PUSH(page->arena, points, (Point){.x = standing->attempts[i].speedup});
   qsort(points.items, points.count, sizeof(Point), compare_speedups);
   for (size_t i = 0; i < points.count; i++)
@@ -199,6 +199,7 @@ static void add_attempt(Table *table, const Page *page, const Standing *standing
   table_add_text(table, contestant_author(page->arena, standing->contestant));
   table_add_number(table, attempt->solved);
   table_add_number(table, attempt->speedup);
+  table_add_text(table, attempt->solved ? baseline_title(attempt->baseline) : "");
   table_add_number(table, attempt->time_us);
   table_add_number(table, attempt->sol_score);
   table_add_number(table, (double)attempt->tries);
@@ -221,6 +222,7 @@ static void add_results(Page *page) {
       {"author", NULL, UNIT_TEXT, false},
       {"solved", NULL, UNIT_COUNT, false},
       {"speedup", "speedup", UNIT_SPEEDUP, false},
+      {NULL, "over", UNIT_TEXT, false},
       {"time_us", unit_timing(board->terms.measured), UNIT_MICROSECONDS, false},
       {"sol_score", "SOL score", UNIT_SCORE, false},
       {"kernels", "kernels", UNIT_COUNT, false},
@@ -242,6 +244,31 @@ static void add_results(Page *page) {
   document_add_table(page->document, BLOCK_TABLE, "results", table);
 }
 
+static void say_baselines(Page *page) {
+  const Board *board = page->board;
+  Texts titles = {0}, failed = {0};
+  bool has_pytorch = false;
+  for (size_t i = 0; i < board->standings.count * board->problems.count; i++) {
+    const Attempt *attempt =
+        &board->standings.items[i / board->problems.count].attempts[i % board->problems.count];
+    Baseline baseline = attempt->baseline;
+    if (!attempt->solved || baseline == BASELINE_NONE) continue;
+    texts_add_once(&titles, page->arena, baseline_title(baseline));
+    if (baseline == BASELINE_EAGER_ALONE) texts_add_once(&failed, page->arena, attempt->problem);
+    has_pytorch |= baseline >= BASELINE_EAGER;
+  }
+  if (titles.count)
+    document_say(page->document, BLOCK_NOTE, "Speedups are over %s.%s",
+                 texts_join(page->arena, titles, " or "),
+                 has_pytorch ? " PyTorch's times leave out the gaps between its launches, so "
+                               "fast_p is stricter than KernelBench's, and not comparable."
+                             : "");
+  if (failed.count)
+    document_say(page->document, BLOCK_WARNING,
+                 "torch.compile failed, so these count in neither fast_p nor the mean speedup: %s.",
+                 texts_join(page->arena, failed, ", "));
+}
+
 static void add_board(Page *page) {
   const Board *board = page->board;
   document_say(page->document, BLOCK_HEADING, "%s on %s, %s, %s seeds",
@@ -259,6 +286,7 @@ static void add_board(Page *page) {
     document_say(page->document, BLOCK_WARNING, "Ranked apart, for another version of: %s.",
                  texts_join(page->arena, board->changed, ", "));
   add_ranking(page);
+  say_baselines(page);
   if (board_has_speedups(board, NULL))
     add_fast_p(page);
   else

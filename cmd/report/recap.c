@@ -27,6 +27,10 @@ const char *recap_speed(Arena *arena, const Outcome *outcome) {
                      unit_format(arena, UNIT_SHARE, outcome->sol_us / outcome->time_us));
 }
 
+const char *recap_baseline(Arena *arena, Baseline baseline) {
+  return baseline == BASELINE_NONE ? "" : text_format(arena, " %s", baseline_title(baseline));
+}
+
 const char *recap_origin(Arena *arena, const Candidate *candidate) {
   const char *origin = origin_name(candidate->origin);
   const Candidate *first = candidate->parents[0], *second = candidate->parents[1];

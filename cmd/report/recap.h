@@ -16,6 +16,9 @@ const char *recap_verdict(const Candidate *candidate);
 // "31.8×", or with no baseline "87% of SOL".
 const char *recap_speed(Arena *arena, const Outcome *outcome);
 
+// What follows a speedup: " torch.compile", or with no baseline "".
+const char *recap_baseline(Arena *arena, Baseline baseline);
+
 // "seed warp.cu", "edit of #3", "crossover of #3 and #9".
 const char *recap_origin(Arena *arena, const Candidate *candidate);
 

@@ -41,7 +41,8 @@ static void print_work(Console *log, const History *history, RunStatus status) {
 
 void progress_time(Console *log, const History *history, Outcome outcome) {
   console_print(log, BOLD, "%s", recap_speed(&log->arena, &outcome));
-  console_print(log, PLAIN, ", %s %s", unit_format(&log->arena, UNIT_MICROSECONDS, outcome.time_us),
+  console_print(log, PLAIN, "%s, %s %s", recap_baseline(&log->arena, outcome.baseline),
+                unit_format(&log->arena, UNIT_MICROSECONDS, outcome.time_us),
                 unit_timing(history->device.measured));
 }
 

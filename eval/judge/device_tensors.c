@@ -132,7 +132,7 @@ static bool finish_input(DeviceTensors *tensors, size_t input, Error *err) {
   const Binding *binding = &tensors->bindings[input];
   if (tensors->spec.nudge && !is_plain(tensors, input) &&
       !transfer(tensors->device, binding->memory, binding->memory, binding->dtype,
-                rng_at(tensors->spec.nudge, input), err))
+                input_spec_nudge(tensors->problem, &tensors->spec, input), err))
     return false;
   if (binding->access != ACCESS_INOUT) return true;
   tensors->originals[input] =

@@ -90,10 +90,16 @@ NUMERIC Bits64 fill_move(ElementFormat format, Bits64 bits, int ulps) {
   return magnitude - 1 < highest && magnitude + distance - 1 < highest ? bits + distance : bits;
 }
 
-// By up to 128 ulps, or 1 for a 16-bit float. Integers and 8-bit floats stay as they are.
+// A seed for nudges is never 0, and its lowest bit says that float32 may be rounded to TF32.
+NUMERIC Bits64 fill_nudge_seed(Bits64 random, bool tf32) {
+  return random << 2 | 2 | (Bits64)tf32;
+}
+
+// By up to 128 ulps, or by 1 of TF32's or of a 16-bit float's. Integers and 8-bit floats stay as
+// they are.
 NUMERIC Bits64 fill_nudged(ElementFormat format, Bits64 bits, Bits64 seed, Bits64 index) {
   if (!format.fraction_bits || format.size == 1) return bits;
-  int reach = format.size == 2 ? 1 : 128;
+  int reach = format.size == 2 ? 1 : format.size == 4 && (seed & 1) ? 8192 : 128;
   Bits64 choice = (fill_random(seed, index) >> 32) * (Bits64)(2 * reach + 1) >> 32;
   return fill_move(format, bits, (int)choice - reach);
 }

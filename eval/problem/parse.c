@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -305,13 +306,38 @@ static bool read_scalars(ProblemParser *parser, const cJSON *scalars) {
   return true;
 }
 
+// Whether the baseline is PyTorch, on float32, and calls a layer that goes to cuDNN.
+static bool calls_cudnn(const Problem *problem) {
+  static const char call[] = "^[^#]*\\b(conv_?(transpose)?[123]d|convolution|lstm|gru|rnn)\\(";
+  bool has_float32 = false;
+  for (size_t i = 0; i < problem->tensors.count; i++)
+    has_float32 |= problem->tensors.items[i].dtype == DTYPE_FLOAT32;
+  regex_t regex;
+  if (!has_float32 || !problem->baseline.text || !text_ends_with(problem->baseline.name, ".py") ||
+      regcomp(&regex, call, REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB))
+    return false;
+  bool found = regexec(&regex, problem->baseline.text, 0, NULL, 0) == 0;
+  regfree(&regex);
+  return found;
+}
+
+static bool read_tf32(ProblemParser *parser, const cJSON *node) {
+  bool partly = node ? cJSON_IsString(node) && text_equal(node->valuestring, "convolutions")
+                     : calls_cudnn(parser->problem);
+  parser->problem->tf32 = partly ? TF32_CONVOLUTIONS : cJSON_IsTrue(node) ? TF32_ALL : TF32_NONE;
+  return !node || partly || cJSON_IsBool(node) ||
+         REFUSE(&parser->json, node, "must be true, false or \"convolutions\"");
+}
+
 static bool read_tensor_settings(ProblemParser *parser, const cJSON *root, size_t index) {
   const Tensor *tensor = &parser->problem->tensors.items[index];
   const char *section = tensor->access == ACCESS_OUTPUT ? "outputs" : "inputs";
   const cJSON *node = json_get(json_get(root, section), tensor->name);
   Tolerance *tolerance = &parser->problem->settings.tolerances[index];
   FillSpec *fill = &parser->problem->settings.fills[index];
-  *tolerance = (Tolerance){NAN, NAN};
+  // TF32 has float16's digits.
+  bool is_tf32 = parser->problem->tf32 && tensor->dtype == DTYPE_FLOAT32;
+  *tolerance = (Tolerance){is_tf32 ? element_format(DTYPE_FLOAT16).rtol : NAN, NAN};
   if (!read_tolerance(tolerance, parser, json_get(root, "tolerance")) ||
       !read_tolerance(tolerance, parser, json_get(node, "tolerance")) ||
       !read_fill(fill, tensor->dtype, parser, json_get(node, "fill")))
@@ -548,9 +574,9 @@ static bool read_listed_only(ProblemParser *parser, const cJSON *flag) {
 static bool read_json(ProblemParser *parser) {
   Problem *problem = parser->problem;
   const cJSON *root = parser->json.root, *workloads;
-  const char *const *fields = FIELDS("description", "axes", "inputs", "outputs", "workloads",
-                                     "checks", "constraints", "scalars", "tolerance", "flops",
-                                     "bytes", "allow", "listed_only", "set", "origin", "$schema");
+  const char *const *fields = FIELDS(
+      "description", "axes", "inputs", "outputs", "workloads", "checks", "constraints", "scalars",
+      "tolerance", "flops", "bytes", "allow", "listed_only", "tf32", "set", "origin", "$schema");
   problem->description = problem->set = "";
   problem->origin = json_get(root, "origin");
   return reader_fields(&parser->json, root, fields) &&
@@ -562,7 +588,7 @@ static bool read_json(ProblemParser *parser) {
          read_axes(parser, json_get(root, "axes")) &&
          read_scalars(parser, json_get(root, "scalars")) &&
          read_tensors(parser, json_get(root, "inputs"), json_get(root, "outputs")) &&
-         read_settings(parser, root) &&
+         read_tf32(parser, json_get(root, "tf32")) && read_settings(parser, root) &&
          read_sizes(&problem->constraints, parser, json_get(root, "constraints"), MAX_AXES) &&
          read_number(&problem->flops, parser, json_get(root, "flops")) &&
          read_number(&problem->bytes, parser, json_get(root, "bytes")) &&

@@ -171,6 +171,23 @@ const Problem *problem_from_files(Arena *arena, const char *name, const char *fo
   return problem_read(problem, arena, PROBLEM_FROM_MEMORY, err) ? problem : NULL;
 }
 
+const Problem *problem_with_flag(Arena *arena, const Problem *problem, const char *field,
+                                 bool value, Error *err) {
+  cJSON *json = json_parse(arena, problem->json, err);
+  if (!json) return NULL;
+  const cJSON *old = json_get(json, field);
+  if (cJSON_IsBool(old) && cJSON_IsTrue(old) == value) return problem;
+  cJSON_DeleteItemFromObjectCaseSensitive(json, field);
+  cJSON_AddBoolToObject(json, field, value);
+  Sources files = {0};
+  for (size_t i = 0; i < problem->files.count; i++) {
+    Source file = problem->files.items[i];
+    if (file.text == problem->json.text) file.text = json_print(arena, json);
+    PUSH(arena, files, file);
+  }
+  return problem_from_files(arena, problem->name, problem->folder, files, problem->data, err);
+}
+
 void problem_to_json(cJSON *object, const Problem *problem) {
   cJSON_AddStringToObject(object, "name", problem->name);
   cJSON_AddStringToObject(object, "folder", problem->folder);

@@ -13,6 +13,10 @@ const Problem *problem_load_bundled(Arena *arena, const char *name, Error *err);
 const Problem *problem_from_files(Arena *arena, const char *name, const char *folder, Sources files,
                                   Attachments data, Error *err);
 
+// The problem with a field of its problem.json set to true or false, as an option asks.
+const Problem *problem_with_flag(Arena *arena, const Problem *problem, const char *field,
+                                 bool value, Error *err);
+
 // The names of the bundled problems, sorted.
 Texts problem_bundled(Arena *arena);
 

@@ -79,6 +79,13 @@ typedef enum {
   TRIVIAL_COUNT
 } Trivial;
 
+// Where the baseline multiplies float32 as TF32. A kernel may then do so anywhere.
+typedef enum {
+  TF32_NONE,
+  TF32_CONVOLUTIONS, // and recurrent layers: PyTorch's default
+  TF32_ALL,
+} Tf32;
+
 typedef struct {
   const char *name;
   const char *folder; // for messages: as the user typed it
@@ -104,6 +111,7 @@ typedef struct {
   const Expr *flops, *bytes; // each may be NULL
   bool allows[TRIVIAL_COUNT];
   bool listed_only; // no shape is valid but those of the workloads and the checks
+  Tf32 tf32;
 } Problem;
 
 // An output, or an input that is updated in place.

@@ -96,9 +96,10 @@ bool installation_find(Installation *out, Arena *arena, const char *name, Texts 
   const cJSON *answer = program ? ask(arena, program, folders, thorough, err) : NULL;
   if (!answer) return false;
   const char *lack = json_string(answer, "lack", NULL);
-  *out =
-      (Installation){json_string(answer, "program", program), json_texts(arena, answer, "files"),
-                     json_texts(arena, answer, "listed"), json_texts(arena, answer, "environment")};
+  *out = (Installation){
+      json_string(answer, "program", program),     json_texts(arena, answer, "files"),
+      json_texts(arena, answer, "listed"),         json_texts(arena, answer, "environment"),
+      json_texts(arena, answer, "compiler_files"), json_texts(arena, answer, "compiler_variables")};
   return !lack || FAIL(err, ERROR_ENVIRONMENT, "%s", lack);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
   Texts files;         // to read and execute
   Texts listed;        // folders of the user's, of which only the modules are among `files`
   Texts environment;   // as in a SandboxPolicy
+  Texts compiler_files, compiler_variables; // what torch.compile needs besides
 } Installation;
 
 // `name` and `folders` are as in a PythonConfig. Asks the Python itself, outside the sandbox. With

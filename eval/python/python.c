@@ -44,8 +44,7 @@ static const char *const compilers[] = {"/bin",
                                         "/usr/local/cuda*",
                                         "/sbin/ldconfig*",
                                         NULL};
-static const char *const gpu_variables[] = {
-    "PATH", "CC", "CXX", "CUDA_HOME", "TORCHINDUCTOR_COMPILE_THREADS=1", NULL};
+static const char *const gpu_variables[] = {"TORCHINDUCTOR_COMPILE_THREADS=1", NULL};
 // One thread gives the same sums on every host, and the runners have the other cores.
 static const char *const cpu_variables[] = {"OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                             "OPENBLAS_NUM_THREADS=1",
@@ -91,23 +90,21 @@ static const char *const *paths(Arena *arena, bool gpu, const char *const *of_dr
 
 static const char *const *variables(Arena *arena, const Python *python) {
   const char *const own[] = {text_format(arena, "HOME=%s", python->scratch),
-                             text_format(arena, "TMPDIR=%s", python->scratch),
-                             "USER=kernelite",
-                             "PYTHONHASHSEED=0",
-                             "NVIDIA_TF32_OVERRIDE=0",
-                             NULL};
+                             text_format(arena, "TMPDIR=%s", python->scratch), "USER=kernelite",
+                             "PYTHONHASHSEED=0", NULL};
   Texts all = joined(arena, python->installation.environment, own);
-  return python->config.gpu ? joined(arena, joined(arena, all, gpu_variables), cuda_variables).items
-                            : joined(arena, all, cpu_variables).items;
+  if (!python->config.gpu) return joined(arena, all, cpu_variables).items;
+  all = joined(arena, python->installation.compiler_variables, all.items);
+  return joined(arena, joined(arena, all, gpu_variables), cuda_variables).items;
 }
 
 static bool spawn(Python *python, Arena *arena, int channel, Error *err) {
   const Installation *found = &python->installation;
   bool gpu = python->config.gpu;
+  Texts tools = gpu ? joined(arena, found->compiler_files, compilers) : (Texts){0};
   const SandboxPolicy policy = {.readable = paths(arena, gpu, cuda_readable, system_files),
                                 .writable = paths(arena, gpu, cuda_writable, system_sinks),
-                                .executable =
-                                    joined(arena, found->files, gpu ? compilers : NULL).items,
+                                .executable = joined(arena, found->files, tools.items).items,
                                 .listable = joined(arena, found->listed, NULL).items,
                                 .scratch = python->scratch,
                                 .environment = variables(arena, python),

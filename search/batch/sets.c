@@ -61,10 +61,12 @@ static bool find_in_folder(SetMembers *found, Importer *importer, const char *fo
   return true;
 }
 
-static bool find_bundled(SetMembers *found, Arena *arena, const char *name, Error *err) {
+static bool find_bundled(SetMembers *found, Importer *importer, const char *name, Error *err) {
+  Arena *arena = importer->arena;
   Texts bundled = problem_bundled(arena), known = {0};
   for (size_t i = 0; i < bundled.count; i++) {
-    const Problem *problem = problem_load_bundled(arena, bundled.items[i], err);
+    const Problem *problem =
+        import_with_options(importer, problem_load_bundled(arena, bundled.items[i], err), err);
     if (!problem) return false;
     texts_add_once(&known, arena, problem->set);
     PUSH(arena, known, problem->name);
@@ -85,8 +87,8 @@ static bool find_members(SetMembers *found, Importer *importer, const char *name
   if (is_problem(arena, name)) return load_member(found, importer, name, "", err);
   if (folder_exists(name) && !find_in_folder(found, importer, name, err)) return false;
   if (found->count) return true;
-  if (!text_equal(path_name(name), "problem.json")) return find_bundled(found, arena, name, err);
-  const Problem *problem = problem_load(arena, name, err);
+  if (!text_equal(path_name(name), "problem.json")) return find_bundled(found, importer, name, err);
+  const Problem *problem = import_problem(importer, name, err);
   if (problem) PUSH(arena, *found, (SetMember){problem->name, problem->set, problem, NULL});
   return problem != NULL;
 }

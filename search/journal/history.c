@@ -306,7 +306,7 @@ static bool take_evaluation(History *history, Candidate *candidate, const cJSON 
                      .estimated_us = json_number(event, "estimated_us", NAN)};
   if (!candidate || cell < 0 || cell >= CELL_COUNT) return damaged(err, "the candidate or cell");
   if (!verdict_parse(&outcome.verdict, json_string(event, "verdict", "")) ||
-      !baseline_parse(&outcome.baseline, json_string(event, "baseline", "kernel")) ||
+      !baseline_from_json(&outcome.baseline, event) ||
       (outcome.verdict == VERDICT_OK && !(outcome_fitness(&outcome) > 0)))
     return damaged(err, "the verdict");
   // An elite that is timed again stays in its cell.

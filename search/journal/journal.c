@@ -189,7 +189,7 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
   if (evaluation->verdict == VERDICT_OK) {
     cJSON_AddNumberToObject(event->json, "time_us", evaluation->time_us);
     if (evaluation->baseline != BASELINE_KERNEL)
-      add_string(event, "baseline", baseline_name(evaluation->baseline));
+      baseline_to_json(event->json, evaluation->baseline);
     cJSON_AddNumberToObject(event->json, "speedup", evaluation->speedup);
     cJSON_AddNumberToObject(event->json, "sol_us", evaluation->sol_us);
     cJSON_AddNumberToObject(event->json, "sol_score", evaluation->sol_score);
@@ -214,7 +214,7 @@ void journal_checkpoint(History *history, const Candidate *candidate, Checkpoint
   end(&event);
 }
 
-// "7 edit: ok, 2.31x modelled"
+// "7 edit: ok, 2.31x torch.compile, modelled"
 static const char *summarize(Arena *arena, const History *history, const Candidate *candidate) {
   const Outcome *outcome = &candidate->outcome;
   Buffer summary = {.arena = arena};
@@ -224,7 +224,7 @@ static const char *summarize(Arena *arena, const History *history, const Candida
   if (outcome->baseline == BASELINE_NONE)
     buffer_printf(&summary, ", %.3g us", outcome->time_us);
   else
-    buffer_printf(&summary, ", %.3gx", outcome->speedup);
+    buffer_printf(&summary, ", %.3gx %s,", outcome->speedup, baseline_title(outcome->baseline));
   buffer_puts(&summary, history->device.measured ? " measured" : " modelled");
   return buffer_text(&summary);
 }

@@ -68,7 +68,8 @@ static StopReason target_reached(const Run *run) {
   const SearchConfig *config = &run->config;
   const Candidate *best = run->history->population.best;
   if (!best) return STOP_NONE;
-  if (config->target_speedup > 0 && best->outcome.speedup >= config->target_speedup)
+  if (config->target_speedup > 0 && best->outcome.baseline != BASELINE_EAGER_ALONE &&
+      best->outcome.speedup >= config->target_speedup)
     return STOP_SPEEDUP;
   if (config->target_sol > 0 && best->outcome.sol_us >= config->target_sol * best->outcome.time_us)
     return STOP_SOL;

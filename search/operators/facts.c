@@ -71,6 +71,7 @@ void facts_problem(cJSON *object, Arena *arena, const Problem *problem) {
   add_file(object, arena, "inputs_source", problem->inputs);
   add_file(object, arena, "check_source", problem->check);
   cJSON_AddBoolToObject(object, "pytorch", source_is_python(problem->reference));
+  cJSON_AddBoolToObject(object, "tf32", problem->tf32);
   cJSON *tensors = cJSON_AddArrayToObject(object, "tensors");
   for (size_t i = 0; i < problem->tensors.count; i++)
     add_tensor(tensors, arena, &problem->tensors.items[i]);

@@ -29,6 +29,7 @@ static void add_figures(cJSON *facts, Arena *arena, const FeedbackContext *setup
   Profile profile = analyst_profile(setup->problem, &setup->device->chip, evaluation);
   cJSON_AddBoolToObject(facts, "no_baseline", evaluation->baseline == BASELINE_NONE);
   facts_figure(facts, "speedup", outcome_fitness(&outcome));
+  cJSON_AddStringToObject(facts, "baseline", baseline_title(outcome.baseline));
   facts_times(facts, arena, evaluation);
   if (profile.evaluation)
     facts_analysis(cJSON_AddObjectToObject(facts, "analysis"), arena, &profile, source);

@@ -23,6 +23,18 @@ TEST(prints_a_line_for_each_kernel_in_the_order_given) {
   assert_contains(ending.log, "--seed ");
 }
 
+TEST(tf32_passes_only_where_it_is_allowed) {
+  const char *kernel =
+      test_write(test_folder(), "tf32.cu",
+                 "// @launch k<<<cdiv(n, 256), 256>>>(x, y, n)\n"
+                 "__global__ void k(const int *x, float *y, int n) {\n"
+                 "  int i = blockIdx.x * 256 + threadIdx.x;\n"
+                 "  if (i < n) y[i] = 2 * __int_as_float(x[i] & ~0x1fff) + 1;\n}\n");
+  assert_contains(output_of(RUN("eval", AFFINE, kernel, "--device", "sim"), 1), "wrong");
+  assert_contains(output_of(RUN("eval", AFFINE, kernel, "--device", "sim", "--tf32"), 0),
+                  "× the baseline kernel");
+}
+
 TEST(a_time_is_always_labelled) {
   const char *text = output_of(RUN("eval", AFFINE, KERNEL("good"), ON_SIM), 0);
   assert_contains(text, "good.cu: ok\n");

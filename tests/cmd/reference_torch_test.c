@@ -68,6 +68,20 @@ TEST(without_a_graph_the_gaps_are_left_out) {
   assert_contains(warnings_of(result), "eager PyTorch cannot run as a CUDA graph");
 }
 
+// The first line makes it a problem with a convolution. Each use of TF32 takes 3 µs more.
+TEST(pytorch_is_timed_at_its_defaults_and_the_reference_is_exact) {
+  static const char run[] = "layer = lambda: torch.nn.Conv2d(1, 1, 1)\n"
+                            "def run(x):\n  y = 2 * x + 1\n"
+                            "  if torch.backends.cudnn.allow_tf32: y = y * %s\n"
+                            "  if torch.backends.cuda.matmul.allow_tf32: y = y * 1\n  return y\n";
+  static const char prelude[] = "import cpu_as_gpu, torch\ncpu_as_gpu.install()";
+  const cJSON *result = on_gpu(prelude, text_format(test_arena, run, "1.002"));
+  assert_near(json_number(result, "eager_us", 0), 5 + 3, 1e-9);
+  result = on_gpu(prelude, text_format(test_arena, run, "1.1"));
+  assert_near(json_number(result, "eager_us", 0), 5, 1e-9);
+  assert_contains(warnings_of(result), "misses the tolerance with TF32");
+}
+
 TEST(whatever_torch_compile_does_wrong_leaves_eager) {
   static const char *const cases[][2] = {{"lambda f: 1 / 0", "ZeroDivisionError"},
                                          {"lambda f: lambda x: x + 1", "wrong at n = 4096"},
@@ -75,6 +89,7 @@ TEST(whatever_torch_compile_does_wrong_leaves_eager) {
   for (size_t i = 0; i < COUNT(cases); i++) {
     const cJSON *result = with_double(cases[i][0]);
     assert_string_equal(json_string(result, "baseline", ""), "torch_eager");
+    assert_true(json_is_true(result, "compile_failed"));
     assert_contains(warnings_of(result), "torch.compile has no time");
     assert_contains(warnings_of(result), cases[i][1]);
   }

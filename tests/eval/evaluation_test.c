@@ -47,8 +47,9 @@ TEST(a_speedup_is_against_the_faster_way_to_run_pytorch) {
   const struct {
     double eager_us, compiled_us, speedup;
     Baseline baseline;
-  } cases[] = {
-      {32, 24, 3, BASELINE_COMPILED}, {16, 24, 2, BASELINE_EAGER}, {32, 0, 4, BASELINE_EAGER}};
+  } cases[] = {{32, 24, 3, BASELINE_COMPILED},
+               {16, 24, 2, BASELINE_EAGER},
+               {32, 0, 4, BASELINE_EAGER_ALONE}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     Evaluation evaluation = against_pytorch(cases[i].eager_us, cases[i].compiled_us);
     assert_int_equal(evaluation.baseline, cases[i].baseline);

@@ -190,7 +190,7 @@ class Checker {
       if (tensors[t].written && !tensors[t].in_place) continue;
       tensors[t].detach();
       for (size_t i = 0; i < tensors[t].layout.count; i++)
-        tensors[t].set(i, fill_nudged(tensors[t].format, before[t].bits(i), fill_random(~seed, t), i));
+        tensors[t].set(i, fill_nudged(tensors[t].format, before[t].bits(i), fill_nudge_seed(fill_random(~seed, t), {{tf32}}), i));
     }
     return tensors;
   }

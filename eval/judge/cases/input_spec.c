@@ -131,6 +131,10 @@ static double scale_factor(const Problem *problem, const InputSpec *spec) {
   return exp2(rng_unit(&(Rng){rng_at(spec->seed, STREAM_SCALE)}) / 2 - 0.25);
 }
 
+uint64_t input_spec_nudge(const Problem *problem, const InputSpec *spec, size_t input) {
+  return spec->nudge ? fill_nudge_seed(rng_at(spec->nudge, input), problem->tf32) : 0;
+}
+
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err) {
   const FillSpec *own = &spec->workload.settings.fills[input];
@@ -145,7 +149,7 @@ bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, s
     out->pattern = distributions[spec->distribution].pattern;
   }
   out->seed = rng_at(spec->seed + (spec->redrawn == input + 1), input);
-  out->nudge_seed = spec->nudge ? rng_at(spec->nudge, input) : 0;
+  out->nudge_seed = input_spec_nudge(problem, spec, input);
   if (!spec->special.kind || spec->special.input != input) return true;
   Layout layout;
   if (!tensor_layout(&layout, &problem->tensors.items[input], scope, err)) return false;

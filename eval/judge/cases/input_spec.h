@@ -40,7 +40,7 @@ typedef struct {
   InputDistribution distribution;
   uint64_t seed;
   int damping;    // the distribution's scale is divided by 4 this many times, to stop an overflow
-  uint64_t nudge; // a Fill's `nudge_seed`
+  uint64_t nudge; // if not 0, it seeds the inputs' nudges
   size_t redrawn; // if not 0, the input before this index gets other values
   SpecialValues special;
   SampledElements raised; // elements of float inputs that get extreme values
@@ -60,6 +60,9 @@ bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpe
 // The axes and the scalars.
 bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
                       Error *err);
+
+// The `nudge_seed` of an input.
+uint64_t input_spec_nudge(const Problem *problem, const InputSpec *spec, size_t input);
 
 // The Fill of an input that no file fills.
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,

@@ -11,6 +11,7 @@ typedef struct {
   const ProblemFile *file;
   CacheState cache;
   Baseline way;
+  Tf32 tf32;
   bool waits; // for the GPU, so that it is not timed as a graph
 } TorchTimer;
 
@@ -37,6 +38,7 @@ static bool prepare(TorchTimer *timer, const TestCase *test_case, Error *err) {
       script_load(&shared, &arena, timer->file, &tensors->scope, tensors->bindings, err)) {
     cJSON_AddBoolToObject(shared.request, "compiled", timer->way == BASELINE_COMPILED);
     cJSON_AddBoolToObject(shared.request, "warm_cache", timer->cache == CACHE_WARM);
+    cJSON_AddNumberToObject(shared.request, "tf32", timer->tf32);
     result = script_call(timer->file, &shared, "timing.prepare", &tensors->scope, err);
   }
   timer->waits |= !json_is_true(result, "graph");
@@ -63,18 +65,34 @@ static bool time_one(double *out, TorchTimer *timer, const Workload *workload, E
   return ok;
 }
 
+// A tolerance of the problem's own, or an output of integers, may leave no room for TF32.
+static bool time_within_tolerance(double *out, TorchTimer *timer, const Workload *workload,
+                                  Error *err) {
+  KernelRun *run = &timer->run;
+  if (time_one(out, timer, workload, err)) return true;
+  if (!timer->tf32 || kernel_run_is_passing(run)) return false;
+  timer->tf32 = TF32_NONE;
+  *run->finding = (Finding){0};
+  if (!time_one(out, timer, workload, err)) return false;
+  PUSH(run->arena, *run->warnings,
+       text_format(run->arena, "%s misses the tolerance with TF32, so it is timed without",
+                   baseline_title(timer->way)));
+  return true;
+}
+
 // Whatever PyTorch fails at only costs its time: the kernel can be judged without.
 static bool time_way(double *times, TorchTimer timer, Baseline way, Error *err) {
   KernelRun *run = &timer.run;
   const Problem *problem = run->suite->problem;
   timer.way = way;
   for (size_t i = 0; i < problem->workloads.count; i++) {
-    if (time_one(&times[i], &timer, &problem->workloads.items[i], err)) continue;
+    if (time_within_tolerance(&times[i], &timer, &problem->workloads.items[i], err)) continue;
     memset(times, 0, problem->workloads.count * sizeof *times);
     PUSH(run->arena, *run->warnings,
          text_format(run->arena, "%s has no time, so %s: %s", baseline_title(way),
-                     way == BASELINE_EAGER ? "there is no speedup"
-                                           : "the speedup is against eager PyTorch",
+                     way == BASELINE_EAGER
+                         ? "there is no speedup"
+                         : "the speedup is over eager PyTorch alone, which may be slower",
                      unicode_truncate(run->arena, err->message, REASON_BYTES)));
     return !run->suite->device->lost;
   }
@@ -98,7 +116,7 @@ bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, TestSuite *suit
     return true;
   }
   TorchTimer timer = {kernel_run_begin(arena, suite, baseline->source.name, NULL), baseline,
-                      .cache = cache};
+                      .cache = cache, .tf32 = suite->problem->tf32};
   timer.run.warnings = warnings;
   return time_way(out->eager_us, timer, BASELINE_EAGER, err) &&
          (!out->eager_us[0] || time_way(out->compiled_us, timer, BASELINE_COMPILED, err));

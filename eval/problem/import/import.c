@@ -42,7 +42,13 @@ void importer_rest(Importer *importer) {
   tell(importer, NULL);
 }
 
-const Problem *import_problem(Importer *importer, const char *name, Error *err) {
+const Problem *import_with_options(const Importer *importer, const Problem *problem, Error *err) {
+  if (problem && importer->config.tf32)
+    problem = problem_with_flag(importer->arena, problem, "tf32", true, err);
+  return problem;
+}
+
+static const Problem *load(Importer *importer, const char *name, Error *err) {
   Arena *arena = importer->arena;
   const ImportFormat *format = format_of(name);
   if ((importer->config.exact || importer->config.backward) && !(format && format->takes_options)) {
@@ -56,4 +62,8 @@ const Problem *import_problem(Importer *importer, const char *name, Error *err) 
   ProblemFiles made = {0};
   if (!format->convert(&made, importer, name, err)) return NULL;
   return problem_from_files(arena, import_name(importer, name), name, made.files, made.data, err);
+}
+
+const Problem *import_problem(Importer *importer, const char *name, Error *err) {
+  return import_with_options(importer, load(importer, name, err), err);
 }

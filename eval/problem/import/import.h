@@ -15,5 +15,8 @@ bool import_recognises(const char *path);
 // What the problem at a recognised path is called, even if it cannot be imported.
 const char *import_name(const Importer *importer, const char *path);
 
+// The problem with the fields that the options set. NULL gives NULL.
+const Problem *import_with_options(const Importer *importer, const Problem *problem, Error *err);
+
 // `name` is a recognised path, or anything that problem_load takes.
 const Problem *import_problem(Importer *importer, const char *name, Error *err);

@@ -55,6 +55,7 @@ bool pytorch_convert(ProblemFiles *out, Importer *importer, Source file, Error *
   cJSON *request = json_new_object(importer->arena);
   cJSON_AddBoolToObject(request, "exact", importer->config.exact);
   cJSON_AddBoolToObject(request, "backward", importer->config.backward);
+  cJSON_AddBoolToObject(request, "tf32", importer->config.tf32);
   const cJSON *reply = pytorch_ask(importer->arena, importer->python, file,
                                    "importer.convert.convert", request, err);
   for (size_t i = 0; i < COUNT(names); i++) {

@@ -12,11 +12,13 @@ import importlib.util  # noqa: E402
 import json  # noqa: E402
 import os  # noqa: E402
 import shlex  # noqa: E402
+import shutil  # noqa: E402
 import site  # noqa: E402
 import sysconfig  # noqa: E402
 from glob import escape, glob  # noqa: E402
 
 PREFIX_PARTS = ("bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg", "*-conda-linux-gnu")
+COMPILER_PARTS = ("bin", "include", "lib", "lib64", "libexec", "*-linux-gnu", "targets")
 
 
 def inside(folder: str, *patterns: str) -> list[str]:
@@ -56,6 +58,22 @@ def environment(folders: list[str]) -> list[str]:
     return ["PYTHONHOME", "PYTHONPATH=" + os.pathsep.join(path), user]
 
 
+def triton_paths() -> list[str]:
+    """The variables by which NVIDIA's images tell Triton where its tools and headers are."""
+    return [name for name in os.environ if name.startswith("TRITON_") and name.endswith("_PATH")]
+
+
+def compiler_files() -> list[str]:
+    """The compilers that torch.compile will find, wherever they are installed."""
+    commands = [os.environ.get("CC", "gcc"), os.environ.get("CXX", "g++"), "clang", "as", "ld"]
+    found = [os.path.abspath(path) for path in map(shutil.which, commands) if path]
+    programs = {*found, *map(os.path.realpath, found)}
+    prefixes = {os.path.dirname(os.path.dirname(path)) for path in programs}
+    prefixes |= {os.environ.get("CUDA_HOME", "/")}
+    parts = [path for prefix in prefixes - {"/"} for path in inside(prefix, *COMPILER_PARTS)]
+    return [*programs, *parts, *filter(os.path.isabs, map(os.environ.__getitem__, triton_paths()))]
+
+
 def how_to_install() -> str:
     python = shlex.quote(sys.executable)
     managed = os.path.exists(os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED"))
@@ -87,6 +105,8 @@ def locate(thorough: bool, folders: list[str]) -> dict[str, object]:
         "files": files + [path for folder in others for path in modules_in(folder)],
         "listed": list(filter(os.path.isdir, others)),
         "environment": environment(folders),
+        "compiler_files": compiler_files(),
+        "compiler_variables": ["PATH", "CC", "CXX", "CUDA_HOME", *triton_paths()],
     }
 
 

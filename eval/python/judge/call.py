@@ -80,11 +80,11 @@ def _integers(tensors: Iterable[torch.Tensor]) -> list[torch.Tensor]:
     return [each for each in tensors if not each.is_floating_point()]
 
 
-def _reset_settings() -> None:
-    """Another problem's file may have changed them."""
+def _reset_settings(tf32: int = 0) -> None:
+    """Another call may have changed them. `tf32` is a Tf32, of eval/problem/spec.h."""
     torch.set_default_dtype(torch.float32)
-    torch.set_float32_matmul_precision("highest")
-    torch.backends.cudnn.allow_tf32 = False
+    torch.set_float32_matmul_precision("high" if tf32 == 2 else "highest")
+    torch.backends.cudnn.allow_tf32 = tf32 > 0
     torch.backends.cudnn.benchmark = False
 
 
@@ -101,7 +101,7 @@ class ScriptCall:
         _reset_settings()
         with self.on_device():
             self.function = _load(self.name, request["text"])
-        _reset_settings()
+        _reset_settings(request.get("tf32", 0))  # which only a timed call has
 
     def on_device(self) -> Any:
         return nullcontext() if self.device.type == "cpu" else self.device

@@ -26,6 +26,7 @@ TEST(each_target_names_its_run_device_and_result) {
     assert_contains(text, "Device: sim:h100 (NVIDIA H100");
     assert_contains(text, "µs modelled");
   }
+  assert_contains(test_read(in(run, "export/sol/affine.json")), "[\"B200\",\"LOCAL\"]");
   assert_contains(log_of(RUN("export", run, "--to", "kernelbench"), 2), "use --to torch");
   assert_contains(log_of(RUN("export", run), 2), "cuda, torch, kernelbench, sol");
   assert_contains(log_of(RUN("export", run, "99", "--to", "cuda"), 2), "no candidate `99`");

@@ -1,6 +1,7 @@
 // The server and its sessions, with an empty package in PyTorch's place.
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -127,6 +128,19 @@ TEST(it_has_the_users_modules_but_no_other_file_nor_a_key) {
   assert_blamed(session, "import socket\nsocket.socket()", "modèle.py:2: OSError");
   assert_result(session, "import os\nresult = os.getenv('OPENAI_API_KEY')", "null");
   assert_result(session, "import tempfile\nwith tempfile.TemporaryDirectory(): result = 1", "1");
+}
+
+TEST(torch_compile_gets_its_compiler_and_tritons_tools_wherever_they_are) {
+  on_python_path(stand_in);
+  const char *prefix = test_folder(), *tool = test_write(test_folder(), "ptxas", "tool");
+  assert_int_equal(chmod(test_write(prefix, "bin/gcc", "#!/bin/sh\nexit 7\n"), 0755), 0);
+  set_variable("PATH", text_format(test_arena, "%s/bin:%s", prefix, getenv("PATH")));
+  set_variable("CC", "gcc");
+  set_variable("TRITON_PTXAS_PATH", tool);
+  PythonSession *session = start_session(&python, (PythonConfig){.gpu = true});
+  assert_result(session, "import subprocess\nresult = subprocess.call('gcc')", "7");
+  assert_result(session, "import os\nresult = len(open(os.getenv('TRITON_PTXAS_PATH')).read())",
+                "4");
 }
 
 TEST(a_server_that_serves_in_person_is_started_again_after_a_crash) {

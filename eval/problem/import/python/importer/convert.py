@@ -9,7 +9,7 @@ from .description import description
 from .draft import Draft, draft
 from .flaws import Flaw
 from .model_file import ModelFile
-from .problem_json import Json, origin, pretty, problem_json
+from .problem_json import Json, origin, pretty, problem_json, tf32
 from .space import Space
 from .trace import Trace
 from .vetting import Findings, vet
@@ -44,8 +44,9 @@ def _problem(made: Draft, findings: Findings, exact: bool) -> Json:
     for name in findings.noise:
         (problem["inputs"] | problem.get("outputs", {}))[name]["tolerance"] = {"atol": flaws.NOISE}
     allow = {"allow": allowed} if (allowed := _allow_list(findings)) else {}
+    precision = {"tf32": tf32(made.trace)}
     words = description(made, findings, exact)
-    return {"description": words, **problem, **allow, "origin": origin(made)}
+    return {"description": words, **problem, **allow, **precision, "origin": origin(made)}
 
 
 def convert(request: Json) -> dict[str, Any]:
@@ -53,6 +54,7 @@ def convert(request: Json) -> dict[str, Any]:
     (model_file, first), templates, backward = opened, request["templates"], request["backward"]
     first_trace.check(model_file, first, backward)
     made = draft(Space(model_file, first, backward))
+    flaws.tf32 = bool(request.get("tf32") or tf32(made.trace))
     findings = vet(made, templates)
     if backward:
         _drop_zero_gradients(made, findings)

@@ -18,6 +18,8 @@ GAP = 64
 NOISE = 1e-4  # an output of rounding errors alone stays below this
 LOOSE_ATOL = 1e-2  # of harnesses that compare by a fixed tolerance
 
+tf32 = False  # whether the problem in hand allows it
+
 
 class Flaw(enum.Enum):
     NAN = "is not a number"
@@ -33,7 +35,7 @@ Sample = tuple[Tensors, Tensors]  # the inputs, and the answer
 
 
 def _rtol(tensor: torch.Tensor) -> float:
-    return RTOL.get(tensor.dtype, 0)
+    return RTOL.get(torch.float16 if tf32 and tensor.dtype == torch.float32 else tensor.dtype, 0)
 
 
 def _finite(tensor: torch.Tensor) -> torch.Tensor:

@@ -27,6 +27,8 @@ def seed_all(seed: int) -> None:
 class ModelFile:
     def __init__(self, name: str, text: str) -> None:
         seed_all(0)
+        torch.set_float32_matmul_precision("highest")
+        torch.backends.cudnn.allow_tf32 = True
         with on_device("meta"):
             self.globals = vars(files.load(name, text))
         self.script = script = Script(name, text)

@@ -6,11 +6,13 @@ import json
 import os
 from typing import Any
 
+import torch
+
 from . import fills, nested
 from .draft import Draft
 from .first_trace import DTYPES
 from .probes import Axis
-from .trace import Item
+from .trace import Item, Trace
 
 Json = dict[str, Any]
 
@@ -64,6 +66,20 @@ def origin(draft: Draft) -> Json:
         "state": {name: path[0] for path, name in paths("state").items()},
         **({"backward": True} if draft.space.backward else {"returns": returns}),
     }
+
+
+def tf32(found: Trace) -> bool | str:
+    """Where PyTorch would use TF32: by its defaults, or as the user's file has set them."""
+    calls = [
+        call
+        for call in found.calls
+        if any(op.cost.operands for op in call.ops)
+        and any(each.dtype == torch.float32 for each in nested.tensors(call.result))
+    ]
+    if calls and torch.backends.cuda.matmul.allow_tf32:
+        return True
+    uses_cudnn = any(call.name.startswith(("conv", "lstm", "gru", "rnn_")) for call in calls)
+    return "convolutions" if uses_cudnn and torch.backends.cudnn.allow_tf32 else False
 
 
 def problem_json(draft: Draft, recipe: fills.Recipe, exact: bool = False) -> Json:

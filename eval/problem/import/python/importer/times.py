@@ -86,7 +86,6 @@ def open_gpu(device: str) -> bool:
 def measured(model_file: ModelFile, found: Trace, device: str) -> Times:
     """By PyTorch's profiler. On a GPU only the kernels count, not the gaps between them."""
     on_gpu = device != "cpu"
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     model_file.resize({}, device)
     model = model_file.model(device)
     arguments = model_file.arguments(model, device)

@@ -254,3 +254,14 @@ def test_labels_may_be_the_one_that_a_loss_ignores(forward: str, ignored: int) -
     inputs = "torch.randn(n, k), torch.randint(0, k, (n,))"
     problem = imported(module(f"return {forward}", inputs, sizes="n, k = 64, 32", given="x, y"))
     assert problem.fill("y").get("ignored") == ignored
+
+
+def test_tf32_is_as_pytorch_would_have_it() -> None:
+    def tf32(layer: str, sizes: str = "") -> object:
+        text = module("return self.f(x)", "torch.randn(4, 8, 8)", f"self.f = {layer}", sizes)
+        return imported(text)["tf32"]
+
+    assert tf32("nn.Conv1d(8, 4, 3)") == "convolutions"
+    assert tf32("nn.Conv1d(8, 4, 3)", "torch.backends.cudnn.allow_tf32 = False") is False
+    assert tf32("nn.Linear(8, 4)", "torch.set_float32_matmul_precision('high')") is True
+    assert tf32("nn.Linear(8, 4)") is False
