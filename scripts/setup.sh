@@ -58,5 +58,7 @@ build() {
 configure_tests() {
   install_packages build test
   unpack_package nats-server nats-server
-  configure "$root/build/test" -DKERNELITE_TESTS=ON -DKERNELITE_WERROR=ON -DKERNELITE_SANITIZE=ON
+  # Of the linkers that come with binutils, gold links the many test programs the fastest.
+  configure "$root/build/test" -DKERNELITE_TESTS=ON -DKERNELITE_WERROR=ON -DKERNELITE_SANITIZE=ON \
+    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=gold
 }

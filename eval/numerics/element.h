@@ -13,8 +13,10 @@
 
 #ifdef __CUDACC__
 #define NUMERIC static inline __host__ __device__
+#define NUMERIC_TABLE const
 #else
 #define NUMERIC static inline __attribute__((always_inline))
+#define NUMERIC_TABLE static const // or the sanitizers have it built anew for each element
 #endif
 
 // Columns: size, fraction bits, lowest and highest finite value, smallest subnormal, default rtol.
@@ -47,7 +49,7 @@ typedef unsigned long long Bits64;
 
 NUMERIC ElementFormat element_format(Dtype dtype) {
 #define DTYPE_FORMAT(dtype, ...) {__VA_ARGS__},
-  const ElementFormat formats[] = {EACH_DTYPE(DTYPE_FORMAT)};
+  NUMERIC_TABLE ElementFormat formats[] = {EACH_DTYPE(DTYPE_FORMAT)};
   return formats[dtype];
 }
 

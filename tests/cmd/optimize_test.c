@@ -135,12 +135,12 @@ TEST(a_terminal_gets_a_live_display_that_is_gone_at_the_end) {
 
 TEST(an_unverified_kernel_is_shown_apart_until_a_resume_verifies_it) {
   const char *run = new_path("run");
-#define ON_RELU "optimize", "relu", "--device", "sim", "--trials", "1", "--out", run, "--json"
-  const cJSON *result = json_of(RUN(ON_RELU, "--verify-time", "0.000001"), 1);
+#define ONE_TRIAL "optimize", AFFINE, "--device", "sim", "--trials", "1", "--out", run, "--json"
+  const cJSON *result = json_of(RUN(ONE_TRIAL, "--verify-time", "0.000001"), 1);
   assert_true(cJSON_IsNull(json_get(result, "best")));
   assert_true(json_number(json_get(result, "unverified"), "estimated_us", 0) > 0);
   assert_false(file_exists(path_join(test_arena, run, "best.cu")));
   assert_contains(output_of(RUN("show", run), 0), "is unverified, so it does not count");
-  result = json_of(RUN(ON_RELU), 0);
+  result = json_of(RUN(ONE_TRIAL), 0);
   assert_string_equal(json_string(json_get(result, "best"), "verdict", ""), "ok");
 }

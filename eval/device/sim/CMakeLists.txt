@@ -9,6 +9,9 @@ set(vectorise -O3 -fno-trapping-math -fno-math-errno -fno-sanitize=all -Wno-psab
 # Without an instruction for it, the compiler's rint() is right only when rounding to nearest. The
 # flag that mends that would keep it from vectorising fma() and sqrt() for the other units.
 set(portable ${vectorise} -frounding-math)
+if(KERNELITE_SANITIZE)
+  list(APPEND portable -O1) # at -O3 it takes half a minute, and only its own tests run it
+endif()
 set(avx2 ${vectorise})
 set(avx512 ${vectorise})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
