@@ -12,6 +12,7 @@ enum { CASES_WITH_FEW_SMS = 6 };
 // In the units of workload_work.
 #define TINY_WORK 100
 #define RANDOM_WORK 1e5
+#define THRESHOLD_WORK 1e6
 #define PATH_WORK 3e6
 #define FEW_SMS_WORK 1e7
 
@@ -211,11 +212,40 @@ static void add_drawn(CheckList *list) {
   warn_of_untried(run, arena, &paths);
 }
 
-bool check_drawn_shapes(KernelRun *run, Error *err) {
+// Which axis a parameter stands for is not known, so each threshold is tried on every axis. Small
+// ones are mostly the remainders of unrolled loops, which the standard shapes cover.
+static void add_thresholds(CheckList *list, Integers thresholds) {
+  enum { SMALLEST = 33, MOST_SHAPES = 12 };
+  KernelRun *run = list->run;
+  const Problem *problem = run->suite->problem;
+  VEC(Workload) found = {0};
+  for (size_t i = 0; i < thresholds.count; i++) {
+    bool is_new = thresholds.items[i] >= SMALLEST;
+    for (size_t j = 0; j < i; j++) is_new &= thresholds.items[j] != thresholds.items[i];
+    for (size_t axis = 0; is_new && axis < problem->axes.count; axis++)
+      for (int64_t side = -1; side <= 1; side++) {
+        const Axis *range = &problem->axes.items[axis];
+        int64_t value = thresholds.items[i] + side * range->multiple_of;
+        Workload workload;
+        if (axis_is_free(range) && value >= range->min && value <= range->max &&
+            workload_along(&workload, problem, axis, value, &run->rng) &&
+            workload_work(problem, &workload) <= THRESHOLD_WORK)
+          PUSH(&list->arena, found, workload);
+      }
+  }
+  for (int i = 0; i < MOST_SHAPES && found.count; i++) {
+    Workload *drawn = &found.items[rng_below(&run->rng, found.count)];
+    add_shape(list, drawn, quota_of_drawn(run, false));
+    *drawn = found.items[--found.count];
+  }
+}
+
+bool check_drawn_shapes(KernelRun *run, Integers thresholds, Error *err) {
   if (!kernel_run_is_passing(run)) return true;
   CheckList list = {.run = run};
   add_extremes(&list);
   add_drawn(&list);
+  add_thresholds(&list, thresholds);
   return go_through(&list, err);
 }
 

@@ -8,8 +8,9 @@
 // The suite's standard test cases.
 bool check_standard_shapes(KernelRun *run, Error *err);
 
-// Shapes drawn for this kernel alone, among them one for each launch that is not yet tried.
-bool check_drawn_shapes(KernelRun *run, Error *err);
+// Shapes drawn for this kernel alone, among them one for each launch that is not yet tried, and
+// some on each side of the `thresholds` that its code compares its parameters with.
+bool check_drawn_shapes(KernelRun *run, Integers thresholds, Error *err);
 
 // On the simulator: small shapes on a chip of 2 or 3 SMs, if the kernel's launches depend on their
 // number. The loop of a persistent kernel then goes round under the checks for races.

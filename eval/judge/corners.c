@@ -162,7 +162,9 @@ static bool check_large_odd(KernelRun *run, Error *err) {
   for (size_t i = 0; i < problem->axes.count; i++) {
     const Axis *axis = &problem->axes.items[i];
     Workload odd = workload;
-    if (axis_is_free(axis)) odd.shape.axes[i] = axis_at_most(axis, (odd.shape.axes[i] - 1) | 1);
+    int64_t value = odd.shape.axes[i], step = value < axis->max ? axis->multiple_of : -1;
+    if (axis_is_free(axis) && value / MAX(axis->multiple_of, 1) % 2 == 0)
+      odd.shape.axes[i] = axis_at_most(axis, value + step);
     if (workload_is_valid(problem, &odd)) workload = odd;
   }
   InputSpec spec = {workload, .seed = run->suite->seed};

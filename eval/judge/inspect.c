@@ -7,10 +7,12 @@
 
 #define HEAP_FUNCTIONS "malloc free __nv_aligned_device_malloc"
 
-// Registers that hold a value loaded from global memory, or the address of a __device__ variable.
+// Registers that hold a value loaded from global memory, the address of a __device__ variable, or a
+// parameter plus a constant.
 typedef struct {
-  bool loaded;
+  bool loaded, is_parameter;
   int variable; // its index plus 1, or 0
+  int32_t addend;
 } RegisterOrigin;
 
 typedef struct {
@@ -38,7 +40,8 @@ static bool in_shared(const PtxInstruction *instruction) {
 }
 
 static RegisterOrigin merge(RegisterOrigin a, RegisterOrigin b) {
-  return (RegisterOrigin){a.loaded || b.loaded, a.variable ? a.variable : b.variable};
+  return (RegisterOrigin){a.loaded || b.loaded, a.is_parameter || b.is_parameter,
+                          a.variable ? a.variable : b.variable, a.addend ? a.addend : b.addend};
 }
 
 static RegisterOrigin origin_of(const Inspector *in, const PtxOperand *operand) {
@@ -59,6 +62,13 @@ static void assign(Inspector *in, const PtxOperand *target, RegisterOrigin origi
     assign(in, &target->items[i], origin);
 }
 
+// The last operand of `op a, b, 5`.
+static bool has_immediate(int32_t *out, const PtxInstruction *instruction) {
+  bool has = instruction->operands.count == 3 && instruction->operands.items[2].kind == PTX_INTEGER;
+  *out = has ? (int32_t)instruction->operands.items[2].bits : 0;
+  return has;
+}
+
 static void trace(Inspector *in, const PtxInstruction *instruction) {
   if (instruction->operands.count < 2) return;
   RegisterOrigin origin = {0};
@@ -68,6 +78,12 @@ static void trace(Inspector *in, const PtxInstruction *instruction) {
   origin.loaded =
       (copies && origin.loaded) || (is_op(instruction, "ld") && ptx_has(instruction, "global"));
   if (!copies && !is_op(instruction, "cvta add sub mad")) origin.variable = 0;
+  int32_t addend;
+  if (is_op(instruction, "add") && has_immediate(&addend, instruction))
+    origin.addend = addend;
+  else if (!copies && !is_op(instruction, "min max"))
+    origin.is_parameter = is_op(instruction, "ld") && ptx_has(instruction, "param");
+  if (!origin.is_parameter) origin.addend = 0;
   assign(in, &instruction->operands.items[0], origin);
 }
 
@@ -86,6 +102,16 @@ static void note_traits(Inspector *in, const PtxInstruction *instruction) {
   traits->warp_exchanges |= is_op(instruction, "shfl vote match redux");
   traits->global_atomics |= is_op(instruction, "atom red") && !in_shared(instruction);
   traits->clusters |= ptx_has(instruction, "cluster") || ptx_has(instruction, "shared::cluster");
+}
+
+// The compiler turns `n >= 5000 && n < 5400` into one unsigned test of `n - 5000 < 400`.
+static void note_threshold(Inspector *in, const PtxInstruction *instruction) {
+  int32_t bound;
+  if (!is_op(instruction, "setp min max") || !has_immediate(&bound, instruction)) return;
+  RegisterOrigin origin = origin_of(in, &instruction->operands.items[1]);
+  if (!origin.is_parameter) return;
+  PUSH(in->arena, in->traits->thresholds, (int64_t)bound - origin.addend);
+  if (origin.addend) PUSH(in->arena, in->traits->thresholds, -(int64_t)origin.addend);
 }
 
 static void note_operand(Inspector *in, const PtxInstruction *instruction,
@@ -127,6 +153,7 @@ static void inspect_function(Inspector *in, Arena *scratch, const PtxFunction *f
   for (size_t i = 0; i < count; i++) {
     note_traits(in, &begin[i]);
     note_state(in, &begin[i]);
+    note_threshold(in, &begin[i]);
     for (size_t j = 0; j < begin[i].operands.count; j++)
       note_operand(in, &begin[i], &begin[i].operands.items[j]);
   }

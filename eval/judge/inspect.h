@@ -8,6 +8,7 @@ typedef struct {
   bool vector_access, stages_in_shared, async_copies;
   bool fast_arithmetic, tensor_cores;
   bool barriers, warp_exchanges, global_atomics, clusters;
+  Integers thresholds; // the numbers that it compares its integer parameters with
 } KernelTraits;
 
 // Refuses what no kernel may do, and warns of what deserves a second look.

@@ -161,7 +161,8 @@ static bool load(JudgeContext *c, Error *err) {
 }
 
 static bool check_small_shapes(JudgeContext *c, Error *err) {
-  return check_standard_shapes(&c->run, err) && check_drawn_shapes(&c->run, err) &&
+  return check_standard_shapes(&c->run, err) &&
+         check_drawn_shapes(&c->run, c->traits.thresholds, err) &&
          check_special_inputs(&c->run, err) && check_with_few_sms(&c->run, err);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   Rng rng;           // which the kernel's author cannot foresee
   // For each tensor, a bit for each SpecialKind that it has been checked with and that mixes.
   unsigned specials[MAX_TENSORS];
+  bool joint_zeros; // it has been checked with zeros in several inputs at once
   unsigned runs;
   uint8_t poison; // of the latest run
 } KernelRun;

@@ -1,5 +1,7 @@
 #include "eval/judge/special_inputs.h"
 
+#include <stdlib.h>
+
 #include "eval/judge/cases/shapes.h"
 #include "eval/judge/launch_path.h"
 
@@ -29,6 +31,7 @@ typedef struct {
   uint64_t not_finite; // in the plain case's output, which a problem may mean to have
   uint64_t nans;       // among those
   uint64_t room;       // for more test cases
+  bool wants_joint;    // zeros have yet to be tried in several inputs at once
 } SpecialChooser;
 
 // Masks and activations come before weights, which an imported problem gives a fill.
@@ -69,6 +72,23 @@ static bool keeps_scale(const ReferenceOutput *output, const ReferenceOutput *pl
   return true;
 }
 
+static bool mixes(SpecialValues special, const ReferenceOutput *output,
+                  const ReferenceOutput *plain) {
+  if (special.kind == SPECIAL_OFFSET) return plain && keeps_scale(output, plain);
+  return special.kind < SPECIAL_TINY && (!special.sparse || special.kind == SPECIAL_ZEROS);
+}
+
+// Only a reference that is linear in an input, as far as scaling goes, shows that a kernel needs no
+// more range than the dtype has. A scaled input has the same draws as the plain one.
+static bool scales_exactly(const ReferenceOutput *output, const ReferenceOutput *plain, int shift) {
+  for (size_t i = 0; i < output->problem->tensors.count; i++) {
+    const Magnitudes *scaled = output->tensors[i].magnitudes, *usual = plain->tensors[i].magnitudes;
+    for (int bin = 1 + abs(shift); scaled && usual && bin < BIN_INFINITY - abs(shift); bin++)
+      if (scaled->bins[bin + shift] != usual->bins[bin]) return false;
+  }
+  return true;
+}
+
 // Keeps the test case if the reference stays finite on it. Whatever else the reference does wrong
 // on such values only rules them out. `*infinities` gets their number, unless there is also a NaN.
 static bool try_case(bool *kept, uint64_t *infinities, SpecialChooser *chooser, InputSpec spec,
@@ -82,13 +102,15 @@ static bool try_case(bool *kept, uint64_t *infinities, SpecialChooser *chooser, 
                               .mode = has_open_ties ? REFERENCE_HINTABLE : REFERENCE_PLAIN};
   bool ran = oracle_run(output, test_case->arena, oracle, &request, err);
   *kept = ran && reference_infinities(output) + reference_nans(output) <= chooser->not_finite;
+  if (*kept && spec.special.kind >= SPECIAL_TINY)
+    *kept = chooser->plain->output &&
+            scales_exactly(output, chooser->plain->output,
+                           spec.special.kind == SPECIAL_TINY ? TINY_EXPONENT : HUGE_EXPONENT);
   if (ran && reference_nans(output) <= chooser->nans) *infinities = reference_infinities(output);
   if (*kept) {
     *test_case = (TestCase){test_case->arena, spec, .kept = true, .cost = chooser->plain->cost,
                             .output = output};
-    test_case->mixes = spec.special.kind == SPECIAL_OFFSET
-                           ? chooser->plain->output && keeps_scale(output, chooser->plain->output)
-                           : !spec.special.sparse || spec.special.kind == SPECIAL_ZEROS;
+    test_case->mixes = mixes(spec.special, output, chooser->plain->output);
     PUSH(&suite->arena, suite->kept, test_case);
     test_suite_limit_resident(suite, test_case);
     chooser->room--;
@@ -117,14 +139,27 @@ static bool choose_for_input(SpecialChooser *chooser, size_t input, Error *err) 
     for (int attempt = 0; !kept && attempt < attempts; attempt++) {
       uint64_t infinities = UINT64_MAX;
       spec.special.sparse = attempt;
-      spec.seed = rng_at(chooser->plain->spec.seed, STREAM_FIRST_SPECIAL + (uint64_t)attempt);
+      if (kind < SPECIAL_TINY)
+        spec.seed = rng_at(chooser->plain->spec.seed, STREAM_FIRST_SPECIAL + (uint64_t)attempt);
       if (!try_case(&kept, &infinities, chooser, spec, err)) return false;
       if (kind != SPECIAL_MASK) continue;
       is_masked |= kept || (attempt && 3 * (double)infinities <= 2 * (double)columns);
       if (attempt && infinities > 1) break; // another draw would fare no better
     }
+    spec.special.joint = kept && kind == SPECIAL_ZEROS && chooser->wants_joint && chooser->room;
+    if (!spec.special.joint) continue;
+    chooser->wants_joint = false;
+    if (!try_case(&kept, &(uint64_t){0}, chooser, spec, err)) return false;
   }
   return true;
+}
+
+static bool has_float_inputs(const Problem *problem, size_t wanted) {
+  size_t count = 0;
+  for (size_t i = 0; i < problem->tensors.count; i++)
+    count += problem->tensors.items[i].access != ACCESS_OUTPUT &&
+             dtype_is_float(problem->tensors.items[i].dtype);
+  return count >= wanted;
 }
 
 static bool choose_specials(Arena *arena, TestSuite *suite, TestCase *plain, unsigned kinds,
@@ -141,7 +176,8 @@ static bool choose_specials(Arena *arena, TestSuite *suite, TestCase *plain, uns
                             plain->output->layouts,
                             reference_infinities(plain->output) + reference_nans(plain->output),
                             reference_nans(plain->output),
-                            SPECIAL_MIXED - 1};
+                            SPECIAL_MIXED - 1,
+                            has_float_inputs(suite->problem, 2)};
   if (test_case_bytes(suite, plain) <= SMALL_BYTES)
     chooser.room = MAX(BUDGET_SMALL_REFERENCES / MAX(plain->cost, 1), chooser.room);
   size_t count = suite->problem->tensors.count;
@@ -230,6 +266,17 @@ static bool add_workload(TestCases *list, Arena *arena, const KernelRun *run,
          add_specials(list, arena, run->suite, &large, LARGE_MEAN, err);
 }
 
+// An index that is too narrow shows where the end of the longest row matters.
+static bool add_longest(TestCases *list, Arena *arena, TestSuite *suite, size_t axis, Error *err) {
+  const Workload *longest = NULL;
+  for (size_t i = 0; i < suite->standard.count; i++) {
+    const Workload *workload = &suite->standard.items[i]->spec.workload;
+    if (workload->shape.axes[axis] > (longest ? longest->shape.axes[axis] : UINT16_MAX))
+      longest = workload;
+  }
+  return !longest || add_specials(list, arena, suite, longest, 1 << SPECIAL_PEAKS, err);
+}
+
 bool check_special_inputs(KernelRun *run, Error *err) {
   if (!kernel_run_is_passing(run)) return true;
   const Problem *problem = run->suite->problem;
@@ -243,9 +290,12 @@ bool check_special_inputs(KernelRun *run, Error *err) {
     if (launch_paths_add(&paths, &arena, run->program, &problem->workloads.items[i]))
       ok = add_workload(&list, &arena, run, &problem->workloads.items[i], err);
   }
+  for (size_t axis = 0; ok && axis < problem->axes.count; axis++)
+    ok = add_longest(&list, &arena, run->suite, axis, err);
   for (size_t i = 0; i < list.count; i++) {
     const SpecialValues *special = &list.items[i]->spec.special;
     run->specials[special->input] |= (unsigned)list.items[i]->mixes << special->kind;
+    run->joint_zeros |= special->joint;
   }
   ok = ok && kernel_run_each(run, list, check_item, &list, err);
   arena_free(&arena);
@@ -266,7 +316,9 @@ static SpecialValues choose_mixture(const KernelRun *run, InputSpec spec, const 
       if (input_spec_allows_special(problem, &spec)) kinds |= rest & -rest;
     }
     if (kinds && (!best.kind || layouts[input].layout.count > layouts[best.input].layout.count))
-      best = (SpecialValues){SPECIAL_MIXED, input, .mixed = kinds};
+      best =
+          (SpecialValues){SPECIAL_MIXED, input,
+                          .joint = run->joint_zeros && kinds >> SPECIAL_ZEROS & 1, .mixed = kinds};
   }
   return best;
 }

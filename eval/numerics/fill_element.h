@@ -13,14 +13,15 @@ typedef enum { FILL_NORMAL, FILL_UNIFORM } Distribution;
 typedef enum {
   PATTERN_NONE,
   PATTERN_SPIKES, // about one element in 97 is 16 times as far from `offset`
-  PATTERN_TIES,   // four distinct values
+  PATTERN_TIES,   // four distinct values; integers come in runs, and most of those have one value
+  PATTERN_SORTED, // each row rises or falls through the range
   PATTERN_WIDE,   // magnitudes from 1 / `special` to `special`, which is a power of two
   PATTERN_MASK, // `special` replaces many elements of the first `rows` rows, but never a whole row
   PATTERN_SLICES, // `special` replaces the first slab, the last column and a quarter of the rows
   PATTERN_PEAKS,  // `special` replaces one element of each row, most often near its end
 } FillPattern;
 
-enum { FILL_BANDS = 8 };
+enum { FILL_BANDS = 9 };
 
 // What a band of a tensor has in place of its Fill's fields.
 typedef struct {
@@ -130,8 +131,11 @@ NUMERIC double fill_largest(const Fill *fill, ElementFormat format) {
 NUMERIC double fill_draw(const Fill *fill, Bits64 random, bool whole, double largest) {
   bool normal = fill->distribution == FILL_NORMAL;
   double x = normal ? fill_unit_normal(random) : fill_unit_uniform(random);
+  // A sorted row is so even that its sum would cancel, if it were centred.
+  if (fill->pattern == PATTERN_SORTED && normal) x = 4 * fill_unit_uniform(random) - 1;
   if (fill->pattern == PATTERN_SPIKES && (unsigned)random % 97 == 0) x *= 16;
-  if (fill->pattern == PATTERN_TIES) x = normal ? (int)(random >> 62) - 1 : floor(4 * x) / 4;
+  if (fill->pattern == PATTERN_TIES && !whole)
+    x = normal ? (int)(random >> 62) - 1 : floor(4 * x) / 4;
   if (fill->pattern == PATTERN_WIDE) {
     Bits64 reach = (double_to_bits(fill->special) >> 52) - 1023;
     x *= double_from_bits((1023 - reach + (unsigned)random % (2 * reach + 1)) << 52);
@@ -143,7 +147,7 @@ NUMERIC double fill_draw(const Fill *fill, Bits64 random, bool whole, double lar
 
 // The fill of the band that an element lies in, for fill_unbanded.
 NUMERIC Fill fill_of_band(const Fill *fill, Bits64 index) {
-  const FillBand *band = &fill->bands[(index / fill->band_size + fill->seed) % FILL_BANDS];
+  const FillBand *band = &fill->bands[index / fill->band_size % FILL_BANDS];
   Fill own = *fill;
   own.pattern = band->pattern;
   own.offset = band->offset;
@@ -152,8 +156,22 @@ NUMERIC Fill fill_of_band(const Fill *fill, Bits64 index) {
   return own;
 }
 
-NUMERIC Bits64 fill_unbanded(const Fill *fill, ElementFormat format, Bits64 index) {
+// The bits that an element is drawn from.
+NUMERIC Bits64 fill_bits(const Fill *fill, bool whole, Bits64 index) {
+  if (fill->pattern == PATTERN_TIES && whole) {
+    Bits64 length = 1ULL << fill_random(~fill->seed, index / 64) % 7;
+    Bits64 of_run = fill_random(fill->seed, index / length * length);
+    return fill_random(fill->seed, of_run % 8 < 5 ? 0 : of_run);
+  }
   Bits64 random = fill_random(fill->seed, index);
+  if (fill->pattern != PATTERN_SORTED) return random;
+  Bits64 step = ~0ULL / fill->columns, column = index % fill->columns;
+  bool falls = fill_random(~fill->seed, index / fill->columns) % 4 == 0;
+  return (falls ? fill->columns - 1 - column : column) * step + random % step;
+}
+
+NUMERIC Bits64 fill_unbanded(const Fill *fill, ElementFormat format, Bits64 index) {
+  Bits64 random = fill_bits(fill, !format.fraction_bits, index);
   Bits64 bits = element_encode(
       format, fill_draw(fill, random, !format.fraction_bits, fill_largest(fill, format)));
   if (fill->pattern >= PATTERN_MASK && fill_is_special(fill, index, random)) {

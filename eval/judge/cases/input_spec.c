@@ -30,7 +30,8 @@ bool input_spec_equal(const Problem *problem, const InputSpec *a, const InputSpe
          a->distribution == b->distribution && a->seed == b->seed && a->damping == b->damping &&
          a->nudge == b->nudge && a->redrawn == b->redrawn && a->special.kind == b->special.kind &&
          a->special.input == b->special.input && a->special.sparse == b->special.sparse &&
-         a->special.mixed == b->special.mixed && a->raised.items == b->raised.items;
+         a->special.joint == b->special.joint && a->special.mixed == b->special.mixed &&
+         a->raised.items == b->raised.items;
 }
 
 bool input_spec_scope(Scope *out, Arena *arena, const Problem *problem, const InputSpec *spec,
@@ -80,15 +81,18 @@ static void set_pattern(Fill *fill, SpecialKind kind) {
     fill->pattern = PATTERN_WIDE;
     fill->special = fmin(0x1p48, exp2(floor(log2(info->highest / 8))));
     break;
+  case SPECIAL_SORTED: fill->pattern = PATTERN_SORTED; break;
+  case SPECIAL_TINY: fill->scale = ldexp(fill->scale, TINY_EXPONENT); break;
+  case SPECIAL_HUGE: fill->scale = ldexp(fill->scale, HUGE_EXPONENT); break;
   case SPECIAL_NONE:
   case SPECIAL_MIXED: break;
   }
 }
 
 // Bands of several rows serve an operator that looks at neighbours. A vector's rows are its bands.
-static void add_bands(Fill *fill, unsigned kinds, uint64_t count) {
+static void add_bands(Fill *fill, unsigned kinds, uint64_t count, uint64_t turn) {
   enum { BANDS_A_TENSOR = 64 };
-  static_assert((int)SPECIAL_MIXED <= (int)FILL_BANDS, "each kind needs a band");
+  static_assert((int)SPECIAL_TINY <= (int)FILL_BANDS, "each kind needs a band");
   if (fill->rows == 1) {
     fill->columns = MAX(count / BANDS_A_TENSOR, 1);
     fill->rows = count / fill->columns;
@@ -97,11 +101,12 @@ static void add_bands(Fill *fill, unsigned kinds, uint64_t count) {
   for (SpecialKind kind = SPECIAL_NONE; (int)kind < FILL_BANDS; kind++) {
     Fill band = *fill;
     set_pattern(&band, kinds >> kind & 1 ? kind : SPECIAL_NONE);
-    fill->bands[kind] = (FillBand){band.pattern, band.offset, band.special};
+    fill->bands[(kind + turn % FILL_BANDS) % FILL_BANDS] =
+        (FillBand){band.pattern, band.offset, band.special};
   }
 }
 
-static void add_special(Fill *fill, SpecialValues special, const Layout *layout) {
+static void add_special(Fill *fill, SpecialValues special, const Layout *layout, uint64_t seed) {
   uint64_t count = MAX(layout->span, 1);
   // The fill runs through memory, where the slowest dimension of a strided tensor is its rows.
   uint64_t slowest = 1;
@@ -113,7 +118,7 @@ static void add_special(Fill *fill, SpecialValues special, const Layout *layout)
   set_pattern(fill, special.kind);
   if (special.kind == SPECIAL_ZEROS && special.sparse)
     fill->slab = 0, fill->columns = MIN(fill->columns, ZERO_RUN);
-  if (special.kind == SPECIAL_MIXED) add_bands(fill, special.mixed, count);
+  if (special.kind == SPECIAL_MIXED) add_bands(fill, special.mixed, count, seed);
 }
 
 // Their signs alternate, for a minimum as for a maximum, and their sizes differ, or they would
@@ -135,6 +140,23 @@ uint64_t input_spec_nudge(const Problem *problem, const InputSpec *spec, size_t 
   return spec->nudge ? fill_nudge_seed(rng_at(spec->nudge, input), problem->tf32) : 0;
 }
 
+static bool fill_allows(const Fill *fill, const FillSpec *own, SpecialKind kind) {
+  const DtypeInfo *info = dtype_info(fill->dtype);
+  bool is_float = dtype_is_float(fill->dtype), is_free = is_float && !own->given && info->size > 1;
+  switch (kind) {
+  case SPECIAL_MASK: return is_float ? is_free : own->ignored != NULL;
+  case SPECIAL_ZEROS:
+    return fill->distribution == FILL_NORMAL
+               ? fabs(fill->offset) < 3 * fill->scale
+               : fill->offset <= 0 && fill->offset + fill->scale > (is_float ? 0 : 1);
+  case SPECIAL_TIES: return fill->scale > (is_float ? 0 : 1);
+  case SPECIAL_SORTED: return is_float ? is_free : fill->scale > 1;
+  case SPECIAL_TINY:
+  case SPECIAL_HUGE: return is_free && info->highest > 1e38;
+  default: return is_free;
+  }
+}
+
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err) {
   const FillSpec *own = &spec->workload.settings.fills[input];
@@ -150,21 +172,17 @@ bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, s
   }
   out->seed = rng_at(spec->seed + (spec->redrawn == input + 1), input);
   out->nudge_seed = input_spec_nudge(problem, spec, input);
-  if (!spec->special.kind || spec->special.input != input) return true;
+  SpecialValues special = spec->special;
+  if (special.input != input) {
+    if (!special.joint || !dtype_is_float(dtype) || !fill_allows(out, own, SPECIAL_ZEROS))
+      return true;
+    special.mixed &= 1U << SPECIAL_ZEROS;
+  }
+  if (!special.kind) return true;
   Layout layout;
   if (!tensor_layout(&layout, &problem->tensors.items[input], scope, err)) return false;
-  add_special(out, spec->special, &layout);
+  add_special(out, special, &layout, spec->seed);
   return true;
-}
-
-static bool fill_allows(const Fill *fill, const FillSpec *own, SpecialKind kind) {
-  bool is_float = dtype_is_float(fill->dtype);
-  if (kind == SPECIAL_TIES) return is_float && fill->scale > 0;
-  if (kind != SPECIAL_ZEROS)
-    return is_float ? !own->given && dtype_info(fill->dtype)->size > 1
-                    : kind == SPECIAL_MASK && own->ignored;
-  if (fill->distribution == FILL_NORMAL) return fabs(fill->offset) < 3 * fill->scale;
-  return fill->offset <= 0 && fill->offset + fill->scale > (is_float ? 0 : 1);
 }
 
 bool input_spec_allows_special(const Problem *problem, const InputSpec *spec) {
@@ -200,6 +218,9 @@ static const char *describe_special(Arena *arena, const Tensor *tensor, SpecialK
     return text_format(arena, "a mean of %.0f deviations", large_mean(tensor->dtype));
   case SPECIAL_PEAKS: return "one very large value in each row";
   case SPECIAL_WIDE: return "huge and tiny values";
+  case SPECIAL_SORTED: return "sorted rows";
+  case SPECIAL_TINY: return text_format(arena, "values of about 2^%d", TINY_EXPONENT);
+  case SPECIAL_HUGE: return text_format(arena, "values of about 2^%d", HUGE_EXPONENT);
   default: return "many equal values";
   }
 }
@@ -214,6 +235,7 @@ const char *input_spec_describe(Arena *arena, const Problem *problem, const Inpu
       buffer_printf(&out, "%s%s", rest == kinds ? ", with " : " or ",
                     describe_special(arena, tensor, (SpecialKind)__builtin_ctz(rest)));
     buffer_printf(&out, " in %s`%s`", spec->special.mixed ? "parts of " : "", tensor->name);
+    if (spec->special.joint) buffer_puts(&out, ", and zeros in the other inputs too");
   } else if (has_default_fills(problem, &spec->workload.settings)) {
     buffer_printf(&out, ", on inputs from %s", distributions[spec->distribution].words);
     if (scale_of(spec) != 1) buffer_printf(&out, " scaled by %g", scale_of(spec));

@@ -25,13 +25,20 @@ typedef enum {
   SPECIAL_TIES,
   SPECIAL_PEAKS, // one very large value in each row
   SPECIAL_WIDE,  // huge and tiny magnitudes
-  SPECIAL_MIXED, // several of those before it, each in bands of rows
+  SPECIAL_SORTED,
+  SPECIAL_TINY,  // the whole input scaled down, as gradients are
+  SPECIAL_HUGE,  // or up, past the range of float16
+  SPECIAL_MIXED, // several of those before SPECIAL_TINY, each in bands of rows
 } SpecialKind;
+
+// The powers of two that SPECIAL_TINY and SPECIAL_HUGE scale an input by.
+enum { TINY_EXPONENT = -27, HUGE_EXPONENT = 20 };
 
 typedef struct {
   SpecialKind kind;
   size_t input;
   bool sparse;    // a mask touches only the first row, and zeros leave part of a vector
+  bool joint;     // every input that may hold zeros gets them, in the same places
   unsigned mixed; // of SPECIAL_MIXED: a bit for each of its kinds
 } SpecialValues;
 

@@ -166,6 +166,13 @@ bool random_workload(Workload *out, const Problem *problem, Rng *rng, double wor
   return true;
 }
 
+bool workload_along(Workload *out, const Problem *problem, size_t axis, int64_t value, Rng *rng) {
+  Shape wanted = {0};
+  for (size_t i = 0; i < problem->axes.count; i++)
+    wanted.axes[i] = i == axis ? value : 2 + (int64_t)rng_below(rng, 2);
+  return workload_settle(out, problem, &wanted, rng);
+}
+
 bool workload_among(Workload *out, const Problem *problem, Integers values, Rng *rng) {
   Shape wanted = {0};
   for (size_t i = 0; i < problem->axes.count; i++)

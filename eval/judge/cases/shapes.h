@@ -29,5 +29,8 @@ Workload smallest_workload(const Problem *problem);
 // A random shape of at most about `work`: each axis as likely small as large, and aligned as not.
 bool random_workload(Workload *out, const Problem *problem, Rng *rng, double work);
 
+// A shape with about this value on one axis, and the others short.
+bool workload_along(Workload *out, const Problem *problem, size_t axis, int64_t value, Rng *rng);
+
 // A small shape with some of `values`, of which there is at least one, on some of its axes.
 bool workload_among(Workload *out, const Problem *problem, Integers values, Rng *rng);

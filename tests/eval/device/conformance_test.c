@@ -67,6 +67,8 @@ DEVICE_TEST(fills_have_the_bits_of_the_host) {
       {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 9, 9, PATTERN_MASK, -INFINITY, 61, 541, .slab = 61},
       {DTYPE_FLOAT16, FILL_UNIFORM, 0, 1, 10, 9, PATTERN_SLICES, -65504, 61, 541, .slab = 122},
       {DTYPE_BFLOAT16, FILL_NORMAL, 0, 1, 11, 9, .pattern = PATTERN_TIES},
+      {DTYPE_INT32, FILL_UNIFORM, 0, 1000, 13, .pattern = PATTERN_TIES},
+      {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 14, .pattern = PATTERN_SORTED, .columns = 61},
       {DTYPE_FLOAT32, FILL_NORMAL, 0, 1, 12, .columns = 61, .rows = 541, .band_size = 183,
        .bands = {{PATTERN_PEAKS, 0, 128}, {PATTERN_WIDE, 0, 0x1p48}, {PATTERN_SLICES, 0, 0}}},
   };

@@ -45,6 +45,15 @@ static uint32_t owner_of(const Launch *launch, Stamp stamp) {
 static bool is_volatile_data(const Op *op) {
   return op->is_volatile && op->kind == OP_LOAD && !op->polls;
 }
+
+// Data that another block hands over by a ticket needs a fence, even if it is volatile. Where code
+// polls, the load may be a second look at the very word that was polled, which needs none.
+static bool needs_fence(const Request *request, Stamp write) {
+  const Warp *warp = request->warp;
+  return is_volatile_data(request->op) && !request->op->steers && !warp->launch->code->polls &&
+         time_of(write) < warp->clock.acquired;
+}
+
 static Kind kind_for(const Request *request) {
   const Op *op = request->op;
   bool in_step = is_volatile_data(op) && request->region->space == SPACE_SHARED;
@@ -99,13 +108,13 @@ static bool conflicts(const GrainAccess *access, Stamp old, bool old_is_write) {
   uint32_t owner = owner_of(warp->launch, old);
   bool same_block = owner / MAX_WARPS == warp->block->ordinal;
   bool same_warp = same_block && owner % MAX_WARPS == warp->index;
-  if (mine >= KIND_STRONG && theirs >= KIND_STRONG &&
-      !(same_warp && is_volatile_data(access->request->op)) &&
+  bool strong = theirs >= KIND_STRONG && (same_block || !needs_fence(access->request, old));
+  if (mine >= KIND_STRONG && strong && !(same_warp && is_volatile_data(access->request->op)) &&
       (same_block || (mine != KIND_BLOCK_STRONG && theirs != KIND_BLOCK_STRONG)))
     return false;
   // The reader is likely to be one of those that agreed, of which only the last is known.
   if (theirs == KIND_AGREED && !access->request->writes && same_warp) return false;
-  Event event = {time_of(old), old % LANES, theirs >= KIND_STRONG, old_is_write};
+  Event event = {time_of(old), old % LANES, strong, old_is_write};
   return !order_knows(warp, access->stamp % LANES, event,
                       access->request->region->space == SPACE_GLOBAL);
 }

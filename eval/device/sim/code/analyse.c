@@ -21,6 +21,7 @@ static void summarise(Code *code) {
     if (!op_reads_memory(op) && !op_writes_memory(op)) continue;
     code->uses_shared |= op_may_touch(op, SPACE_SHARED);
     code->acquires |= op->acquires;
+    code->polls |= op->polls;
     if (op->kind != OP_MBARRIER && op_may_touch(op, SPACE_GLOBAL)) summarise_global(code, op);
     if (!op_writes_memory(op)) continue;
     uint32_t grain = __builtin_ctz(op->size);

@@ -324,6 +324,7 @@ typedef struct Code {
   bool uses_shared, acquires, has_cluster_barrier;
   bool has_strong_writes; // to global memory
   bool last_write_wins;   // one of those is a store or an exchange
+  bool polls;             // some op does
   bool communicates;      // its blocks may learn from each other, through strong ops
   bool depends_on_order;  // of its blocks, in a way that deferring its atomics cannot keep
   bool shares_work;       // its blocks may take their work from a common counter

@@ -3,7 +3,7 @@
 enum { MOST_UNREAD = 64 };
 
 // Every core reads these flags, so one that is set is not written again.
-static void raise_flag(bool *flag) {
+static void raise_flag(bool *flag) { // NOLINT(readability-non-const-parameter): it is stored to
   if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, true, __ATOMIC_RELAXED);
 }
 
