@@ -116,7 +116,10 @@ static bool run(Invocation *invocation, Error *err) {
   SetMembers members;
   if (!configure(&config, invocation, err) || !invocation_gather_sets(&members, invocation, err))
     return false;
-  Services *services = search_open_services(invocation, &config.search, err);
+  bool has_python = false;
+  for (size_t i = 0; i < members.count; i++)
+    has_python |= members.items[i].problem && problem_has_python(members.items[i].problem);
+  Services *services = search_open_services(invocation, &config.search, has_python, err);
   if (!services) return false;
   Batch *batch = batch_open(invocation->arena, &config, members, services,
                             batch_progress_observer(&invocation->log), err);

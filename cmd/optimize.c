@@ -120,9 +120,10 @@ static bool optimize(Invocation *invocation, Error *err) {
   own->search.config.folder =
       own->out ? own->out : path_join(invocation->arena, "runs", problem->name);
   own->search.keys_optional = own->dry_run;
-  Services *services = search_setup(invocation, err)
-                           ? search_open_services(invocation, &own->search.config, err)
-                           : NULL;
+  Services *services =
+      search_setup(invocation, err)
+          ? search_open_services(invocation, &own->search.config, problem_has_python(problem), err)
+          : NULL;
   if (!services) return false;
   return (own->dry_run ? print_dry_run : search)(invocation, problem, services, err);
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "eval/lang/cuda/toolkit.h"
+#include "eval/python/installation.h"
 #include "eval/version.h"
 #include "search/store/store.h"
 
@@ -23,6 +24,8 @@ static const struct {
     [CONDITION_CLOCK] = {"clock_mhz", "--lock-clocks"},
     [CONDITION_SCREEN] = {"screen", "--no-screen"},
     [CONDITION_VERIFY_TIME] = {"verify_seconds", "--verify-time"},
+    [CONDITION_DRIVER] = {"driver", "the GPU's driver"},
+    [CONDITION_PYTORCH] = {"pytorch", "PyTorch"},
 };
 
 Conditions conditions_builtin(bool measured) {
@@ -86,6 +89,23 @@ Conditions conditions_of_pool(Arena *arena, const PoolConfig *pool, bool measure
   if (!measured && pool->verify_seconds > 0)
     values[CONDITION_VERIFY_TIME] = text_format(arena, "%g", pool->verify_seconds);
   return conditions;
+}
+
+static const char *digest_of(Arena *arena, const char *text) {
+  Hasher hasher = hash_begin();
+  hash_add(&hasher, str_of(text));
+  return text_copy(arena, hash_end(&hasher).hex);
+}
+
+// A Python that is missing is reported by the first job that needs it.
+void conditions_add_gpu_software(Conditions *conditions, Arena *arena, const PoolConfig *pool,
+                                 bool has_python) {
+  Error missing;
+  Installation python;
+  const char *driver = file_read_text(arena, "/proc/driver/nvidia/version", MIB, &missing);
+  if (driver) conditions->values[CONDITION_DRIVER] = digest_of(arena, driver);
+  if (has_python && installation_find(&python, arena, pool->python, (Texts){0}, false, &missing))
+    conditions->values[CONDITION_PYTORCH] = digest_of(arena, python.torch_version);
 }
 
 bool conditions_agree_on(const Conditions *a, const Conditions *b, Condition condition) {

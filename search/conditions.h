@@ -12,6 +12,8 @@ typedef enum {
   CONDITION_CLOCK,       // --lock-clocks
   CONDITION_SCREEN,      // --no-screen
   CONDITION_VERIFY_TIME, // --verify-time
+  CONDITION_DRIVER,      // a digest of its version, on a GPU of this machine
+  CONDITION_PYTORCH, // the same of PyTorch, which is the baseline there of a problem with Python
   CONDITION_COUNT
 } Condition;
 
@@ -26,6 +28,10 @@ Conditions conditions_builtin(bool measured);
 // Those of a pool. It reads every file under the pool's folders of headers.
 Conditions conditions_of_pool(Arena *arena, const PoolConfig *pool, bool measured,
                               bool through_queue);
+
+// Adds the versions that the times on this machine's GPUs depend on.
+void conditions_add_gpu_software(Conditions *conditions, Arena *arena, const PoolConfig *pool,
+                                 bool has_python);
 
 Conditions conditions_copy(Arena *arena, const Conditions *conditions);
 

@@ -162,12 +162,15 @@ bool search_setup(Invocation *invocation, Error *err) {
          (args->keys_optional || check_keys(invocation, &args->config, err));
 }
 
-Services *search_open_services(Invocation *invocation, SearchConfig *config, Error *err) {
+Services *search_open_services(Invocation *invocation, SearchConfig *config, bool has_python,
+                               Error *err) {
   Services *services = invocation_open_services(invocation, err);
+  if (!services) return NULL;
   const CommonArgs *args = &invocation->args;
-  if (services)
-    config->conditions = conditions_of_pool(invocation->arena, &args->pool,
-                                            services->device.measured, args->queue.url != NULL);
+  bool measured = services->device.measured, through_queue = args->queue.url;
+  config->conditions = conditions_of_pool(invocation->arena, &args->pool, measured, through_queue);
+  if (measured && !through_queue)
+    conditions_add_gpu_software(&config->conditions, invocation->arena, &args->pool, has_python);
   return services;
 }
 

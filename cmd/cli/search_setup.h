@@ -22,7 +22,9 @@ extern const Option model_options[], limit_options[], search_options[];
 bool search_setup(Invocation *invocation, Error *err);
 
 // Opens the judge and the models' client, and gives `config` the conditions of that judge.
-Services *search_open_services(Invocation *invocation, SearchConfig *config, Error *err);
+// `has_python` tells whether any of the problems has a .py file.
+Services *search_open_services(Invocation *invocation, SearchConfig *config, bool has_python,
+                               Error *err);
 
 // If the run in `folder` lies in the user's own repository, says how to add its best kernel to
 // that.

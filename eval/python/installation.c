@@ -99,7 +99,8 @@ bool installation_find(Installation *out, Arena *arena, const char *name, Texts 
   *out = (Installation){
       json_string(answer, "program", program),     json_texts(arena, answer, "files"),
       json_texts(arena, answer, "listed"),         json_texts(arena, answer, "environment"),
-      json_texts(arena, answer, "compiler_files"), json_texts(arena, answer, "compiler_variables")};
+      json_texts(arena, answer, "compiler_files"), json_texts(arena, answer, "compiler_variables"),
+      json_string(answer, "torch_version", "")};
   return !lack || FAIL(err, ERROR_ENVIRONMENT, "%s", lack);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   Texts listed;        // folders of the user's, of which only the modules are among `files`
   Texts environment;   // as in a SandboxPolicy
   Texts compiler_files, compiler_variables; // what torch.compile needs besides
+  const char *torch_version; // the text of its version.py, which names its commit and its CUDA too
 } Installation;
 
 // `name` and `folders` are as in a PythonConfig. Asks the Python itself, outside the sandbox. With

@@ -1,5 +1,6 @@
 // When what a verdict depends on changes, no old verdict counts until it is given again.
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "tests/search/world.h"
@@ -157,6 +158,25 @@ TEST(headers_count_by_their_names_and_contents_alone) {
   const char *before = digest_of(first);
   rename(path_join(test_arena, first, "deep"), path_join(test_arena, first, "other"));
   assert_string_not_equal(digest_of(first), before);
+}
+
+static Conditions with_pytorch(const char *version, bool has_python) {
+  const char *folder = test_folder(), *python = path_join(test_arena, folder, "python");
+  test_write(folder, "python",
+             text_format(test_arena,
+                         "#!/bin/sh\necho\necho 'kernelite:{\"torch_version\": \"%s\"}'\n",
+                         version));
+  assert_int_equal(chmod(python, 0700), 0);
+  Conditions conditions = {0};
+  conditions_add_gpu_software(&conditions, test_arena, &(PoolConfig){.python = python}, has_python);
+  return conditions;
+}
+
+TEST(another_pytorch_makes_only_a_python_problems_times_stale) {
+  Conditions old = with_pytorch("2.8", true), new = with_pytorch("2.9", true);
+  assert_string_equal(conditions_difference(test_arena, &old, &new), "PyTorch");
+  old = with_pytorch("2.8", false), new = with_pytorch("2.9", false);
+  assert_null(conditions_difference(test_arena, &old, &new));
 }
 
 TEST(a_gpus_options_count_only_on_a_gpu) {

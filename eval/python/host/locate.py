@@ -16,6 +16,7 @@ import shutil  # noqa: E402
 import site  # noqa: E402
 import sysconfig  # noqa: E402
 from glob import escape, glob  # noqa: E402
+from pathlib import Path  # noqa: E402
 
 PREFIX_PARTS = ("bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg", "*-conda-linux-gnu")
 COMPILER_PARTS = ("bin", "include", "lib", "lib64", "libexec", "*-linux-gnu", "targets")
@@ -102,6 +103,7 @@ def locate(thorough: bool, folders: list[str]) -> dict[str, object]:
     files = [*own, os.path.dirname(torch.origin), *editable_packages(), *loaded_libraries()]
     return {
         "program": os.path.abspath(sys.executable),
+        "torch_version": "".join(map(Path.read_text, Path(torch.origin).parent.glob("version.py"))),
         "files": files + [path for folder in others for path in modules_in(folder)],
         "listed": list(filter(os.path.isdir, others)),
         "environment": environment(folders),
