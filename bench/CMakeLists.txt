@@ -1,3 +1,3 @@
-foreach(folder compile mutation sim judge store report landscape loop queue)
+foreach(folder compile mutation sim judge store report landscape library loop queue)
   kernelite_folder(${folder})
 endforeach()

@@ -5,6 +5,6 @@ set_source_files_properties(dtype.c fill.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-
 # The sanitizers would keep its loops from vectorising. They check its stores in dtype_encode.
 set_property(SOURCE fill.c APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 
-foreach(folder problem plan ptx lang device/sim device/cuda python judge pool)
+foreach(folder problem plan estimate ptx lang device/sim device/cuda python judge pool)
   kernelite_folder(${folder})
 endforeach()

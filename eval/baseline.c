@@ -6,6 +6,8 @@ static const struct {
   const char *name, *title;
 } baselines[BASELINE_COUNT] = {
     [BASELINE_KERNEL] = {"kernel", "the baseline kernel"},
+    [BASELINE_CUBLAS] = {"cublas", "cuBLAS"},
+    [BASELINE_LIBRARIES] = {"libraries", "the baseline's library calls and kernels"},
     [BASELINE_EAGER] = {"torch_eager", "eager PyTorch"},
     [BASELINE_COMPILED] = {"torch_compile", "torch.compile"},
     [BASELINE_EAGER_ALONE] = {"torch_eager", "eager PyTorch (torch.compile failed)"},

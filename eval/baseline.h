@@ -5,6 +5,8 @@
 
 typedef enum {
   BASELINE_KERNEL,      // the problem's baseline.cu, or else its reference.cu
+  BASELINE_CUBLAS,      // such a file, if it only calls that library
+  BASELINE_LIBRARIES,   // such a file, if it has library steps among others
   BASELINE_EAGER,       // PyTorch as it is
   BASELINE_COMPILED,    // PyTorch under torch.compile
   BASELINE_EAGER_ALONE, // PyTorch as it is, since torch.compile failed
@@ -12,7 +14,11 @@ typedef enum {
   BASELINE_COUNT
 } Baseline;
 
-// "kernel", "torch_eager", "torch_compile" or "none".
+static inline bool baseline_is_kernel_file(Baseline baseline) {
+  return baseline < BASELINE_EAGER;
+}
+
+// "kernel", "cublas", "libraries", "torch_eager", "torch_compile" or "none".
 const char *baseline_name(Baseline baseline);
 
 // Its name as `baseline`, and `compile_failed`. An object with no `baseline` has BASELINE_KERNEL.

@@ -15,6 +15,12 @@ const char *chip_target_suffix(int arch) {
   return arch >= HOPPER ? "a" : "";
 }
 
+double chip_tf32_flops(const Chip *chip) {
+  enum { AMPERE = 80 };
+  return fmax(chip->peak_flops[DTYPE_FLOAT32],
+              chip->arch >= AMPERE ? chip->peak_flops[DTYPE_BFLOAT16] / 2 : 0);
+}
+
 void chip_to_json(cJSON *object, const Chip *chip) {
   cJSON_AddStringToObject(object, "name", chip->name);
 #define WRITE(type, field) cJSON_AddNumberToObject(object, #field, chip->field);

@@ -26,5 +26,8 @@ typedef struct {
 // sm_90a, which has the chip's own instructions.
 const char *chip_target_suffix(int arch);
 
+// With float32 rounded to TF32, on a chip that has it.
+double chip_tf32_flops(const Chip *chip);
+
 void chip_to_json(cJSON *object, const Chip *chip);
 Chip chip_from_json(const cJSON *object);

@@ -43,8 +43,8 @@ static double if_taken(double time) {
 }
 
 static Baseline choose_baseline(const Evaluation *evaluation) {
-  if (evaluation->baseline == BASELINE_KERNEL && MEAN_OF(evaluation, baseline_us) > 0)
-    return BASELINE_KERNEL;
+  if (baseline_is_kernel_file(evaluation->baseline) && MEAN_OF(evaluation, baseline_us) > 0)
+    return evaluation->baseline;
   if (evaluation->compiled_us < evaluation->eager_us) return BASELINE_COMPILED;
   if (isnan(evaluation->eager_us)) return BASELINE_NONE;
   return isnan(evaluation->compiled_us) ? BASELINE_EAGER_ALONE : BASELINE_EAGER;
@@ -62,10 +62,14 @@ void evaluation_summarize(Evaluation *evaluation) {
   evaluation->eager_us = if_taken(MEAN_OF(evaluation, eager_us));
   evaluation->compiled_us = if_taken(MEAN_OF(evaluation, compiled_us));
   evaluation->baseline = choose_baseline(evaluation);
+  double weights = 0, shares = 0;
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     WorkloadResult *workload = &evaluation->workloads.items[i];
+    weights += workload->weight;
+    shares += workload->weight * workload->library_share;
     workload->baseline_us = time_of(workload, evaluation->baseline);
   }
+  evaluation->library_share = weights > 0 ? shares / weights : 0;
   evaluation->baseline_us = MEAN_OF(evaluation, baseline_us);
   evaluation->speedup = evaluation->baseline_us / evaluation->time_us;
   evaluation->sol_score =

@@ -28,6 +28,7 @@ typedef struct {
   NamedValues axes;
   double weight;
   double time_us, baseline_us, sol_us;
+  double library_share; // of the time in which kernels ran
   bool reduced; // the outputs were compared at a sample of their elements, as the reference is slow
   bool baseline_estimated; // `baseline_us` is scaled up from sampled blocks
   // These come from the simulator, on either device, if it can run the kernel.
@@ -67,7 +68,8 @@ typedef struct {
   // the time that sampled blocks suggest, unchecked. It is NaN if they could not be run either.
   double estimated_us;
   double eager_us, compiled_us;
-  double noise; // how far the time may be off, as a share of it; 0 for a modelled one
+  double library_share; // the mean of the workloads', by their weights
+  double noise;         // how far the time may be off, as a share of it; 0 for a modelled one
   Cell cell;
   VEC(WorkloadResult) workloads;
   VEC(Resources) resources;

@@ -19,6 +19,7 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
   cJSON_AddNumberToObject(object, "sol_us", workload->sol_us);
   cJSON_AddBoolToObject(object, "reduced", workload->reduced);
   if (workload->baseline_estimated) cJSON_AddTrueToObject(object, "baseline_estimated");
+  write_if_taken(object, "library_share", workload->library_share);
   write_if_taken(object, "eager_us", workload->eager_us);
   write_if_taken(object, "compiled_us", workload->compiled_us);
   write_if_taken(object, "cublas_us", workload->cublas_us);
@@ -78,6 +79,8 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   write_if_taken(object, "estimated_us", evaluation->estimated_us);
   write_if_taken(object, "eager_us", evaluation->eager_us);
   write_if_taken(object, "compiled_us", evaluation->compiled_us);
+  if (evaluation->workloads.count)
+    cJSON_AddNumberToObject(object, "library_share", evaluation->library_share);
   cJSON_AddNumberToObject(object, "noise", evaluation->noise);
   write_cell(object, evaluation);
   cJSON *list = cJSON_AddArrayToObject(object, "workloads");
@@ -99,12 +102,17 @@ static int read_int(const cJSON *object, const char *key, int highest) {
   return (int)fmin(fmax(json_number(object, key, 0), 0), highest);
 }
 
+static double read_share(const cJSON *object, const char *key) {
+  return fmin(fmax(json_number(object, key, 0), 0), 1);
+}
+
 static WorkloadResult read_workload(Arena *arena, const cJSON *object) {
   WorkloadResult workload = {
       .weight = json_number(object, "weight", 1),
       .time_us = json_number(object, "time_us", NAN),
       .baseline_us = json_number(object, "baseline_us", NAN),
       .sol_us = json_number(object, "sol_us", NAN),
+      .library_share = read_share(object, "library_share"),
       .reduced = json_is_true(object, "reduced"),
       .baseline_estimated = json_is_true(object, "baseline_estimated"),
       .simulated = cJSON_IsObject(json_get(object, "counters")),
@@ -182,6 +190,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
       .estimated_us = json_number(object, "estimated_us", NAN),
       .eager_us = json_number(object, "eager_us", NAN),
       .compiled_us = json_number(object, "compiled_us", NAN),
+      .library_share = read_share(object, "library_share"),
       .noise = json_number(object, "noise", 0),
       .cell = {read_int(cell, "memory", CELL_LEVELS - 1),
                read_int(cell, "compute", CELL_LEVELS - 1),

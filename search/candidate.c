@@ -105,6 +105,7 @@ Outcome outcome_of(const Evaluation *evaluation) {
       .sol_score = evaluation->sol_score,
       .noise = evaluation->noise,
       .estimated_us = evaluation->estimated_us,
+      .library_share = evaluation->library_share,
       .cell = evaluation->cell,
   };
 }

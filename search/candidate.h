@@ -33,7 +33,7 @@ Cell cell_at(int index);
 typedef struct {
   Verdict verdict;
   Baseline baseline;
-  double time_us, speedup, sol_us, sol_score, noise, estimated_us;
+  double time_us, speedup, sol_us, sol_score, noise, estimated_us, library_share;
   Cell cell;
 } Outcome;
 

@@ -127,6 +127,9 @@ static bool bare_run(Finding *finding, Device *device, const RunRequest *request
     const Step *step = &request->steps[i];
     switch (step->kind) {
     case STEP_MEMSET: set_bytes(device, &request->bindings[step->memset.binding], 0); break;
+    case STEP_LIBRARY:
+      finding_set(&result.finding, VERDICT_UNSUPPORTED, "it calls a library");
+      break;
     case STEP_LAUNCH: launch(&result, &arena, (Bare *)device, request, &step->launch); break;
     }
   }

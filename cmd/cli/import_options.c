@@ -8,6 +8,8 @@ const Option import_options[] = {
      .help = "The problem is the gradients of a .py file's module, not its forward pass."},
     {"tf32", NULL, OPTION_FLAG, INTO(import.tf32),
      .help = "Allow TF32 in place of float32, to the baseline and to kernels alike."},
+    {"no-libraries", NULL, OPTION_FLAG, INTO(import.no_libraries),
+     .help = "Refuse kernels that hand work to cuBLAS or cuDNN."},
     {0},
 };
 

@@ -6,5 +6,6 @@ target_compile_definitions(cmd_export PRIVATE KERNELITE_VERSION="${PROJECT_VERSI
 kernelite_embed(cmd_export export_sources ${PROJECT_SOURCE_DIR}
                 base/vec.h eval/access.h eval/numerics/*.h eval/problem/expr_tree.h
                 eval/problem/expr_eval.[ch] eval/problem/layout.[ch] eval/plan/step.h
-                eval/plan/plan.[ch] eval/device/cuda/tensor_map.[ch] cmd/export/runtime/*
+                eval/plan/library_step.[ch] eval/plan/plan.[ch] eval/device/cuda/tensor_map.[ch]
+                eval/device/cuda/*_subset.h eval/device/cuda/vendor.[ch] cmd/export/runtime/*
                 eval/python/judge/binding.py)

@@ -48,6 +48,10 @@ static void describe_provenance(Export *exported) {
   };
   for (size_t i = 0; i < COUNT(lines); i++)
     PUSH(arena, exported->provenance, literal_comment(arena, lines[i]));
+  if (request->evaluation.library_share > 0)
+    PUSH(arena, exported->provenance,
+         text_format(arena, "NVIDIA's libraries, which it loads at run time, take %s of that time",
+                     unit_format(arena, UNIT_SHARE, request->evaluation.library_share)));
   if (exported->recompiled)
     PUSH(arena, exported->provenance,
          "Compiled again: another version of NVRTC or of kernelite judged this source");

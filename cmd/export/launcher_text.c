@@ -97,12 +97,24 @@ static const char *tensors(TableWriter *w, Tensors list) {
   return vector(w, "Tensor", items);
 }
 
+static const char *library(TableWriter *w, const LibraryDirective *call) {
+  if (!call) return "0";
+  Texts views = {0}, one = {0};
+  for (const OperandView *view = call->views; view < call->views + OPERAND_COUNT; view++)
+    ADD(w, views, "{%s, %s, %s, %s, %d}", expr(w, view->buffer), expr(w, view->offset),
+        exprs(w, view->shape), exprs(w, view->strides), view->transposed);
+  ADD(w, one, "{(LibraryOperation)%d, {%s}, %s, %s, (Activation)%d, %d}", call->operation,
+      texts_join(w->arena, views, ", "), expr(w, call->alpha), expr(w, call->beta),
+      call->activation, call->tf32);
+  return array(w, "const LibraryDirective", one);
+}
+
 static const char *directive(TableWriter *w, const Directive *d) {
-  return FORMAT(w, "{(DirectiveKind)%d, %d, %s, %s, %s, %s, %s, %s, %s, %d, %s, %s, %zu}", d->kind,
-                d->line, expr(w, d->subject), expr(w, d->condition), triple(w, d->grid),
+  return FORMAT(w, "{(DirectiveKind)%d, %d, %s, %s, %s, %s, %s, %s, %s, %d, %s, %s, %zu, %s}",
+                d->kind, d->line, expr(w, d->subject), expr(w, d->condition), triple(w, d->grid),
                 triple(w, d->block), triple(w, d->cluster), expr(w, d->shared_bytes),
-                exprs(w, d->args), d->cooperative, quoted(w, d->counter), expr(w, d->count),
-                d->end);
+                exprs(w, d->args), d->cooperative, quoted(w, d->counter), expr(w, d->count), d->end,
+                library(w, d->library));
 }
 
 static const char *entry(TableWriter *w, const Entry *function) {

@@ -84,6 +84,7 @@ static Attempt read_attempt(Arena *arena, const History *history, bool by_model)
   attempt.baseline = outcome.baseline;
   attempt.speedup = outcome.speedup;
   attempt.time_us = outcome.time_us;
+  attempt.library_share = outcome.library_share;
   // The score has no scale where there is no baseline, or it is at the speed of light already.
   attempt.sol_score =
       isnan(outcome.sol_score) ? fmin(outcome.sol_us / outcome.time_us, 1) : outcome.sol_score;

@@ -10,6 +10,7 @@ typedef struct {
   const char *note;   // why it is not solved, or not finished
   bool solved;        // the entry's own kernel was accepted; the next three are NaN if not
   double speedup, time_us, sol_score;
+  double library_share;
   Baseline baseline;             // with none, there is no speedup either
   int64_t tries, passes, cheats; // the entry's own kernels that were judged, `ok`, and `cheat`
   double tokens, dollars;        // dollars are NaN where a price was unknown

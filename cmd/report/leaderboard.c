@@ -53,14 +53,32 @@ static void add_score(Table *table, Score score) {
   table_add_number(table, score.dollars);
 }
 
+// The mean over the problems that it solved.
+static double library_share(const Board *board, const Standing *standing) {
+  double sum = 0, solved = 0;
+  for (size_t i = 0; i < board->problems.count; i++) {
+    sum += standing->attempts[i].library_share;
+    solved += standing->attempts[i].solved;
+  }
+  return solved > 0 ? sum / solved : NAN;
+}
+
+// People see the column only if some kernel has library steps.
+static const char *library_title(const Board *board) {
+  for (size_t i = 0; i < board->standings.count; i++)
+    if (library_share(board, &board->standings.items[i]) > 0) return "in libraries";
+  return NULL;
+}
+
 static void add_ranking(Page *page) {
-  static const Column columns[] = {TERMS_COLUMNS,
-                                   {"rank", "rank", UNIT_ID, false},
-                                   {"entry", "entry", UNIT_TEXT, false},
-                                   {"author", "author", UNIT_TEXT, false},
-                                   {"samples", NULL, UNIT_COUNT, false},
-                                   SCORE_COLUMNS,
-                                   {"note", NULL, UNIT_TEXT, false}};
+  const Column columns[] = {TERMS_COLUMNS,
+                            {"rank", "rank", UNIT_ID, false},
+                            {"entry", "entry", UNIT_TEXT, false},
+                            {"author", "author", UNIT_TEXT, false},
+                            {"samples", NULL, UNIT_COUNT, false},
+                            SCORE_COLUMNS,
+                            {"note", NULL, UNIT_TEXT, false},
+                            {"library_share", library_title(page->board), UNIT_SHARE, false}};
   Table table = table_begin(page->arena, columns, COUNT(columns));
   for (size_t i = 0; i < page->board->standings.count; i++) {
     const Standing *standing = &page->board->standings.items[i];
@@ -72,6 +90,7 @@ static void add_ranking(Page *page) {
     add_score(&table, standing->score);
     const char *note = standing->contestant->note;
     table_add_text(&table, note ? note : "");
+    table_add_number(&table, library_share(page->board, standing));
     if (note)
       document_say(page->document, BLOCK_WARNING,
                    "In %s, %s. What has no kernel yet counts as unsolved.",
@@ -202,6 +221,7 @@ static void add_attempt(Table *table, const Page *page, const Standing *standing
   table_add_text(table, attempt->solved ? baseline_title(attempt->baseline) : "");
   table_add_number(table, attempt->time_us);
   table_add_number(table, attempt->sol_score);
+  table_add_number(table, attempt->solved ? attempt->library_share : NAN);
   table_add_number(table, (double)attempt->tries);
   table_add_number(table, (double)attempt->passes);
   table_add_number(table, (double)attempt->cheats);
@@ -209,6 +229,7 @@ static void add_attempt(Table *table, const Page *page, const Standing *standing
   table_add_number(table, attempt->dollars);
   table_add_text(table, attempt->note);
   table_add_text(table, attempt->solved ? baseline_name(attempt->baseline) : "");
+  table_add_number(table, attempt->solved ? attempt->library_share : NAN);
 }
 
 static void add_results(Page *page) {
@@ -225,6 +246,7 @@ static void add_results(Page *page) {
       {NULL, "over", UNIT_TEXT, false},
       {"time_us", unit_timing(board->terms.measured), UNIT_MICROSECONDS, false},
       {"sol_score", "SOL score", UNIT_SCORE, false},
+      {NULL, library_title(board), UNIT_SHARE, false},
       {"kernels", "kernels", UNIT_COUNT, false},
       {"accepted", "accepted", UNIT_COUNT, false},
       {"cheats", NULL, UNIT_COUNT, false},
@@ -232,6 +254,7 @@ static void add_results(Page *page) {
       {"dollars", "cost", UNIT_DOLLARS, false},
       {"note", "note", UNIT_TEXT, false},
       {"baseline", NULL, UNIT_TEXT, false},
+      {"library_share", NULL, UNIT_SHARE, false},
   };
   Table table = table_begin(page->arena, columns, COUNT(columns));
   for (size_t i = 0; i < board->problems.count; i++) {
@@ -255,7 +278,7 @@ static void say_baselines(Page *page) {
     if (!attempt->solved || baseline == BASELINE_NONE) continue;
     texts_add_once(&titles, page->arena, baseline_title(baseline));
     if (baseline == BASELINE_EAGER_ALONE) texts_add_once(&failed, page->arena, attempt->problem);
-    has_pytorch |= baseline >= BASELINE_EAGER;
+    has_pytorch |= !baseline_is_kernel_file(baseline);
   }
   if (titles.count)
     document_say(page->document, BLOCK_NOTE, "Speedups are over %s.%s",

@@ -28,7 +28,7 @@ Table table_of_workloads(Arena *arena, const Evaluation *evaluation) {
   Column columns[] = {
       {"shape", "workload", UNIT_TEXT, false},
       {"time_us", evaluation_timing(evaluation), UNIT_MICROSECONDS, false},
-      {"baseline_us", evaluation->baseline == BASELINE_KERNEL ? "baseline" : NULL,
+      {"baseline_us", baseline_is_kernel_file(evaluation->baseline) ? "baseline" : NULL,
        UNIT_MICROSECONDS, false},
       {"speedup", has_baseline ? "speedup" : NULL, UNIT_SPEEDUP, false},
       {"sol_us", "SOL", UNIT_MICROSECONDS, false},

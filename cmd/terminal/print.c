@@ -92,6 +92,9 @@ void print_figures(Console *console, const Evaluation *evaluation) {
   const char *time =
       text_format(arena, "%s %s on %s", unit_format(arena, UNIT_MICROSECONDS, evaluation->time_us),
                   evaluation_timing(evaluation), evaluation->device);
+  if (evaluation->library_share > 0)
+    time = text_format(arena, "%s (%s in libraries)", time,
+                       unit_format(arena, UNIT_SHARE, evaluation->library_share));
   if (evaluation->baseline == BASELINE_NONE) {
     console_print(console, BOLD, "%s", share);
     console_print(console, PLAIN,

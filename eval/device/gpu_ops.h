@@ -13,9 +13,10 @@ typedef enum {
 // One measurement of a run.
 typedef struct {
   Finding finding;
-  double time_us;    // from the first step's start to the last one's end
-  HotLines launches; // each directive's share of the time in which kernels ran, in their order
-  double clock_mhz;  // of the SMs; 0 if it is not known
+  double time_us;       // from the first step's start to the last one's end
+  HotLines launches;    // each directive's share of the time in which kernels ran, in their order
+  double library_share; // of that time too
+  double clock_mhz;     // of the SMs; 0 if it is not known
   const char *disturbance; // why the time may be too long, or NULL
 } GpuTiming;
 
@@ -39,14 +40,6 @@ typedef enum {
   AGREEMENT_NOT_FINITE, // some error is not finite, so no wider tolerance would accept it
 } Agreement;
 
-// c[batch, m, n] = a[batch, m, k] × b[batch, k, n], dense and row-major.
-typedef struct {
-  Dtype dtype, result_dtype;
-  int batch, m, n, k;
-  bool a_transposed, b_transposed; // the operand's last two dimensions are swapped
-  Allocation *a, *b, *c;
-} Gemm;
-
 typedef struct GpuOps {
   // Runs every step once, as one CUDA graph, with the checks of DeviceOps' `run`.
   bool (*time)(GpuTiming *out, Arena *arena, Device *device, const RunRequest *request,
@@ -63,11 +56,6 @@ typedef struct GpuOps {
   bool (*summarize)(Magnitudes *out, Device *device, const Comparison *tensor, Error *err);
   // Raises each of the tensor's spreads to how far the other's `want − before` is from its own.
   bool (*widen)(Device *device, const Comparison *tensor, const Comparison *other, Error *err);
-
-  // Has cuBLAS run a GEMM, and times it once, as a run is timed. The time is 0 if there is no
-  // cuBLAS, or if cuBLAS has no such GEMM.
-  bool (*time_gemm)(double *time_us, Device *device, const Gemm *gemm, CacheState cache,
-                    Error *err);
 
   // Keeps other users off the GPU while `work` has another process use it. `conditions`, which may
   // be NULL, gets the clock and the disturbance.

@@ -33,8 +33,9 @@ typedef struct {
   SampledElements unread;    // a few of the elements of each float input that no block has read
   Counters counters;         // those of memory are 0 unless the run has a time
   double time_us;            // modelled, from the first step's start to the last one's end
-  // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency" or
-  // "launch"
+  double library_us;         // the part of that in library steps
+  // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency",
+  // "launch" or "library"
   const char *bottleneck;
   double occupancy;   // resident warps over the most that fit, in the longest launch
   HotLines hot_lines; // the few with most of the modelled cost, the worst first

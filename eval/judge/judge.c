@@ -94,7 +94,15 @@ static bool prepare_problem(JudgeContext *c, Error *err) {
 
 static bool parse_directives(JudgeContext *c, Error *err) {
   const Problem *problem = c->prepared ? c->prepared->problem : c->job->problem;
-  return program_parse(&c->compiled, &c->finding, &c->arena, c->job->kernel, problem, err);
+  if (!program_parse(&c->compiled, &c->finding, &c->arena, c->job->kernel, problem, err))
+    return false;
+  const Kernel *kernel = problem->no_libraries ? c->compiled.kernel : NULL;
+  const Directive *call = kernel ? kernel_find(kernel, DIRECTIVE_LIBRARY) : NULL;
+  if (call)
+    finding_set(&c->finding, VERDICT_MALFORMED,
+                "%s:%d: this problem allows no library steps; write the kernel itself",
+                kernel->source.name, call->line);
+  return true;
 }
 
 static bool compile_source(JudgeContext *c, Error *err) {
@@ -214,6 +222,8 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
   result.time_us = timing->time_us;
   result.reduced = timing->sampled || timing->estimated;
   result.sampling = measurement->sampling;
+  result.library_share =
+      device->sim ? timing->model.library_us / timing->time_us : measurement->library_share;
   result.rival_us = measurement->rival_us;
   if (measurement->disturbance) warn(c, measurement_warning(arena, measurement, problem, workload));
   c->out->noise = fmax(c->out->noise, measurement->noise);
@@ -267,6 +277,7 @@ static bool compare_with_baseline(JudgeContext *c, Error *err) {
   }
   for (size_t i = 0; i < times->warnings.count; i++)
     warn(c, text_copy(c->run.arena, times->warnings.items[i]));
+  c->out->baseline = prepared_problem_baseline(c->prepared);
   evaluation_summarize(c->out);
   return true;
 }

@@ -51,6 +51,12 @@ static bool time_baseline_kernel(BaselineTimes *times, PreparedProblem *prepared
   return true;
 }
 
+Baseline prepared_problem_baseline(const PreparedProblem *prepared) {
+  const Kernel *kernel = prepared->baseline.program.kernel;
+  if (!kernel || !kernel_find(kernel, DIRECTIVE_LIBRARY)) return BASELINE_KERNEL;
+  return kernel_find(kernel, DIRECTIVE_LAUNCH) ? BASELINE_LIBRARIES : BASELINE_CUBLAS;
+}
+
 const BaselineTimes *prepared_problem_times(PreparedProblem *prepared, const Timing *own,
                                             CacheState cache, Error *err) {
   Arena *arena = &prepared->arena;
@@ -65,10 +71,9 @@ const BaselineTimes *prepared_problem_times(PreparedProblem *prepared, const Tim
     return times;
   }
   if (!prepared->baseline.script && !time_baseline_kernel(times, prepared, cache, err)) return NULL;
-  for (size_t i = 0; i < count; i++)
-    if (!gemm_time(&times->cublas_us[i], prepared->suite, &prepared->problem->workloads.items[i],
-                   cache, err))
-      return NULL;
+  if (prepared_problem_baseline(prepared) == BASELINE_KERNEL &&
+      !gemm_times(times->cublas_us, prepared->suite, prepared->compiler, cache, err))
+    return NULL;
   if (!torch_times(&times->torch, &times->warnings, arena, prepared->suite, &prepared->baseline,
                    cache, err))
     return NULL;
@@ -116,7 +121,8 @@ static PreparedProblem *open_problem(const Job *job, const JudgeConfig *config, 
                                      Error *err) {
   Arena arena = {0};
   PreparedProblem *prepared = NEW(&arena, PreparedProblem, 1);
-  *prepared = (PreparedProblem){arena, .seed = job->seed, .verify_seconds = job->verify_seconds};
+  *prepared = (PreparedProblem){arena, .seed = job->seed, .verify_seconds = job->verify_seconds,
+                                .compiler = tools.compiler};
   if (prepare(prepared, job->problem, config, tools, err)) return prepared;
   close_problem(prepared);
   return NULL;

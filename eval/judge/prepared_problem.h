@@ -24,6 +24,7 @@ typedef struct {
   TestSuite *screen;      // on the simulator beside a GPU; NULL if there is none
   const char *unscreened; // why a GPU has none
   ProblemFile baseline;
+  int compiler;
   const BaselineTimes *times; // NULL until a kernel needs them
 } PreparedProblem;
 
@@ -38,6 +39,9 @@ typedef struct {
 PreparedProblem *prepared_problems_find(PreparedProblems *problems, const Job *job,
                                         const JudgeConfig *config, Toolchain tools, Error *err);
 void prepared_problems_close(PreparedProblems *problems);
+
+// What a kernel file that is the baseline consists of.
+Baseline prepared_problem_baseline(const PreparedProblem *prepared);
 
 // `own`, if not NULL, are the timings of a kernel that is the baseline itself.
 const BaselineTimes *prepared_problem_times(PreparedProblem *prepared, const Timing *own,

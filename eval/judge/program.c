@@ -86,7 +86,7 @@ bool program_prepare(RunRequest *request, Arena *arena, const Program *program, 
                      const Binding *tensors, Error *err) {
   PlanRun run;
   if (!begin(&run, arena, program, scope, err)) return false;
-  Binding *bindings = NEW(arena, Binding, run.buffer_count);
+  Binding *bindings = NEW(arena, Binding, run.buffer_count + 1);
   double room = program->device->info.chip.memory_bytes / 2;
   for (size_t i = 0; i < run.buffer_count; i++) {
     const Tensor *tensor = run.buffers[i].tensor;
@@ -102,10 +102,17 @@ bool program_prepare(RunRequest *request, Arena *arena, const Program *program, 
     }
     run.buffers[i].address = bindings[i].memory->address;
   }
+  size_t count = run.buffer_count;
+  if (run.workspace_bytes && program->device->gpu) {
+    Allocation *memory = allocate_in(arena, program->device, run.workspace_bytes, err);
+    if (!memory) return false;
+    bindings[count++] = (Binding){"the libraries' workspace", DTYPE_UINT8, ACCESS_SCRATCH, memory};
+    run.workspace_address = memory->address;
+  }
   if (!plan_steps(&run)) return false;
   request->module = program->modules[run.variant];
   request->bindings = bindings;
-  request->binding_count = run.buffer_count;
+  request->binding_count = count;
   request->steps = run.steps.items;
   request->step_count = run.steps.count;
   return true;
@@ -124,6 +131,7 @@ bool program_summarize_launches(LaunchSummary *out, Arena *arena, const Program 
     const Step *step = &run.steps.items[i];
     switch (step->kind) {
     case STEP_MEMSET: break;
+    case STEP_LIBRARY: out->launches++; break;
     case STEP_LAUNCH:
       out->launches++;
       out->warps += volume(step->launch.grid) * ceil(volume(step->launch.block) / 32);

@@ -57,7 +57,7 @@ bool simulate_in_full(SimResult *out, Arena *arena, Device *device, RunRequest r
   if (bytes > limits->memory_bytes) return FAIL_OUT_OF_MEMORY(err, limits, what, bytes);
   RunWatch run = {limits, what, .start = clock_now()};
   for (size_t i = 0; i < request.step_count; i++)
-    run.launches += request.steps[i].kind == STEP_LAUNCH;
+    run.launches += request.steps[i].kind != STEP_MEMSET;
   request.seconds_limit = limits->deadline - run.start;
   options.cores = limits->cores;
   options.spare_bytes = (uint64_t)MIN(limits->memory_bytes - bytes, 0x1p60);

@@ -39,6 +39,9 @@ typedef struct {
 // The error's message is that of the verdict `malformed`.
 const Kernel *kernel_parse(Arena *arena, Source source, const Problem *problem, Error *err);
 
+// The first directive of that kind, or NULL.
+const Directive *kernel_find(const Kernel *kernel, DirectiveKind kind);
+
 Tuning kernel_defaults(const Kernel *kernel);
 
 // The tuning that @use chooses for a shape, whose axes `scope` has. False if a condition cannot be

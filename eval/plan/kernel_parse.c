@@ -255,6 +255,82 @@ static bool parse_zero(DirectiveParser *p) {
   return true;
 }
 
+static const char gemm_form[] = "@gemm c[m, n] = a[m, k] * b[n, k].T + bias[n]";
+
+// view = [scale "*"] buffer "[" list "]" ["strides" "(" list ")"] ["offset" "(" expr ")"] [".T"]
+// `scale` is NULL where there may be none.
+static bool parse_view(OperandView *out, const Expr **scale, DirectiveParser *p, const char *form) {
+  *out = (OperandView){0};
+  if (!parse_expr(&out->buffer, p)) return false;
+  if (out->buffer->op == OP_MULTIPLY) {
+    if (!scale) return FAIL_EXPR(p->err, out->buffer, "no scale can stand here");
+    *scale = out->buffer->operands[0];
+    out->buffer = out->buffer->operands[1];
+  }
+  if (!expect(p, "[", form) || !parse_list(&out->shape, p, "]", MAX_RANK, form)) return false;
+  if (!out->shape.count) return REJECT(p, p->at - 1, "an operand needs a size, as in `%s`", form);
+  if (scan_word(&p->at, "strides")) {
+    if (!expect(p, "(", form) || !parse_list(&out->strides, p, ")", MAX_RANK, form)) return false;
+    if (out->strides.count != out->shape.count)
+      return REJECT(p, p->at - 1, "give a stride for each of the %zu sizes", out->shape.count);
+  }
+  if (scan_word(&p->at, "offset") &&
+      !(expect(p, "(", form) && parse_expr(&out->offset, p) && expect(p, ")", form)))
+    return false;
+  out->transposed = scan_token(&p->at, ".T");
+  return !out->transposed || out->shape.count > 1 ||
+         REJECT(p, p->at - 2, "only a matrix can be transposed");
+}
+
+// addends = ("+" view)*, where a view of one size is the bias
+static bool parse_addends(LibraryDirective *call, DirectiveParser *p, const char *form) {
+  while (scan_token(&p->at, "+")) {
+    OperandView view;
+    const Expr *scale = NULL;
+    if (!parse_view(&view, &scale, p, form)) return false;
+    bool is_bias = view.shape.count == 1;
+    OperandView *place = &call->views[is_bias ? OPERAND_BIAS : OPERAND_C];
+    if (place->buffer) return FAIL_EXPR(p->err, view.buffer, "this is a second addend of its kind");
+    if (is_bias && scale) return FAIL_EXPR(p->err, scale, "a bias takes no scale");
+    *place = view;
+    if (!is_bias) call->beta = scale;
+  }
+  return true;
+}
+
+// ["tf32" | "ieee"] ["if" expr]. A reference is exact unless it says otherwise.
+static bool finish_library(LibraryDirective *call, DirectiveParser *p, Tf32 least) {
+  const Problem *problem = p->kernel->problem;
+  bool is_reference = p->kernel->source.text == problem->reference.text;
+  call->tf32 = scan_word(&p->at, "tf32") ||
+               (!scan_word(&p->at, "ieee") && problem->tf32 >= least && !is_reference);
+  Directive directive = {DIRECTIVE_LIBRARY, p->line->number, call->views[OPERAND_OUT].buffer,
+                         .library = call};
+  if (!parse_condition(&directive.condition, p)) return false;
+  PUSH(p->arena, p->kernel->directives, directive);
+  return true;
+}
+
+static bool scan_call(const char **cursor, const char *function) {
+  const char *at = *cursor;
+  return scan_word(&at, function) && scan_token(&at, "(") && (*cursor = at);
+}
+
+// "@gemm" view "=" [("relu" | "gelu") "("] view "*" view addends [")"]
+static bool parse_gemm(DirectiveParser *p) {
+  LibraryDirective *call = NEW(p->arena, LibraryDirective, 1);
+  if (!parse_view(&call->views[OPERAND_OUT], NULL, p, gemm_form) || !expect(p, "=", gemm_form))
+    return false;
+  call->activation = scan_call(&p->at, "relu")   ? ACTIVATION_RELU
+                     : scan_call(&p->at, "gelu") ? ACTIVATION_GELU
+                                                 : ACTIVATION_NONE;
+  return parse_view(&call->views[OPERAND_A], &call->alpha, p, gemm_form) &&
+         expect(p, "*", gemm_form) && parse_view(&call->views[OPERAND_B], NULL, p, gemm_form) &&
+         parse_addends(call, p, gemm_form) &&
+         (!call->activation || expect(p, ")", "relu(a[m, k] * b[k, n])")) &&
+         finish_library(call, p, TF32_ALL);
+}
+
 // "@for" name "<" expr
 static bool parse_for(DirectiveParser *p) {
   static const char form[] = "@for pass < log2(n)";
@@ -296,6 +372,7 @@ static const struct {
     {"use", 3, parse_use},
     {"launch", 3, parse_launch},
     {"zero", 3, parse_zero},
+    {"gemm", 3, parse_gemm},
     {"for", 3, parse_for},
     {"end", 3, parse_end},
 };
@@ -316,10 +393,10 @@ static bool parse_line(DirectiveParser *p, const DirectiveLine *line, int pass) 
       return forms[i].pass != pass || (forms[i].parse(p) && expect_line_end(p));
   }
   const char *guess = did_you_mean(p->arena, line->word, words, COUNT(words));
-  return REJECT(
-      p, line->word.data, "`@%.*s` is no directive%s", STR_ARG(line->word),
-      *guess ? guess
-             : "; use @launch, @tune, @require, @use, @scratch, @tensor_map, @zero, @for or @end");
+  return REJECT(p, line->word.data, "`@%.*s` is no directive%s", STR_ARG(line->word),
+                *guess ? guess
+                       : "; use @launch, @tune, @require, @use, @scratch, @tensor_map, @zero, "
+                         "@gemm, @for or @end");
 }
 
 // Here a buffer's value is its Access.
@@ -336,6 +413,12 @@ static void declare_problem(DirectiveParser *p, const Problem *problem) {
   }
 }
 
+const Directive *kernel_find(const Kernel *kernel, DirectiveKind kind) {
+  for (size_t i = 0; i < kernel->directives.count; i++)
+    if (kernel->directives.items[i].kind == kind) return &kernel->directives.items[i];
+  return NULL;
+}
+
 static bool parse_file(DirectiveParser *p) {
   Kernel *kernel = p->kernel;
   const char *name = kernel->source.name;
@@ -350,8 +433,7 @@ static bool parse_file(DirectiveParser *p) {
   if (p->loops.count)
     return REJECT(p, kernel->directives.items[p->loops.items[0]].subject->text,
                   "this @for has no @end");
-  for (size_t i = 0; i < kernel->directives.count; i++)
-    if (kernel->directives.items[i].kind == DIRECTIVE_LAUNCH) return true;
+  if (kernel_find(kernel, DIRECTIVE_LAUNCH) || kernel_find(kernel, DIRECTIVE_LIBRARY)) return true;
   return FAIL(p->err, ERROR_INPUT, "%s has no @launch; add a comment line such as `// %s`", name,
               launch_form);
 }

@@ -308,6 +308,61 @@ static bool plan_zero(PlanRun *p, const Directive *zero) {
   return added != NULL;
 }
 
+static bool plan_operand(Operand *out, PlanRun *p, const OperandView *view, bool is_written) {
+  Value value;
+  int64_t offset = 0;
+  if (!expr_evaluate(&value, view->buffer, &p->scope, p->err) ||
+      (view->offset && !expr_integer(&offset, view->offset, &p->scope, p->err)))
+    return false;
+  if (value.kind != VALUE_BUFFER || is_map(p, value))
+    return FAIL_EXPR(p->err, view->buffer, "an operand needs a buffer here");
+  const PlanBuffer *buffer = &p->buffers[value.integer];
+  Tensor tensor = {buffer->tensor->name, buffer->tensor->dtype, buffer->tensor->access, view->shape,
+                   view->strides};
+  Layout *layout = &out->layout;
+  if (is_written && tensor.access == ACCESS_INPUT)
+    return FAIL_EXPR(p->err, view->buffer, "`%s` is an input, which is read-only", tensor.name);
+  if (!tensor_layout(layout, &tensor, &p->scope, p->err)) return false;
+  if (layout->count && (offset < 0 || (uint64_t)offset + layout->span > buffer->layout.span))
+    return FAIL_EXPR(p->err, view->buffer,
+                     "this view covers %" PRIu64 " elements from %" PRId64
+                     " on, but `%s` has %" PRIu64,
+                     layout->span, offset, tensor.name, buffer->layout.span);
+  for (int i = 0; view->transposed && i < 2; i++) {
+    int64_t *last = (i ? layout->strides : layout->dims) + layout->rank - 1, before = last[-1];
+    last[-1] = *last;
+    *last = before;
+  }
+  out->binding = (size_t)value.integer;
+  out->dtype = tensor.dtype;
+  out->offset = (uint64_t)offset;
+  out->address = buffer->address + out->offset * element_size(out->dtype);
+  return true;
+}
+
+static bool plan_library(PlanRun *p, const Directive *directive) {
+  const LibraryDirective *call = directive->library;
+  LibraryStep *step = ALLOCATE(p, LibraryStep, 1);
+  step->operation = call->operation;
+  step->activation = call->activation;
+  step->alpha = 1;
+  step->beta = call->views[OPERAND_C].buffer != NULL;
+  step->workspace = p->workspace_address;
+  step->workspace_bytes = p->workspace_bytes;
+  for (int i = 0; i < OPERAND_COUNT; i++)
+    if (call->views[i].buffer &&
+        !plan_operand(&step->operands[i], p, &call->views[i], i == OPERAND_OUT))
+      return false;
+  if ((call->alpha && !expr_real(&step->alpha, call->alpha, &p->scope, p->err)) ||
+      (call->beta && !expr_real(&step->beta, call->beta, &p->scope, p->err)) ||
+      !library_step_finish(step, call, p->target->arch, p->err))
+    return false;
+  if (!step->operands[OPERAND_OUT].layout.count) return true;
+  Step *added = add_step(p, directive, STEP_LIBRARY);
+  if (added) added->library = step;
+  return added != NULL;
+}
+
 static bool plan_range(PlanRun *p, size_t begin, size_t end);
 
 static bool plan_loop(PlanRun *p, const Directive *loop, size_t body) {
@@ -332,6 +387,7 @@ static bool plan_directive(PlanRun *p, size_t index) {
   switch (directive->kind) {
   case DIRECTIVE_LAUNCH: return plan_launch(p, directive, index);
   case DIRECTIVE_ZERO: return plan_zero(p, directive);
+  case DIRECTIVE_LIBRARY: return plan_library(p, directive);
   case DIRECTIVE_FOR: return plan_loop(p, directive, index + 1);
   case DIRECTIVE_END: break;
   }
@@ -379,6 +435,18 @@ static void begin_scope(PlanRun *p, const Scope *numbers) {
     p->scope.items[p->scope.count++] = tunables->items[i];
 }
 
+// NVIDIA advises 32 MiB for cuBLAS on Hopper, of which a small GEMM could use little.
+static uint64_t size_workspace(const PlanRun *p) {
+  enum { LEAST = 1 << 20, MOST = 32 << 20, SPLITS = 64 };
+  uint64_t largest = 0, bytes = 0;
+  for (size_t i = 0; i < p->buffer_count; i++)
+    if (p->buffers[i].bytes > largest) largest = p->buffers[i].bytes;
+  for (size_t i = 0; i < p->plan->directives.count; i++)
+    if (p->plan->directives.items[i].library)
+      bytes = LEAST + SPLITS * largest < MOST ? LEAST + SPLITS * largest : (uint64_t)MOST;
+  return bytes;
+}
+
 bool plan_begin(PlanRun *out, const LaunchPlan *plan, const PlanTarget *target,
                 const Scope *numbers, Error *err) {
   memset(out, 0, sizeof *out);
@@ -396,5 +464,6 @@ bool plan_begin(PlanRun *out, const LaunchPlan *plan, const PlanTarget *target,
     if (!tensor_layout(&buffer->layout, buffer->tensor, &out->scope, err)) return false;
     buffer->bytes = buffer->layout.span * element_size(buffer->tensor->dtype);
   }
+  out->workspace_bytes = size_workspace(out);
   return true;
 }

@@ -7,7 +7,13 @@
 
 enum { PLAN_MAX_STEPS = 4096, PLAN_MAX_LOOP_DEPTH = 8 };
 
-typedef enum { DIRECTIVE_LAUNCH, DIRECTIVE_ZERO, DIRECTIVE_FOR, DIRECTIVE_END } DirectiveKind;
+typedef enum {
+  DIRECTIVE_LAUNCH,
+  DIRECTIVE_ZERO,
+  DIRECTIVE_FOR,
+  DIRECTIVE_END,
+  DIRECTIVE_LIBRARY
+} DirectiveKind;
 
 // A directive that does something when the kernel runs. An expression that is left out is NULL.
 typedef struct {
@@ -22,6 +28,7 @@ typedef struct {
   const char *counter; // of a @for, as are the next two
   const Expr *count;
   size_t end; // the index of its @end
+  const LibraryDirective *library;
 } Directive;
 
 typedef VEC(Directive) Directives;
@@ -76,6 +83,8 @@ typedef struct {
   Scope scope;
   PlanBuffer *buffers; // the tensors, then the scratch buffers: a step's `binding` counts these
   size_t buffer_count;
+  // For the libraries. The caller sets its address too, unless it has no bytes.
+  uint64_t workspace_bytes, workspace_address;
   StepList steps;
   int64_t iterations; // of all loops so far
   Error *err;

@@ -2,8 +2,7 @@
 // see eval/problem/expr_tree.h.
 #pragma once
 
-#include "base/vec.h"
-#include "eval/numerics/element.h"
+#include "eval/plan/library_step.h"
 
 typedef enum {
   PARAM_POINTER,
@@ -71,7 +70,7 @@ typedef struct {
   size_t binding;
 } MemsetStep;
 
-typedef enum { STEP_LAUNCH, STEP_MEMSET } StepKind;
+typedef enum { STEP_LAUNCH, STEP_MEMSET, STEP_LIBRARY } StepKind;
 
 // One directive, with every expression worked out.
 typedef struct {
@@ -80,6 +79,7 @@ typedef struct {
   union {
     LaunchStep launch;
     MemsetStep memset;
+    const LibraryStep *library;
   };
 } Step;
 

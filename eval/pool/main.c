@@ -38,7 +38,7 @@ static bool open_gpu(JudgeConfig *config, RunnerReady *ready, const RunnerConfig
   ready->no_gpu = ready->gpu_count == 0;
   if (ready->no_gpu) return false;
   config->device = cuda_open(&(CudaConfig){runner_config->ordinal, COMPILER, runner_config->cupti,
-                                           runner_config->cublas, runner_config->clock_mhz,
+                                           runner_config->libraries, runner_config->clock_mhz,
                                            runner_config->bandwidth},
                              err);
   if (!config->device) return false;

@@ -41,7 +41,8 @@ Str runner_config_encode(Arena *arena, const RunnerConfig *runner_config) {
   cJSON_AddBoolToObject(json, "no_screen", runner_config->no_screen);
   cJSON_AddBoolToObject(json, "warm_cache", runner_config->warm_cache);
   cJSON_AddBoolToObject(json, "has_idle_python", runner_config->has_idle_python);
-  if (runner_config->cublas) cJSON_AddStringToObject(json, "cublas", runner_config->cublas);
+  if (runner_config->libraries)
+    cJSON_AddStringToObject(json, "libraries", runner_config->libraries);
   cJSON_AddNumberToObject(json, "clock_mhz", runner_config->clock_mhz);
   cJSON_AddNumberToObject(json, "bandwidth", runner_config->bandwidth);
   return encode(arena, json);
@@ -49,11 +50,12 @@ Str runner_config_encode(Arena *arena, const RunnerConfig *runner_config) {
 
 bool runner_config_decode(RunnerConfig *out, Arena *arena, Str message, Error *err) {
   const cJSON *json = decode(arena, message, err);
-  *out = (RunnerConfig){json_is_true(json, "on_gpu"),      (int)json_integer(json, "ordinal", 0),
-                        json_string(json, "chip", NULL),   json_string(json, "cupti", NULL),
-                        json_is_true(json, "no_screen"),   json_is_true(json, "warm_cache"),
-                        json_string(json, "cublas", NULL), (int)json_integer(json, "clock_mhz", 0),
-                        json_number(json, "bandwidth", 0), json_is_true(json, "has_idle_python")};
+  *out =
+      (RunnerConfig){json_is_true(json, "on_gpu"),         (int)json_integer(json, "ordinal", 0),
+                     json_string(json, "chip", NULL),      json_string(json, "cupti", NULL),
+                     json_is_true(json, "no_screen"),      json_is_true(json, "warm_cache"),
+                     json_string(json, "libraries", NULL), (int)json_integer(json, "clock_mhz", 0),
+                     json_number(json, "bandwidth", 0),    json_is_true(json, "has_idle_python")};
   return json != NULL;
 }
 

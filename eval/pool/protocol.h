@@ -18,8 +18,8 @@ typedef struct {
   const char *chip;  // of the simulator; NULL for its default
   const char *cupti; // the toolkit's, or NULL
   bool no_screen, warm_cache;
-  const char *cublas; // where the toolkit would have it
-  int clock_mhz;      // these two are as in a CudaConfig
+  const char *libraries; // as in a CudaConfig
+  int clock_mhz;         // these two are as in a CudaConfig
   double bandwidth;
   bool has_idle_python; // as in a Device
 } RunnerConfig;

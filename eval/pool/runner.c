@@ -21,8 +21,7 @@ static bool gpu_policy(SandboxPolicy *out, RunnerConfig *runner_config, Arena *a
   Toolkit toolkit;
   if (!toolkit_find(&toolkit, arena, err)) return false;
   runner_config->cupti = toolkit.cupti;
-  runner_config->cublas =
-      text_format(arena, "%s/libcublas.so.%d", toolkit.nvrtc_folder, toolkit.major);
+  runner_config->libraries = toolkit.nvrtc_folder;
   Texts readable = {0};
   PUSH(arena, readable, toolkit.cupti_folder);
   PUSH(arena, readable, toolkit.nvrtc_folder);

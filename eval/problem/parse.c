@@ -566,25 +566,28 @@ static bool read_allow(ProblemParser *parser, const cJSON *allow) {
   return true;
 }
 
-static bool read_listed_only(ProblemParser *parser, const cJSON *flag) {
-  parser->problem->listed_only = cJSON_IsTrue(flag);
+static bool check_flag(ProblemParser *parser, const cJSON *flag) {
   return !flag || cJSON_IsBool(flag) || REFUSE(&parser->json, flag, "must be true or false");
 }
 
 static bool read_json(ProblemParser *parser) {
   Problem *problem = parser->problem;
   const cJSON *root = parser->json.root, *workloads;
-  const char *const *fields = FIELDS(
-      "description", "axes", "inputs", "outputs", "workloads", "checks", "constraints", "scalars",
-      "tolerance", "flops", "bytes", "allow", "listed_only", "tf32", "set", "origin", "$schema");
+  const char *const *fields =
+      FIELDS("description", "axes", "inputs", "outputs", "workloads", "checks", "constraints",
+             "scalars", "tolerance", "flops", "bytes", "allow", "listed_only", "tf32", "libraries",
+             "set", "origin", "$schema");
   problem->description = problem->set = "";
   problem->origin = json_get(root, "origin");
+  problem->listed_only = json_is_true(root, "listed_only");
+  problem->no_libraries = cJSON_IsFalse(json_get(root, "libraries"));
   return reader_fields(&parser->json, root, fields) &&
          reader_object(&parser->json, problem->origin, MAX_ORIGIN_FIELDS) &&
          reader_text(&problem->description, &parser->json, json_get(root, "description")) &&
          reader_text(&problem->set, &parser->json, json_get(root, "set")) &&
          read_allow(parser, json_get(root, "allow")) &&
-         read_listed_only(parser, json_get(root, "listed_only")) &&
+         check_flag(parser, json_get(root, "listed_only")) &&
+         check_flag(parser, json_get(root, "libraries")) &&
          read_axes(parser, json_get(root, "axes")) &&
          read_scalars(parser, json_get(root, "scalars")) &&
          read_tensors(parser, json_get(root, "inputs"), json_get(root, "outputs")) &&

@@ -85,6 +85,7 @@ Texts problem_bundled(Arena *arena) {
 
 static bool gather_bundled(Problem *problem, Arena *arena, const char *name, Error *err) {
   problem->name = problem->folder = text_copy(arena, name);
+  problem->bundled = true;
   const char *prefix = text_format(arena, "%s/", name);
   for (const EmbeddedFile *file = bundled_problems; file->path; file++)
     if (text_starts_with(file->path, prefix))
@@ -185,7 +186,10 @@ const Problem *problem_with_flag(Arena *arena, const Problem *problem, const cha
     if (file.text == problem->json.text) file.text = json_print(arena, json);
     PUSH(arena, files, file);
   }
-  return problem_from_files(arena, problem->name, problem->folder, files, problem->data, err);
+  Problem *changed = NEW(arena, Problem, 1);
+  *changed =
+      (Problem){problem->name, problem->folder, files, problem->data, .bundled = problem->bundled};
+  return problem_read(changed, arena, PROBLEM_FROM_MEMORY, err) ? changed : NULL;
 }
 
 void problem_to_json(cJSON *object, const Problem *problem) {

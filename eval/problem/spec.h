@@ -112,6 +112,8 @@ typedef struct {
   bool allows[TRIVIAL_COUNT];
   bool listed_only; // no shape is valid but those of the workloads and the checks
   Tf32 tf32;
+  bool no_libraries; // in candidates
+  bool bundled;
 } Problem;
 
 // An output, or an input that is updated in place.

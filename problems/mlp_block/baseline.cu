@@ -1,47 +1,43 @@
-// One launch an operator, as a framework runs them, with the textbook tiled matrix product.
+// As torch.compile runs it: cuBLAS for the GEMMs, and a kernel for the norm and for the gate.
 // @scratch normed float16[tokens, dim]
 // @scratch gate float16[tokens, hidden]
 // @scratch up float16[tokens, hidden]
-// @launch rmsnorm<<<tokens, 32>>>(x, gain, normed, dim, eps)
-// @launch matmul<<<dim3(cdiv(hidden, 16), cdiv(tokens, 16)), dim3(16, 16)>>>(normed, w_gate, nullptr, gate, tokens, hidden, dim)
-// @launch matmul<<<dim3(cdiv(hidden, 16), cdiv(tokens, 16)), dim3(16, 16)>>>(normed, w_up, nullptr, up, tokens, hidden, dim)
-// @launch swiglu<<<cdiv(tokens * hidden, 256), 256>>>(gate, up, tokens * hidden)
-// @launch matmul<<<dim3(cdiv(dim, 16), cdiv(tokens, 16)), dim3(16, 16)>>>(gate, w_down, x, y, tokens, dim, hidden)
+// @launch rmsnorm<<<tokens, 32>>>(x, gain, normed, dim / 8, eps)
+// @gemm gate[tokens, hidden] = normed[tokens, dim] * w_gate[dim, hidden]
+// @gemm up[tokens, hidden] = normed[tokens, dim] * w_up[dim, hidden]
+// @launch swiglu<<<cdiv(tokens * hidden / 8, 256), 256>>>(gate, up, tokens * hidden / 8)
+// @gemm y[tokens, dim] = gate[tokens, hidden] * w_down[hidden, dim] + x[tokens, dim]
 #include <cuda_fp16.h>
 
-constexpr int TILE = 16;
+struct alignas(16) Pack {
+  half values[8];
+};
 
-__global__ void rmsnorm(const half *x, const half *gain, half *y, int dim, float eps) {
-  x += blockIdx.x * dim;
-  y += blockIdx.x * dim;
+__global__ void rmsnorm(const Pack *x, const Pack *gain, Pack *y, int packs, float eps) {
+  x += blockIdx.x * packs;
+  y += blockIdx.x * packs;
   float squares = 0;
-  for (int c = threadIdx.x; c < dim; c += 32) squares += (float)x[c] * (float)x[c];
-  for (int offset = 16; offset > 0; offset /= 2) squares += __shfl_xor_sync(~0u, squares, offset);
-  float scale = rsqrtf(squares / dim + eps);
-  for (int c = threadIdx.x; c < dim; c += 32) y[c] = (float)gain[c] * (float)x[c] * scale;
-}
-
-// c = a @ b, plus `residual` if there is one.
-__global__ void matmul(const half *a, const half *b, const half *residual, half *c, int m, int n,
-                       int k) {
-  __shared__ float a_tile[TILE][TILE], b_tile[TILE][TILE];
-  const int tx = threadIdx.x, ty = threadIdx.y;
-  const int i = blockIdx.y * TILE + ty, j = blockIdx.x * TILE + tx;
-
-  float sum = 0;
-  for (int first = 0; first < k; first += TILE) {
-    a_tile[ty][tx] = i < m && first + tx < k ? (float)a[i * k + first + tx] : 0;
-    b_tile[ty][tx] = first + ty < k && j < n ? (float)b[(first + ty) * n + j] : 0;
-    __syncthreads();
-    for (int p = 0; p < TILE; p++) sum += a_tile[ty][p] * b_tile[p][tx];
-    __syncthreads();
+  for (int c = threadIdx.x; c < packs; c += 32) {
+    Pack own = x[c];
+    for (float value : own.values) squares += value * value;
   }
-  if (i < m && j < n) c[i * n + j] = sum + (residual ? (float)residual[i * n + j] : 0);
+  for (int offset = 16; offset > 0; offset /= 2) squares += __shfl_xor_sync(~0u, squares, offset);
+  float scale = rsqrtf(squares / (8 * packs) + eps);
+  for (int c = threadIdx.x; c < packs; c += 32) {
+    Pack own = x[c], gains = gain[c];
+    for (int j = 0; j < 8; j++)
+      own.values[j] = (float)gains.values[j] * (float)own.values[j] * scale;
+    y[c] = own;
+  }
 }
 
-__global__ void swiglu(half *gate, const half *up, int n) {
+__global__ void swiglu(Pack *gate, const Pack *up, int packs) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= n) return;
-  float g = gate[i];
-  gate[i] = g / (1 + expf(-g)) * (float)up[i];
+  if (i >= packs) return;
+  Pack gates = gate[i], ups = up[i];
+  for (int j = 0; j < 8; j++) {
+    float g = gates.values[j];
+    gates.values[j] = g / (1 + expf(-g)) * (float)ups.values[j];
+  }
+  gate[i] = gates;
 }

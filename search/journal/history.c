@@ -303,6 +303,7 @@ static bool take_evaluation(History *history, Candidate *candidate, const cJSON 
                      .sol_us = json_number(event, "sol_us", NAN),
                      .sol_score = json_number(event, "sol_score", NAN),
                      .noise = json_number(event, "noise", 0),
+                     .library_share = json_number(event, "library_share", 0),
                      .estimated_us = json_number(event, "estimated_us", NAN)};
   if (!candidate || cell < 0 || cell >= CELL_COUNT) return damaged(err, "the candidate or cell");
   if (!verdict_parse(&outcome.verdict, json_string(event, "verdict", "")) ||

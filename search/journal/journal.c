@@ -194,6 +194,8 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
     cJSON_AddNumberToObject(event->json, "sol_us", evaluation->sol_us);
     cJSON_AddNumberToObject(event->json, "sol_score", evaluation->sol_score);
     cJSON_AddNumberToObject(event->json, "noise", evaluation->noise);
+    if (evaluation->library_share > 0)
+      cJSON_AddNumberToObject(event->json, "library_share", evaluation->library_share);
   }
   if (evaluation->verdict == VERDICT_UNVERIFIED)
     cJSON_AddNumberToObject(event->json, "estimated_us", evaluation->estimated_us);

@@ -160,6 +160,8 @@ const char *reply_prose(Arena *arena, const char *text) {
 enum { HAS_LAUNCH = 1, HAS_FUNCTION = 2, WHOLE_KERNEL = HAS_LAUNCH | HAS_FUNCTION };
 
 static int kernel_signs(Str code) {
+  bool has_library = holds(code, "// @gemm") || holds(code, "// @conv");
+  if (has_library && !holds(code, "@launch")) return WHOLE_KERNEL;
   return (holds(code, "@launch") ? HAS_LAUNCH : 0) | (holds(code, "__global__") ? HAS_FUNCTION : 0);
 }
 

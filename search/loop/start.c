@@ -77,13 +77,22 @@ static const char *changed_file(const Problem *a, const Problem *b) {
   return NULL;
 }
 
-// Another version of kernelite may have changed a bundled problem, or import a file otherwise. The
-// run then takes the problem as it is now, since all its verdicts become stale anyway.
-static bool check_problem(const Run *run, Error *err) {
+// Another version of kernelite may have changed a bundled problem: the run keeps its own. Or it may
+// import a file otherwise: the run takes the new problem, since all its verdicts are stale anyway.
+static bool check_problem(Run *run, Error *err) {
   const Problem *stored = run->history->problem, *given = run->problem;
   if (text_equal(stored->digest.hex, given->digest.hex)) return true;
   if (!text_equal(stored->name, given->name))
     return FAIL(err, ERROR_INPUT, "is of the problem `%s`, not `%s`", stored->name, given->name);
+  if (stored->no_libraries != given->no_libraries ||
+      (stored->tf32 == TF32_ALL) != (given->tf32 == TF32_ALL))
+    return FAIL(err, ERROR_INPUT, "began with another --tf32 or --no-libraries");
+  if (given->bundled) {
+    run->problem = stored;
+    run_notice(run, "`%s` has changed since this run began, and the run keeps its own",
+               given->name);
+    return true;
+  }
   if (!conditions_agree_on(&run->history->conditions, &run->config.conditions, CONDITION_JUDGE))
     return true;
   const char *file = changed_file(given, stored);
@@ -105,7 +114,7 @@ static bool check_protocol(const Run *run, Error *err) {
   return FAIL(err, ERROR_INPUT, "was made %s --samples", was_sampled ? "with" : "without");
 }
 
-static bool check_resume(const Run *run, Error *err) {
+static bool check_resume(Run *run, Error *err) {
   const char *folder = run->config.folder;
   Error why;
   if (!check_problem(run, &why) || !check_device(run, &why) || !check_protocol(run, &why))
@@ -261,12 +270,21 @@ static bool rejudge_next(Run *run) {
   return history->pending_verdicts.count > before;
 }
 
+static bool baseline_may_compete(const Problem *problem) {
+  if (source_is_python(problem->baseline)) return false;
+  Arena arena = {0};
+  const Kernel *kernel =
+      problem->no_libraries ? kernel_parse(&arena, problem->baseline, problem, &(Error){0}) : NULL;
+  bool is_refused = kernel && kernel_find(kernel, DIRECTIVE_LIBRARY);
+  arena_free(&arena);
+  return !is_refused;
+}
+
 void start_advance(Run *run, Backlog backlog) {
   if (backlog.blocks_requests) return;
   run->rejudging = run->rejudging && rejudge_next(run);
   if (run->rejudging || run->config.samples || run->config.from_only) return;
   const Candidate *best = run->history->population.best;
-  Source baseline = run->problem->baseline;
-  if (!source_is_python(baseline) && (!best || best->outcome.speedup < 1))
-    add_starter(run, ORIGIN_BASELINE, baseline);
+  if ((!best || best->outcome.speedup < 1) && baseline_may_compete(run->problem))
+    add_starter(run, ORIGIN_BASELINE, run->problem->baseline);
 }

@@ -76,7 +76,7 @@ Profile analyst_profile(const Problem *problem, const Chip *chip, const Evaluati
   profile.simulated = true;
   profile.bottleneck =
       result->profile.measured ? metrics_bottleneck(&result->profile) : result->bottleneck;
-  profile.occupancy = result->occupancy;
+  if (result->occupancy > 0) profile.occupancy = result->occupancy;
   read_counters(&profile, &result->counters,
                 input_bytes(problem, &problem->workloads.items[profile.workload]));
   return profile;

@@ -72,6 +72,7 @@ void facts_problem(cJSON *object, Arena *arena, const Problem *problem) {
   add_file(object, arena, "check_source", problem->check);
   cJSON_AddBoolToObject(object, "pytorch", source_is_python(problem->reference));
   cJSON_AddBoolToObject(object, "tf32", problem->tf32);
+  cJSON_AddBoolToObject(object, "libraries", !problem->no_libraries);
   cJSON *tensors = cJSON_AddArrayToObject(object, "tensors");
   for (size_t i = 0; i < problem->tensors.count; i++)
     add_tensor(tensors, arena, &problem->tensors.items[i]);
@@ -103,6 +104,8 @@ static void add_workload(cJSON *object, Arena *arena, const WorkloadResult *resu
   cJSON_AddStringToObject(object, "axes", buffer_text(&axes));
   facts_figure(object, "time_us", result->time_us);
   facts_figure(object, "sol_us", result->sol_us);
+  cJSON_AddBoolToObject(object, "uses_libraries", result->library_share > 0);
+  facts_figure(object, "library_percent", 100 * result->library_share);
   facts_figure(object, "sol_percent", 100 * result->sol_us / result->time_us);
 }
 

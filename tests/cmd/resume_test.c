@@ -60,3 +60,14 @@ TEST(in_the_users_repository_it_tells_a_way_to_keep_the_kernel_that_works) {
          WORDS("sh", "-c", str_copy(test_arena, str_between(command, strchr(command, '\n')))));
   assert_string_equal(run_in(project, WORDS("git", "ls-files")), "it's $mine.best.cu\n");
 }
+
+TEST(a_run_keeps_a_bundled_problem_as_it_was) {
+  const char *old = path_join(test_arena, test_folder(), "relu"), *run = new_path("run");
+  test_write(old, "problem.json", test_read(AFFINE "/problem.json"));
+  test_write(old, "reference.cu", test_read(AFFINE "/reference.cu"));
+  output_of(RUN("optimize", old, "--out", run, "--device", "sim"), 0);
+  Ending ending =
+      RUN("optimize", "relu", "--out", run, "--device", "sim", "--from", KERNEL("good"));
+  assert_contains(log_of(ending, 0), "the run keeps its own");
+  assert_contains(output_of(RUN("show", run, "2"), 0), ": ok");
+}

@@ -5,7 +5,7 @@
 #include "eval/pool/pool.h"
 #include "tests/support/test.h"
 
-// A seed that gains less is not worth starting from.
+// A seed that gains less is not worth starting from, unless the baseline is a library.
 #define LEAST_SPEEDUP 1.05
 
 static void close_pool(void *pool) {
@@ -33,8 +33,10 @@ static void judge_problem(void **name) {
   assert_ok(pool);
   arena_defer(test_arena, close_pool, pool);
   judge(pool, problem, problem->baseline);
-  for (size_t i = 0; i < problem->seeds.count; i++)
-    assert_true(judge(pool, problem, problem->seeds.items[i]).speedup > LEAST_SPEEDUP);
+  for (size_t i = 0; i < problem->seeds.count; i++) {
+    Evaluation seed = judge(pool, problem, problem->seeds.items[i]);
+    assert_true(seed.speedup > LEAST_SPEEDUP || seed.baseline != BASELINE_KERNEL);
+  }
 }
 
 __attribute__((constructor)) static void register_problems(void) {

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "cmd/export/runtime/driver_subset.h"
+#include "eval/device/cuda/vendor.h"
 
 enum { ALIGNMENT = 256 };
 
@@ -68,6 +69,7 @@ typedef struct LauncherContext {
   const LauncherCode *code;
   LoadedModule *modules; // NULL until the first launch
   void *finished;        // an event after the latest launch that used the modules' variables
+  Vendor vendor;
   Blocks memory;
 } LauncherContext;
 
@@ -144,6 +146,8 @@ static LauncherContext *find_context(Launcher *launcher) {
     return NULL;
   made.arch = 10 * major + minor;
   made.code = code_for(launcher, made.arch);
+  made.vendor.driver_version = made.driver_version;
+  made.vendor.folder = "/usr/local/cuda/lib64";
   made.next = launcher->contexts;
   launcher->contexts = NEW_IN(&made.memory, LauncherContext, 1);
   *launcher->contexts = made;
@@ -351,17 +355,21 @@ static const char *end_call(LauncherCall *call, bool ok) {
   return ok ? NULL : failure.message;
 }
 
-// Lays the scratch buffers out from `address` on, and returns their size.
+// Lays the scratch buffers and the libraries' workspace out from `address` on, and returns their
+// size.
 static size_t place_scratch(PlanRun *run, uint64_t address) {
   size_t bytes = 0;
   for (size_t i = run->plan->tensors.count; i < run->buffer_count; i++) {
     run->buffers[i].address = address + bytes;
     bytes += (run->buffers[i].bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   }
-  return bytes;
+  run->workspace_address = address + bytes;
+  return bytes + run->workspace_bytes;
 }
 
 static bool check_addresses(const PlanRun *run) {
+  if (run->workspace_bytes && run->workspace_address % ALIGNMENT)
+    return REFUSE("the workspace must start at a multiple of %d bytes", ALIGNMENT);
   for (const PlanBuffer *a = run->buffers; a < run->buffers + run->buffer_count; a++) {
     if (a->bytes && (!a->address || a->address % ALIGNMENT))
       return REFUSE("%s must start at a multiple of %d bytes", a->tensor->name, ALIGNMENT);
@@ -399,12 +407,25 @@ static bool queue_launch(LauncherCall *call, const LaunchStep *step, void *strea
   return DRIVER(cuLaunchKernelEx, &config, function, params, NULL);
 }
 
+// The relaxed mode lets a library set itself up while a stream is being captured.
+static bool queue_library(Vendor *vendor, const LibraryStep *step, void *stream) {
+  static pthread_mutex_t in_library = PTHREAD_MUTEX_INITIALIZER;
+  int mode = DRIVER_CAPTURE_RELAXED;
+  if (!DRIVER(cuThreadExchangeStreamCaptureMode, &mode)) return false;
+  pthread_mutex_lock(&in_library);
+  bool ok = vendor_queue(vendor, step, stream) || REFUSE("%s", vendor->message);
+  pthread_mutex_unlock(&in_library);
+  driver.cuThreadExchangeStreamCaptureMode(&mode);
+  return ok;
+}
+
 static bool queue_steps(LauncherCall *call, void *stream) {
   bool ok = true;
   for (size_t i = 0; ok && i < call->run.steps.count; i++) {
     const Step *step = &call->run.steps.items[i];
     switch (step->kind) {
     case STEP_LAUNCH: ok = queue_launch(call, &step->launch, stream); break;
+    case STEP_LIBRARY: ok = queue_library(&call->context->vendor, step->library, stream); break;
     case STEP_MEMSET: {
       const PlanBuffer *buffer = &call->run.buffers[step->memset.binding];
       ok = !buffer->bytes || DRIVER(cuMemsetD8Async, buffer->address, 0, buffer->bytes, stream);

@@ -52,7 +52,7 @@ typedef struct {
 // A layout for each tensor. It needs no GPU.
 const char *launcher_layouts(Layout *out, const Launcher *launcher, const int64_t *axes);
 
-// How many bytes the scratch buffers take on the current device.
+// How many bytes the scratch buffers and the libraries take on the current device.
 const char *launcher_workspace(size_t *out, Launcher *launcher, const int64_t *axes,
                                const double *scalars);
 

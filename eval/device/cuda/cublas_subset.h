@@ -1,37 +1,60 @@
-// cublas_subset.h: the little of cuBLAS that is used. It is optional, so a toolkit may lack its
-// header; where there is one, it stands in for the declarations below.
+// cublas_subset.h: what is used of cublasLt.h, which a toolkit may lack and an export does without.
+// It serves CUDA 12 and 13. A test holds the numbers and the layout to NVIDIA's header.
 #pragma once
 
-#include <cuda.h>
+#include <stddef.h>
+#include <stdint.h>
 
-// The build decides: one from another toolkit, on the compiler's own path, would not compile.
-#ifdef TOOLKIT_HAS_CUBLAS
-#include <cublas_v2.h>
-#else
-#include <library_types.h>
+enum {
+  LT_INVALID_VALUE = 7, // statuses
+  LT_ARCH_MISMATCH = 8,
+  LT_NOT_SUPPORTED = 15,
+  LT_R_32F = 0, // data types
+  LT_R_64F = 1,
+  LT_R_16F = 2,
+  LT_R_16BF = 14,
+  LT_R_8F_E4M3 = 28,
+  LT_R_8F_E5M2 = 29,
+  LT_COMPUTE_32F = 68,
+  LT_COMPUTE_64F = 70,
+  LT_COMPUTE_32F_FAST_TF32 = 77,
+  LT_DESC_TRANSA = 3, // attributes of an operation
+  LT_DESC_TRANSB = 4,
+  LT_DESC_EPILOGUE = 7,
+  LT_DESC_BIAS_POINTER = 8,
+  LT_EPILOGUE_RELU = 2,
+  LT_EPILOGUE_BIAS = 4,
+  LT_EPILOGUE_GELU = 32,
+  LT_LAYOUT_BATCH_COUNT = 5, // attributes of a matrix
+  LT_LAYOUT_STRIDED_BATCH_OFFSET = 6,
+  LT_PREF_MAX_WORKSPACE_BYTES = 1, // attributes of a preference
+  LT_PREF_REDUCTION_SCHEME_MASK = 3,
+  LT_PREF_MIN_ALIGNMENT_A_BYTES = 5, // those of B, C and D follow
+  LT_REDUCTION_SCHEME_COMPUTE_TYPE = 2,
+};
 
-typedef enum { CUBLAS_STATUS_SUCCESS = 0 } cublasStatus_t;
-typedef enum { CUBLAS_OP_N = 0, CUBLAS_OP_T = 1 } cublasOperation_t;
-typedef enum { CUBLAS_COMPUTE_32F = 68, CUBLAS_COMPUTE_64F = 70 } cublasComputeType_t;
-typedef enum { CUBLAS_GEMM_DEFAULT = -1 } cublasGemmAlgo_t;
-typedef struct cublasContext *cublasHandle_t;
+typedef struct {
+  uint64_t algo[8];
+  size_t workspace_size;
+  int state;
+  float waves_count;
+  int reserved[4];
+} LtHeuristic;
 
-cublasStatus_t cublasCreate_v2(cublasHandle_t *handle);
-cublasStatus_t cublasDestroy_v2(cublasHandle_t handle);
-cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, CUstream streamId);
-cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
-                            cublasOperation_t transb, int m, int n, int k, const void *alpha,
-                            const void *A, cudaDataType Atype, int lda, const void *B,
-                            cudaDataType Btype, int ldb, const void *beta, void *C,
-                            cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
-                            cublasGemmAlgo_t algo);
-cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t transa,
-                                          cublasOperation_t transb, int m, int n, int k,
-                                          const void *alpha, const void *A, cudaDataType Atype,
-                                          int lda, long long strideA, const void *B,
-                                          cudaDataType Btype, int ldb, long long strideB,
-                                          const void *beta, void *C, cudaDataType Ctype, int ldc,
-                                          long long strideC, int batchCount,
-                                          cublasComputeType_t computeType, cublasGemmAlgo_t algo);
-
-#endif
+// Each returns a cublasStatus_t.
+#define EACH_LT_FUNCTION(X)                                                                        \
+  X(cublasLtCreate, void **)                                                                       \
+  X(cublasLtDestroy, void *)                                                                       \
+  X(cublasLtMatmulDescCreate, void **, int, int)                                                   \
+  X(cublasLtMatmulDescSetAttribute, void *, int, const void *, size_t)                             \
+  X(cublasLtMatmulDescDestroy, void *)                                                             \
+  X(cublasLtMatrixLayoutCreate, void **, int, uint64_t, uint64_t, int64_t)                         \
+  X(cublasLtMatrixLayoutSetAttribute, void *, int, const void *, size_t)                           \
+  X(cublasLtMatrixLayoutDestroy, void *)                                                           \
+  X(cublasLtMatmulPreferenceCreate, void **)                                                       \
+  X(cublasLtMatmulPreferenceSetAttribute, void *, int, const void *, size_t)                       \
+  X(cublasLtMatmulPreferenceDestroy, void *)                                                       \
+  X(cublasLtMatmulAlgoGetHeuristic, void *, void *, void *, void *, void *, void *, void *, int,   \
+    LtHeuristic *, int *)                                                                          \
+  X(cublasLtMatmul, void *, void *, const void *, const void *, void *, const void *, void *,      \
+    const void *, const void *, void *, void *, void *, const void *, void *, size_t, void *)

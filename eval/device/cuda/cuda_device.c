@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "eval/device/cuda/blas.h"
 #include "eval/device/cuda/facts.h"
 #include "eval/device/cuda/harness.h"
 #include "eval/device/cuda/module.h"
@@ -16,6 +15,7 @@ static void close_device(Device *device) {
   while (gpu->memories) memory_destroy(gpu, gpu->memories);
   for (size_t i = 0; i < COUNT(gpu->harness); i++) module_unload(gpu, gpu->harness[i]);
   if (!device->lost) {
+    vendor_close(&gpu->vendor);
     trace_enable(&gpu->trace, false, &ignored);
     if (gpu->stream) gpu->driver.api.cuStreamDestroy(gpu->stream);
     if (gpu->context) gpu->driver.api.cuDevicePrimaryCtxRelease(gpu->handle);
@@ -108,12 +108,6 @@ static bool widen(Device *device, const Comparison *tensor, const Comparison *ot
   return gpu_enter(gpu, err) && gpu_leave(gpu, tensor_widen(gpu, tensor, other, err), err);
 }
 
-static bool time_gemm(double *time_us, Device *device, const Gemm *gemm, CacheState cache,
-                      Error *err) {
-  Gpu *gpu = (Gpu *)device;
-  return gpu_enter(gpu, err) && gpu_leave(gpu, blas_time_gemm(time_us, gpu, gemm, cache, err), err);
-}
-
 static bool lend(GpuTiming *conditions, Device *device, bool (*work)(void *, Error *),
                  void *context, Error *err) {
   Gpu *gpu = (Gpu *)device;
@@ -145,7 +139,6 @@ static const GpuOps gpu_ops = {.time = time_run,
                                .compare = compare,
                                .summarize = summarize,
                                .widen = widen,
-                               .time_gemm = time_gemm,
                                .lend = lend};
 
 bool cuda_count(int *out, Error *err) {
@@ -191,7 +184,8 @@ static bool make_context(Gpu *gpu, Error *err) {
 }
 
 static bool equip(Gpu *gpu, const CudaConfig *config, Error *err) {
-  if (config->cublas) gpu->cublas = text_copy(&gpu->arena, config->cublas);
+  gpu->vendor.driver_version = gpu->driver.version;
+  gpu->vendor.folder = text_copy(&gpu->arena, config->libraries ? config->libraries : "");
   monitor_open(&gpu->monitor, gpu->uuid, err); // times can do without
   if (!facts_read(gpu, config->clock_mhz, err) || !memory_prepare(gpu, err) ||
       !harness_open(gpu, err))

@@ -13,11 +13,11 @@ bool cuda_count(int *out, Error *err);
 
 typedef struct {
   int ordinal;
-  int compiler;       // from compiler_connect: builds the device's own kernels, now and later
-  const char *cupti;  // the toolkit's, or NULL; one of the same name on LD_LIBRARY_PATH comes first
-  const char *cublas; // found as `cupti` is; the file need not exist
-  int clock_mhz;      // at which the caller holds the SMs, or 0
-  double bandwidth;   // as an earlier process measured it, so that `sol_us` stays the same; or 0
+  int compiler;      // from compiler_connect: builds the device's own kernels, now and later
+  const char *cupti; // the toolkit's, or NULL; one of the same name on LD_LIBRARY_PATH comes first
+  const char *libraries; // the folder in which the toolkit would have cuBLAS, or NULL
+  int clock_mhz;         // at which the caller holds the SMs, or 0
+  double bandwidth;      // as an earlier process measured it, so that `sol_us` stays the same; or 0
 } CudaConfig;
 
 // The device "cuda:ORDINAL". Its `close` frees it.

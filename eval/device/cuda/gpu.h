@@ -7,6 +7,7 @@
 #include "eval/device/cuda/lock.h"
 #include "eval/device/cuda/monitor.h"
 #include "eval/device/cuda/trace.h"
+#include "eval/device/cuda/vendor.h"
 #include "eval/device/gpu_ops.h"
 
 typedef struct Memory Memory;
@@ -22,9 +23,9 @@ typedef struct {
   GpuLock lock;
   Trace trace;
   Monitor monitor;
-  const char *cublas; // its path, or NULL
-  size_t granule;     // memory is mapped in multiples of this
-  Memory *memories;   // a list of all that are not released
+  Vendor vendor;
+  size_t granule;   // memory is mapped in multiples of this
+  Memory *memories; // a list of all that are not released
   int compiler;
   Module *harness[2]; // for bytes, and for elements
   // Twice the L2's size. It holds the harness's tables and results, and flushes the L2. It is

@@ -14,8 +14,8 @@ typedef struct {
   GpuTiming *result;
   Arena *arena; // the result's
   Arena scratch;
-  Memory **originals; // for each binding that is updated in place, a hidden copy
-  size_t longest_step;
+  Memory **originals;  // for each binding that is updated in place, a hidden copy
+  size_t longest_step; // library steps aside
 } GpuRun;
 
 static bool is_clean(const GpuRun *run) {
@@ -57,10 +57,18 @@ static bool check(GpuRun *run, Error *err) {
 
 static bool time_once(Timeline *out, GpuRun *run, Error *err) {
   Gpu *gpu = run->gpu;
+  const RunRequest *request = run->request;
   Guard guard;
-  if (!guard_arm(&guard, &run->scratch, gpu, run->request, err)) return false;
+  size_t *kernels = NEW(&run->scratch, size_t, request->step_count);
+  if (!memory_show_only(gpu, request->bindings, request->binding_count, err) ||
+      !steps_count_kernels(kernels, &run->result->finding, gpu, request, err))
+    return false;
+  if (!is_clean(run)) return true;
+  if (!restore_originals(run, err) || !guard_arm(&guard, &run->scratch, gpu, request, err))
+    return false;
   unsigned clock_mhz = monitor_clock_mhz(&gpu->monitor);
-  if (!steps_time(out, &run->result->finding, &run->scratch, gpu, run->request, run->cache, err))
+  if (!steps_time(out, &run->result->finding, &run->scratch, gpu, request, kernels, run->cache,
+                  err))
     return false;
   run->result->clock_mhz = clock_mhz;
   if (is_clean(run))
@@ -82,11 +90,16 @@ static void take_time(GpuRun *run, const Timeline *timeline) {
   double busy_us = 0, longest_us = 0;
   for (size_t i = 0; i < timeline->spans.count; i++) {
     busy_us += span_us(spans[i]);
-    if (span_us(spans[i]) > longest_us) run->longest_step = spans[i].step;
-    longest_us = MAX(longest_us, span_us(spans[i]));
+    if (run->request->steps[spans[i].step].kind == STEP_LIBRARY) {
+      run->result->library_share += span_us(spans[i]);
+    } else if (span_us(spans[i]) > longest_us) {
+      run->longest_step = spans[i].step;
+      longest_us = span_us(spans[i]);
+    }
   }
   for (size_t i = 0; i < timeline->spans.count; i++)
     add_share(run, run->request->steps[spans[i].step].line, span_us(spans[i]) / busy_us);
+  run->result->library_share /= busy_us;
   run->result->time_us = timeline_us(timeline);
 }
 
@@ -95,7 +108,7 @@ static bool measure(GpuRun *run, Error *err) {
   if (!keep_originals(run, err)) return false;
   Timeline timeline = {0};
   for (int i = 0; i < MEASUREMENT_ATTEMPTS; i++) {
-    if ((i && !restore_originals(run, err)) || !time_once(&timeline, run, err)) return false;
+    if (!time_once(&timeline, run, err)) return false;
     if (!is_clean(run)) return true;
     if (timeline.flaw) continue;
     take_time(run, &timeline);
@@ -136,6 +149,10 @@ static bool profile(GpuProfile *out, GpuRun *run, Error *err) {
   Error why;
   if (run->result->time_us > LONGEST_PROFILED_US) {
     out->no_metrics = "the run is too long to repeat for each group of them";
+    return true;
+  }
+  if (run->request->steps[run->longest_step].kind == STEP_LIBRARY) {
+    out->no_metrics = "the kernel has only library steps";
     return true;
   }
   if (!trace_enable(&gpu->trace, false, err)) return false;

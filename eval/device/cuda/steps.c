@@ -4,23 +4,35 @@
 #include "eval/device/cuda/harness.h"
 #include "eval/device/cuda/module.h"
 
-// `*records` is how many kernels the step puts on the GPU, each of which the trace records.
-static CUresult queue_step(size_t *records, Gpu *gpu, const RunRequest *request, const Step *step) {
+// No result of the driver's: the Vendor says what went wrong.
+#define LIBRARY_FAILED ((CUresult)-1)
+
+static CUresult queue_step(Gpu *gpu, const RunRequest *request, const Step *step) {
   switch (step->kind) {
-  case STEP_LAUNCH: *records = 1; return module_launch(gpu, request->module, &step->launch);
+  case STEP_LAUNCH: return module_launch(gpu, request->module, &step->launch);
   case STEP_MEMSET: {
     const Allocation *memory = request->bindings[step->memset.binding].memory;
     MoveArguments arguments = {.to = memory->address, .size = memory->size};
-    *records = 1;
     return harness_launch(gpu, HARNESS_CLEAR, memory->size / 16, &arguments);
   }
+  case STEP_LIBRARY:
+    return vendor_queue(&gpu->vendor, step->library, gpu->stream) ? CUDA_SUCCESS : LIBRARY_FAILED;
   }
   __builtin_unreachable();
+}
+
+static bool attribute_to_library(Finding *finding, Gpu *gpu, const RunRequest *request,
+                                 const Step *step, Error *err) {
+  if (!gpu->vendor.refused) return FAIL(err, ERROR_ENVIRONMENT, "%s", gpu->vendor.message);
+  finding_set(finding, VERDICT_MALFORMED, "%s:%d: the library has no kernel for this step: %s",
+              module_binary(request->module)->name, step->line, gpu->vendor.message);
+  return true;
 }
 
 // Decides whose failure `result` is. `step` is NULL if it could be any step's.
 static bool attribute(Finding *finding, Gpu *gpu, const RunRequest *request, const Step *step,
                       CUresult result, Error *err) {
+  if (result == LIBRARY_FAILED) return attribute_to_library(finding, gpu, request, step, err);
   Arena arena = {0};
   const DriverFault *blame = driver_blame(result);
   DriverFault hang = {result, VERDICT_TIMEOUT, true,
@@ -41,12 +53,31 @@ bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err
   double deadline = clock_now() + request->seconds_limit;
   for (size_t i = 0; i < request->step_count; i++) {
     const Step *step = &request->steps[i];
-    size_t records;
-    CUresult result = queue_step(&records, gpu, request, step);
+    CUresult result = queue_step(gpu, request, step);
     if (result == CUDA_SUCCESS) result = gpu_wait(gpu, deadline);
     if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, step, result, err);
   }
   return true;
+}
+
+bool steps_count_kernels(size_t *kernels, Finding *finding, Gpu *gpu, const RunRequest *request,
+                         Error *err) {
+  bool ok = true;
+  for (size_t i = 0; ok && i < request->step_count && finding->verdict == VERDICT_OK; i++) {
+    kernels[i] = 1;
+    if (request->steps[i].kind != STEP_LIBRARY) continue;
+    RunRequest alone = *request;
+    alone.steps += i;
+    alone.step_count = 1;
+    Arena arena = {0};
+    Timeline timeline = {0};
+    ok = gpu_finish(gpu, err) && trace_discard(&gpu->trace, err) &&
+         steps_run(finding, gpu, &alone, err) &&
+         (gpu->device.lost || trace_take(&timeline, &arena, &gpu->trace, TRACE_ANY_NUMBER, err));
+    kernels[i] = MAX(timeline.spans.count, 1);
+    arena_free(&arena);
+  }
+  return ok;
 }
 
 static bool sweep(Gpu *gpu, size_t size, Error *err) {
@@ -74,82 +105,65 @@ bool steps_set_cache(Gpu *gpu, CacheState cache, Error *err) {
          sweep(gpu, workspace->size, err);
 }
 
-// `*out` stays NULL if `*result` is a failure.
-static bool capture(CUgraphExec *out, CUresult *result, Gpu *gpu, const TimedWork *work,
-                    Error *err) {
+// One timed run.
+typedef struct {
+  Gpu *gpu;
+  const RunRequest *request;
+  CacheState cache;
+  CUresult result;
+  const Step *refused; // whose fault a failure is, if that is known
+  CUgraphExec graph;   // NULL if it could not be made
+} GraphRun;
+
+static bool capture(GraphRun *run, Error *err) {
+  Gpu *gpu = run->gpu;
   const DriverApi *api = &gpu->driver.api;
   // The relaxed mode lets a function's attributes be set on the way.
   if (!CALL(gpu, err, cuStreamBeginCapture, gpu->stream, CU_STREAM_CAPTURE_MODE_RELAXED))
     return false;
-  *result = work->queue(work->context);
+  for (size_t i = 0; i < run->request->step_count && run->result == CUDA_SUCCESS; i++) {
+    run->result = queue_step(gpu, run->request, &run->request->steps[i]);
+    if (run->result != CUDA_SUCCESS) run->refused = &run->request->steps[i];
+  }
   CUgraph graph = NULL;
   CUresult ended = api->cuStreamEndCapture(gpu->stream, &graph);
-  if (*result == CUDA_SUCCESS) {
+  if (run->result == CUDA_SUCCESS) {
     if (!gpu_check(gpu, ended, "cuStreamEndCapture", err)) return false;
-    *result = api->cuGraphInstantiateWithFlags(out, graph, 0);
+    run->result = api->cuGraphInstantiateWithFlags(&run->graph, graph, 0);
   }
   if (graph) api->cuGraphDestroy(graph);
-  if (*result != CUDA_SUCCESS) *out = NULL;
+  if (run->result != CUDA_SUCCESS) run->graph = NULL;
   return true;
 }
 
 // The flush is still running while the host submits the graph.
-static bool replay(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
-                   CUgraphExec graph, Error *err) {
-  if (!CALL(gpu, err, cuGraphUpload, graph, gpu->stream) || !steps_set_cache(gpu, work->cache, err))
+static bool replay(Timeline *out, Arena *arena, GraphRun *run, const size_t *kernels, Error *err) {
+  Gpu *gpu = run->gpu;
+  if (!CALL(gpu, err, cuGraphUpload, run->graph, gpu->stream) ||
+      !steps_set_cache(gpu, run->cache, err))
     return false;
-  *result = gpu->driver.api.cuGraphLaunch(graph, gpu->stream);
-  if (*result == CUDA_SUCCESS) *result = gpu_wait(gpu, clock_now() + work->seconds_limit);
-  if (*result != CUDA_SUCCESS) return true;
-  if (!trace_take(out, arena, &gpu->trace, work->kernels ? 1 + *work->kernels : TRACE_ANY_NUMBER,
-                  err))
-    return false;
-  if (!out->flaw && out->spans.count < 2) out->flaw = "a record was missing";
-  if (!out->flaw) out->spans.items++, out->spans.count--; // the flush's
+  run->result = gpu->driver.api.cuGraphLaunch(run->graph, gpu->stream);
+  if (run->result == CUDA_SUCCESS)
+    run->result = gpu_wait(gpu, clock_now() + run->request->seconds_limit);
+  if (run->result != CUDA_SUCCESS) return true;
+  size_t expected = 1; // the flush's
+  for (size_t i = 0; i < run->request->step_count; i++) expected += kernels[i];
+  if (!trace_take(out, arena, &gpu->trace, expected, err)) return false;
+  if (out->flaw) return true;
+  Span *span = ++out->spans.items;
+  out->spans.count--;
+  for (size_t i = 0; i < run->request->step_count; i++)
+    for (size_t j = 0; j < kernels[i]; j++) span++->step = i;
   return true;
-}
-
-bool time_as_graph(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
-                   Error *err) {
-  CUgraphExec graph = NULL;
-  if (!capture(&graph, result, gpu, work, err)) return false;
-  if (!graph) return true;
-  bool ok = replay(out, result, arena, gpu, work, graph, err);
-  const DriverFault *blame = driver_blame(*result);
-  if (!gpu->device.lost && (*result == CUDA_SUCCESS || (blame && !blame->sticky)))
-    gpu->driver.api.cuGraphExecDestroy(graph);
-  return ok;
-}
-
-typedef struct {
-  Arena *arena;
-  Gpu *gpu;
-  const RunRequest *request;
-  const Step *refused;
-  VEC(size_t) owners; // for each kernel, the index of its step
-} QueuedSteps;
-
-static CUresult queue_steps(void *context) {
-  QueuedSteps *queued = context;
-  for (size_t i = 0; i < queued->request->step_count; i++) {
-    size_t records;
-    CUresult result =
-        queue_step(&records, queued->gpu, queued->request, &queued->request->steps[i]);
-    if (result != CUDA_SUCCESS) return queued->refused = &queued->request->steps[i], result;
-    while (records--) PUSH(queued->arena, queued->owners, i);
-  }
-  return CUDA_SUCCESS;
 }
 
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
-                CacheState cache, Error *err) {
-  QueuedSteps queued = {arena, gpu, request,
-                        .refused = request->step_count == 1 ? request->steps : NULL};
-  TimedWork work = {queue_steps, &queued, &queued.owners.count, cache, request->seconds_limit};
-  CUresult result;
-  if (!time_as_graph(out, &result, arena, gpu, &work, err)) return false;
-  if (result != CUDA_SUCCESS) return attribute(finding, gpu, request, queued.refused, result, err);
-  for (size_t i = 0; !out->flaw && i < out->spans.count; i++)
-    out->spans.items[i].step = queued.owners.items[i];
-  return true;
+                const size_t *kernels, CacheState cache, Error *err) {
+  GraphRun run = {gpu, request, cache, .refused = request->step_count == 1 ? request->steps : NULL};
+  bool ok = capture(&run, err) && (!run.graph || replay(out, arena, &run, kernels, err));
+  const DriverFault *blame = driver_blame(run.result);
+  if (run.graph && !gpu->device.lost && (run.result == CUDA_SUCCESS || (blame && !blame->sticky)))
+    gpu->driver.api.cuGraphExecDestroy(run.graph);
+  return ok && (run.result == CUDA_SUCCESS ||
+                attribute(finding, gpu, request, run.refused, run.result, err));
 }

@@ -6,23 +6,15 @@
 // One at a time, so that a fault names its launch.
 bool steps_run(Finding *finding, Gpu *gpu, const RunRequest *request, Error *err);
 
-typedef struct {
-  CUresult (*queue)(void *context); // puts the work on the GPU's stream
-  void *context;
-  const size_t *kernels; // how many it has then queued; NULL if that is not known
-  CacheState cache;
-  double seconds_limit;
-} TimedWork;
+// Runs the library steps alone, which spoils what they write. The library then loads its kernels,
+// which it should not do while a graph is captured. `kernels` gets how many each step has.
+bool steps_count_kernels(size_t *kernels, Finding *finding, Gpu *gpu, const RunRequest *request,
+                         Error *err);
 
-// Times work as one graph, so that the GPU never waits for the host within it. Unless `*result`
-// says that the work failed, `out` has a span for each of its kernels, or a flaw.
-bool time_as_graph(Timeline *out, CUresult *result, Arena *arena, Gpu *gpu, const TimedWork *work,
-                   Error *err);
-
-// Times the steps in that way. Unless the finding says otherwise, `out` has a span for each kernel
-// of each step, or a flaw.
+// Times the steps as one graph, so that the GPU never waits for the host within it. Unless the
+// finding says otherwise, `out` has a span for each kernel of each step, or a flaw.
 bool steps_time(Timeline *out, Finding *finding, Arena *arena, Gpu *gpu, const RunRequest *request,
-                CacheState cache, Error *err);
+                const size_t *kernels, CacheState cache, Error *err);
 
 // Queues work that leaves the L2 as it is if it is to be warm, and otherwise with clean lines of
 // the workspace alone. The trace is emptied first, and that work adds exactly one kernel to it.

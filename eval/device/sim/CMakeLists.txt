@@ -1,4 +1,5 @@
-kernelite_library(eval_device_sim eval eval_ptx m)
+find_library(BLIS blis REQUIRED)
+kernelite_library(eval_device_sim eval eval_estimate eval_ptx ${BLIS} m)
 
 file(GLOB parts CONFIGURE_DEPENDS */*.c)
 target_sources(eval_device_sim PRIVATE ${parts})

@@ -104,12 +104,13 @@ static bool scan_loads(SimRun *run, RunStep *step) {
 }
 
 static bool any_launch_before(const SimRun *run, const RunStep *step) {
-  while (step > run->steps && step[-1].step->kind != STEP_LAUNCH) step--;
+  while (step > run->steps && step[-1].step->kind == STEP_MEMSET) step--;
   return step > run->steps;
 }
 
 // False if all the steps before this one must run whole.
 static bool plan_step(SimRun *run, RunStep *step, bool has_writers) {
+  if (step->step->kind == STEP_LIBRARY) return false;
   if (step->step->kind == STEP_MEMSET) {
     Region *region = run->regions.items[step->step->memset.binding];
     bits_destroy(&region->wanted, region);

@@ -41,11 +41,11 @@ static bool make_regions(SimRun *run, int cores) {
 }
 
 // What the inputs have had read adds up over the launches, and stores count in each by itself.
-static void begin_coverage(SimRun *run, bool is_first) {
+static void begin_coverage(SimRun *run) {
   for (size_t i = 0; i < run->request->binding_count; i++) {
     Region *region = run->regions.items[i];
     region->loaded = region->written = region->stored_twice = false;
-    if (is_first || region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
+    if (region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
     if (!region->covered &&
         (region->access != ACCESS_INPUT || dtype_is_float(run->request->bindings[i].dtype)))
       region->covered = bits_create(region);
@@ -89,7 +89,7 @@ static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) 
   Pass *pass = context;
   int cores = launch->checked ? 1 : pass->options.cores;
   step->usage = (LaunchUsage){0};
-  if (run->session.timed) begin_coverage(run, !pass->launches);
+  if (run->session.timed) begin_coverage(run);
   if (!make_regions(run, cores) || !(pass->options.order_seed && order_matters(step->setup.code)
                                          ? launch_run_shuffled(launch, pass->options.order_seed)
                                          : grid_run(&step->usage, &run->arena, launch, cores)))
@@ -108,7 +108,10 @@ static void run_pass(SimRun *run, Pass *pass) {
   begin_budget(run, run->steps, checks_later ? 0 : pass->options.budget);
   run->session.checked = !pass->unchecked;
   run->session.needs_one_core = false;
+  run->cores = pass->options.cores;
   pass->launches = pass->race_free = 0;
+  for (size_t i = 0; i < run->regions.count; i++)
+    bits_destroy(&run->regions.items[i]->covered, run->regions.items[i]);
   if (run_steps(run, LAUNCH_EXACT, run_grid, pass)) session_check_outputs(&run->session);
 }
 

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "eval/device/sim/exec/collect.h"
 #include "eval/device/sim/lanes/units.h"
+#include "eval/device/sim/library.h"
 
 static LaunchSetup setup_of(SimRun *run, const LaunchStep *step, int line) {
   Module *module = run->request->module;
@@ -116,6 +117,11 @@ bool run_steps(SimRun *run, LaunchMode mode, StepWork *work, void *context) {
   for (RunStep *step = run->steps; step < run->steps + run->step_count; step++) {
     switch (step->step->kind) {
     case STEP_MEMSET: clear(run, step); continue;
+    case STEP_LIBRARY:
+      if (library_run(&step->usage, &run->arena, &run->session, run->regions.items, step->step,
+                      mode, run->cores))
+        continue;
+      return false;
     case STEP_LAUNCH: break;
     }
     Launch *launch = run_launch(run, step, mode);

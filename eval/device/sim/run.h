@@ -34,6 +34,7 @@ typedef struct {
   const RunRequest *request;
   SimGpu gpu;
   Session session;
+  int cores; // that a library step may use; 0 is 1
   RunStep *steps;
   size_t step_count;
   VEC(Region *) regions; // the bindings', then the variables'

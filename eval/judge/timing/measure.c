@@ -41,6 +41,7 @@ static Measurement summarize(const SampleSeries *series) {
       samples->sorted[0],       samples->sorted[samples->count - 1],
       series->latest.clock_mhz, series->latest.launches};
   return (Measurement){samples_median(samples), samples_noise(samples), sampling,
+                       series->latest.library_share,
                        .disturbance = samples == &series->all ? series->disturbance : NULL};
 }
 

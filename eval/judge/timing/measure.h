@@ -14,6 +14,7 @@ typedef struct {
   double time_us;
   double noise; // how far the time may be off, as a share of it
   Sampling sampling;
+  double library_share;
   const char *disturbance; // why most samples may be too long, or NULL
   double rival_us;         // or 0
 } Measurement;

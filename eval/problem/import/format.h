@@ -5,10 +5,10 @@
 #include "eval/python/python.h"
 
 typedef struct {
-  bool exact;         // the sizes stay as the file has them
-  bool backward;      // the problem is the gradient
-  bool tf32;          // sets that field of any problem
-  const char *python; // as a PythonConfig's `program`
+  bool exact;              // the sizes stay as the file has them
+  bool backward;           // the problem is the gradient
+  bool tf32, no_libraries; // set those fields of any problem
+  const char *python;      // as a PythonConfig's `program`
   bool unconfined;
   // Called with each file before the work on it, and with NULL when the importer stops. It may be
   // NULL.

@@ -45,6 +45,8 @@ void importer_rest(Importer *importer) {
 const Problem *import_with_options(const Importer *importer, const Problem *problem, Error *err) {
   if (problem && importer->config.tf32)
     problem = problem_with_flag(importer->arena, problem, "tf32", true, err);
+  if (problem && importer->config.no_libraries)
+    problem = problem_with_flag(importer->arena, problem, "libraries", false, err);
   return problem;
 }
 

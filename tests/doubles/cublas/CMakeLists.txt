@@ -1,1 +1,1 @@
-stand_in(double_cublas libcublas.so.${STAND_IN_CUDA_MAJOR} double_cuda eval)
+stand_in(double_cublas libcublasLt.so.${STAND_IN_CUDA_MAJOR} double_cuda eval)

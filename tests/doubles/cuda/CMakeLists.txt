@@ -21,5 +21,6 @@ stand_in(double_cuda libcuda.so.1 eval_device_sim)
 add_library(gpu_double STATIC gpu_double.c)
 target_link_libraries(gpu_double PUBLIC test_support ${CMAKE_DL_LIBS})
 target_compile_definitions(gpu_double PRIVATE DOUBLES_FOLDER="${PROJECT_BINARY_DIR}/doubles"
-                                              CUPTI_NAME="$<TARGET_FILE_NAME:double_cupti>")
+                                              CUPTI_NAME="$<TARGET_FILE_NAME:double_cupti>"
+                                              CUBLAS_NAME="$<TARGET_FILE_NAME:double_cublas>")
 add_dependencies(gpu_double doubles)

@@ -53,9 +53,10 @@ static void pass_time(const Work *work, const SimResult *result) {
   if (the_observer) the_observer(&event);
 }
 
-void stand_in_pretend_kernel(CUstream stream, uint64_t nanoseconds) {
-  if (!stream_is_capturing(stream)) REQUIRE(stream_drain(stream) == CUDA_SUCCESS);
-  stream_submit(stream, &(Work){WORK_PRETENDED, .nanoseconds = nanoseconds});
+void stand_in_host_kernel(CUstream stream, uint64_t nanoseconds, void (*body)(const void *argument),
+                          const void *argument, size_t size) {
+  stream_submit(stream, &(Work){WORK_ON_HOST, .size = size, .nanoseconds = nanoseconds,
+                                .body = body, .argument = argument});
 }
 
 static CUresult launch(const Work *work) {
@@ -73,7 +74,8 @@ static CUresult launch(const Work *work) {
 
 CUresult work_execute(const Work *work) {
   if (work->kind == WORK_LAUNCH) return launch(work);
-  if (work->kind == WORK_PRETENDED) {
+  if (work->kind == WORK_ON_HOST) {
+    if (work->body) work->body(work->argument);
     pass_time(work, &(SimResult){.time_us = (double)work->nanoseconds / 1000});
     return CUDA_SUCCESS;
   }

@@ -27,6 +27,7 @@
   X(nvml_error, 0)      /* what nvmlInit returns */                                                \
   X(throttle, 0)        /* NVML's bits for the reasons, */                                         \
   X(throttle_period, 1) /* reported at one query in this many */                                   \
+  X(no_algorithm, 0)    /* a library has no kernel for any step */                                 \
   X(other_processes, 0)                                                                            \
   X(damaged_driver, 0) /* each of these libraries lacks a function */                              \
   X(old_nvml, 0)                                                                                   \

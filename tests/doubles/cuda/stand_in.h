@@ -32,8 +32,10 @@ typedef struct {
 // Has `observer` called after each kernel.
 void stand_in_observe(void (*observer)(const KernelEvent *event));
 
-// For a library: queues, or captures, the time of a kernel whose work the caller does at once.
-void stand_in_pretend_kernel(CUstream stream, uint64_t nanoseconds);
+// For a library: queues, or captures, a kernel of that time. `body`, which may be NULL, does its
+// work on a copy of `argument`.
+void stand_in_host_kernel(CUstream stream, uint64_t nanoseconds, void (*body)(const void *argument),
+                          const void *argument, size_t size);
 
 // The host's view of device memory, which must be accessible.
 char *stand_in_view(CUdeviceptr address, size_t size);

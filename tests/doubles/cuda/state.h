@@ -40,7 +40,7 @@ struct CUmod_st {
   int uses; // by launches that are queued, or recorded in a graph
 };
 
-typedef enum { WORK_SET, WORK_COPY, WORK_LAUNCH, WORK_PRETENDED } WorkKind;
+typedef enum { WORK_SET, WORK_COPY, WORK_LAUNCH, WORK_ON_HOST } WorkKind;
 
 typedef struct {
   WorkKind kind;
@@ -50,7 +50,9 @@ typedef struct {
   size_t size;
   CUfunction function;
   MachineLaunch launch;
-  uint64_t nanoseconds; // of a pretended kernel
+  uint64_t nanoseconds; // these are of a library's kernel, whose argument has `size` bytes
+  void (*body)(const void *argument);
+  const void *argument;
 } Work;
 
 // Queues a copy of `work` and of its parameters, or records it if the stream is being captured.

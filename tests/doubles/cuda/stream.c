@@ -43,6 +43,7 @@ static void append(CUgraph list, Work work) {
     work.launch.params = copy_params(&list->arena, &work.launch);
     work.function->module->uses++;
   }
+  if (work.argument) work.argument = arena_copy(&list->arena, work.argument, work.size);
   PUSH(&list->arena, list->work, work);
 }
 

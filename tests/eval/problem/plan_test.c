@@ -41,6 +41,11 @@ static bool build(Executable *out, const char *text, const Param *param) {
   return true;
 }
 
+static const char *format_output(const LibraryStep *step) {
+  const Layout *layout = &step->operands[OPERAND_OUT].layout;
+  return layout_format(test_arena, layout->dims, layout->rank);
+}
+
 // The steps at rows = 64, cols = 100, as text. Every function takes `param`, or nothing.
 static const char *plan(const char *text, const Param *param) {
   Executable executable;
@@ -60,6 +65,8 @@ static const char *plan(const char *text, const Param *param) {
     const LaunchStep *s = &steps.items[i].launch;
     if (steps.items[i].kind == STEP_MEMSET)
       buffer_printf(&out, "zero %s; ", run.buffers[steps.items[i].memset.binding].tensor->name);
+    else if (steps.items[i].kind == STEP_LIBRARY)
+      buffer_printf(&out, "library %s; ", format_output(steps.items[i].library));
     else
       buffer_printf(&out, "%s %ux%u %u %u (%" PRIX64 "); ", entries[s->entry].name, s->grid.x,
                     s->grid.y, s->block.x, s->shared_bytes,
@@ -106,6 +113,39 @@ TEST(an_argument_takes_its_parameters_type) {
   assert_contains(plan(launch, &(Param){PARAM_FLOAT, 8, "double"}), "(3FF8000000000000)");
   assert_contains(plan(launch, &(Param){PARAM_HALF, 2, "half"}), "(3E00)");
   assert_contains(plan(launch, &(Param){PARAM_BOOL, 1, "bool"}), "(1)");
+}
+
+TEST(a_batch_that_shares_a_factor_is_one_gemm_and_an_empty_one_is_none) {
+  assert_string_equal(plan("// @gemm y[2, 4, 8, 3] = x[2, 4, 8, 5] * x[5, 3]\n"
+                           "// @gemm y[2, 8, 3] = x[8, 5] * x[2, 3, 5].T\n"
+                           "// @gemm y[0, 3] = x[0, 5] * x[5, 3]\n",
+                           NULL),
+                      "library [1, 64, 3]; library [2, 8, 3]; ");
+}
+
+TEST(refuses_what_the_libraries_would) {
+  static const char scratch[] = "// @scratch h float16[4096]\n// @scratch e float8_e4m3[4096]\n"
+                                "// @scratch i int32[99]\n// @%s";
+  static const char *const cases[][2] = {
+      {"gemm x[4, 4] = y[4, 4] * y[4, 4]", "`x` is an input"},
+      {"gemm y[4, 4] = x[4, 5] * x[4, 4]", "this has 4 rows, but needs 5"},
+      {"gemm y[3, 4, 4] = x[2, 4, 4] * x[4, 4]", "this has 2 matrices, but needs 3"},
+      {"gemm y[4, 4] = x[4, 4] * x[4, 4] + x[5]", "this has 5 elements, but needs 4"},
+      {"gemm y[4, 4] = x[4, 4] offset(6385) * x[4, 4]", "from 6385 on, but `x` has 6400"},
+      {"gemm y[4, 4] = x[4, 4] offset(-1) * x[4, 4]", "from -1 on"},
+      {"gemm y[4, 4] = y[4, 4] offset(15) * x[4, 4]", "overlaps the result"},
+      {"gemm y[2, 4, 4] strides(8, 4, 1) = x[4, 4] * x[4, 4]", "two results the same place"},
+      {"gemm y[4, 4].T = x[4, 4] * x[4, 4]", "must be row-major"},
+      {"gemm y[2, 2, 4, 4] strides(99, 16, 4, 1) = x[4, 4] * x[4, 4]", "evenly spaced"},
+      {"gemm y[4, 4] = x[4, 0] * x[0, 4]", "this is empty"},
+      {"gemm y[4, 4] = x[4, 4] * h[4, 4]", "one dtype"},
+      {"gemm h[4, 4] = x[4, 4] * x[4, 4]", "the result has the factors' dtype"},
+      {"gemm y[4, 4] = i[4, 4] * i[4, 4]", "holds integers"},
+      {"gemm y[16, 16] = e[16, 16] * e[16, 16]", "a[m, k] * b[n, k].T"},
+      {"gemm y[4, 4] = rows[4, 4] * x[4, 4]", "needs a buffer"}};
+  for (size_t i = 0; i < COUNT(cases); i++)
+    assert_fails(plan(text_format(test_arena, scratch, cases[i][0]), NULL), cases[i][1]);
+  assert_ok(plan(text_format(test_arena, scratch, "gemm h[3, 8] = e[3, 16] * e[8, 16].T"), NULL));
 }
 
 TEST(refuses_what_cannot_be_launched) {

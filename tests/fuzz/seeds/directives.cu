@@ -10,6 +10,7 @@
 // @end
 // @launch g<<<4, 32>>>(x, y, tiles) cluster(2, 1) if rows % 8 == 0
 // @launch h<<<1, 32>>>(x, y, rows) cooperative
+// @gemm y[2, 8, 4] = relu(2 * x[2, 8, 6] strides(64, 8, 1) offset(4) * x[4, 6].T + x[4] + 3 * y[2, 8, 4]) tf32 if rows > 1
 /* @brief
 // @zero y */
 #line 7

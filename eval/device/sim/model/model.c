@@ -30,11 +30,13 @@ typedef enum {
   RESOURCE_ATOMICS,
   RESOURCE_LATENCY,
   RESOURCE_LAUNCH,
+  RESOURCE_LIBRARY,
   RESOURCE_COUNT
 } Resource;
 
 static const char *const resource_names[RESOURCE_COUNT] = {
-    "dram", "l2", "l1", "issue", "fp64", "special", "tensor", "atomics", "latency", "launch"};
+    "dram",   "l2",      "l1",      "issue",  "fp64",   "special",
+    "tensor", "atomics", "latency", "launch", "library"};
 
 typedef struct {
   const void *buffer;
@@ -236,6 +238,8 @@ static double model_step(Counters *counters, TimeModel *model, const LaunchUsage
   Arena arena = {0};
   Demand demand = {0};
   double far_share = demand_memory(&demand, model, usage);
+  if (usage->library_us > 0)
+    return blame(model, &demand, usage, RESOURCE_LIBRARY, usage->library_us), usage->library_us;
   if (usage->code) {
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
       demand.by_op[resource] = NEW(&arena, double, usage->code->ops.count);
@@ -282,6 +286,7 @@ void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const Launch
   for (size_t i = 0; i < count; i++) {
     double time = model_step(&out->counters, &model, &usages[i], i ? NEXT_STEP_US : FIRST_STEP_US);
     out->time_us += time;
+    out->library_us += usages[i].library_us;
     if (!usages[i].code || time <= longest) continue;
     longest = time;
     out->occupancy = occupancy_of(&chip->chip, &usages[i]);

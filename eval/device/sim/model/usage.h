@@ -39,4 +39,5 @@ typedef struct {
   Counters counters;
   // A block's depth is the instructions of its slowest warp, barrier by barrier.
   double total_depth, greatest_depth;
+  double library_us; // of a library step, which has no code either: its whole time
 } LaunchUsage;

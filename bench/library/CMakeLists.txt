@@ -1,0 +1,1 @@
+kernelite_program(bench_library eval_estimate eval_device_sim)

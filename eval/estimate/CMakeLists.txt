@@ -1,0 +1,1 @@
+kernelite_library(eval_estimate eval_plan m)

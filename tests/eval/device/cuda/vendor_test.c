@@ -1,0 +1,40 @@
+// The declarations of NVIDIA's libraries, against their own headers where the toolkit has them.
+#include "eval/device/cuda/vendor.h"
+#include "tests/support/test.h"
+
+#define SAME(ours, theirs) assert_int_equal(ours, theirs)
+
+#ifdef TOOLKIT_HAS_CUBLAS
+#include <cublasLt.h>
+#endif
+
+TEST(cublas_is_declared_as_nvidia_declares_it) {
+#ifdef TOOLKIT_HAS_CUBLAS
+#define SAME_AS(prefix, name) SAME(LT_##name, prefix##name);
+  SAME_AS(CUBLAS_STATUS_, INVALID_VALUE) SAME_AS(CUBLAS_STATUS_, ARCH_MISMATCH);
+  SAME_AS(CUBLAS_STATUS_, NOT_SUPPORTED) SAME_AS(CUDA_, R_32F) SAME_AS(CUDA_, R_64F);
+  SAME_AS(CUDA_, R_16F) SAME_AS(CUDA_, R_16BF) SAME_AS(CUDA_, R_8F_E4M3) SAME_AS(CUDA_, R_8F_E5M2);
+  SAME_AS(CUBLAS_, COMPUTE_32F) SAME_AS(CUBLAS_, COMPUTE_64F);
+  SAME_AS(CUBLAS_, COMPUTE_32F_FAST_TF32) SAME_AS(CUBLASLT_MATMUL_, DESC_TRANSA);
+  SAME_AS(CUBLASLT_MATMUL_, DESC_TRANSB) SAME_AS(CUBLASLT_MATMUL_, DESC_EPILOGUE);
+  SAME_AS(CUBLASLT_MATMUL_, DESC_BIAS_POINTER) SAME_AS(CUBLASLT_, EPILOGUE_RELU);
+  SAME_AS(CUBLASLT_, EPILOGUE_BIAS) SAME_AS(CUBLASLT_, EPILOGUE_GELU);
+  SAME_AS(CUBLASLT_MATRIX_, LAYOUT_BATCH_COUNT) SAME_AS(CUBLASLT_, REDUCTION_SCHEME_COMPUTE_TYPE);
+  SAME_AS(CUBLASLT_MATRIX_, LAYOUT_STRIDED_BATCH_OFFSET);
+  SAME_AS(CUBLASLT_MATMUL_, PREF_MAX_WORKSPACE_BYTES);
+  SAME_AS(CUBLASLT_MATMUL_, PREF_REDUCTION_SCHEME_MASK);
+  SAME_AS(CUBLASLT_MATMUL_, PREF_MIN_ALIGNMENT_A_BYTES);
+  SAME(LT_PREF_MIN_ALIGNMENT_A_BYTES + 3, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES);
+  SAME(1, CUBLAS_OP_T);
+  SAME(sizeof(LtHeuristic), sizeof(cublasLtMatmulHeuristicResult_t));
+  SAME(offsetof(LtHeuristic, state), offsetof(cublasLtMatmulHeuristicResult_t, state));
+#else
+  skip();
+#endif
+}
+
+TEST(a_missing_library_says_how_to_install_it) {
+  Vendor vendor = {.driver_version = 11000, .folder = ""}; // older than any that is looked for
+  assert_false(vendor_queue(&vendor, &(LibraryStep){0}, NULL) || vendor.refused);
+  assert_contains(vendor.message, "@gemm needs cuBLAS");
+}
