@@ -27,6 +27,9 @@ void arena_adopt(Arena *arena, Arena *other);
 // Frees everything; the arena can be used again.
 void arena_free(Arena *arena);
 
+// `SCOPED Arena arena = {0};` is freed however its block is left, after the value of a `return`.
+#define SCOPED __attribute__((cleanup(arena_free)))
+
 // Ends the process if `pointer`, which another allocator gave, is NULL.
 __attribute__((returns_nonnull)) void *must_allocate(void *pointer);
 

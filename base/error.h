@@ -26,6 +26,8 @@ PRINTF(2) void error_set_errno(Error *err, const char *format, ...);
 // Puts words before the message.
 PRINTF(2) void error_prefix(Error *err, const char *format, ...);
 
-// For `return FAIL(…)`. They are macros so that analysers see the false.
+// For `return FAIL(…)`. They are macros so that analysers see the false or the NULL.
 #define FAIL(err, ...) (error_set(err, __VA_ARGS__), false)
 #define FAIL_ERRNO(err, ...) (error_set_errno(err, __VA_ARGS__), false)
+#define FAIL_NULL(err, ...) (error_set(err, __VA_ARGS__), NULL)
+#define FAIL_ERRNO_NULL(err, ...) (error_set_errno(err, __VA_ARGS__), NULL)

@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/draft.h"
 #include "base/unicode.h"
 
 static bool cannot_read(const char *path, Error *err) {
@@ -46,16 +45,13 @@ char *file_read_text(Arena *arena, const char *path, size_t limit, Error *err) {
                                                     : NULL;
 }
 
-bool file_write(const char *path, Str content, Error *err) {
-  Arena arena = {0};
-  FileDraft *draft = draft_begin(&arena, path, err);
-  bool ok = draft && draft_write(draft, content, err) && draft_finish(draft, err);
-  arena_free(&arena);
-  return ok;
-}
-
 bool file_exists(const char *path) {
   return access(path, F_OK) == 0;
+}
+
+bool path_is_taken(const char *path) {
+  struct stat status;
+  return lstat(path, &status) == 0;
 }
 
 bool folder_exists(const char *path) {
@@ -92,10 +88,7 @@ char *folder_create_temporary(Arena *arena, Error *err) {
   const char *parent = getenv("TMPDIR");
   if (!parent || !*parent) parent = "/tmp";
   char *path = path_join(arena, parent, "kernelite-XXXXXX");
-  if (!mkdtemp(path)) {
-    error_set_errno(err, "cannot make a folder in %s", parent);
-    return NULL;
-  }
+  if (!mkdtemp(path)) return FAIL_ERRNO_NULL(err, "cannot make a folder in %s", parent);
   arena_defer(arena, remove_folder, path);
   return path;
 }
@@ -144,9 +137,56 @@ const char *path_real_name(Arena *arena, const char *path) {
 
 char *path_beside_program(Arena *arena, const char *name, Error *err) {
   char program[PATH_MAX] = {0};
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) {
-    error_set_errno(err, "cannot find the running program through /proc/self/exe");
-    return NULL;
-  }
+  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+    return FAIL_ERRNO_NULL(err, "cannot find the running program through /proc/self/exe");
   return text_format(arena, "%.*s%s", (int)(path_name(program) - program), program, name);
+}
+
+struct FileDraft {
+  const char *path;
+  const char *partial; // NULL if it is written through
+  FILE *file;
+};
+
+static void discard(void *object) {
+  FileDraft *draft = object;
+  if (draft->file) fclose(draft->file);
+  if (draft->partial) unlink(draft->partial);
+}
+
+static bool cannot_write(const FileDraft *draft, Error *err) {
+  return FAIL_ERRNO(err, "cannot write %s", draft->path);
+}
+
+FileDraft *draft_begin(Arena *arena, const char *path, Error *err) {
+  FileDraft *draft = NEW(arena, FileDraft, 1);
+  struct stat status;
+  draft->path = text_copy(arena, path);
+  if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+    draft->partial = text_format(arena, "%s.%d.partial", path, getpid());
+  arena_defer(arena, discard, draft);
+  draft->file = fopen(draft->partial ? draft->partial : path, "we");
+  return draft->file || cannot_write(draft, err) ? draft : NULL;
+}
+
+bool draft_write(FileDraft *draft, Str bytes, Error *err) {
+  return bytes.size == 0 || fwrite(bytes.data, bytes.size, 1, draft->file) == 1 ||
+         cannot_write(draft, err);
+}
+
+bool draft_finish(FileDraft *draft, Error *err) {
+  FILE *file = draft->file;
+  if (fflush(file) != 0 || (draft->partial && fsync(fileno(file)) != 0))
+    return cannot_write(draft, err);
+  draft->file = NULL;
+  if (fclose(file) != 0 || (draft->partial && rename(draft->partial, draft->path) != 0))
+    return cannot_write(draft, err);
+  draft->partial = NULL;
+  return true;
+}
+
+bool file_write(const char *path, Str content, Error *err) {
+  SCOPED Arena arena = {0};
+  FileDraft *draft = draft_begin(&arena, path, err);
+  return draft && draft_write(draft, content, err) && draft_finish(draft, err);
 }

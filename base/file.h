@@ -15,6 +15,8 @@ char *file_read_text(Arena *arena, const char *path, size_t limit, Error *err);
 bool file_write(const char *path, Str content, Error *err);
 
 bool file_exists(const char *path);
+// Unlike file_exists, it counts a link that leads nowhere.
+bool path_is_taken(const char *path);
 bool folder_exists(const char *path);
 
 // Makes its parents too. A folder that exists is fine.
@@ -43,3 +45,12 @@ const char *path_real_name(Arena *arena, const char *path);
 
 // The path of the file `name` in the folder of the running program.
 char *path_beside_program(Arena *arena, const char *name, Error *err);
+
+// A file that is written piece by piece, and takes the place of the old one only when it is whole.
+// A link, a pipe or a device is written through instead.
+typedef struct FileDraft FileDraft;
+
+// The draft lives in the arena, and is thrown away with it unless it was finished.
+FileDraft *draft_begin(Arena *arena, const char *path, Error *err);
+bool draft_write(FileDraft *draft, Str bytes, Error *err);
+bool draft_finish(FileDraft *draft, Error *err);

@@ -113,9 +113,7 @@ bool json_is_true(const cJSON *object, const char *key) {
 
 Texts json_texts(Arena *arena, const cJSON *object, const char *key) {
   Texts texts = {0};
-  const cJSON *item, *list = json_get(object, key);
-  cJSON_ArrayForEach (item, list) {
+  JSON_EACH (item, json_get(object, key))
     if (cJSON_IsString(item)) PUSH(arena, texts, text_copy(arena, item->valuestring));
-  }
   return texts;
 }

@@ -40,5 +40,12 @@ bool json_is_true(const cJSON *object, const char *key);
 // Copies of the strings in a list; anything else in it is passed over.
 Texts json_texts(Arena *arena, const cJSON *object, const char *key);
 
+// Declares `item` as each member of an object or a list, which may be NULL.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define JSON_EACH(item, json) for (const cJSON *item = json_first(json); item; item = item->next)
+static inline const cJSON *json_first(const cJSON *json) {
+  return json ? json->child : NULL;
+}
+
 // A whole number that a double holds exactly.
 bool json_is_integer(const cJSON *json);

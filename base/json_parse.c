@@ -166,9 +166,8 @@ static bool parse_into(cJSON *holder, Arena *scratch, Source source, Error *err)
 }
 
 cJSON *json_parse(Arena *arena, Source source, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   cJSON *holder = json_new_object(arena);
   bool ok = parse_into(holder, &scratch, source, err);
-  arena_free(&scratch);
   return ok ? holder->child : NULL;
 }

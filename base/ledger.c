@@ -49,16 +49,14 @@ static const char *read_ledger(Arena *arena, const char *folder) {
 }
 
 bool ledger_may_replace(const char *folder, const char *name, Str content) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *path = path_join(&arena, folder, name);
   struct stat status;
   Str old;
-  bool safe = stat(path, &status) != 0 || S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) ||
-              (map_file(&old, &arena, path) &&
-               (!old.size || str_equal(old, content) ||
-                strstr(read_ledger(&arena, folder), line_of(&arena, name, old))));
-  arena_free(&arena);
-  return safe;
+  return stat(path, &status) != 0 || S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) ||
+         (map_file(&old, &arena, path) &&
+          (!old.size || str_equal(old, content) ||
+           strstr(read_ledger(&arena, folder), line_of(&arena, name, old))));
 }
 
 // The name's latest line stays beside the new one, in case the file's own write is cut short.
@@ -78,38 +76,31 @@ static bool record(Arena *arena, const char *folder, const char *name, Str conte
 
 // A link such as /dev/stdout gets no ledger beside it.
 bool ledger_write(const char *folder, const char *name, Str content, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *path = path_join(&arena, folder, name);
   struct stat status;
   bool plain = lstat(path, &status) != 0 || S_ISREG(status.st_mode);
-  bool ok = folder_create(path_folder(&arena, path), err) &&
-            (!plain || record(&arena, folder, name, content, err)) &&
-            file_write(path, content, err);
-  arena_free(&arena);
-  return ok;
+  return folder_create(path_folder(&arena, path), err) &&
+         (!plain || record(&arena, folder, name, content, err)) && file_write(path, content, err);
 }
 
 bool ledger_record(const char *folder, const char *name, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *path = path_join(&arena, folder, name);
   struct stat status;
   Str content;
   bool plain = lstat(path, &status) == 0 && S_ISREG(status.st_mode);
-  bool ok =
-      !plain || !map_file(&content, &arena, path) || record(&arena, folder, name, content, err);
-  arena_free(&arena);
-  return ok;
+  return !plain || !map_file(&content, &arena, path) || record(&arena, folder, name, content, err);
 }
 
 const char *ledger_name_for_edits(Arena *arena, const char *path) {
   const char *extension = strrchr(path_name(path), '.');
   if (!extension || extension == path_name(path)) extension = strchr(path, '\0');
-  struct stat status;
   for (int number = 1;; number++) {
     const char *other =
         text_format(arena, "%.*s" EDITED_MARK "%s%s", STR_ARG(str_between(path, extension)),
                     number > 1 ? text_format(arena, "-%d", number) : "", extension);
-    if (lstat(other, &status) != 0) return other;
+    if (!path_is_taken(other)) return other;
   }
 }
 

@@ -25,16 +25,12 @@ static void quote_line(Buffer *out, Source source, const char *at) {
 }
 
 void source_error(Error *err, Source source, const char *at, const char *format, ...) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Buffer out = {.arena = &arena};
-  buffer_printf(&out, "%s:%d: ", source.name, source_line(source, at));
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&out, format, args);
-  va_end(args);
+  buffer_printf(&out, "%s:%d: %s", source.name, source_line(source, at),
+                TEXT_OF_ARGUMENTS(&arena, format));
   quote_line(&out, source, at);
   error_set(err, ERROR_INPUT, "%s", buffer_text(&out));
-  arena_free(&arena);
 }
 
 static bool same_letter(char a, char b) {

@@ -56,13 +56,14 @@ char *text_copy(Arena *arena, const char *text) {
   return str_copy(arena, str_of(text));
 }
 
-char *text_format(Arena *arena, const char *format, ...) {
+char *text_vformat(Arena *arena, const char *format, va_list args) {
   Buffer buffer = {.arena = arena};
-  va_list args;
-  va_start(args, format);
   buffer_vprintf(&buffer, format, args);
-  va_end(args);
   return buffer_text(&buffer);
+}
+
+char *text_format(Arena *arena, const char *format, ...) {
+  return TEXT_OF_ARGUMENTS(arena, format);
 }
 
 // Returns where `extra` more bytes and a NUL can go.
@@ -119,10 +120,14 @@ Str buffer_str(Buffer *buffer) {
   return (Str){buffer_text(buffer), buffer->size};
 }
 
+size_t str_index(Str s, const char *const *names, size_t count) {
+  size_t i = 0;
+  while (i < count && !str_is(s, names[i])) i++;
+  return i;
+}
+
 bool texts_contain(Texts texts, const char *text) {
-  for (size_t i = 0; i < texts.count; i++)
-    if (text_equal(texts.items[i], text)) return true;
-  return false;
+  return str_index(str_of(text), texts.items, texts.count) < texts.count;
 }
 
 void texts_add_once(Texts *texts, Arena *arena, const char *text) {

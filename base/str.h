@@ -33,6 +33,21 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 char *text_copy(Arena *arena, const char *text);
 PRINTF(2) char *text_format(Arena *arena, const char *format, ...);
+__attribute__((nonnull(2))) char *text_vformat(Arena *arena, const char *format, va_list args);
+
+// In a function whose parameters end with `format, ...`: the text that those make.
+#define TEXT_OF_ARGUMENTS(arena, format)                                                           \
+  ({                                                                                               \
+    va_list arguments_;                                                                            \
+    va_start(arguments_, format);                                                                  \
+    char *text_ = text_vformat(arena, format, arguments_);                                         \
+    va_end(arguments_);                                                                            \
+    text_;                                                                                         \
+  })
+
+// The index of the first of `names` that is `s`, or `count` if none is.
+size_t str_index(Str s, const char *const *names, size_t count);
+#define IS_AMONG(s, names) (str_index(s, names, COUNT(names)) < COUNT(names))
 
 bool texts_contain(Texts texts, const char *text);
 // Borrows `text`, unless an equal one is there already.

@@ -41,7 +41,7 @@ static void *work(void *object) {
 
 // A thread that cannot be had only makes the work slower.
 size_t thread_pool_run(const Tasks *tasks, int threads) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   ThreadPool pool = {tasks, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                      NEW(&arena, bool, tasks->count), .end = tasks->count};
   pthread_t ids[MOST_THREADS];
@@ -49,6 +49,5 @@ size_t thread_pool_run(const Tasks *tasks, int threads) {
   while (count + 1 < wanted && !pthread_create(&ids[count], NULL, work, &pool)) count++;
   work(&pool);
   while (count) pthread_join(ids[--count], NULL);
-  arena_free(&arena);
   return pool.end;
 }

@@ -49,8 +49,7 @@ static bool configure(BatchConfig *out, Invocation *invocation, Error *err) {
 }
 
 static void print_leaderboard(Console *out, const Document *document, const char *path) {
-  for (size_t i = 0; i < document->blocks.count; i++) {
-    const DocumentBlock *block = &document->blocks.items[i];
+  EACH (block, document->blocks) {
     if (block->kind == BLOCK_HEADING) console_print(out, BOLD, "%s\n\n", block->text);
     if (block->kind != BLOCK_TABLE || table_height(&block->table) == 0) continue;
     print_table(out, &block->table, 0);
@@ -84,8 +83,7 @@ static bool conclude(Invocation *invocation, const Batch *batch, Error *err) {
 static bool judge_outcome(Invocation *invocation, const Batch *batch, Error *err) {
   Texts failed = {0};
   ErrorKind worst = ERROR_INPUT;
-  for (size_t i = 0; i < batch->tasks.count; i++) {
-    const Task *task = &batch->tasks.items[i];
+  EACH (task, batch->tasks) {
     invocation->rejected |= !task->found && (task->state == TASK_DONE || batch->config.kernels);
     if (task->state != TASK_FAILED) continue;
     PUSH(invocation->arena, failed, task->member.name);

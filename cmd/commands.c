@@ -81,7 +81,7 @@ static void print_error(Console *log, const Error *err) {
 }
 
 int command_main(char *const *words) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Invocation invocation = {&arena, commands, .out = console_open(STDOUT_FILENO),
                            .log = console_open(STDERR_FILENO)};
   Error err;
@@ -90,6 +90,5 @@ int command_main(char *const *words) {
   console_close(&invocation.out);
   if (!ok) print_error(&invocation.log, &err);
   console_close(&invocation.log);
-  arena_free(&arena);
   return ok ? invocation.rejected : (int)err.kind;
 }

@@ -155,7 +155,7 @@ static void check_queue(Checkup *checkup, cJSON *json, const char *device) {
   if (strangers) tell(checkup, "queue", STATUS_WARNING, strangers);
   Texts kinds = kinds_names(arena, kinds_on_offer(arena, workers));
   if (!kinds.count || !text_equal(device, "auto")) return check_device(checkup, device);
-  for (size_t i = 0; i < kinds.count; i++) check_device(checkup, kinds.items[i]);
+  EACH_VALUE (kind, kinds) check_device(checkup, kind);
 }
 
 static void check_machine(Checkup *checkup, const char *device) {

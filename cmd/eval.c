@@ -62,9 +62,8 @@ static const char *dump_folder(Invocation *invocation, Submissions all,
 
 // The names come from a sandbox, and must not lead out of the folder.
 static bool may_replace_all(const char *folder, Attachments files) {
-  for (size_t i = 0; i < files.count; i++)
-    if (!ledger_may_replace(folder, path_name(files.items[i].name), files.items[i].bytes))
-      return false;
+  EACH (file, files)
+    if (!ledger_may_replace(folder, path_name(file->name), file->bytes)) return false;
   return true;
 }
 
@@ -74,9 +73,8 @@ static const char *save_tensors(Arena *arena, const char *wanted, Attachments fi
   const char *folder = wanted;
   for (int number = 1; !may_replace_all(folder, files); number++)
     folder = text_format(arena, "%s-%d", path_join(arena, wanted, "dump"), number);
-  for (size_t i = 0; i < files.count; i++)
-    if (!ledger_write(folder, path_name(files.items[i].name), files.items[i].bytes, err))
-      return NULL;
+  EACH (file, files)
+    if (!ledger_write(folder, path_name(file->name), file->bytes, err)) return NULL;
   return folder;
 }
 

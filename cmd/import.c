@@ -83,8 +83,7 @@ static bool import_many(Tally *tally, Error *err) {
   if (!out)
     return FAIL(err, ERROR_INPUT, "several problems need --out DIR, the folder for them all");
   if (!invocation_gather_sets(&members, invocation, err)) return false;
-  for (size_t i = 0; i < members.count; i++) {
-    SetMember member = members.items[i];
+  EACH_VALUE (member, members) {
     if (!save_member(tally, member, path_join(invocation->arena, out, member.name), err))
       return false;
   }
@@ -93,8 +92,7 @@ static bool import_many(Tally *tally, Error *err) {
 
 static bool save_parts(Tally *tally, Importer *importer, const Ranking *ranking, const char *out,
                        Error *err) {
-  for (size_t i = 0; i < ranking->parts.count; i++) {
-    const Part *part = &ranking->parts.items[i];
+  EACH (part, ranking->parts) {
     SetMember member = {part->name, .problem = part_import(importer, part, err)};
     if (!member.problem && err->kind != ERROR_INPUT) return false;
     if (member.problem)

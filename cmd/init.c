@@ -17,8 +17,8 @@ static const char *choose_folder(Invocation *invocation, Error *err) {
   const char *name = own->from ? path_name(own->from) : "";
   size_t stem = strcspn(name, ".");
   if (stem) return str_copy(invocation->arena, (Str){name, stem});
-  error_set(err, ERROR_INPUT, "`init` needs a NAME for the problem's folder, or --from KERNEL.cu");
-  return NULL;
+  return FAIL_NULL(err, ERROR_INPUT,
+                   "`init` needs a NAME for the problem's folder, or --from KERNEL.cu");
 }
 
 static bool choose_files(Sources *out, Invocation *invocation, Error *err) {
@@ -33,8 +33,8 @@ static bool choose_files(Sources *out, Invocation *invocation, Error *err) {
 static bool check_free(Arena *arena, const char *folder, Sources files, Error *err) {
   if (file_exists(folder) && !folder_exists(folder))
     return FAIL(err, ERROR_INPUT, "%s is a file; choose another name", folder);
-  for (size_t i = 0; i < files.count; i++) {
-    const char *path = path_join(arena, folder, files.items[i].name);
+  EACH (file, files) {
+    const char *path = path_join(arena, folder, file->name);
     if (file_exists(path))
       return FAIL(err, ERROR_INPUT, "%s exists already; choose another name", path);
   }
@@ -64,10 +64,10 @@ static bool init(Invocation *invocation, Error *err) {
   if (!folder || !choose_files(&files, invocation, err) ||
       !check_free(invocation->arena, folder, files, err))
     return false;
-  for (size_t i = 0; i < files.count; i++) {
-    const char *path = path_join(invocation->arena, folder, files.items[i].name);
+  EACH (file, files) {
+    const char *path = path_join(invocation->arena, folder, file->name);
     if (!invocation_prepare_output(invocation, path, err) ||
-        !file_write(path, str_of(files.items[i].text), err))
+        !file_write(path, str_of(file->text), err))
       return false;
     console_print(&invocation->out, PLAIN, "Wrote %s\n", path);
   }

@@ -33,9 +33,9 @@ static void add_row(Table *table, const SetMember *member, bool whole) {
 bool problems_tabulate(Table *out, Arena *arena, SetMembers members, bool whole, Error *err) {
   qsort(members.items, members.count, sizeof(SetMember), compare_members);
   *out = table_begin(arena, columns, COUNT(columns));
-  for (size_t i = 0; i < members.count; i++) {
-    if (!members.items[i].problem) return FAIL(err, ERROR_INPUT, "%s", members.items[i].failure);
-    add_row(out, &members.items[i], whole);
+  EACH (member, members) {
+    if (!member->problem) return FAIL(err, ERROR_INPUT, "%s", member->failure);
+    add_row(out, member, whole);
   }
   return true;
 }

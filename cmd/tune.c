@@ -43,8 +43,7 @@ static Table table_of_trials(Arena *arena, TuneResult *result) {
   Table table = table_begin(arena, columns, COUNT(columns));
   if (result->trials.count)
     qsort(result->trials.items, result->trials.count, sizeof(TuneTrial), compare_trials);
-  for (size_t i = 0; i < result->trials.count; i++) {
-    const TuneTrial *trial = &result->trials.items[i];
+  EACH (trial, result->trials) {
     bool guessed = trial->verdict == VERDICT_OK && !trial->checked;
     table_add_text(&table, trial->values);
     table_add_number(&table, trial->time_us);

@@ -12,12 +12,10 @@ static void log_line(void *log, const char *text) {
 
 // Otherwise it would take jobs that have Python, only to fail them.
 static bool check_python(const PoolConfig *pool, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Python *python = python_open(
       &arena, &(PythonConfig){.program = pool->python, .unconfined = pool->unconfined}, err);
-  bool ok = python && python_start(python, err);
-  arena_free(&arena);
-  return ok;
+  return python && python_start(python, err);
 }
 
 static bool run(Invocation *invocation, Error *err) {

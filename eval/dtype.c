@@ -1,7 +1,7 @@
 #include "eval/dtype.h"
 
+#include "base/macros.h"
 #include "base/source.h"
-#include "base/vectorised.h"
 
 #define NAMES_OF_DTYPE_FLOAT64 "float64", "double", "fp64 f64 FP64"
 #define NAMES_OF_DTYPE_FLOAT32 "float32", "float", "fp32 f32 FP32"

@@ -1,6 +1,6 @@
 #include "eval/fill.h"
 
-#include "base/vectorised.h"
+#include "base/macros.h"
 
 enum { CHUNK = 512 };
 

@@ -15,17 +15,11 @@ const char *verdict_name(Verdict verdict) {
 }
 
 bool verdict_parse(Verdict *out, const char *name) {
-  for (*out = 0; *out < VERDICT_COUNT; ++*out)
-    if (text_equal(name, names[*out])) return true;
-  return false;
+  return (*out = str_index(str_of(name), names, VERDICT_COUNT)) < VERDICT_COUNT;
 }
 
 void finding_set(Finding *finding, Verdict verdict, const char *format, ...) {
-  char text[sizeof finding->message]; // an argument may be the old message
-  va_list args;
-  va_start(args, format);
-  vsnprintf(text, sizeof text, format, args);
-  va_end(args);
-  memcpy(finding->message, text, strlen(text) + 1);
+  SCOPED Arena arena = {0}; // an argument may be the old message
+  snprintf(finding->message, sizeof finding->message, "%s", TEXT_OF_ARGUMENTS(&arena, format));
   finding->verdict = verdict;
 }

@@ -27,9 +27,9 @@ static void grant_libraries_in(Grants *grants, Arena *arena, const char *folder)
   Texts names;
   Error ignored;
   if (!folder_list(&names, arena, folder, &ignored)) return;
-  for (size_t i = 0; i < names.count; i++) {
-    if (!text_ends_with(names.items[i], ".so") && !strstr(names.items[i], ".so.")) continue;
-    const char *path = path_join(arena, folder, names.items[i]);
+  EACH_VALUE (name, names) {
+    if (!text_ends_with(name, ".so") && !strstr(name, ".so.")) continue;
+    const char *path = path_join(arena, folder, name);
     if (!folder_exists(path)) files_grant(grants, arena, path, GRANT_READ);
   }
 }
@@ -43,10 +43,10 @@ static void grant_configured_folders(Grants *grants, Arena *arena) {
   Grants files = {0};
   files_grant(&files, arena, "/etc/ld.so.conf", GRANT_READ);
   files_grant(&files, arena, "/etc/ld.so.conf.d/*.conf", GRANT_READ);
-  for (size_t i = 0; i < files.count; i++) {
+  EACH (file, files) {
     Str line, rest;
     Error ignored;
-    if (!file_read(&rest, arena, files.items[i].path, MIB, &ignored)) continue;
+    if (!file_read(&rest, arena, file->path, MIB, &ignored)) continue;
     while (str_split(&line, &rest, '\n')) {
       const char *folder = str_copy(arena, str_trim(line));
       if (folder[0] == '/' && !is_system_folder(folder)) grant_libraries_in(grants, arena, folder);
@@ -77,5 +77,5 @@ void loader_grant(Grants *grants, Arena *arena, const char *program) {
     files_grant(grants, arena, system_libraries[i], GRANT_READ);
   grant_configured_folders(grants, arena);
   Texts folders = loader_path(arena);
-  for (size_t i = 0; i < folders.count; i++) grant_libraries_in(grants, arena, folders.items[i]);
+  EACH_VALUE (folder, folders) grant_libraries_in(grants, arena, folder);
 }

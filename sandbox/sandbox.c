@@ -177,8 +177,8 @@ static bool open_output(int *out, Error *err) {
 }
 
 static bool grants_shared_memory(Grants grants) {
-  for (size_t i = 0; i < grants.count; i++)
-    if (text_equal(grants.items[i].path, SHARED_MEMORY)) return true;
+  EACH (grant, grants)
+    if (text_equal(grant->path, SHARED_MEMORY)) return true;
   return false;
 }
 
@@ -232,7 +232,7 @@ static const char *output_tail(Arena *arena, int output) {
 }
 
 static void describe_end(SandboxEnd *end, int status, int output) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   *end = (SandboxEnd){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                       .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
   const char *how = end->signal ? text_format(&arena, "was ended by signal %d (%s)", end->signal,
@@ -240,7 +240,6 @@ static void describe_end(SandboxEnd *end, int status, int output) {
                                 : text_format(&arena, "exited with status %d", end->status);
   const char *tail = output_tail(&arena, output);
   snprintf(end->description, sizeof end->description, "%s%s%s", how, *tail ? ": " : "", tail);
-  arena_free(&arena);
 }
 
 void sandbox_stop(SandboxEnd *end, Sandbox *sandbox) {
@@ -267,12 +266,11 @@ Texts sandbox_missing_layers(Arena *arena) {
 }
 
 size_t sandbox_resident_bytes(const Sandbox *sandbox) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error unused; // a process that is gone holds nothing
   const char *path = text_format(&arena, "/proc/%d/statm", sandbox->pid);
   const char *sizes = file_read_text(&arena, path, KIB, &unused);
   const char *second = sizes ? strchr(sizes, ' ') : NULL;
   size_t pages = second ? strtoull(second, NULL, 10) : 0;
-  arena_free(&arena);
   return pages * (size_t)sysconf(_SC_PAGESIZE);
 }

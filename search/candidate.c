@@ -13,9 +13,7 @@ const char *origin_name(Origin origin) {
 }
 
 bool origin_parse(Origin *out, const char *name) {
-  for (*out = 0; *out < ORIGIN_COUNT; ++*out)
-    if (text_equal(name, origin_names[*out])) return true;
-  return false;
+  return (*out = str_index(str_of(name), origin_names, ORIGIN_COUNT)) < ORIGIN_COUNT;
 }
 
 int cell_index(Cell cell) {

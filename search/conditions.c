@@ -48,7 +48,7 @@ static void hash_folder(Hasher *hasher, const char *folder) {
   FTS *walk =
       fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_entries);
   for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     Str content;
     Error unreadable;
     if (entry->fts_info == FTS_D && entry->fts_level && is_kernelites_own(&arena, entry))
@@ -60,15 +60,14 @@ static void hash_folder(Hasher *hasher, const char *folder) {
           file_read(&content, &arena, entry->fts_path, MAX_HEADER_BYTES, &unreadable))
         hash_add(hasher, content);
     }
-    arena_free(&arena);
   }
   if (walk) fts_close(walk);
 }
 
 static const char *digest_of_headers(Arena *arena, Texts folders) {
   Hasher hasher = hash_begin();
-  for (size_t i = 0; i < folders.count; i++) {
-    hash_folder(&hasher, folders.items[i]);
+  EACH_VALUE (folder, folders) {
+    hash_folder(&hasher, folder);
     hash_add(&hasher, str_of(""));
   }
   return text_copy(arena, hash_end(&hasher).hex);

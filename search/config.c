@@ -16,6 +16,10 @@ const char *mechanism_name(Mechanism mechanism) {
   return mechanism_names[mechanism];
 }
 
+const char *mechanisms_list(Arena *arena) {
+  return texts_join(arena, (Texts){(const char **)mechanism_names, .count = MECHANISM_COUNT}, ", ");
+}
+
 SearchConfig config_defaults(void) {
   return (SearchConfig){
       .conditions = conditions_builtin(false),
@@ -26,22 +30,15 @@ SearchConfig config_defaults(void) {
   };
 }
 
-static bool switch_off(SearchConfig *config, Str name, Error *err) {
-  for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
-    if (str_is(name, mechanism_names[mechanism])) return config->off[mechanism] = true;
-  Arena arena = {0};
-  Buffer names = {.arena = &arena};
-  for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
-    buffer_printf(&names, "%s%s", mechanism ? ", " : "", mechanism_names[mechanism]);
-  error_set(err, ERROR_INPUT, "`%.*s` is no mechanism of the search; they are %s", STR_ARG(name),
-            buffer_text(&names));
-  arena_free(&arena);
-  return false;
-}
-
 bool config_switch_off(SearchConfig *config, const char *names, Error *err) {
-  for (Str name, rest = str_of(names); str_split(&name, &rest, ',');)
-    if (!switch_off(config, str_trim(name), err)) return false;
+  SCOPED Arena arena = {0};
+  for (Str name, rest = str_of(names); str_split(&name, &rest, ',');) {
+    Mechanism mechanism = str_index(str_trim(name), mechanism_names, MECHANISM_COUNT);
+    if (mechanism == MECHANISM_COUNT)
+      return FAIL(err, ERROR_INPUT, "`%.*s` is no mechanism of the search; they are %s",
+                  STR_ARG(str_trim(name)), mechanisms_list(&arena));
+    config->off[mechanism] = true;
+  }
   return true;
 }
 

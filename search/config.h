@@ -23,8 +23,9 @@ typedef enum {
   MECHANISM_COUNT
 } Mechanism;
 
-// As --without takes it.
+// As --without takes it, and all of those with commas between.
 const char *mechanism_name(Mechanism mechanism);
+const char *mechanisms_list(Arena *arena);
 
 enum { DEFAULT_BUDGET = 64, DEFAULT_TRIALS = 32, MAX_JOBS = 64, MAX_MODELS = 16 };
 

@@ -48,7 +48,7 @@ static void hand_out_replies(RealServices *real, Arena *arena) {
 // may have reached the runners too.
 static bool wait_for_answers(Services *services, double deadline, Error *err) {
   RealServices *real = (RealServices *)services;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   struct pollfd fds[POOL_MAX_RUNNERS];
   if (hand_out_results(real, &arena)) deadline = 0;
   size_t count = pool_watch(fds, &deadline, real->pool);
@@ -56,7 +56,6 @@ static bool wait_for_answers(Services *services, double deadline, Error *err) {
   hand_out_replies(real, &arena);
   if (ok) hand_out_results(real, &arena);
   services->capacity = pool_capacity(real->pool);
-  arena_free(&arena);
   return ok;
 }
 

@@ -102,9 +102,8 @@ static const Option *find_option(OptionParser *parser, Str word) {
       PUSH(parser->arena, known, spelling);
     }
   }
-  error_set(parser->err, ERROR_INPUT, "`%s` has no option `%.*s`%s", parser->command->name,
-            STR_ARG(word), did_you_mean(parser->arena, word, known.items, known.count));
-  return NULL;
+  return FAIL_NULL(parser->err, ERROR_INPUT, "`%s` has no option `%.*s`%s", parser->command->name,
+                   STR_ARG(word), did_you_mean(parser->arena, word, known.items, known.count));
 }
 
 // option = "--" name | "--" name "=" value | "--" name value

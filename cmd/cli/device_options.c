@@ -109,11 +109,11 @@ static Pool *open_pool(Invocation *invocation, const char *device, Error *err) {
   if (!pool) return NULL;
   arena_defer(invocation->arena, close_pool, pool);
   Texts notices = pool_notices(pool);
-  for (size_t i = 0; i < notices.count; i++) {
+  EACH_VALUE (notice, notices) {
     if (invocation->log.terminal)
-      console_wrap(&invocation->log, DIM, notices.items[i], 0);
+      console_wrap(&invocation->log, DIM, notice, 0);
     else
-      console_print(&invocation->log, DIM, "%s\n", notices.items[i]);
+      console_print(&invocation->log, DIM, "%s\n", notice);
   }
   console_flush_quietly(&invocation->log);
   return pool;
@@ -127,11 +127,11 @@ Pool *invocation_open_pool(Invocation *invocation, Error *err) {
   const char *device = named_devices(invocation);
   if (split_devices(invocation->arena, device).count == 1)
     return open_pool(invocation, device, err);
-  error_set(err, ERROR_INPUT,
-            "--device %s names several devices, whose times cannot be compared; only `eval` with "
-            "files takes that",
-            device);
-  return NULL;
+  return FAIL_NULL(
+      err, ERROR_INPUT,
+      "--device %s names several devices, whose times cannot be compared; only `eval` with "
+      "files takes that",
+      device);
 }
 
 static bool list_kinds(Texts *out, Invocation *invocation, Error *err) {
@@ -151,8 +151,8 @@ bool invocation_open_pools(Pools *out, Invocation *invocation, Error *err) {
       !list_kinds(&devices, invocation, err))
     return false;
   *out = (Pools){0};
-  for (size_t i = 0; i < devices.count; i++) {
-    Pool *pool = open_pool(invocation, devices.items[i], err);
+  EACH_VALUE (device, devices) {
+    Pool *pool = open_pool(invocation, device, err);
     if (!pool) return false;
     PUSH(invocation->arena, *out, pool);
   }

@@ -58,10 +58,7 @@ const Option limit_options[] = {
 };
 
 static const char *mechanism_names(Arena *arena) {
-  Texts names = {0};
-  for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
-    PUSH(arena, names, mechanism_name(mechanism));
-  return text_format(arena, "They are: %s.", texts_join(arena, names, ", "));
+  return text_format(arena, "They are: %s.", mechanisms_list(arena));
 }
 
 const Option search_options[] = {

@@ -1,6 +1,5 @@
 #include "cmd/export/trajectories.h"
 
-#include "base/draft.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/ledger.h"

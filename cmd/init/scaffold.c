@@ -28,9 +28,8 @@ static bool is_axis(const Parameter *parameter) {
 }
 
 static void draft_axes(Draft *draft, Arena *arena, const Signature *signature) {
-  for (size_t i = 0; i < signature->parameters.count; i++)
-    if (is_axis(&signature->parameters.items[i]))
-      PUSH(arena, draft->axis_names, signature->parameters.items[i].name);
+  EACH (parameter, signature->parameters)
+    if (is_axis(parameter)) PUSH(arena, draft->axis_names, parameter->name);
   if (draft->axis_names.count == 0) PUSH(arena, draft->axis_names, "elements");
   for (size_t i = 0, count = draft->axis_names.count; i < count; i++) {
     const char *name = draft->axis_names.items[i];
@@ -101,8 +100,7 @@ static const char *reference(Arena *arena, const Draft *draft, const Signature *
 }
 
 static bool writes_a_tensor(const Signature *signature) {
-  for (size_t i = 0; i < signature->parameters.count; i++) {
-    const Parameter *parameter = &signature->parameters.items[i];
+  EACH (parameter, signature->parameters) {
     if (parameter->pointer && parameter->access != ACCESS_INPUT) return true;
   }
   return false;
@@ -117,8 +115,7 @@ bool scaffold_from_kernel(Sources *out, Arena *arena, Source kernel, Error *err)
                 signature.name);
   Draft draft = {0};
   draft_axes(&draft, arena, &signature);
-  for (size_t i = 0; i < signature.parameters.count; i++)
-    draft_parameter(&draft, arena, &signature.parameters.items[i]);
+  EACH (parameter, signature.parameters) draft_parameter(&draft, arena, parameter);
   *out = (Sources){0};
   PUSH(arena, *out, (Source){"problem.json", problem_json(arena, &draft, signature.name)});
   PUSH(arena, *out, (Source){"reference.cu", reference(arena, &draft, &signature)});

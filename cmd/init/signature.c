@@ -85,9 +85,7 @@ static bool parse_type(Dtype *out, const char *type_name) {
 static bool is_qualifier(Str word) {
   static const char *const qualifiers[] = {"const",      "volatile", "__restrict__",
                                            "__restrict", "std",      ":"};
-  for (size_t i = 0; i < COUNT(qualifiers); i++)
-    if (str_is(word, qualifiers[i])) return true;
-  return false;
+  return IS_AMONG(word, qualifiers);
 }
 
 // parameter = type "*"? name ("[" … "]")? ("=" default)?
@@ -140,8 +138,7 @@ static void read_body(Signature *out, const SignatureReader *reader, size_t from
     while (start > from && !is(reader, start, ";")) start--;
     out->flat |= find(reader, start, end, "threadIdx") < end;
   }
-  for (size_t i = 0; i < out->parameters.count; i++) {
-    Parameter *parameter = &out->parameters.items[i];
+  EACH (parameter, out->parameters) {
     if (parameter->pointer && parameter->access != ACCESS_INPUT)
       parameter->access = access_in_body(reader, from, to, parameter->name);
   }

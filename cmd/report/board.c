@@ -31,22 +31,18 @@ static bool is_in_set(const Attempt *attempt, const char *set) {
 
 static Estimate mean_of(const Board *board, const Standing *standing, const char *set,
                         Measure *measure, double parameter) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   double *values = NEW(&arena, double, board->problems.count);
   for (size_t i = 0; i < board->problems.count; i++) {
     const Attempt *attempt = &standing->attempts[i];
     values[i] = is_in_set(attempt, set) ? measure(attempt, parameter) : NAN;
   }
-  Estimate estimate = statistics_mean(values, board->problems.count);
-  arena_free(&arena);
-  return estimate;
+  return statistics_mean(values, board->problems.count);
 }
 
 bool board_has_speedups(const Board *board, const char *set) {
-  for (size_t i = 0; i < board->problems.count; i++)
-    if (is_in_set(&board->problems.items[i], set) &&
-        board->problems.items[i].baseline == BASELINE_NONE)
-      return false;
+  EACH (problem, board->problems)
+    if (is_in_set(problem, set) && problem->baseline == BASELINE_NONE) return false;
   return true;
 }
 
@@ -80,21 +76,19 @@ double board_fast(const Board *board, const Standing *standing, double p) {
 }
 
 Estimate board_pass_at(const Board *board, const Standing *standing, int k) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   double *values = NEW(&arena, double, board->problems.count);
   for (size_t i = 0; i < board->problems.count; i++) {
     const Attempt *attempt = &standing->attempts[i];
     values[i] =
         statistics_pass_at(k, MAX(attempt->tries, standing->contestant->samples), attempt->passes);
   }
-  Estimate estimate = statistics_mean(values, board->problems.count);
-  arena_free(&arena);
-  return estimate;
+  return statistics_mean(values, board->problems.count);
 }
 
 static Attempt *find_problem(const Board *board, const char *name) {
-  for (size_t i = 0; i < board->problems.count; i++)
-    if (text_equal(board->problems.items[i].problem, name)) return &board->problems.items[i];
+  EACH (problem, board->problems)
+    if (text_equal(problem->problem, name)) return problem;
   return NULL;
 }
 
@@ -102,8 +96,8 @@ static Attempt *find_problem(const Board *board, const char *name) {
 static bool find_changes(Texts *changed, Arena *arena, const Board *board,
                          const Contestant *contestant) {
   bool found = false;
-  for (size_t i = 0; i < contestant->attempts.count; i++) {
-    const Attempt *own = &contestant->attempts.items[i], *other = find_problem(board, own->problem);
+  EACH (attempt, contestant->attempts) {
+    const Attempt *own = attempt, *other = find_problem(board, own->problem);
     if (!other || !*other->digest || !*own->digest || text_equal(other->digest, own->digest))
       continue;
     texts_add_once(changed, arena, own->problem);
@@ -114,8 +108,7 @@ static bool find_changes(Texts *changed, Arena *arena, const Board *board,
 
 static Board *board_for(Boards *boards, Arena *arena, const Contestant *contestant) {
   Texts changed = {0};
-  for (size_t i = 0; i < boards->count; i++) {
-    Board *board = &boards->items[i];
+  EACH (board, *boards) {
     if (terms_equal(board->terms, contestant->terms) &&
         !find_changes(&changed, arena, board, contestant))
       return board;
@@ -170,8 +163,7 @@ static void rank(Board *board, Arena *arena) {
   Standing *standings = board->standings.items;
   if (board->problems.count)
     qsort(board->problems.items, board->problems.count, sizeof(Attempt), compare_problems);
-  for (size_t i = 0; i < board->problems.count; i++)
-    texts_add_once(&board->sets, arena, board->problems.items[i].set);
+  EACH (problem, board->problems) texts_add_once(&board->sets, arena, problem->set);
   for (size_t i = 0; i < board->standings.count; i++) line_up(&standings[i], arena, board);
   qsort(standings, board->standings.count, sizeof(Standing), compare_standings);
   for (size_t i = 0; i < board->standings.count; i++) {
@@ -182,8 +174,7 @@ static void rank(Board *board, Arena *arena) {
 
 Boards boards_make(Arena *arena, Contestants contestants) {
   Boards boards = {0};
-  for (size_t i = 0; i < contestants.count; i++)
-    join(board_for(&boards, arena, &contestants.items[i]), arena, &contestants.items[i]);
-  for (size_t i = 0; i < boards.count; i++) rank(&boards.items[i], arena);
+  EACH (contestant, contestants) join(board_for(&boards, arena, contestant), arena, contestant);
+  EACH (board, boards) rank(board, arena);
   return boards;
 }

@@ -29,9 +29,8 @@ const char *contestant_author(Arena *arena, const Contestant *contestant) {
 }
 
 const Attempt *contestant_attempt(const Contestant *contestant, const char *problem) {
-  for (size_t i = 0; i < contestant->attempts.count; i++)
-    if (text_equal(contestant->attempts.items[i].problem, problem))
-      return &contestant->attempts.items[i];
+  EACH (attempt, contestant->attempts)
+    if (text_equal(attempt->problem, problem)) return attempt;
   return NULL;
 }
 
@@ -56,8 +55,7 @@ static void add_models(Contestant *contestant, Arena *arena, const History *hist
 }
 
 static void count_verdicts(Attempt *attempt, const History *history, bool by_model) {
-  for (size_t i = 0; i < history->judged.count; i++) {
-    const Candidate *candidate = history->judged.items[i];
+  EACH_VALUE (candidate, history->judged) {
     if (candidate->stale || (by_model && !candidate_is_reply(candidate))) continue;
     attempt->tries++;
     attempt->passes += candidate_works(candidate);
@@ -154,20 +152,19 @@ static const char *note_on_shards(Arena *arena, const Contestant *batch, Manifes
 static Contestant read_batch(Arena *arena, Manifests shards) {
   const Manifest *first = &shards.items[0];
   Texts folders = {0};
-  for (size_t i = 0; i < shards.count; i++) texts_add_once(&folders, arena, shards.items[i].folder);
+  EACH (shard, shards) texts_add_once(&folders, arena, shard->folder);
   Contestant batch = {name_of_several(arena, first->folder, folders.count), first->models,
                       *first->kernels != '\0', first->samples,
                       .terms = {first->chip, first->measured, first->seeded, first->conditions}};
-  for (size_t i = 0; i < first->problems.count; i++)
-    PUSH(arena, batch.attempts, read_listed(arena, &batch, shards, &first->problems.items[i]));
+  EACH (problem, first->problems)
+    PUSH(arena, batch.attempts, read_listed(arena, &batch, shards, problem));
   batch.note = note_on_shards(arena, &batch, shards);
   return batch;
 }
 
 static void add_run(Loader *loader, Contestant run, Attempt attempt) {
   const char *author = contestant_author(loader->arena, &run);
-  for (size_t i = 0; i < loader->runs.count; i++) {
-    Contestant *other = &loader->runs.items[i];
+  EACH (other, loader->runs) {
     if (!terms_equal(other->terms, run.terms) || other->samples != run.samples ||
         !text_equal(contestant_author(loader->arena, other), author) ||
         contestant_attempt(other, attempt.problem))
@@ -206,8 +203,8 @@ static bool load_folder(Loader *loader, const char *folder, Error *err) {
   Texts names;
   if (!folder_list(&names, loader->arena, folder, err)) return false;
   bool found = false;
-  for (size_t i = 0; i < names.count; i++) {
-    const char *path = path_join(loader->arena, folder, names.items[i]);
+  EACH_VALUE (name, names) {
+    const char *path = path_join(loader->arena, folder, name);
     if (!holds_results(path)) continue;
     if (!load_results(loader, path, err)) return false;
     found = true;
@@ -217,14 +214,12 @@ static bool load_folder(Loader *loader, const char *folder, Error *err) {
 
 bool contestants_load(Contestants *out, Arena *arena, Texts folders, Error *err) {
   Loader loader = {.arena = arena};
-  for (size_t i = 0; i < folders.count; i++)
-    if (!load_folder(&loader, folders.items[i], err)) return false;
+  EACH_VALUE (folder, folders)
+    if (!load_folder(&loader, folder, err)) return false;
   if (!batches_check(loader.batches, err)) return false;
   *out = (Contestants){0};
-  for (size_t i = 0; i < loader.batches.count; i++)
-    PUSH(arena, *out, read_batch(arena, loader.batches.items[i]));
-  for (size_t i = 0; i < loader.runs.count; i++) {
-    Contestant runs = loader.runs.items[i];
+  EACH_VALUE (batch, loader.batches) PUSH(arena, *out, read_batch(arena, batch));
+  EACH_VALUE (runs, loader.runs) {
     runs.name = name_of_several(arena, runs.name, runs.attempts.count);
     PUSH(arena, *out, runs);
   }

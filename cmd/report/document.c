@@ -5,12 +5,7 @@ void document_add(Document *document, DocumentBlock block) {
 }
 
 void document_say(Document *document, DocumentBlockKind kind, const char *format, ...) {
-  Buffer text = {.arena = document->arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&text, format, args);
-  va_end(args);
-  document_add(document, (DocumentBlock){kind, .text = buffer_text(&text)});
+  document_add(document, (DocumentBlock){kind, .text = TEXT_OF_ARGUMENTS(document->arena, format)});
 }
 
 void document_add_table(Document *document, DocumentBlockKind kind, const char *key, Table table) {

@@ -9,8 +9,8 @@ const char *const document_formats[] = {"html", "md", "csv", "json", NULL};
 
 static Texts table_keys(const Document *document) {
   Texts keys = {0};
-  for (size_t i = 0; i < document->blocks.count; i++) {
-    const char *key = document->blocks.items[i].key;
+  EACH (block, document->blocks) {
+    const char *key = block->key;
     if (key) texts_add_once(&keys, document->arena, key);
   }
   return keys;
@@ -19,13 +19,11 @@ static Texts table_keys(const Document *document) {
 // Its width is 0 if no table has the key.
 static Table joined_table(const Document *document, const char *key) {
   Table joined = {.arena = document->arena};
-  for (size_t i = 0; i < document->blocks.count; i++) {
-    const DocumentBlock *block = &document->blocks.items[i];
+  EACH (block, document->blocks) {
     if (!block->key || !text_equal(block->key, key)) continue;
     joined.columns = block->table.columns;
     joined.width = block->table.width;
-    for (size_t j = 0; j < block->table.fields.count; j++)
-      PUSH(joined.arena, joined.fields, block->table.fields.items[j]);
+    EACH_VALUE (field, block->table.fields) PUSH(joined.arena, joined.fields, field);
   }
   return joined;
 }
@@ -35,9 +33,9 @@ static void print_json(Buffer *out, const Document *document) {
   for (cJSON *fact = document->facts->child; fact; fact = fact->next)
     cJSON_AddItemReferenceToObject(root, fact->string, fact);
   Texts keys = table_keys(document);
-  for (size_t i = 0; i < keys.count; i++) {
-    Table table = joined_table(document, keys.items[i]);
-    cJSON_AddItemReferenceToObject(root, keys.items[i], table_to_json(&table));
+  EACH_VALUE (key, keys) {
+    Table table = joined_table(document, key);
+    cJSON_AddItemReferenceToObject(root, key, table_to_json(&table));
   }
   buffer_printf(out, "%s\n", json_print(document->arena, root));
 }

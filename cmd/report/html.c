@@ -7,7 +7,7 @@
 static void put_escaped(Buffer *out, const char *text) {
   static const char *const entities[] = {
       ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   for (const char *at = unicode_printable(&scratch, text); *at; at++) {
     unsigned char byte = (unsigned char)*at;
     if (byte < COUNT(entities) && entities[byte])
@@ -15,7 +15,6 @@ static void put_escaped(Buffer *out, const char *text) {
     else
       buffer_putc(out, *at);
   }
-  arena_free(&scratch);
 }
 
 void html_printf(Buffer *out, const char *format, ...) {

@@ -18,12 +18,6 @@ static const char *const keywords[] = {
 
 static const char *const builtins[] = {"blockDim", "blockIdx", "gridDim", "threadIdx", "warpSize"};
 
-static bool is_among(Str word, const char *const *words, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (str_is(word, words[i])) return true;
-  return false;
-}
-
 // Its class in the style sheet, or NULL. `start` is that of the whole text.
 static const char *class_of(CppToken token, const char *start) {
   const char *at = token.text.data;
@@ -34,10 +28,8 @@ static const char *class_of(CppToken token, const char *start) {
   case CPP_LITERAL: return "literal";
   case CPP_SIGN: return *at == '#' ? "keyword" : NULL;
   case CPP_WORD:
-    if ((at > start && at[-1] == '#') || is_among(token.text, keywords, COUNT(keywords)))
-      return "keyword";
-    return text_starts_with(at, "__") || is_among(token.text, builtins, COUNT(builtins)) ? "builtin"
-                                                                                         : NULL;
+    if ((at > start && at[-1] == '#') || IS_AMONG(token.text, keywords)) return "keyword";
+    return text_starts_with(at, "__") || IS_AMONG(token.text, builtins) ? "builtin" : NULL;
   default: return NULL;
   }
 }
@@ -57,7 +49,7 @@ static void put_token(Buffer *out, Arena *scratch, Str token, const char *kind) 
 }
 
 void html_source(Buffer *out, const char *source) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Str whole = str_of(source);
   while (whole.size && whole.data[whole.size - 1] == '\n') whole.size--;
   html_printf(out, "<pre class=\"source\"><code>");
@@ -65,18 +57,16 @@ void html_source(Buffer *out, const char *source) {
   for (CppToken token; (token = cpp_next_token(&at)).kind != CPP_END;)
     put_token(out, &scratch, token.text, class_of(token, start));
   html_printf(out, "\n</code></pre>\n");
-  arena_free(&scratch);
 }
 
 void html_diff(Buffer *out, const char *before, const char *after) {
   static const char *const classes[] = {
       [LINE_KEPT] = "kept", [LINE_REMOVED] = "removed", [LINE_ADDED] = "added", [LINE_GAP] = "gap"};
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Diff diff = diff_lines(&scratch, before, after);
   html_printf(out, "<pre class=\"diff\">");
   for (size_t i = 0; i < diff.count; i++)
     html_printf(out, "<code class=\"%s\">%s\n</code>", classes[diff.items[i].change],
                 str_copy(&scratch, diff.items[i].text));
   html_printf(out, "</pre>\n");
-  arena_free(&scratch);
 }

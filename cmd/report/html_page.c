@@ -74,7 +74,7 @@ void document_to_html(Buffer *out, const Document *document) {
   html_printf(out, "<title>%s · kernelite</title>\n", document->title);
   buffer_printf(out, "<style>\n%s</style>\n", embedded_text(report_assets, "report.css"));
   html_printf(out, "</head>\n<body>\n<main>\n<h1>%s</h1>\n", document->title);
-  for (size_t i = 0; i < document->blocks.count; i++) put_block(out, &document->blocks.items[i]);
+  EACH (block, document->blocks) put_block(out, block);
   buffer_printf(out, "</main>\n<script>\n%s</script>\n</body>\n</html>\n",
                 embedded_text(report_assets, "sort.js"));
 }

@@ -80,8 +80,7 @@ static void add_ranking(Page *page) {
                             {"note", NULL, UNIT_TEXT, false},
                             {"library_share", library_title(page->board), UNIT_SHARE, false}};
   Table table = table_begin(page->arena, columns, COUNT(columns));
-  for (size_t i = 0; i < page->board->standings.count; i++) {
-    const Standing *standing = &page->board->standings.items[i];
+  EACH (standing, page->board->standings) {
     add_terms(&table, page);
     table_add_number(&table, standing->rank);
     table_add_text(&table, standing->contestant->name);
@@ -113,17 +112,16 @@ static Points fast_curve(const Page *page, const Standing *standing, ChartAxis a
     if (attempt_has_speedup(&standing->attempts[i]))
       PUSH(page->arena, points, (Point){.x = standing->attempts[i].speedup});
   qsort(points.items, points.count, sizeof(Point), compare_speedups);
-  for (size_t i = 0; i < points.count; i++)
-    points.items[i].y = 100 * board_fast(page->board, standing, points.items[i].x);
+  EACH (point, points) point->y = 100 * board_fast(page->board, standing, point->x);
   return points;
 }
 
 static void put_fast_chart(Buffer *out, const Page *page) {
   const Board *board = page->board;
   ChartAxis across = {"p", .suffix = "×", .logarithmic = true, .low = 0.5, .high = 4};
-  for (size_t i = 0; i < board->standings.count; i++)
+  EACH (standing, board->standings)
     for (size_t j = 0; j < board->problems.count; j++)
-      chart_include(&across, board->standings.items[i].attempts[j].speedup);
+      chart_include(&across, standing->attempts[j].speedup);
   Chart chart = chart_begin(out, "fast_p: solved with a speedup above p", across,
                             (ChartAxis){"problems", .suffix = "%", .high = 100});
   chart_segment(&chart, (Point){1, 0}, (Point){1, 100}, "guide");
@@ -144,8 +142,7 @@ static void add_fast_p(Page *page) {
                                    {"p", NULL, UNIT_SPEEDUP, false},
                                    {"share", NULL, UNIT_SHARE, false}};
   Table table = table_begin(page->arena, columns, COUNT(columns));
-  for (size_t i = 0; i < page->board->standings.count; i++) {
-    const Standing *standing = &page->board->standings.items[i];
+  EACH (standing, page->board->standings) {
     for (size_t j = 0; j < COUNT(thresholds); j++) {
       add_terms(&table, page);
       table_add_text(&table, standing->contestant->name);
@@ -173,8 +170,7 @@ static void add_pass_at_k(Page *page) {
                                    {"k", "k", UNIT_COUNT, false},
                                    {"pass_at_k", "pass@k", UNIT_SHARE, true}};
   Table table = table_begin(page->arena, columns, COUNT(columns));
-  for (size_t i = 0; i < page->board->standings.count; i++) {
-    const Standing *standing = &page->board->standings.items[i];
+  EACH (standing, page->board->standings) {
     int samples = standing->contestant->samples;
     for (int k = samples > 0; k; k = next_k(k, samples)) {
       add_terms(&table, page);
@@ -194,13 +190,12 @@ static void add_sets(Page *page) {
                                    SCORE_COLUMNS};
   const Board *board = page->board;
   Table table = table_begin(page->arena, columns, COUNT(columns));
-  for (size_t i = 0; i < board->sets.count; i++) {
-    for (size_t j = 0; j < board->standings.count; j++) {
-      const Standing *standing = &board->standings.items[j];
+  EACH_VALUE (set, board->sets) {
+    EACH (standing, board->standings) {
       add_terms(&table, page);
-      table_add_text(&table, board->sets.items[i]);
+      table_add_text(&table, set);
       table_add_text(&table, standing->contestant->name);
-      add_score(&table, board_score(board, standing, board->sets.items[i]));
+      add_score(&table, board_score(board, standing, set));
     }
   }
   bool several = board->sets.count > 1;
@@ -258,10 +253,7 @@ static void add_results(Page *page) {
   };
   Table table = table_begin(page->arena, columns, COUNT(columns));
   for (size_t i = 0; i < board->problems.count; i++) {
-    for (size_t j = 0; j < board->standings.count; j++) {
-      const Standing *standing = &board->standings.items[j];
-      add_attempt(&table, page, standing, &standing->attempts[i]);
-    }
+    EACH (standing, board->standings) add_attempt(&table, page, standing, &standing->attempts[i]);
   }
   document_say(page->document, BLOCK_SUBHEADING, "By problem");
   document_add_table(page->document, BLOCK_TABLE, "results", table);

@@ -91,5 +91,5 @@ static void put_block(Buffer *out, const DocumentBlock *block) {
 
 void document_to_markdown(Buffer *out, const Document *document) {
   buffer_printf(out, "# %s\n", escaped(out->arena, document->title));
-  for (size_t i = 0; i < document->blocks.count; i++) put_block(out, &document->blocks.items[i]);
+  EACH (block, document->blocks) put_block(out, block);
 }

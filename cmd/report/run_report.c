@@ -100,8 +100,7 @@ static bool add_best(RunReport *report, Error *err) {
   document_say(document, BLOCK_HEADING, "The best kernel");
   document_say(document, BLOCK_NOTE, "Candidate #%d, from %s.", best->id,
                recap_credit(report->arena, best));
-  for (size_t i = 0; i < report->best->warnings.count; i++)
-    document_say(document, BLOCK_WARNING, "%s", report->best->warnings.items[i]);
+  EACH_VALUE (warning, report->best->warnings) document_say(document, BLOCK_WARNING, "%s", warning);
   document_add_table(document, BLOCK_TABLE, "workloads",
                      table_of_workloads(report->arena, report->best));
   document_add(document, (DocumentBlock){BLOCK_SOURCE, .text = source});
@@ -215,8 +214,7 @@ static Table guidance_table(Arena *arena, const History *history) {
       {"speedup", "best kernel", UNIT_SPEEDUP, false},
   };
   Table table = table_begin(arena, columns, COUNT(columns));
-  for (size_t i = 0; i < book->all.count; i++) {
-    const Guidance *version = book->all.items[i];
+  EACH_VALUE (version, book->all) {
     table_add_number(&table, version->id);
     table_add_number(&table, version->parent < 0 ? NAN : (double)version->parent);
     table_add_number(&table, version->uses);
@@ -270,13 +268,12 @@ bool run_report(Document *out, Arena *arena, const History *history, Error *err)
 }
 
 bool run_report_save(const char **notice, Arena *arena, const History *history, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Document document;
   *notice = NULL;
   bool ok =
       run_report(&document, &scratch, history, err) &&
       document_publish(notice, &document, path_join(&scratch, history->folder, REPORT_FILE), err);
   if (*notice) *notice = text_copy(arena, *notice);
-  arena_free(&scratch);
   return ok;
 }

@@ -26,14 +26,13 @@ static void bootstrap(Estimate *estimate, const double *values, size_t count) {
 }
 
 Estimate statistics_mean(const double *values, size_t count) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   double *known = NEW(&arena, double, count), sum = 0;
   size_t size = 0;
   for (size_t i = 0; i < count; i++)
     if (!isnan(values[i])) sum += known[size++] = values[i];
   Estimate estimate = {size ? sum / (double)size : NAN, NAN, NAN};
   if (size > 1) bootstrap(&estimate, known, size);
-  arena_free(&arena);
   return estimate;
 }
 

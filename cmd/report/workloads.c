@@ -41,8 +41,7 @@ Table table_of_workloads(Arena *arena, const Evaluation *evaluation) {
       {NULL, "note", UNIT_TEXT, false},
   };
   Table table = table_begin(arena, columns, COUNT(columns));
-  for (size_t i = 0; i < evaluation->workloads.count; i++) {
-    const WorkloadResult *workload = &evaluation->workloads.items[i];
+  EACH (workload, evaluation->workloads) {
     table_add_text(&table, unit_shape(arena, workload->axes));
     table_add_number(&table, workload->time_us);
     table_add_number(&table, workload->baseline_us);

@@ -45,16 +45,15 @@ static bool refuse_field(Arena *arena, const char *key, const cJSON *rules, Erro
 bool fields_check(Arena *arena, const cJSON *object, const cJSON *schema, Error *err) {
   if (object && !cJSON_IsObject(object))
     return FAIL(err, ERROR_INPUT, "a request must be a JSON object");
-  const cJSON *item, *rules = json_get(schema, "properties"), *keys = json_get(schema, "required");
-  cJSON_ArrayForEach (item, object) {
+  const cJSON *rules = json_get(schema, "properties"), *keys = json_get(schema, "required");
+  JSON_EACH (item, object) {
     const cJSON *rule = json_get(rules, item->string);
     if (!rule) return refuse_field(arena, item->string, rules, err);
     if (!cJSON_IsNull(item) && !check_value(arena, item, rule, err)) return false;
   }
-  cJSON_ArrayForEach (item, keys) {
+  JSON_EACH (item, keys)
     if (!fields_get(object, item->valuestring))
       return FAIL(err, ERROR_INPUT, "`%s` is missing", item->valuestring);
-  }
   return true;
 }
 
@@ -66,9 +65,8 @@ const char *fields_choose(Arena *arena, const cJSON *object, const char *const *
     if (value && !cJSON_IsFalse(value)) PUSH(arena, given, *keys);
   }
   if (given.count == 1) return given.items[0];
-  error_set(err, ERROR_INPUT, "give %s of: %s", given.count ? "only one" : "one",
-            texts_join(arena, given.count ? given : all, ", "));
-  return NULL;
+  return FAIL_NULL(err, ERROR_INPUT, "give %s of: %s", given.count ? "only one" : "one",
+                   texts_join(arena, given.count ? given : all, ", "));
 }
 
 bool fields_kernel(Source *out, Arena *arena, const cJSON *object, const PathScope *scope,

@@ -70,13 +70,12 @@ void lines_close_reader(LineReader *reader) {
 }
 
 void lines_put(LineWriter *writer, const cJSON *json) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *text = json_print(&arena, json);
   // JSON escapes only some of the characters that a terminal acts on.
   if (isatty(writer->fd)) text = unicode_printable(&arena, text);
   writer->pending.arena = &writer->arena;
   buffer_printf(&writer->pending, "%s\n", text);
-  arena_free(&arena);
 }
 
 // The stream is shared with other processes, so it is left blocking: a pipe that is ready takes

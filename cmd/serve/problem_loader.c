@@ -70,8 +70,7 @@ static const Problem *load(const ProblemLoader *loader, Importer *importer, cons
 
 static const Problem *find_or_read(ProblemLoader *loader, const char *name, struct timespec changed,
                                    Error *err) {
-  for (size_t i = 0; i < loader->kept.count; i++) {
-    const LoadedProblem *kept = &loader->kept.items[i];
+  EACH (kept, loader->kept) {
     if (text_equal(kept->name, name) && kept->changed.tv_sec == changed.tv_sec &&
         kept->changed.tv_nsec == changed.tv_nsec)
       return kept->problem;

@@ -111,8 +111,7 @@ static const Problem *problem_of(RewardServer *server, const cJSON *json, Error 
   Texts operands = server->invocation->args.operands;
   const char *name = json_string(json, "problem", operands.count ? operands.items[0] : NULL);
   if (name) return problem_loader_first(server->loader, name, err);
-  error_set(err, ERROR_INPUT, "`problem` is missing");
-  return NULL;
+  return FAIL_NULL(err, ERROR_INPUT, "`problem` is missing");
 }
 
 static bool begin(RewardRequest *request, Arena *scratch, const cJSON *json, Error *err) {

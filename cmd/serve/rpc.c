@@ -76,11 +76,10 @@ void rpc_drop(Rpc *rpc, const char *id) {
 }
 
 void rpc_notify(Rpc *rpc, const char *method, const cJSON *params) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   cJSON *message = new_message(&arena, "params", params);
   cJSON_AddStringToObject(message, "method", method);
   stdio_server_send(rpc->stdio, message);
-  arena_free(&arena);
 }
 
 static bool is_id(const cJSON *id) {

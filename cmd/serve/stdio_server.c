@@ -31,10 +31,9 @@ static void cancel(Services *services, Waiter *waiter) {
 }
 
 static void hand_out_results(StdioServer *stdio) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   for (JobResult result; pool_collect(&result, &arena, stdio->pool); arena_free(&arena))
     ((Waiter *)result.tag)->on_result(result.tag, &result);
-  arena_free(&arena);
 }
 
 static bool has_room(const StdioServer *stdio) {
@@ -43,11 +42,10 @@ static bool has_room(const StdioServer *stdio) {
 }
 
 static void take_lines(StdioServer *stdio) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   for (JsonLine line; has_room(stdio) && lines_next(&line, &arena, &stdio->reader);
        arena_free(&arena))
     stdio->on_line(stdio->context, &arena, &line);
-  arena_free(&arena);
 }
 
 // One turn of the loop. Ctrl-C is looked for before the results, since it may have reached the

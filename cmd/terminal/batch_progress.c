@@ -12,8 +12,7 @@ enum { NAME_WIDTH = 22, BAR_WIDTH = 12 };
 
 static size_t count_ended(const Batch *batch) {
   size_t ended = 0;
-  for (size_t i = 0; i < batch->tasks.count; i++)
-    ended += batch->tasks.items[i].state > TASK_RUNNING;
+  EACH (task, batch->tasks) ended += task->state > TASK_RUNNING;
   return ended;
 }
 
@@ -60,8 +59,8 @@ static void on_tick(void *context, const Batch *batch) {
   if (batch->total.dollars > 0)
     console_print(log, PLAIN, ", %s", unit_format(&log->arena, UNIT_DOLLARS, batch->total.dollars));
   print_time_left(log, batch);
-  for (size_t i = 0; i < batch->tasks.count; i++)
-    if (batch->tasks.items[i].run) print_running(log, batch, &batch->tasks.items[i]);
+  EACH (task, batch->tasks)
+    if (task->run) print_running(log, batch, task);
   console_draw(log);
 }
 

@@ -59,14 +59,10 @@ void console_put_raw(Console *console, Str bytes) {
 }
 
 void console_print(Console *console, Style style, const char *format, ...) {
-  Buffer text = {.arena = &console->arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&text, format, args);
-  va_end(args);
   bool styled = console->color && style != PLAIN;
   if (styled) console_put_raw(console, str_of(styles[style]));
-  console_put_raw(console, str_of(unicode_printable(&console->arena, buffer_text(&text))));
+  console_put_raw(console, str_of(unicode_printable(&console->arena,
+                                                    TEXT_OF_ARGUMENTS(&console->arena, format))));
   if (styled) console_put_raw(console, str_of(RESET));
 }
 

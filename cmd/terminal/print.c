@@ -107,9 +107,9 @@ void print_figures(Console *console, const Evaluation *evaluation) {
 }
 
 void print_warnings(Console *console, const Evaluation *evaluation) {
-  for (size_t i = 0; i < evaluation->warnings.count; i++) {
+  EACH_VALUE (warning, evaluation->warnings) {
     console_print(console, YELLOW, "  warning: ");
-    console_print(console, PLAIN, "%s\n", evaluation->warnings.items[i]);
+    console_print(console, PLAIN, "%s\n", warning);
   }
 }
 
@@ -119,11 +119,9 @@ static void print_details(Console *console, const Evaluation *evaluation) {
   Cell cell = evaluation->cell;
   console_print(console, DIM, "  cell: memory %d, compute %d, parallelism %d\n", cell.memory,
                 cell.compute, cell.parallelism);
-  for (size_t i = 0; i < evaluation->resources.count; i++) {
-    Resources used = evaluation->resources.items[i];
+  EACH_VALUE (used, evaluation->resources)
     console_print(console, DIM, "  %s: %d registers, %d bytes shared, %d spilled\n", used.name,
                   used.registers, used.shared_bytes, used.spill_bytes);
-  }
 }
 
 void print_evaluation(Console *console, const char *title, const Evaluation *evaluation) {

@@ -34,8 +34,7 @@ static Table operators_table(Arena *arena, const Ranking *ranking, size_t most) 
 
 static Table parts_table(Arena *arena, const Ranking *ranking) {
   Table table = table_begin(arena, part_columns, COUNT(part_columns));
-  for (size_t i = 0; i < ranking->parts.count; i++) {
-    const Part *part = &ranking->parts.items[i];
+  EACH (part, ranking->parts) {
     double share = part->time_us / ranking->time_us;
     table_add_text(&table, part->name);
     table_add_text(&table, part->steps);
@@ -51,7 +50,7 @@ static Table parts_table(Arena *arena, const Ranking *ranking) {
 
 static double share_of_parts(const Ranking *ranking) {
   double time_us = 0;
-  for (size_t i = 0; i < ranking->parts.count; i++) time_us += ranking->parts.items[i].time_us;
+  EACH (part, ranking->parts) time_us += part->time_us;
   return time_us / ranking->time_us;
 }
 

@@ -215,12 +215,11 @@ static bool check_time_and_memory(RunnerSlot *slot, Error *err) {
 }
 
 static bool take_progress(const LocalPool *pool, const LocalJob *local_job, Str message) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   JobProgress progress;
   bool found = progress_decode(&progress, &arena, message);
   if (found && !local_job->cancelled && pool->base.on_progress)
     pool->base.on_progress(pool->base.context, local_job->tag, progress.step, progress.done);
-  arena_free(&arena);
   return found;
 }
 

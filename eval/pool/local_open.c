@@ -21,8 +21,8 @@ static bool parse_ordinals(LocalPool *pool, const char *list) {
     if (digits.size < 1 || digits.size > 4 || strspn(digits.data, "0123456789") < digits.size)
       return false;
     int ordinal = (int)strtol(digits.data, NULL, 10);
-    for (size_t i = 0; i < pool->gpus.count; i++)
-      if (pool->gpus.items[i] == ordinal) return false;
+    EACH_VALUE (gpu, pool->gpus)
+      if (gpu == ordinal) return false;
     PUSH(&pool->base.arena, pool->gpus, ordinal);
   }
   return pool->gpus.count >= 1 && pool->gpus.count <= POOL_MAX_RUNNERS;

@@ -26,10 +26,9 @@ static bool receive(Str *out, Arena *arena, Error *err) {
 
 // If the pool has gone, the job's outcome will fail to be sent too.
 static void send_progress(UNUSED void *context, const char *step, double done) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error ignored;
   channel_send(POOL, progress_encode(&arena, (JobProgress){step, done}), INFINITY, &ignored);
-  arena_free(&arena);
 }
 
 static bool open_gpu(JudgeConfig *config, RunnerReady *ready, const RunnerConfig *runner_config,

@@ -20,12 +20,7 @@ void pool_close(Pool *pool) {
 }
 
 void pool_add_notice(Pool *pool, const char *format, ...) {
-  Buffer line = {.arena = &pool->arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&line, format, args);
-  va_end(args);
-  PUSH(&pool->arena, pool->notices, buffer_text(&line));
+  PUSH(&pool->arena, pool->notices, TEXT_OF_ARGUMENTS(&pool->arena, format));
 }
 
 // Runs and leaderboards tell chips apart by name, so this keeps warm times from cold ones.
@@ -75,20 +70,18 @@ bool pool_collect(JobResult *out, Arena *arena, Pool *pool) {
 }
 
 static void sleep_on(Pools pools) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   struct pollfd *fds = NEW(&arena, struct pollfd, 1 + pools.count * POOL_MAX_RUNNERS);
   size_t count = 0;
   fds[count++] = (struct pollfd){.fd = interrupt_fd(), .events = POLLIN};
   double deadline = INFINITY;
-  for (size_t i = 0; i < pools.count; i++)
-    count += pool_watch(fds + count, &deadline, pools.items[i]);
+  EACH_VALUE (pool, pools) count += pool_watch(fds + count, &deadline, pool);
   poll(fds, count, clock_ms_until(deadline));
-  arena_free(&arena);
 }
 
 bool pools_wait(JobResult *out, Arena *arena, Pools pools, Error *err) {
   size_t pending = 0;
-  for (size_t i = 0; i < pools.count; i++) pending += pools.items[i]->pending;
+  EACH_VALUE (pool, pools) pending += pool->pending;
   if (!pending) return FAIL(err, ERROR_ENVIRONMENT, "there is no job to wait for");
   for (; interrupt_check(err); sleep_on(pools))
     for (size_t i = 0; i < pools.count; i++)

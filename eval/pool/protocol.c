@@ -84,20 +84,16 @@ bool runner_ready_decode(RunnerReady *out, Arena *arena, Str message, Error *err
 }
 
 Str problem_encode(Arena *arena, const Problem *problem) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   cJSON *json = json_new_object(&scratch);
   problem_to_json(json, problem);
-  Str message = encode(arena, json);
-  arena_free(&scratch);
-  return message;
+  return encode(arena, json);
 }
 
 const Problem *problem_decode(Arena *arena, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message, err);
-  const Problem *problem = json ? problem_from_json(arena, json, err) : NULL;
-  arena_free(&scratch);
-  return problem;
+  return json ? problem_from_json(arena, json, err) : NULL;
 }
 
 Str job_encode(Arena *arena, const Job *job, bool new_problem) {
@@ -174,8 +170,7 @@ static bool is_dump_name(const char *name) {
 
 static bool read_dump(Attachments *out, Arena *arena, const cJSON *sizes, Str message, Error *err) {
   Str bytes, rest = envelope_body(message);
-  const cJSON *member;
-  cJSON_ArrayForEach (member, sizes) {
+  JSON_EACH (member, sizes) {
     if (!is_dump_name(member->string) || !envelope_take(&bytes, &rest, member))
       return FAIL(err, ERROR_ENVIRONMENT, "a runner sent a dump that makes no sense");
     PUSH(arena, *out,
@@ -186,14 +181,12 @@ static bool read_dump(Attachments *out, Arena *arena, const cJSON *sizes, Str me
 }
 
 bool runner_reply_decode(RunnerReply *out, Arena *arena, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message, err);
   *out = (RunnerReply){.must_restart = json_is_true(json, "retiring")};
   out->failed = read_error(&out->error, json);
-  bool ok =
-      json && (out->failed ||
-               (evaluation_from_json(&out->evaluation, arena, json_get(json, "evaluation"), err) &&
-                read_dump(&out->dump, arena, json_get(json, "dump"), message, err)));
-  arena_free(&scratch);
-  return ok;
+  return json &&
+         (out->failed ||
+          (evaluation_from_json(&out->evaluation, arena, json_get(json, "evaluation"), err) &&
+           read_dump(&out->dump, arena, json_get(json, "dump"), message, err)));
 }

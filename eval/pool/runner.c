@@ -59,14 +59,13 @@ static bool spawn(Runner *runner, SandboxPolicy policy, const char *program, Com
 bool runner_start(Runner *runner, RunnerConfig runner_config, Compiler *compiler,
                   const Python *python, bool unconfined, Error *err) {
   *runner = (Runner){0};
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   SandboxPolicy policy = simulator_policy;
   const char *program = path_beside_program(&arena, "kernelite-runner", err);
   bool ok = program && (!runner_config.on_gpu || gpu_policy(&policy, &runner_config, &arena, err));
   policy.unconfined = unconfined;
   ok = ok && spawn(runner, policy, program, compiler, python, err) &&
        runner_send(runner, runner_config_encode(&arena, &runner_config), err);
-  arena_free(&arena);
   return ok;
 }
 

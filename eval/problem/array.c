@@ -144,10 +144,8 @@ static bool take_data(Array *out, Arena *arena, Str data, Encoding encoding, Err
 static const char *take_header(Arena *arena, Str *bytes, size_t width, Error *err) {
   uint64_t size = 0;
   if (bytes->size >= width) memcpy(&size, bytes->data, width);
-  if (bytes->size < width || size > bytes->size - width) {
-    error_set(err, ERROR_INPUT, "its header is damaged");
-    return NULL;
-  }
+  if (bytes->size < width || size > bytes->size - width)
+    return FAIL_NULL(err, ERROR_INPUT, "its header is damaged");
   Str header = {bytes->data + width, size};
   *bytes = (Str){header.data + size, bytes->size - width - size};
   return unicode_repair(arena, header);
@@ -211,10 +209,8 @@ static bool parse_safetensors(Array *out, Arena *arena, Str bytes, const char *k
   if (!tensor ||
       !find_dtype(&out->dtype, &encoding, str_of(json_string(tensor, "dtype", "")), false, err))
     return false;
-  const cJSON *size, *shape = json_get(tensor, "shape");
-  cJSON_ArrayForEach (size, shape) {
+  JSON_EACH (size, json_get(tensor, "shape"))
     if (!add_dim(&out->layout, size_or_none(size), err)) return false;
-  }
   uint64_t begin = (uint64_t)size_or_none(cJSON_GetArrayItem(json_get(tensor, "data_offsets"), 0));
   begin = MIN(begin, bytes.size);
   return take_data(out, arena, (Str){bytes.data + begin, bytes.size - begin}, encoding, err);

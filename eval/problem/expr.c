@@ -39,10 +39,9 @@ bool expr_check_names(const Expr *expr, const Scope *scope, const char *subject,
   for (size_t i = 0; i < COUNT(expr->operands) && expr->operands[i]; i++)
     if (!expr_check_names(expr->operands[i], scope, subject, what, err)) return false;
   if (expr->op != OP_NAME || scope_find(scope, expr_text(expr))) return true;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   expr_error(err, expr, "%s names `%.*s`, which is no %s%s", subject, EXPR_ARG(expr), what,
              scope_suggest(&arena, scope, expr_text(expr)));
-  arena_free(&arena);
   return false;
 }
 

@@ -32,8 +32,7 @@ static bool read_number(const Expr **out, ProblemParser *parser, const cJSON *no
 
 static bool read_sizes(Exprs *out, ProblemParser *parser, const cJSON *node, int limit) {
   if (!reader_array(&parser->json, node, limit)) return false;
-  const cJSON *item;
-  cJSON_ArrayForEach (item, node) {
+  JSON_EACH (item, node) {
     const Expr *expr = NULL;
     if (!read_size(&expr, parser, item)) return false;
     PUSH(parser->json.arena, *out, expr);
@@ -77,11 +76,11 @@ static int ascending(const void *a, const void *b) {
 
 static bool read_values(Axis *axis, ProblemParser *parser, const cJSON *node) {
   *axis = (Axis){.name = node->string, .kind = AXIS_VALUES, .multiple_of = 1};
-  const cJSON *item, *values = json_get(node, "values");
+  const cJSON *values = json_get(node, "values");
   if (cJSON_GetArraySize(node) > 1)
     return REFUSE(&parser->json, node, "takes either `values` or a range, not both");
   if (!reader_array(&parser->json, values, MAX_AXIS_VALUES)) return false;
-  cJSON_ArrayForEach (item, values) {
+  JSON_EACH (item, values) {
     int64_t value = 0;
     if (!reader_size(&value, &parser->json, item)) return false;
     PUSH(parser->json.arena, axis->values, value);
@@ -126,12 +125,11 @@ static bool place(ProblemParser *parser, size_t index, AxisVisit *visits) {
 
 static bool read_axes(ProblemParser *parser, const cJSON *axes) {
   if (!reader_object(&parser->json, axes, MAX_AXES)) return false;
-  const cJSON *member;
-  cJSON_ArrayForEach (member, axes) {
+  JSON_EACH (member, axes) {
     if (!claim_name(parser, member)) return false;
     scope_set(parser->json.arena, &parser->axes, member->string, value_integer(0));
   }
-  cJSON_ArrayForEach (member, axes) {
+  JSON_EACH (member, axes) {
     Axis axis;
     if (!read_axis(&axis, parser, member)) return false;
     PUSH(parser->json.arena, parser->problem->axes, axis);
@@ -182,15 +180,12 @@ static bool read_tensors(ProblemParser *parser, const cJSON *inputs, const cJSON
   if (!reader_object(&parser->json, inputs, MAX_TENSORS) ||
       !reader_object(&parser->json, outputs, MAX_TENSORS - cJSON_GetArraySize(inputs)))
     return false;
-  const cJSON *member;
-  cJSON_ArrayForEach (member, inputs) {
+  JSON_EACH (member, inputs)
     if (!read_tensor(parser, member, ACCESS_INPUT)) return false;
-  }
-  cJSON_ArrayForEach (member, outputs) {
+  JSON_EACH (member, outputs)
     if (!read_tensor(parser, member, ACCESS_OUTPUT)) return false;
-  }
-  for (size_t i = 0; i < parser->problem->tensors.count; i++)
-    if (tensor_is_judged(&parser->problem->tensors.items[i])) return true;
+  EACH (tensor, parser->problem->tensors)
+    if (tensor_is_judged(tensor)) return true;
   return REFUSE(&parser->json, outputs ? outputs : parser->json.root,
                 "needs at least one tensor in `outputs`, or an input with \"inout\": true");
 }
@@ -295,14 +290,12 @@ static bool read_scalars(ProblemParser *parser, const cJSON *scalars) {
   if (!reader_object(&parser->json, scalars, MAX_SCALARS)) return false;
   parser->numbers = scope_copy(parser->json.arena, &parser->axes);
   parser->problem->settings.scalars = NEW(parser->json.arena, ScalarSpec, MAX_SCALARS);
-  const cJSON *member;
-  cJSON_ArrayForEach (member, scalars) {
+  JSON_EACH (member, scalars) {
     if (!claim_name(parser, member)) return false;
     scope_set(parser->json.arena, &parser->numbers, member->string, value_integer(0));
   }
-  cJSON_ArrayForEach (member, scalars) {
+  JSON_EACH (member, scalars)
     if (!place_scalar(parser, scalars, member, 0)) return false;
-  }
   return true;
 }
 
@@ -310,8 +303,7 @@ static bool read_scalars(ProblemParser *parser, const cJSON *scalars) {
 static bool calls_cudnn(const Problem *problem) {
   static const char call[] = "^[^#]*\\b(conv_?(transpose)?[123]d|convolution|lstm|gru|rnn)\\(";
   bool has_float32 = false;
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    has_float32 |= problem->tensors.items[i].dtype == DTYPE_FLOAT32;
+  EACH (tensor, problem->tensors) has_float32 |= tensor->dtype == DTYPE_FLOAT32;
   regex_t regex;
   if (!has_float32 || !problem->baseline.text || !text_ends_with(problem->baseline.name, ".py") ||
       regcomp(&regex, call, REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB))
@@ -365,8 +357,7 @@ static bool is_by_tensor(const cJSON *node) {
 static bool check_tensor_names(ProblemParser *parser, const cJSON *node, Access excluded) {
   if (!is_by_tensor(node)) return true;
   Texts names = {0};
-  for (size_t i = 0; i < parser->problem->tensors.count; i++) {
-    const Tensor *tensor = &parser->problem->tensors.items[i];
+  EACH (tensor, parser->problem->tensors) {
     if (tensor->access != excluded) PUSH(parser->json.arena, names, tensor->name);
   }
   PUSH(parser->json.arena, names, NULL);
@@ -518,8 +509,7 @@ static bool read_workload(Workload *out, ProblemParser *parser, const cJSON *nod
 
 static bool list_fields(Texts *out, ProblemParser *parser) {
   static const char *const own[] = {"weight", "scalars", "fill", "tolerance"};
-  for (size_t i = 0; i < parser->axes.count; i++)
-    PUSH(parser->json.arena, *out, parser->axes.items[i].name);
+  EACH (axis, parser->axes) PUSH(parser->json.arena, *out, axis->name);
   for (size_t i = 0; i < COUNT(own); i++) {
     const cJSON *axis = json_get(json_get(parser->json.root, "axes"), own[i]);
     if (axis)
@@ -537,13 +527,12 @@ static bool read_workloads(ProblemParser *parser, const cJSON *workloads, const 
     return false;
   if (!workloads->child)
     return REFUSE(&parser->json, workloads, "needs at least one shape to time");
-  const cJSON *node;
   Workload workload;
-  cJSON_ArrayForEach (node, workloads) {
+  JSON_EACH (node, workloads) {
     if (!read_workload(&workload, parser, node, &fields)) return false;
     PUSH(parser->json.arena, parser->problem->workloads, workload);
   }
-  cJSON_ArrayForEach (node, checks) {
+  JSON_EACH (node, checks) {
     if (!read_workload(&workload, parser, node, &fields)) return false;
     PUSH(parser->json.arena, parser->problem->checks, workload);
   }
@@ -553,12 +542,10 @@ static bool read_workloads(ProblemParser *parser, const cJSON *workloads, const 
 static bool read_allow(ProblemParser *parser, const cJSON *allow) {
   static const char *const names[TRIVIAL_COUNT] = {"zeros", "constant", "copy", "unused"};
   if (!reader_array(&parser->json, allow, TRIVIAL_COUNT)) return false;
-  const cJSON *item;
-  cJSON_ArrayForEach (item, allow) {
+  JSON_EACH (item, allow) {
     const char *name = "";
     if (!reader_text(&name, &parser->json, item)) return false;
-    Trivial kind = 0;
-    while (kind < TRIVIAL_COUNT && !text_equal(name, names[kind])) kind++;
+    Trivial kind = str_index(str_of(name), names, TRIVIAL_COUNT);
     if (kind == TRIVIAL_COUNT)
       return REFUSE(&parser->json, item, "must be \"zeros\", \"constant\", \"copy\" or \"unused\"");
     parser->problem->allows[kind] = true;

@@ -27,9 +27,9 @@ bool problem_has_python(const Problem *problem) {
 }
 
 static Source find_file(const Problem *problem, Arena *arena, const char *name) {
-  for (size_t i = 0; i < problem->files.count; i++)
-    if (text_equal(problem->files.items[i].name, name))
-      return (Source){path_join(arena, problem->folder, name), problem->files.items[i].text};
+  EACH (file, problem->files)
+    if (text_equal(file->name, name))
+      return (Source){path_join(arena, problem->folder, name), file->text};
   return (Source){0};
 }
 
@@ -39,8 +39,7 @@ static Source find_role(const Problem *problem, Arena *arena, const char *role) 
 }
 
 static void assign_files(Problem *problem, Arena *arena) {
-  for (size_t i = 0; i < problem->files.count; i++) {
-    Source file = problem->files.items[i];
+  EACH_VALUE (file, problem->files) {
     if (is_seed(file))
       PUSH(arena, problem->seeds,
            (Source){path_join(arena, problem->folder, file.name), file.text});
@@ -120,12 +119,12 @@ static bool gather_seeds(Problem *problem, Arena *arena, Error *err) {
   Texts names = {0};
   int count = 0;
   if (folder_exists(folder) && !folder_list(&names, arena, folder, err)) return false;
-  for (size_t i = 0; i < names.count; i++) {
-    if (!text_ends_with(names.items[i], ".cu")) continue;
+  EACH_VALUE (name, names) {
+    if (!text_ends_with(name, ".cu")) continue;
     if (count++ == MAX_SEEDS)
       return FAIL(err, ERROR_INPUT, "%s holds more than %d seeds", folder, MAX_SEEDS);
-    if (!unicode_check_name(names.items[i], err)) return error_prefix(err, "%s: ", folder), false;
-    if (!gather_file(problem, arena, path_join(arena, "seeds", names.items[i]), err)) return false;
+    if (!unicode_check_name(name, err)) return error_prefix(err, "%s: ", folder), false;
+    if (!gather_file(problem, arena, path_join(arena, "seeds", name), err)) return false;
   }
   return true;
 }
@@ -181,8 +180,7 @@ const Problem *problem_with_flag(Arena *arena, const Problem *problem, const cha
   cJSON_DeleteItemFromObjectCaseSensitive(json, field);
   cJSON_AddBoolToObject(json, field, value);
   Sources files = {0};
-  for (size_t i = 0; i < problem->files.count; i++) {
-    Source file = problem->files.items[i];
+  EACH_VALUE (file, problem->files) {
     if (file.text == problem->json.text) file.text = json_print(arena, json);
     PUSH(arena, files, file);
   }
@@ -196,8 +194,7 @@ void problem_to_json(cJSON *object, const Problem *problem) {
   cJSON_AddStringToObject(object, "name", problem->name);
   cJSON_AddStringToObject(object, "folder", problem->folder);
   cJSON *files = cJSON_AddObjectToObject(object, "files");
-  for (size_t i = 0; i < problem->files.count; i++)
-    cJSON_AddStringToObject(files, problem->files.items[i].name, problem->files.items[i].text);
+  EACH (file, problem->files) cJSON_AddStringToObject(files, file->name, file->text);
   cJSON *data = cJSON_AddObjectToObject(object, "data");
   for (size_t i = 0; i < problem->data.count; i++) {
     Str bytes = problem->data.items[i].bytes;
@@ -224,17 +221,15 @@ const Problem *problem_from_json(Arena *arena, const cJSON *object, Error *err) 
   Problem *problem = NEW(arena, Problem, 1);
   problem->name = text_copy(arena, json_string(object, "name", ""));
   problem->folder = text_copy(arena, json_string(object, "folder", problem->name));
-  const cJSON *file, *files = json_get(object, "files"), *data = json_get(object, "data");
-  cJSON_ArrayForEach (file, files) {
+  const cJSON *files = json_get(object, "files"), *data = json_get(object, "data");
+  JSON_EACH (file, files)
     if (is_named_text(file))
       PUSH(arena, problem->files,
            (Source){text_copy(arena, file->string), text_copy(arena, file->valuestring)});
-  }
-  cJSON_ArrayForEach (file, data) {
+  JSON_EACH (file, data)
     if (is_named_text(file))
       PUSH(arena, problem->data,
            (Attachment){text_copy(arena, file->string), decode_base64(arena, file->valuestring)});
-  }
   return problem_read(problem, arena, PROBLEM_FROM_STORE, err) ? problem : NULL;
 }
 
@@ -253,19 +248,16 @@ static void add_tensor(Arena *arena, Problem *view, Tensor tensor, Access access
 
 const Problem *problem_for_inputs(Arena *arena, const Problem *problem) {
   Problem *view = view_of(arena, problem);
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    if (problem->tensors.items[i].access != ACCESS_OUTPUT)
-      add_tensor(arena, view, problem->tensors.items[i], ACCESS_INOUT);
+  EACH (tensor, problem->tensors)
+    if (tensor->access != ACCESS_OUTPUT) add_tensor(arena, view, *tensor, ACCESS_INOUT);
   PUSH(arena, view->scalars, "seed");
   return view;
 }
 
 const Problem *problem_for_check(Arena *arena, const Problem *problem) {
   Problem *view = view_of(arena, problem);
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    add_tensor(arena, view, problem->tensors.items[i], ACCESS_INPUT);
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    Tensor want = problem->tensors.items[i];
+  EACH_VALUE (tensor, problem->tensors) add_tensor(arena, view, tensor, ACCESS_INPUT);
+  EACH_VALUE (want, problem->tensors) {
     want.name = text_format(arena, "want_%s", want.name);
     if (tensor_is_judged(&want)) add_tensor(arena, view, want, ACCESS_INPUT);
   }

@@ -27,14 +27,9 @@ static const char *field_name(Reader *reader, const cJSON *node) {
 }
 
 void reader_error(Reader *reader, const cJSON *node, const char *format, ...) {
-  Buffer message = {.arena = reader->arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&message, format, args);
-  va_end(args);
   Source json = reader->json;
   source_error(reader->err, json, json_locate_key(json.text, reader->root, node), "%s %s",
-               field_name(reader, node), buffer_text(&message));
+               field_name(reader, node), TEXT_OF_ARGUMENTS(reader->arena, format));
 }
 
 static bool is_listed(const char *name, const char *const *list) {

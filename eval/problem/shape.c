@@ -39,29 +39,25 @@ Scope shape_fixed_scope(Arena *arena, const Problem *problem) {
 }
 
 static bool complete(Shape *shape, const Problem *problem, Scope scope, Error *err) {
-  for (size_t i = 0; i < problem->derived.count; i++) {
-    size_t axis = problem->derived.items[i];
+  EACH_VALUE (axis, problem->derived) {
     if (!expr_integer(&shape->axes[axis], problem->axes.items[axis].expr, &scope, err))
       return false;
     scope.items[axis].value = value_integer(shape->axes[axis]);
   }
-  for (size_t i = 0; i < problem->constraints.count; i++) {
-    const Expr *constraint = problem->constraints.items[i];
+  EACH_VALUE (constraint, problem->constraints) {
     bool holds;
     if (!expr_holds(&holds, constraint, &scope, err)) return false;
     if (!holds) return FAIL_EXPR(err, constraint, "this constraint does not hold");
   }
   Layout layout;
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    if (!tensor_layout(&layout, &problem->tensors.items[i], &scope, err)) return false;
+  EACH (tensor, problem->tensors)
+    if (!tensor_layout(&layout, tensor, &scope, err)) return false;
   return true;
 }
 
 bool shape_complete(Shape *shape, const Problem *problem, Error *err) {
-  Arena arena = {0};
-  bool ok = complete(shape, problem, shape_scope(&arena, problem, shape), err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return complete(shape, problem, shape_scope(&arena, problem, shape), err);
 }
 
 bool shape_equal(const Problem *problem, const Shape *a, const Shape *b) {
@@ -85,18 +81,16 @@ const char *shape_format(Arena *arena, const Problem *problem, const Shape *shap
 }
 
 static double tensor_bytes(const Problem *problem, const Shape *shape, int inout_weight) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope = shape_scope(&arena, problem, shape);
   double bytes = 0;
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH (tensor, problem->tensors) {
     Layout layout;
     Error unused; // the shape is complete
     tensor_layout(&layout, tensor, &scope, &unused);
     bytes += (double)(MIN(layout.count, layout.span) * dtype_info(tensor->dtype)->size) *
              (tensor->access == ACCESS_INOUT ? inout_weight : 1);
   }
-  arena_free(&arena);
   return bytes;
 }
 
@@ -162,19 +156,16 @@ bool workload_cost(double *flops, double *bytes, const Problem *problem, const W
                    Error *err) {
   *flops = 0;
   *bytes = tensor_bytes(problem, &workload->shape, 2);
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope;
-  bool ok = workload_scope(&scope, &arena, problem, workload, 0, err) &&
-            evaluate_cost(flops, problem->flops, &scope, err) &&
-            evaluate_cost(bytes, problem->bytes, &scope, err);
-  arena_free(&arena);
-  return ok;
+  return workload_scope(&scope, &arena, problem, workload, 0, err) &&
+         evaluate_cost(flops, problem->flops, &scope, err) &&
+         evaluate_cost(bytes, problem->bytes, &scope, err);
 }
 
 double problem_peak_flops(const Problem *problem, const Chip *chip) {
   double of_floats = 0, of_integers = 0;
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH (tensor, problem->tensors) {
     double *peak = dtype_is_float(tensor->dtype) ? &of_floats : &of_integers;
     if (tensor->access != ACCESS_OUTPUT) *peak = fmax(*peak, chip->peak_flops[tensor->dtype]);
   }

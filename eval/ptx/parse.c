@@ -101,7 +101,7 @@ bool ptx_parse(PtxModule *out, Arena *arena, const char *text, const char *sourc
   *out = (PtxModule){0};
   if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
     return FAIL(err, ERROR_INPUT, "the PTX is longer than %d MiB", PTX_MAX_BYTES >> 20);
-  Arena temporary = {0};
+  SCOPED Arena temporary = {0};
   PtxParser parser = {.arena = arena,
                       .temporary = &temporary,
                       .text = text,
@@ -115,6 +115,5 @@ bool ptx_parse(PtxModule *out, Arena *arena, const char *text, const char *sourc
   parser_take(&parser);
   while (parser.token.kind != TOKEN_END) parse_top_level(&parser);
   if (!parser.failed) forget_foreign_lines(&parser, users_file(&parser, source_name));
-  arena_free(&temporary);
   return !parser.failed;
 }

@@ -148,9 +148,8 @@ static void parse_body(PtxParser *parser) {
   parser->location = (Location){0};
   parse_statements(parser);
   uint32_t scope = parser->scope;
-  for (size_t i = 0; i < function->instructions.count; i++)
-    for (size_t j = 0; j < function->instructions.items[i].operands.count; j++)
-      resolve_labels(parser, &function->instructions.items[i].operands.items[j]);
+  EACH (instruction, function->instructions)
+    EACH (operand, instruction->operands) resolve_labels(parser, operand);
   parser->scope = scope;
 }
 

@@ -4,13 +4,9 @@
 
 void parser_fail(PtxParser *parser, const char *format, ...) {
   if (parser->failed) return;
-  Buffer message = {.arena = parser->temporary};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&message, format, args);
-  va_end(args);
   int line = source_line((Source){"PTX", parser->text}, parser->token.text.data);
-  error_set(parser->err, ERROR_INPUT, "line %d of the PTX: %s", line, buffer_text(&message));
+  error_set(parser->err, ERROR_INPUT, "line %d of the PTX: %s", line,
+            TEXT_OF_ARGUMENTS(parser->temporary, format));
   parser->failed = true;
   parser->lexer.at = "";
   parser->token = lex_next(&parser->lexer);

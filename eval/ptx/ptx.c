@@ -36,14 +36,12 @@ static void visit(Walk *walk, const PtxOperand *operand) {
 }
 
 static void visit_function(Walk *walk, const PtxFunction *function) {
-  for (size_t i = 0; i < function->instructions.count; i++)
-    for (size_t j = 0; j < function->instructions.items[i].operands.count; j++)
-      visit(walk, &function->instructions.items[i].operands.items[j]);
+  EACH (instruction, function->instructions)
+    EACH (operand, instruction->operands) visit(walk, operand);
 }
 
 static void visit_variable(Walk *walk, const PtxVariable *variable) {
-  for (size_t i = 0; i < variable->addresses.count; i++)
-    visit(walk, &variable->addresses.items[i].value);
+  EACH (address, variable->addresses) visit(walk, &address->value);
 }
 
 PtxReach ptx_reach(Arena *arena, const PtxModule *module, uint32_t function) {

@@ -71,9 +71,8 @@ Batch *batch_open(Arena *arena, const BatchConfig *config, SetMembers members, S
                    .observer = observer};
   batch->manifest = manifest_of(arena, config, &services->device);
   if (!batch_folder_open(&batch->manifest, arena, members, err)) return NULL;
-  for (size_t i = 0; i < members.count; i++) add_task(batch, members.items[i]);
-  for (size_t i = 0; i < batch->manifest.problems.count; i++) {
-    const ManifestProblem *listed = &batch->manifest.problems.items[i];
+  EACH_VALUE (member, members) add_task(batch, member);
+  EACH (listed, batch->manifest.problems) {
     if (listed->shard == config->shard.number) count_earlier_work(batch, listed->name);
   }
   return batch;
@@ -121,9 +120,9 @@ static bool find_kernels(Texts *out, Batch *batch, const Task *task, Error *err)
   Texts names = {0};
   if (file_exists(file)) PUSH(batch->arena, *out, file);
   if (folder_exists(folder) && !folder_list(&names, batch->arena, folder, err)) return false;
-  for (size_t i = 0; i < names.count; i++)
-    if (text_ends_with(names.items[i], ".cu"))
-      PUSH(batch->arena, *out, path_join(batch->arena, folder, names.items[i]));
+  EACH_VALUE (name, names)
+    if (text_ends_with(name, ".cu"))
+      PUSH(batch->arena, *out, path_join(batch->arena, folder, name));
   return true;
 }
 
@@ -209,8 +208,8 @@ static bool run_loop(Batch *batch, Error *err) {
 
 bool batch_run(Batch *batch, Error *err) {
   bool ok = run_loop(batch, err);
-  for (size_t i = 0; i < batch->tasks.count; i++)
-    if (batch->tasks.items[i].run) tell_end(batch, &batch->tasks.items[i]);
+  EACH (task, batch->tasks)
+    if (task->run) tell_end(batch, task);
   return ok;
 }
 
@@ -222,8 +221,7 @@ double batch_share_done(const BatchConfig *config, const History *history) {
 
 double batch_seconds_left(const Batch *batch) {
   double done = 0, left = 0; // in whole runs, since the batch was opened
-  for (size_t i = 0; i < batch->tasks.count; i++) {
-    const Task *task = &batch->tasks.items[i];
+  EACH (task, batch->tasks) {
     if (task->state == TASK_FAILED || task->state == TASK_SKIPPED) continue;
     double share = task->state == TASK_DONE ? 1
                    : task->run ? batch_share_done(&batch->config, run_history(task->run))

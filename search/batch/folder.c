@@ -60,8 +60,7 @@ static bool take_folder(Arena *arena, const char *folder, Shard shard, Error *er
 }
 
 static void add_members(Manifest *manifest, Arena *arena, SetMembers members) {
-  for (size_t i = 0; i < members.count; i++) {
-    const SetMember *member = &members.items[i];
+  EACH (member, members) {
     if (!manifest_find(manifest, member->name))
       PUSH(arena, manifest->problems,
            (ManifestProblem){member->name, "", "", "",
@@ -91,8 +90,7 @@ bool batch_folder_open(Manifest *manifest, Arena *arena, SetMembers members, Err
     Texts models = manifest->models;
     manifest->models = earlier->models;
     manifest->problems = earlier->problems;
-    for (size_t i = 0; i < models.count; i++)
-      texts_add_once(&manifest->models, arena, models.items[i]);
+    EACH_VALUE (model, models) texts_add_once(&manifest->models, arena, model);
     add_members(manifest, arena, members);
   }
   return manifest_write(manifest, err);

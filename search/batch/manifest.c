@@ -20,13 +20,12 @@ bool manifest_owns_file(const char *name) {
 }
 
 bool manifest_exists(const char *folder) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Texts names;
   Error ignored;
   bool exists = false;
   if (folder_list(&names, &arena, folder, &ignored))
-    for (size_t i = 0; i < names.count; i++) exists |= is_manifest(names.items[i]);
-  arena_free(&arena);
+    EACH_VALUE (name, names) exists |= is_manifest(name);
   return exists;
 }
 
@@ -71,12 +70,10 @@ static bool read_manifest(Manifest *out, Arena *arena, const char *folder, const
                     .folder = folder};
   if (!text_equal(manifest_path(arena, out), path))
     return FAIL(err, ERROR_INPUT, "%s: its `shard` and `shards` do not fit its name", path);
-  const cJSON *item, *problems = json_get(root, "problems");
-  cJSON_ArrayForEach (item, problems) {
+  JSON_EACH (item, json_get(root, "problems"))
     if (!read_problem(out, arena, item))
       return FAIL(err, ERROR_INPUT, "%s: problem %zu has no usable name", path,
                   out->problems.count);
-  }
   return true;
 }
 
@@ -84,10 +81,10 @@ bool manifests_read(Manifests *out, Arena *arena, const char *folder, Error *err
   Texts names;
   *out = (Manifests){0};
   if (!folder_list(&names, arena, folder, err)) return false;
-  for (size_t i = 0; i < names.count; i++) {
-    if (!is_manifest(names.items[i])) continue;
+  EACH_VALUE (name, names) {
+    if (!is_manifest(name)) continue;
     Manifest manifest;
-    if (!read_manifest(&manifest, arena, folder, names.items[i], err)) return false;
+    if (!read_manifest(&manifest, arena, folder, name, err)) return false;
     PUSH(arena, *out, manifest);
   }
   return true;
@@ -102,7 +99,7 @@ static void write_problem(cJSON *object, const ManifestProblem *problem) {
 }
 
 bool manifest_write(const Manifest *manifest, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   cJSON *root = json_new_object(&arena);
   cJSON_AddNumberToObject(root, "format", MANIFEST_FORMAT);
   cJSON_AddStringToObject(root, "chip", manifest->chip);
@@ -117,17 +114,14 @@ bool manifest_write(const Manifest *manifest, Error *err) {
   json_add_texts(root, "models", manifest->models);
   conditions_to_json(root, &manifest->conditions);
   cJSON *list = cJSON_AddArrayToObject(root, "problems");
-  for (size_t i = 0; i < manifest->problems.count; i++)
-    write_problem(json_append_object(list), &manifest->problems.items[i]);
-  bool ok = file_write(manifest_path(&arena, manifest),
-                       str_of(text_format(&arena, "%s\n", json_print(&arena, root))), err);
-  arena_free(&arena);
-  return ok;
+  EACH (problem, manifest->problems) write_problem(json_append_object(list), problem);
+  return file_write(manifest_path(&arena, manifest),
+                    str_of(text_format(&arena, "%s\n", json_print(&arena, root))), err);
 }
 
 ManifestProblem *manifest_find(const Manifest *manifest, const char *name) {
-  for (size_t i = 0; i < manifest->problems.count; i++)
-    if (text_equal(manifest->problems.items[i].name, name)) return &manifest->problems.items[i];
+  EACH (problem, manifest->problems)
+    if (text_equal(problem->name, name)) return problem;
   return NULL;
 }
 

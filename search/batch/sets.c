@@ -49,8 +49,8 @@ static bool find_in_folder(SetMembers *found, Importer *importer, const char *fo
   Texts names;
   if (!folder_list(&names, arena, folder, err)) return false;
   if (names.count) qsort(names.items, names.count, sizeof *names.items, in_natural_order);
-  for (size_t i = 0; i < names.count; i++) {
-    const char *path = path_join(arena, folder, names.items[i]);
+  EACH_VALUE (name, names) {
+    const char *path = path_join(arena, folder, name);
     if (is_problem(arena, path) &&
         !load_member(found, importer, path, path_real_name(arena, folder), err))
       return false;
@@ -95,9 +95,9 @@ static bool find_members(SetMembers *found, Importer *importer, const char *name
 
 bool sets_gather(SetMembers *out, Importer *importer, Texts names, Error *err) {
   *out = (SetMembers){0};
-  for (size_t i = 0; i < names.count; i++) {
+  EACH_VALUE (name, names) {
     SetMembers found = {0};
-    if (!find_members(&found, importer, names.items[i], err)) return false;
+    if (!find_members(&found, importer, name, err)) return false;
     for (size_t j = 0; j < found.count; j++)
       if (!add_member(out, importer->arena, found.items[j], err)) return false;
   }

@@ -21,7 +21,7 @@ bool shard_parse(Shard *out, const char *text, Error *err) {
 int shard_owner(Shard shard, SetMembers members, const char *name) {
   if (!shard.count) return 0;
   size_t earlier = 0;
-  for (size_t i = 0; i < members.count; i++) earlier += strcmp(members.items[i].name, name) < 0;
+  EACH (member, members) earlier += strcmp(member->name, name) < 0;
   return (int)(earlier % (size_t)shard.count) + 1;
 }
 
@@ -36,8 +36,8 @@ int64_t shard_part(Shard shard, size_t problems, int64_t total) {
 }
 
 const Manifest *shards_find(Manifests shards, int number) {
-  for (size_t i = 0; i < shards.count; i++)
-    if (shards.items[i].shard.number == number) return &shards.items[i];
+  EACH (shard, shards)
+    if (shard->shard.number == number) return shard;
   return NULL;
 }
 
@@ -57,14 +57,12 @@ static bool seem_to_belong_together(Manifests a, Manifests b) {
 }
 
 static bool check_match(const Manifest *a, const Manifest *b, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Difference difference;
-  bool ok =
-      !manifests_differ(&difference, &arena, a, b) ||
-      FAIL(err, ERROR_INPUT, "shards do not match: %s was run %s, but %s %s",
-           manifest_path(&arena, a), difference.first, manifest_path(&arena, b), difference.second);
-  arena_free(&arena);
-  return ok;
+  return !manifests_differ(&difference, &arena, a, b) ||
+         FAIL(err, ERROR_INPUT, "shards do not match: %s was run %s, but %s %s",
+              manifest_path(&arena, a), difference.first, manifest_path(&arena, b),
+              difference.second);
 }
 
 bool batches_add(Batches *batches, Arena *arena, const char *folder, Error *err) {
@@ -73,8 +71,7 @@ bool batches_add(Batches *batches, Arena *arena, const char *folder, Error *err)
   if (!found.count) return FAIL(err, ERROR_INPUT, "%s holds no batch", folder);
   for (size_t i = 1; i < found.count; i++)
     if (!check_match(&found.items[0], &found.items[i], err)) return false;
-  for (size_t i = 0; i < batches->count; i++) {
-    Manifests *batch = &batches->items[i];
+  EACH (batch, *batches) {
     Error apart;
     if (!seem_to_belong_together(*batch, found) || !check_match(batch->items, found.items, &apart))
       continue;

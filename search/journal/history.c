@@ -111,9 +111,8 @@ static void change_conditions(History *history, const Conditions *conditions) {
   before.values[CONDITION_VERIFY_TIME] = conditions->values[CONDITION_VERIFY_TIME];
   bool all = conditions_difference(&history->arena, &before, conditions);
   history->conditions = *conditions;
-  for (size_t i = 0; i < history->candidates.count; i++)
-    if (all || history->candidates.items[i]->outcome.verdict == VERDICT_UNVERIFIED)
-      make_stale(history, history->candidates.items[i]);
+  EACH_VALUE (candidate, history->candidates)
+    if (all || candidate->outcome.verdict == VERDICT_UNVERIFIED) make_stale(history, candidate);
   if (all) history->fingerprints = (Fingerprints){0};
   history->tuning = NULL;
   population_rebuild(&history->population, history->judged);
@@ -242,8 +241,7 @@ static void follow_plans(History *history, Candidate *candidate, const cJSON *ev
     plan = plans_propose(tree, &history->arena, stated, candidate_working_ancestor(candidate));
   candidate->plan = plan ? plan->id : 0;
 
-  const cJSON *item;
-  cJSON_ArrayForEach (item, json_get(event, "drop")) {
+  JSON_EACH (item, json_get(event, "drop")) {
     Plan *dropped = plans_find(tree, item->valueint);
     if (dropped) plans_leave(tree, dropped);
   }
@@ -462,8 +460,7 @@ History *history_open(const char *folder, Error *err) {
   if (history) history->spent.dollars += history->reserved_dollars;
   if (!history || history->problem) return history;
   history_close(history);
-  error_set(err, ERROR_INPUT, "%s: the run there has not started yet", folder);
-  return NULL;
+  return FAIL_NULL(err, ERROR_INPUT, "%s: the run there has not started yet", folder);
 }
 
 void history_close(History *history) {

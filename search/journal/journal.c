@@ -238,7 +238,7 @@ static void commit(History *history, const Candidate *candidate) {
       {"system.md", &texts->system}, {"prompt.md", &texts->prompt},
       {"reply.md", &texts->reply},
   };
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   int64_t parents[COUNT(candidate->parents)];
   StoreCandidate stored = {.id = candidate->id,
                            .summary = summarize(&arena, history, candidate),
@@ -248,7 +248,6 @@ static void commit(History *history, const Candidate *candidate) {
   for (size_t i = 0; i < COUNT(parents) && candidate->parents[i]; i++)
     parents[stored.parent_count++] = candidate->parents[i]->id;
   store_commit(history->store, &stored);
-  arena_free(&arena);
 }
 
 void journal_retime(History *history, const Candidate *old_best, const Evaluation *evaluation,

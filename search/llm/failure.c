@@ -42,7 +42,7 @@ static const struct {
 };
 
 static bool says(const LlmFailure *failure, const char *pattern) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *words = text_format(&arena, "%.2000s %.200s", failure->reason, failure->codes);
   regex_t regex;
   bool found = false;
@@ -50,7 +50,6 @@ static bool says(const LlmFailure *failure, const char *pattern) {
     found = regexec(&regex, words, 0, NULL, 0) == 0;
     regfree(&regex);
   }
-  arena_free(&arena);
   return found;
 }
 

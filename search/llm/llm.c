@@ -16,10 +16,8 @@ struct Llm {
 
 Llm *llm_open(Error *err) {
   CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (code != CURLE_OK) {
-    error_set(err, ERROR_ENVIRONMENT, "cannot start libcurl: %s", curl_easy_strerror(code));
-    return NULL;
-  }
+  if (code != CURLE_OK)
+    return FAIL_NULL(err, ERROR_ENVIRONMENT, "cannot start libcurl: %s", curl_easy_strerror(code));
   Arena arena = {0};
   Llm *llm = NEW(&arena, Llm, 1);
   *llm = (Llm){.arena = arena, .multi = must_allocate(curl_multi_init())};
@@ -42,11 +40,11 @@ void llm_close(Llm *llm) {
 }
 
 static LlmEndpoint *find_endpoint(Llm *llm, const Model *model) {
-  for (size_t i = 0; i < llm->endpoints.count; i++) {
-    const LlmServer *known = &llm->endpoints.items[i]->model->server;
+  EACH_VALUE (endpoint, llm->endpoints) {
+    const LlmServer *known = &endpoint->model->server;
     if (text_equal(known->id, model->server.id) &&
         text_equal(known->first.url, model->server.first.url))
-      return llm->endpoints.items[i];
+      return endpoint;
   }
   LlmEndpoint *endpoint = NEW(&llm->arena, LlmEndpoint, 1);
   *endpoint = (LlmEndpoint){model, .quirks = model->server.quirks};
@@ -92,7 +90,7 @@ static bool advance(Llm *llm, double *deadline) {
 
 static bool sleep_until(Llm *llm, const struct pollfd *fds, size_t count, double deadline,
                         Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   struct curl_waitfd *extra = NEW(&arena, struct curl_waitfd, count + 1);
   for (size_t i = 0; i < count; i++) {
     extra[i].fd = fds[i].fd;
@@ -101,7 +99,6 @@ static bool sleep_until(Llm *llm, const struct pollfd *fds, size_t count, double
   }
   extra[count] = (struct curl_waitfd){.fd = interrupt_fd(), .events = CURL_WAIT_POLLIN};
   CURLMcode code = curl_multi_poll(llm->multi, extra, count + 1, clock_ms_until(deadline), NULL);
-  arena_free(&arena);
   return code == CURLM_OK ||
          FAIL(err, ERROR_ENVIRONMENT, "cannot wait for the model: %s", curl_multi_strerror(code));
 }

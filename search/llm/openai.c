@@ -85,14 +85,12 @@ static void write_responses(cJSON *json, const RequestBody *body) {
 // The whole output takes the place of the deltas that came before it.
 static void read_output(Response *response, const cJSON *output) {
   if (cJSON_GetArraySize(output)) response->text.size = response->refusal.size = 0;
-  const cJSON *item, *block;
-  cJSON_ArrayForEach (item, output) {
+  JSON_EACH (item, output) {
     if (!text_equal(json_string(item, "type", ""), "message")) continue;
     if (response->text.size) buffer_puts(&response->text, "\n\n");
     const cJSON *content = json_get(item, "content");
     response_add_content(response, content);
-    cJSON_ArrayForEach (block, content)
-      buffer_puts(&response->refusal, json_string(block, "refusal", ""));
+    JSON_EACH (block, content) buffer_puts(&response->refusal, json_string(block, "refusal", ""));
   }
 }
 

@@ -71,11 +71,11 @@ static bool is_price(const cJSON *member) {
 
 const cJSON *price_read_table(Arena *arena, const char *path, Error *err) {
   Source source = {path, file_read_text(arena, path, 64 * MIB, err)};
-  const cJSON *table = source.text ? json_parse(arena, source, err) : NULL, *entry, *member;
+  const cJSON *table = source.text ? json_parse(arena, source, err) : NULL;
   if (!table) return NULL;
   bool has_prices = false;
-  cJSON_ArrayForEach (entry, table) {
-    cJSON_ArrayForEach (member, entry) {
+  JSON_EACH (entry, table) {
+    JSON_EACH (member, entry) {
       if (!entry->string || !is_price(member) || cJSON_IsNull(member)) continue;
       has_prices = true;
       if (cJSON_IsNumber(member) && member->valuedouble >= 0 && member->valuedouble < 1) continue;
@@ -85,18 +85,16 @@ const cJSON *price_read_table(Arena *arena, const char *path, Error *err) {
     }
   }
   if (has_prices) return table;
-  error_set(err, ERROR_INPUT,
-            "%s holds no prices: it should read {\"MODEL\": {\"" INPUT_COST
-            "\": 3e-6, \"" OUTPUT_COST "\": 15e-6}}",
-            path);
-  return NULL;
+  return FAIL_NULL(err, ERROR_INPUT,
+                   "%s holds no prices: it should read {\"MODEL\": {\"" INPUT_COST
+                   "\": 3e-6, \"" OUTPUT_COST "\": 15e-6}}",
+                   path);
 }
 
 // The members are named like input_cost_per_token_above_200k_tokens. The prices of the cache rise
 // with that of the input.
 static void read_long_prompt_price(Price *price, const cJSON *entry) {
-  const cJSON *member;
-  cJSON_ArrayForEach (member, entry) {
+  JSON_EACH (member, entry) {
     const char *name = member->string;
     bool is_input = fnmatch(INPUT_COST "_above_*k_tokens", name, 0) == 0;
     bool is_output = fnmatch(OUTPUT_COST "_above_*k_tokens", name, 0) == 0;
@@ -161,11 +159,9 @@ static bool find_in(PriceListing *out, Arena *arena, const cJSON *table, const c
 }
 
 bool price_find(PriceListing *out, const cJSON *table, const char *name) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error ignored;
   Source built_in = {"prices.json", embedded_text(price_files, "prices.json")};
-  bool found = find_in(out, &arena, table, name) ||
-               find_in(out, &arena, json_parse(&arena, built_in, &ignored), name);
-  arena_free(&arena);
-  return found;
+  return find_in(out, &arena, table, name) ||
+         find_in(out, &arena, json_parse(&arena, built_in, &ignored), name);
 }

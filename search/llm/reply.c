@@ -169,8 +169,7 @@ static int kernel_signs(Str code) {
 static const Fence *likeliest_fence(const Parts *parts, int signs_allowed, bool closed_only) {
   const Fence *best = NULL;
   int best_signs = 1;
-  for (size_t i = 0; i < parts->fences.count; i++) {
-    const Fence *fence = &parts->fences.items[i];
+  EACH (fence, parts->fences) {
     int signs = kernel_signs(fence->code);
     if (signs < best_signs || signs & ~signs_allowed || (closed_only && !fence->closed)) continue;
     best = fence;

@@ -11,8 +11,7 @@ Response response_begin(Arena *arena, ResponseFormat format) {
 
 void response_add_content(Response *response, const cJSON *content) {
   if (cJSON_IsString(content)) buffer_puts(&response->text, content->valuestring);
-  const cJSON *block;
-  cJSON_ArrayForEach (block, content) {
+  JSON_EACH (block, content) {
     buffer_puts(&response->text, json_string(block, "text", ""));
     response->reasoning_size += strlen(json_string(block, "thinking", ""));
   }
@@ -52,8 +51,7 @@ void response_read_error(Response *response, const cJSON *error) {
   int64_t code = json_integer(error, "code", 0);
   response->error_status = code >= 400 && code < 600 ? (int)code : 0;
   // Gemini gives its wait in a RetryInfo, as "37s".
-  const cJSON *details = json_get(error, "details"), *detail;
-  cJSON_ArrayForEach (detail, details)
+  JSON_EACH (detail, json_get(error, "details"))
     if (json_get(detail, "retryDelay"))
       response->retry_after = strtod(json_string(detail, "retryDelay", ""), NULL);
 }

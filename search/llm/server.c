@@ -289,8 +289,7 @@ static const char *redact(Arena *arena, const char *text, const char *start, con
 
 const char *server_redact(Arena *arena, const LlmServer *server, const char *text) {
   static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-  for (size_t i = 0; i < server->secrets.count; i++)
-    text = redact(arena, text, server->secrets.items[i], "");
+  EACH_VALUE (secret, server->secrets) text = redact(arena, text, secret, "");
   // That is how libcurl sends the user's name and password.
   return server->has_userinfo ? redact(arena, text, "Basic ", base64) : text;
 }

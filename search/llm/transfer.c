@@ -46,8 +46,7 @@ static void add_header(LlmTransfer *transfer, const char *header) {
 static void set_headers(LlmTransfer *transfer, const Model *model) {
   add_header(transfer, "Content-Type: application/json");
   add_header(transfer, "Expect:"); // many servers never answer it, which costs a second
-  for (size_t i = 0; i < model->server.headers.count; i++)
-    add_header(transfer, model->server.headers.items[i]);
+  EACH_VALUE (header, model->server.headers) add_header(transfer, header);
   curl_easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, transfer->headers);
   curl_easy_setopt(transfer->easy, CURLOPT_USERAGENT, "kernelite");
 }

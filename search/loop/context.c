@@ -38,14 +38,8 @@ void run_notify(const Run *run, Progress progress) {
 }
 
 void run_notice(const Run *run, const char *format, ...) {
-  Arena arena = {0};
-  Buffer text = {.arena = &arena};
-  va_list args;
-  va_start(args, format);
-  buffer_vprintf(&text, format, args);
-  va_end(args);
-  run_notify(run, (Progress){.kind = PROGRESS_NOTICE, .text = buffer_text(&text)});
-  arena_free(&arena);
+  SCOPED Arena arena = {0};
+  run_notify(run, (Progress){.kind = PROGRESS_NOTICE, .text = TEXT_OF_ARGUMENTS(&arena, format)});
 }
 
 // Holding jobs back until a runner is free lets the most urgent go first.

@@ -56,19 +56,16 @@ static bool save_guidance(Run *run, Arena *arena, Error *err) {
 }
 
 bool outputs_save(Run *run, Error *err) {
-  Arena arena = {0};
-  bool saved = save_best(run, &arena, err) && save_guidance(run, &arena, err);
-  arena_free(&arena);
-  return saved;
+  SCOPED Arena arena = {0};
+  return save_best(run, &arena, err) && save_guidance(run, &arena, err);
 }
 
 void outputs_sweep(const Run *run) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Texts names;
   Error ignored;
   folder_list(&names, &arena, run->config.folder, &ignored);
-  for (size_t i = 0; i < names.count; i++)
-    if (fnmatch("@(best.cu|report.html).+([0-9]).partial", names.items[i], FNM_EXTMATCH) == 0)
-      unlink(path_join(&arena, run->config.folder, names.items[i]));
-  arena_free(&arena);
+  EACH_VALUE (name, names)
+    if (fnmatch("@(best.cu|report.html).+([0-9]).partial", name, FNM_EXTMATCH) == 0)
+      unlink(path_join(&arena, run->config.folder, name));
 }

@@ -83,8 +83,7 @@ static bool is_out_of_time(const Run *run) {
 // The replies of an earlier start were paid for, so they are judged even when no time is left.
 static bool owes_verdicts(const Run *run) {
   const Candidates *pending_verdicts = &run->history->pending_verdicts;
-  for (size_t i = 0; i < pending_verdicts->count; i++) {
-    const Candidate *candidate = pending_verdicts->items[i];
+  EACH_VALUE (candidate, *pending_verdicts) {
     if (candidate->id <= run->inherited && candidate_is_reply(candidate) && !candidate->judged)
       return true;
   }

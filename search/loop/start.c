@@ -48,8 +48,7 @@ static bool import_run(Imports *imports, Arena *arena, const char *folder, Error
 
 static bool read_imports(Imports *out, Arena *arena, const Texts *paths, Error *err) {
   *out = (Imports){0};
-  for (size_t i = 0; i < paths->count; i++) {
-    const char *path = paths->items[i];
+  EACH_VALUE (path, *paths) {
     if (folder_exists(path)) {
       if (!import_run(out, arena, path, err)) return false;
       continue;
@@ -62,15 +61,14 @@ static bool read_imports(Imports *out, Arena *arena, const Texts *paths, Error *
 }
 
 static const char *file_text(const Problem *problem, const char *name) {
-  for (size_t i = 0; i < problem->files.count; i++)
-    if (text_equal(problem->files.items[i].name, name)) return problem->files.items[i].text;
+  EACH (file, problem->files)
+    if (text_equal(file->name, name)) return file->text;
   return "";
 }
 
 // A file, seeds aside, that `b` lacks or has otherwise; or NULL.
 static const char *changed_file(const Problem *a, const Problem *b) {
-  for (size_t i = 0; i < a->files.count; i++) {
-    Source file = a->files.items[i];
+  EACH_VALUE (file, a->files) {
     if (!text_starts_with(file.name, "seeds/") && !text_equal(file.text, file_text(b, file.name)))
       return file.name;
   }
@@ -135,8 +133,8 @@ static bool is_entry_of(const Run *run, const Candidate *candidate, Source kerne
 
 static void add_starter(Run *run, Origin origin, Source kernel) {
   const Candidates *starters = &run->history->starters;
-  for (size_t i = 0; i < starters->count; i++)
-    if (is_entry_of(run, starters->items[i], kernel)) return;
+  EACH_VALUE (starter, *starters)
+    if (is_entry_of(run, starter, kernel)) return;
   journal_kernel(run->history, origin, kernel.name, kernel.text, NULL);
 }
 
@@ -163,8 +161,7 @@ static void add_beginnings(Run *run, Arena *arena, const Imports *imports) {
   bool seeded = !config->withhold_seeds && !config->samples && !config->from_only;
   for (size_t i = 0; seeded && i < run->problem->seeds.count; i++)
     add_starter(run, ORIGIN_SEED, run->problem->seeds.items[i]);
-  for (size_t i = 0; i < imports->kernels.count; i++)
-    add_starter(run, ORIGIN_IMPORT, imports->kernels.items[i]);
+  EACH_VALUE (kernel, imports->kernels) add_starter(run, ORIGIN_IMPORT, kernel);
 }
 
 static void take_conditions(Run *run, Arena *arena) {
@@ -199,7 +196,7 @@ static bool open_history(Run *run, Error *err) {
 }
 
 bool start_run(Run *run, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Imports imports;
   run->prompter = (Prompter){.templates = templates_load(&run->arena, run->config.prompts, err),
                              .config = &run->config};
@@ -207,7 +204,6 @@ bool start_run(Run *run, Error *err) {
             open_history(run, err);
   if (ok) take_conditions(run, &arena);
   if (ok) add_beginnings(run, &arena, &imports);
-  arena_free(&arena);
   return ok && store_flush(run->history->store, err);
 }
 
@@ -252,8 +248,7 @@ static bool rejudge_next(Run *run) {
   History *history = run->history;
   size_t before = history->pending_verdicts.count;
   StaleLeaders leaders = {0};
-  for (size_t i = 0; i < history->judged.count; i++) {
-    const Candidate *candidate = history->judged.items[i];
+  EACH_VALUE (candidate, history->judged) {
     if (!candidate->stale || candidate->withdrawn || candidate->checkpoint != CHECKPOINT_DONE)
       continue;
     if (!candidate_is_starter(candidate) && !run->config.samples)

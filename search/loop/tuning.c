@@ -49,8 +49,7 @@ static void on_result(Waiter *waiter, const JobResult *result) {
 static const Candidate *next_to_tune(const History *history) {
   if (candidates_contain(&history->untuned, history->tuning)) return history->tuning;
   const Candidate *fastest = NULL;
-  for (size_t i = 0; i < history->untuned.count; i++) {
-    const Candidate *candidate = history->untuned.items[i];
+  EACH_VALUE (candidate, history->untuned) {
     if (!fastest || candidate_fitness(candidate) > candidate_fitness(fastest) ||
         (candidate_fitness(candidate) == candidate_fitness(fastest) && candidate->id < fastest->id))
       fastest = candidate;

@@ -370,7 +370,7 @@ static void advance_states(Run *run, State first, State last) {
 // The candidates that are nearest to their verdicts get the free runners.
 void verdicts_advance(Run *run) {
   const Candidates *pending_verdicts = &run->history->pending_verdicts;
-  for (size_t i = 0; i < pending_verdicts->count; i++) judging_of(run, pending_verdicts->items[i]);
+  EACH_VALUE (pending_verdict, *pending_verdicts) judging_of(run, pending_verdict);
   advance_states(run, STATE_CONFIRM, STATE_PROFILE);
   advance_states(run, STATE_COMPILE, STATE_JUDGE);
 }
@@ -383,8 +383,7 @@ void verdicts_accept_evaluation(Run *run, const Candidate *candidate,
 Backlog verdicts_backlog(const Run *run) {
   const Candidates *pending_verdicts = &run->history->pending_verdicts;
   Backlog backlog = {0};
-  for (size_t i = 0; i < pending_verdicts->count; i++) {
-    const Candidate *candidate = pending_verdicts->items[i];
+  EACH_VALUE (candidate, *pending_verdicts) {
     const Judging *judging = find_judging(run, candidate);
     State state = judging ? judging->state : STATE_COMPILE;
     if (state == STATE_POSTPONED) continue;

@@ -16,17 +16,15 @@ static size_t furthest_from_limit(const Evaluation *evaluation) {
 }
 
 static double input_bytes(const Problem *problem, const Workload *workload) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope = shape_scope(&arena, problem, &workload->shape);
   double bytes = 0;
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH (tensor, problem->tensors) {
     Layout layout;
     Error err; // a problem's workloads were checked when it was loaded
     if (tensor->access != ACCESS_OUTPUT && tensor_layout(&layout, tensor, &scope, &err))
       bytes += (double)layout.count * (double)dtype_info(tensor->dtype)->size;
   }
-  arena_free(&arena);
   return bytes;
 }
 
@@ -69,8 +67,8 @@ Profile analyst_profile(const Problem *problem, const Chip *chip, const Evaluati
   read_counters(&profile, &(Counters){0}, 0);
   if (!evaluation) return profile;
 
-  for (size_t i = 0; i < evaluation->resources.count; i++)
-    profile.spill_bytes = MAX(profile.spill_bytes, evaluation->resources.items[i].spill_bytes);
+  EACH (resource, evaluation->resources)
+    profile.spill_bytes = MAX(profile.spill_bytes, resource->spill_bytes);
   const WorkloadResult *result = &evaluation->workloads.items[profile.workload];
   if (!result->simulated) return profile;
   profile.simulated = true;

@@ -38,7 +38,7 @@ static PromptBuilder begin(Arena *arena, const Prompter *prompter, Trim trim, Er
                         trim != TRIM_TO_CORE); // a parent stands in
   const Texts *hints = &builder.config->hints;
   cJSON *list = add_list(&builder, "user_hints", hints->count);
-  for (size_t i = 0; i < hints->count; i++) json_append_string(list, hints->items[i]);
+  EACH_VALUE (hint, *hints) json_append_string(list, hint);
   return builder;
 }
 
@@ -179,8 +179,7 @@ static void add_moves(PromptBuilder *builder, const RequestSpec *spec, const Pro
                                       [HINT_PAID_ELSEWHERE] = "paid_elsewhere",
                                       [HINT_UNEXPLORED] = "unexplored"};
   cJSON *list = cJSON_AddArrayToObject(builder->facts, "moves");
-  for (size_t i = 0; i < spec->hints.count; i++) {
-    const Hint *hint = &spec->hints.items[i];
+  EACH (hint, spec->hints) {
     if (hint->kind != HINT_UNEXPLORED || is_worth_exploring(hint, profile))
       facts_level(facts_choice(list, kinds[hint->kind]), hint->axis, hint->level);
   }

@@ -4,8 +4,7 @@ enum { MAX_SIFTED = 20000 };
 
 double space_size(const Kernel *kernel) {
   double size = 1;
-  for (size_t i = 0; i < kernel->tunables.count; i++)
-    size *= (double)kernel->tunables.items[i].values.count;
+  EACH (tunable, kernel->tunables) size *= (double)tunable->values.count;
   return size;
 }
 
@@ -37,8 +36,7 @@ static int any_value(const Tunable *tunable, Rng *rng) {
 // The nearest value above or below; `value` itself at the end of the list.
 static int next_value(const Tunable *tunable, int value, bool up) {
   int next = value;
-  for (size_t i = 0; i < tunable->values.count; i++) {
-    int other = tunable->values.items[i];
+  EACH_VALUE (other, tunable->values) {
     if (other == value || (other > value) != up) continue;
     if (next == value || (other < next) == up) next = other;
   }

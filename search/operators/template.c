@@ -22,8 +22,8 @@ static bool replace_from(Templates *templates, Arena *arena, const char *folder,
   if (!folder_exists(folder)) return FAIL(err, ERROR_INPUT, "--prompts %s is no folder", folder);
   if (!folder_list(&files, arena, folder, err)) return false;
   size_t replaced = 0;
-  for (size_t i = 0; i < files.count; i++) {
-    const char *name = files.items[i], *path = path_join(arena, folder, name);
+  EACH_VALUE (file, files) {
+    const char *name = file, *path = path_join(arena, folder, name);
     if (!text_ends_with(name, ".md") || text_equal(name, "README.md") || strstr(name, EDITED_MARK))
       continue;
     if (!embedded_text(prompt_files, name)) return refuse_file(arena, path, err);

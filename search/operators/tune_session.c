@@ -35,8 +35,7 @@ static void submit(TuneSession *session, const TuneJob *trial) {
 }
 
 void tune_session_cancel(TuneSession *session) {
-  for (size_t i = 0; i < session->work.count; i++) {
-    SessionJob *item = session->work.items[i];
+  EACH_VALUE (item, session->work) {
     if (!item->answered) session->services->ops->cancel(session->services, &item->waiter);
   }
 }

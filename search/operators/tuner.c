@@ -36,8 +36,8 @@ struct Tuner {
 };
 
 static bool add_variant(Tuner *tuner, const Tuning *tuning) {
-  for (size_t i = 0; i < tuner->variants.count; i++)
-    if (tuning_equal(tuner->kernel, &tuner->variants.items[i]->tuning, tuning)) return false;
+  EACH_VALUE (variant, tuner->variants)
+    if (tuning_equal(tuner->kernel, &variant->tuning, tuning)) return false;
   if (tuner->variants.count == tuner->trials || !kernel_allows(tuner->kernel, tuning, tuner->chip))
     return false;
   Variant *variant = NEW(tuner->arena, Variant, 1);
@@ -61,8 +61,7 @@ static void add_first_round(Tuner *tuner) {
   const Kernel *kernel = tuner->kernel;
   Tuning defaults = kernel_defaults(kernel);
   add_variant(tuner, &defaults);
-  for (size_t i = 0; i < kernel->overrides.count; i++)
-    add_variant(tuner, &kernel->overrides.items[i].tuning);
+  EACH (override, kernel->overrides) add_variant(tuner, &override->tuning);
 
   Tunings all;
   tuner->exhaustive = space_list(&all, tuner->arena, kernel, tuner->chip, tuner->trials);
@@ -82,9 +81,9 @@ static Texts format_picks(const Tuner *tuner) {
 static Texts original_values(Arena *arena, const Kernel *kernel) {
   const Problem *problem = kernel->problem;
   Texts values = {0};
-  for (size_t i = 0; i < problem->workloads.count; i++) {
+  EACH (workload, problem->workloads) {
     Tuning tuning = kernel_defaults(kernel);
-    Scope scope = shape_scope(arena, problem, &problem->workloads.items[i].shape);
+    Scope scope = shape_scope(arena, problem, &workload->shape);
     Error malformed; // the kernel's evaluation says the same
     kernel_select(&tuning, kernel, &scope, &malformed);
     PUSH(arena, values, space_format(arena, kernel, &tuning));
@@ -267,14 +266,12 @@ TuneResult tuner_result(const Tuner *tuner) {
   result.combinations = space_size(tuner->kernel);
   result.gain = cost_of(&result.original, OVERALL) / cost_of(&result.best, OVERALL);
   result.exhaustive = tuner->exhaustive;
-  for (size_t i = 0; i < tuner->variants.count; i++) {
-    const Variant *variant = tuner->variants.items[i];
+  EACH_VALUE (variant, tuner->variants)
     PUSH(tuner->arena, result.trials,
          (TuneTrial){.values = space_format(tuner->arena, tuner->kernel, &variant->tuning),
                      .verdict = variant->verdict,
                      .message = variant->message,
                      .checked = variant->checked,
                      .time_us = variant->latest_us});
-  }
   return result;
 }

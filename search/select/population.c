@@ -109,8 +109,7 @@ static void credit_parent(Population *population, const Candidate *candidate,
 static void open_plans(Population *population, Arena *arena, const Candidate *candidate) {
   const Candidate *base = candidate_working_ancestor(candidate);
   if (candidate_works(candidate) && outcome_beats(&candidate->outcome, base)) base = candidate;
-  for (size_t i = 0; i < candidate->ideas.count; i++)
-    plans_propose(&population->plans, arena, candidate->ideas.items[i], base);
+  EACH_VALUE (idea, candidate->ideas) plans_propose(&population->plans, arena, idea, base);
 }
 
 static void queue_repair(Population *population, Arena *arena, const Candidate *candidate) {

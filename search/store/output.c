@@ -9,11 +9,6 @@
 #include "base/hash.h"
 #include "base/ledger.h"
 
-static bool is_taken(const char *path) {
-  struct stat status;
-  return lstat(path, &status) == 0;
-}
-
 bool output_write(const char **notice, Arena *arena, const char *path, const char *text,
                   OutputTest *is_ours, const void *context, Error *err) {
   struct stat status;
@@ -23,13 +18,13 @@ bool output_write(const char **notice, Arena *arena, const char *path, const cha
   bool is_read = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                  file_read(&held, arena, path, GIB, &unreadable);
   if (is_read && text && str_is(held, text)) return true;
-  if (is_taken(path) && !(is_read && is_ours(context, held))) {
+  if (path_is_taken(path) && !(is_read && is_ours(context, held))) {
     const char *kept = ledger_name_for_edits(arena, path);
     if (rename(path, kept) != 0) return FAIL_ERRNO(err, "cannot rename %s to %s", path, kept);
     *notice = text_format(arena, "%s may hold your edits, so it is kept as %s", path, kept);
   }
   if (text) return file_write(path, str_of(text), err);
-  return !is_taken(path) || unlink(path) == 0 || FAIL_ERRNO(err, "cannot remove %s", path);
+  return !path_is_taken(path) || unlink(path) == 0 || FAIL_ERRNO(err, "cannot remove %s", path);
 }
 
 static const char *checksum_line(Arena *arena, Str page) {
@@ -39,12 +34,10 @@ static const char *checksum_line(Arena *arena, Str page) {
 }
 
 static bool has_right_checksum(const void *context UNUSED, Str content) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   size_t line_size = strlen(checksum_line(&arena, str_of("")));
   Str page = {content.data, content.size - MIN(line_size, content.size)};
-  bool right = text_equal(content.data + page.size, checksum_line(&arena, page));
-  arena_free(&arena);
-  return right;
+  return text_equal(content.data + page.size, checksum_line(&arena, page));
 }
 
 bool output_write_page(const char **notice, Arena *arena, const char *path, const char *html,

@@ -71,33 +71,26 @@ bool repository_create(Repository *repository, Error *err) {
     status = git_reference_symbolic_create(&head, repository->git, "HEAD", JOURNAL_REF, true, NULL);
   git_reference_free(head);
   git_config_free(config);
-  Arena arena = {0};
-  bool ok =
-      repository_wrote(repository, status, err) &&
-      file_write(path_join(&arena, repository->git_folder, "info/exclude"), str_of("*\n"), err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return repository_wrote(repository, status, err) &&
+         file_write(path_join(&arena, repository->git_folder, "info/exclude"), str_of("*\n"), err);
 }
 
 // libgit2 has no call for the packed value of a ref that also has a file of its own.
 static bool read_packed_journal(git_oid *out, const Repository *repository) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error ignored;
   Str refs = {"", 0};
   file_read(&refs, &arena, path_join(&arena, repository->git_folder, "packed-refs"), GIB, &ignored);
   const char *name = strstr(refs.data, " " JOURNAL_REF "\n");
-  bool found =
-      name && name - refs.data >= GIT_OID_HEXSZ && git_oid_fromstr(out, name - GIT_OID_HEXSZ) == 0;
-  arena_free(&arena);
-  return found;
+  return name && name - refs.data >= GIT_OID_HEXSZ &&
+         git_oid_fromstr(out, name - GIT_OID_HEXSZ) == 0;
 }
 
 // Object stores and some archivers drop empty folders, and git does not open without this one.
 static bool restore_refs_folder(const Repository *repository, Error *err) {
-  Arena arena = {0};
-  bool ok = folder_create(path_join(&arena, repository->git_folder, "refs"), err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return folder_create(path_join(&arena, repository->git_folder, "refs"), err);
 }
 
 static bool is_ahead(const Repository *repository, const git_oid *id, const git_oid *of) {
@@ -160,7 +153,7 @@ bool repository_pack_refs(Repository *repository, Error *err) {
 
 bool repository_write_pack(git_oid *name, Repository *repository, git_repository *source,
                            const git_oid *ids, size_t count, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *folder = path_join(&arena, repository->git_folder, "objects/pack");
   git_packbuilder *builder = NULL;
   int status = git_packbuilder_new(&builder, source);
@@ -172,18 +165,16 @@ bool repository_write_pack(git_oid *name, Repository *repository, git_repository
           repository, status ? status : git_packbuilder_write(builder, folder, 0, NULL, NULL), err);
   if (ok) *name = *git_packbuilder_hash(builder);
   git_packbuilder_free(builder);
-  arena_free(&arena);
   return ok;
 }
 
 // git finds a pack by its index, so the index goes first.
 void repository_remove_pack(const Repository *repository, const git_oid *name) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *stem =
       text_format(&arena, "%s/objects/pack/pack-%s", repository->git_folder, git_oid_tostr_s(name));
   unlink(text_format(&arena, "%s.idx", stem));
   unlink(text_format(&arena, "%s.pack", stem));
-  arena_free(&arena);
 }
 
 static bool lacks_partner(Arena *arena, const char *path, const char *ending, const char *partner) {
@@ -200,16 +191,15 @@ static bool is_leftover(Arena *arena, const char *path) {
 
 void repository_sweep(const Repository *repository) {
   static const char *const places[] = {"", "objects/pack", "refs/heads", CANDIDATE_REFS};
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   for (size_t i = 0; i < COUNT(places); i++) {
     const char *folder = path_join(&arena, repository->git_folder, places[i]);
     Texts names;
     Error ignored;
     folder_list(&names, &arena, folder, &ignored);
-    for (size_t j = 0; j < names.count; j++) {
-      const char *path = path_join(&arena, folder, names.items[j]);
+    EACH_VALUE (name, names) {
+      const char *path = path_join(&arena, folder, name);
       if (is_leftover(&arena, path)) unlink(path);
     }
   }
-  arena_free(&arena);
 }

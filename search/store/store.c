@@ -157,8 +157,7 @@ static StagedCommit stage_commit(Store *store, git_treebuilder *builder, const c
 static git_oid stage_journal_commit(Store *store) {
   Unpublished *next = &store->unpublished;
   git_treebuilder *builder = begin_tree(store);
-  for (size_t i = 0; i < next->texts.count; i++)
-    add_to_tree(store, builder, git_oid_tostr_s(&next->texts.items[i]), next->texts.items[i]);
+  EACH (text, next->texts) add_to_tree(store, builder, git_oid_tostr_s(text), *text);
   const char *message = text_format(&next->arena, JOURNAL_SUBJECT "%d\n\n%s\n", STORE_FORMAT,
                                     texts_join(&next->arena, next->events, "\n"));
   const git_oid *parent = &store->journal;
@@ -180,9 +179,8 @@ static bool write_pack(Store *store, bool merge, Error *err) {
     unmerged->published = unmerged->ids.count;
     return true;
   }
-  for (size_t i = 0; i < unmerged->small_packs.count; i++)
-    if (!git_oid_equal(&name, &unmerged->small_packs.items[i]))
-      repository_remove_pack(&store->repository, &unmerged->small_packs.items[i]);
+  EACH (small_pack, unmerged->small_packs)
+    if (!git_oid_equal(&name, small_pack)) repository_remove_pack(&store->repository, small_pack);
   arena_free(&unmerged->arena);
   *unmerged = (Unmerged){0};
   git_mempack_reset(store->memory);
@@ -239,9 +237,8 @@ bool store_flush(Store *store, Error *err) {
 // ---- the journal
 
 void store_append(Store *store, const cJSON *event) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   add_record(store, (Record){RECORD_EVENT, .data = str_of(json_print(&arena, event))});
-  arena_free(&arena);
 }
 
 // Gives the commit's message, and replaces `id` with its parent's, or with zeros.
@@ -259,11 +256,10 @@ static bool visit_events(Store *store, Str lines, StoreVisitor *visit, void *con
   bool ok = true;
   for (Str line; ok && str_split(&line, &lines, '\n');) {
     if (!line.size || text_starts_with(line.data, JOURNAL_SUBJECT)) continue;
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     const cJSON *event = json_parse(&arena, (Source){"journal", str_copy(&arena, line)}, err);
     ok = event ? visit(context, event, err)
                : repository_damaged(&store->repository, text_copy(&arena, err->message), err);
-    arena_free(&arena);
   }
   return ok;
 }
@@ -346,7 +342,7 @@ bool store_has_commit(Store *store, int64_t id) {
 }
 
 void store_commit(Store *store, const StoreCandidate *candidate) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   VEC(const git_oid *) parents = {0};
   for (size_t i = 0; i < candidate->parent_count; i++) {
     git_oid *parent = NEW(&arena, git_oid, 1);
@@ -368,7 +364,6 @@ void store_commit(Store *store, const StoreCandidate *candidate) {
   record_object(store, &ids.commit);
   Str number = str_of(text_format(&arena, "%" PRId64, candidate->id));
   add_record(store, (Record){RECORD_CANDIDATE, ids.commit, .data = number});
-  arena_free(&arena);
 }
 
 // ---- opening and closing
@@ -405,13 +400,12 @@ static const char *wal_path(Store *store) {
 // The format that the journal names, 0 if it is no journal of ours, or -1 on failure.
 static long read_format(Store *store, Error *err) {
   if (!repository_find_journal(&store->journal, &store->repository, err)) return -1;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   git_oid id = store->journal;
   const char *message = step_back(&arena, store, &id, err);
   long format = message ? 0 : -1;
   if (message && text_starts_with(message, JOURNAL_SUBJECT))
     format = strtol(message + strlen(JOURNAL_SUBJECT), NULL, 10);
-  arena_free(&arena);
   return format;
 }
 
@@ -429,14 +423,13 @@ bool store_exists(const char *folder) {
 }
 
 bool store_is_nested(const char *folder) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   char path[PATH_MAX] = "";
   bool nested = false;
   for (char *slash = realpath(folder, path); slash && !nested && (slash = strrchr(path, '/'));) {
     *slash = '\0';
     nested = file_exists(path_join(&arena, path, ".git"));
   }
-  arena_free(&arena);
   return nested;
 }
 
@@ -472,13 +465,12 @@ static void stage_wal(Store *store, Arena *arena, Str wal) {
 // The write-ahead log is read first: if a live run publishes meanwhile, the journal then has all
 // that it held.
 static bool load(Store *store, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *path = wal_path(store);
   Str wal = {0};
   bool ok =
       (!file_exists(path) || file_read(&wal, &arena, path, GIB, err)) && open_journal(store, err);
   if (ok) stage_wal(store, &arena, wal);
-  arena_free(&arena);
   return ok;
 }
 
@@ -526,10 +518,8 @@ static bool is_vacant(const char *folder) {
   DIR *listing = opendir(folder);
   if (!listing) return errno == ENOENT;
   bool vacant = true;
-  for (const struct dirent *entry; vacant && (entry = readdir(listing));) {
-    vacant = false;
-    for (size_t i = 0; i < COUNT(harmless); i++) vacant |= text_equal(entry->d_name, harmless[i]);
-  }
+  for (const struct dirent *entry; vacant && (entry = readdir(listing));)
+    vacant = IS_AMONG(str_of(entry->d_name), harmless);
   closedir(listing);
   return vacant;
 }

@@ -55,13 +55,12 @@ static bool decode_object(Record *record, Arena *arena) {
 }
 
 void wal_put_record(Buffer *records, Record record) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   if (record.kind == RECORD_OBJECT) record.data = encode_object(&arena, record.type, record.data);
   buffer_putc(records, (char)record.kind);
   buffer_append(records, (Str){(const char *)record.id.id, sizeof record.id.id});
   put_u32(records, record.data.size);
   buffer_append(records, record.data);
-  arena_free(&arena);
 }
 
 bool wal_take_record(Record *out, Arena *arena, Str *records) {
@@ -99,13 +98,12 @@ static bool write_at(int fd, size_t offset, Str bytes) {
 }
 
 bool wal_append(int fd, size_t *size, Str records, const git_oid *journal) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Buffer frame = {.arena = &arena};
   put_u32(&frame, records.size);
   put_u32(&frame, checksum(records, journal));
   buffer_append(&frame, records);
   bool ok = write_at(fd, *size, (Str){frame.data, frame.size}) && fdatasync(fd) == 0;
   if (ok) *size += frame.size;
-  arena_free(&arena);
   return ok;
 }

@@ -10,8 +10,7 @@ static const double FOR_BEING_RIGHT = 0.1;
 // more likely a flaw than a feat, makes up for no other.
 static double halvings_left(const Evaluation *evaluation) {
   double sum = 0, weights = 0;
-  for (size_t i = 0; i < evaluation->workloads.count; i++) {
-    const WorkloadResult *result = &evaluation->workloads.items[i];
+  EACH (result, evaluation->workloads) {
     sum += result->weight * fmax(log2(result->time_us / fmax(result->sol_us, LEAST_SOL_US)), 0);
     weights += result->weight;
   }

@@ -160,10 +160,9 @@ static bool write_steps(ExampleWriter *writer, Candidates replies) {
 
 bool trajectory_examples(const History *history, const Templates *templates, Steps steps,
                          ExampleSink *sink, void *context, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Candidates replies = {0};
-  for (size_t i = 0; i < history->judged.count; i++) {
-    const Candidate *candidate = history->judged.items[i];
+  EACH_VALUE (candidate, history->judged) {
     if (candidate_is_reply(candidate) && (steps != STEPS_IMPROVED || improved(candidate)) &&
         (steps != STEPS_PAIRS || is_comparable(candidate)))
       PUSH(&arena, replies, candidate);
@@ -172,6 +171,5 @@ bool trajectory_examples(const History *history, const Templates *templates, Ste
       history, {templates, history->problem, &history->device}, sink, context, .err = err};
   bool ok = (steps == STEPS_PAIRS ? write_pairs : write_steps)(&writer, replies);
   arena_free(&writer.arena);
-  arena_free(&arena);
   return ok;
 }

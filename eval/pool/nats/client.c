@@ -110,11 +110,10 @@ static bool client_count_loss(JobResult *out, QueueClient *client, PendingJob *p
 }
 
 static void answer(QueueClient *client, const WorkerReport *report, ClientReplyKind kind) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *topic = text_format(&arena, REPORT_TOPIC ".%" PRIu64, report->claim.job);
   link_send(client->link, link_subject(&arena, report->claim.worker, topic), NULL,
             client_reply_encode(&arena, &(ClientReply){kind, report->step}));
-  arena_free(&arena);
 }
 
 static bool is_holder(const PendingJob *pending, Claim claim) {
@@ -219,8 +218,7 @@ static bool client_take_report(JobResult *out, Arena *arena, QueueClient *client
 static void count_group(WorkerGroup *group, const QueueClient *client, bool python) {
   group->slots = 0;
   group->beat = 0;
-  for (size_t i = 0; i < client->roster.workers.count; i++) {
-    const WorkerInfo *worker = &client->roster.workers.items[i];
+  EACH (worker, client->roster.workers) {
     if (!kind_includes(&client->kind, worker) || (python && !worker->python)) continue;
     group->slots += worker->slots;
     group->beat = fmax(group->beat, worker->beat);

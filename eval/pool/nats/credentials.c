@@ -61,18 +61,16 @@ static const char *find_key(Arena *arena, const char *name, const char *start) {
 // The library's own readers fail on CRLF. Like them, these two read the file for each connection,
 // so it can be renewed under a running worker.
 static natsStatus give_jwt(char **out, char **reason UNUSED, void *name) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *jwt = find_key(&arena, name, JWT_START);
   *out = jwt ? must_allocate(strdup(jwt)) : NULL;
-  arena_free(&arena);
   return *out ? NATS_OK : NATS_CONNECTION_AUTH_FAILED;
 }
 
 static natsStatus sign(char **reason UNUSED, unsigned char **out, int *size, const char *nonce,
                        void *name) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   natsStatus status = nats_Sign(find_key(&arena, name, SEED_START), nonce, out, size);
-  arena_free(&arena);
   return status == NATS_OK ? NATS_OK : NATS_CONNECTION_AUTH_FAILED;
 }
 

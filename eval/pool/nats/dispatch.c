@@ -37,14 +37,13 @@ static bool gather_job(Job *out, Arena *arena, Worker *worker, WorkerJob *held) 
 
 static bool gather_headers(Texts *out, Arena *arena, Worker *worker, WorkerJob *held) {
   BlobName name = held->order.setup.headers;
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Str packed;
   Error why;
   *out = (Texts){0};
   bool fetched = !name.size || fetch(&packed, &scratch, worker, held, name);
   bool ok = fetched && (!name.size || headers_unpack(out, arena, packed, &why));
   if (fetched && !ok) worker_job_fail(worker, held, &why);
-  arena_free(&scratch);
   return ok;
 }
 
@@ -83,7 +82,7 @@ static void clear_away_others(Worker *worker, const WorkerJob *kept) {
 }
 
 static void run(Worker *worker, WorkerJob *held) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Job job;
   if (gather_job(&job, &arena, worker, held)) {
     held->stage = WORKER_JOB_RUNNING;
@@ -92,7 +91,6 @@ static void run(Worker *worker, WorkerJob *held) {
     queue_tell(&worker->config->queue, "%s: started", held->title);
     pool_submit(worker->pool, &job, held->order.new_process, held);
   }
-  arena_free(&arena);
 }
 
 // The job is no longer WORKER_JOB_CLEARED afterwards, unless a stop was asked for.

@@ -72,10 +72,10 @@ static bool pack(Packer *packer, const char *path, const char *name, Error *err)
 }
 
 static bool pack_folders(Packer *packer, Texts folders, Error *err) {
-  for (size_t i = 0; i < folders.count; i++) {
-    const char *root = real_path(packer->arena, folders.items[i]);
+  EACH_VALUE (folder, folders) {
+    const char *root = real_path(packer->arena, folder);
     if (!root || !folder_exists(root))
-      return FAIL(err, ERROR_INPUT, "%s is no folder of headers", folders.items[i]);
+      return FAIL(err, ERROR_INPUT, "%s is no folder of headers", folder);
     PUSH(packer->arena, packer->roots, root);
   }
   for (size_t i = 0; i < folders.count; i++)
@@ -84,7 +84,7 @@ static bool pack_folders(Packer *packer, Texts folders, Error *err) {
 }
 
 bool headers_pack(Str *out, Arena *arena, Texts folders, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   cJSON *json = json_new_object(&scratch);
   cJSON_AddNumberToObject(json, "folders", (double)folders.count);
   Packer packer = {&scratch, .sizes = cJSON_AddArrayToObject(json, "sizes"),
@@ -93,7 +93,6 @@ bool headers_pack(Str *out, Arena *arena, Texts folders, Error *err) {
   Buffer packed = envelope_begin(arena, json);
   if (ok) buffer_append(&packed, buffer_str(&packer.bytes));
   *out = buffer_str(&packed);
-  arena_free(&scratch);
   return ok;
 }
 
@@ -121,15 +120,13 @@ static bool unpack_files(Arena *arena, const char *root, const cJSON *sizes, Str
   if (!cJSON_IsArray(sizes) || cJSON_GetArraySize(sizes) > HEADERS_MAX_FILES ||
       rest.size > HEADERS_MAX_BYTES)
     return refuse(err);
-  const cJSON *size;
-  cJSON_ArrayForEach (size, sizes) {
+  JSON_EACH (size, sizes) {
     Str name, content;
     if (!str_split(&name, &rest, '\0') || !is_plain_path(name) ||
         !envelope_take(&content, &rest, size))
       return refuse(err);
     const char *path = path_join(arena, root, str_copy(arena, name));
-    if (!folder_create(str_copy(arena, str_between(path, path_name(path))), err) ||
-        !write_copy(path, content, err))
+    if (!folder_create(path_folder(arena, path), err) || !write_copy(path, content, err))
       return false;
   }
   return true;

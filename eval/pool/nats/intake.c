@@ -50,8 +50,7 @@ void intake_advance(Worker *worker) {
 }
 
 void intake_take(Worker *worker, const LinkMessage *received) {
-  for (size_t i = 0; i < worker->intakes.count; i++) {
-    Intake *intake = &worker->intakes.items[i];
+  EACH (intake, worker->intakes) {
     bool noted = text_equal(received->topic, intake->topic);
     bool served = streams_job_is_of(received, intake->lane);
     if (!noted && !served && received->kind != LINK_RECONNECTED) continue;

@@ -14,11 +14,8 @@ static Texts words_of(Arena *arena, const char *text) {
   for (char *c = lower; *c; c++)
     *c = (char)(isascii(*c) && isalnum(*c) ? tolower((unsigned char)*c) : ' ');
   Texts words = {0};
-  for (Str word, rest = str_of(lower); str_split(&word, &rest, ' ');) {
-    bool wanted = word.size > 0;
-    for (size_t i = 0; i < COUNT(brands); i++) wanted &= !str_is(word, brands[i]);
-    if (wanted) PUSH(arena, words, str_copy(arena, word));
-  }
+  for (Str word, rest = str_of(lower); str_split(&word, &rest, ' ');)
+    if (word.size && !IS_AMONG(word, brands)) PUSH(arena, words, str_copy(arena, word));
   return words;
 }
 
@@ -36,19 +33,17 @@ bool kind_includes(const DeviceInfo *kind, const WorkerInfo *worker) {
 
 WorkerInfos kinds_on_offer(Arena *arena, WorkerInfos workers) {
   WorkerInfos kinds = {0};
-  for (size_t i = 0; i < workers.count; i++) {
-    bool is_new = worker_info_is_compatible(&workers.items[i]);
-    for (size_t j = 0; j < kinds.count; j++)
-      is_new &= !kind_includes(&kinds.items[j].device, &workers.items[i]);
-    if (is_new) PUSH(arena, kinds, workers.items[i]);
+  EACH (worker, workers) {
+    bool is_new = worker_info_is_compatible(worker);
+    EACH (kind, kinds) is_new &= !kind_includes(&kind->device, worker);
+    if (is_new) PUSH(arena, kinds, *worker);
   }
   return kinds;
 }
 
 const char *kinds_passed_over(Arena *arena, WorkerInfos workers) {
   Texts versions = {0};
-  for (size_t i = 0; i < workers.count; i++) {
-    const WorkerInfo *worker = &workers.items[i];
+  EACH (worker, workers) {
     if (!worker_info_is_compatible(worker))
       texts_add_once(&versions, arena,
                      text_format(arena, "%s (protocol %d)", worker->version, worker->protocol));
@@ -63,8 +58,8 @@ static bool has_words(Arena *arena, const Chip *chip, const char *name) {
   const char *rest = texts_join(arena, words_of(arena, name), "");
   if (!*rest) return false;
   Texts words = words_of(arena, text_format(arena, "%s %dsm", chip->name, chip->sm_count));
-  for (size_t i = 0; i < words.count; i++)
-    if (text_starts_with(rest, words.items[i])) rest += strlen(words.items[i]);
+  EACH_VALUE (word, words)
+    if (text_starts_with(rest, word)) rest += strlen(word);
   return !*rest;
 }
 
@@ -75,20 +70,20 @@ static bool may_mean(Arena *arena, const DeviceInfo *device, const char *name) {
 
 WorkerInfos kinds_named(Arena *arena, WorkerInfos kinds, const char *name) {
   WorkerInfos exact = {0}, others = {0};
-  for (size_t i = 0; i < kinds.count; i++) {
-    const DeviceInfo *device = &kinds.items[i].device;
+  EACH (kind, kinds) {
+    const DeviceInfo *device = &kind->device;
     if (strcasecmp(kind_name(arena, device), name) == 0)
-      PUSH(arena, exact, kinds.items[i]);
+      PUSH(arena, exact, *kind);
     else if (may_mean(arena, device, name))
-      PUSH(arena, others, kinds.items[i]);
+      PUSH(arena, others, *kind);
   }
   return exact.count ? exact : others;
 }
 
 Texts kinds_names(Arena *arena, WorkerInfos kinds) {
   Texts names = {0};
-  for (size_t i = 0; i < kinds.count; i++) {
-    const DeviceInfo *device = &kinds.items[i].device;
+  EACH (kind, kinds) {
+    const DeviceInfo *device = &kind->device;
     const char *name = kind_name(arena, device);
     if (kinds_named(arena, kinds, name).count > 1)
       name = text_format(arena, "%s-%dsm", name, device->chip.sm_count);
@@ -98,12 +93,11 @@ Texts kinds_names(Arena *arena, WorkerInfos kinds) {
 }
 
 Lane kind_lane(const DeviceInfo *device, bool python) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *terms = text_format(&arena, "%s %d %d %d %s", KERNELITE_VERSION, QUEUE_PROTOCOL,
                                   device->measured, device->chip.sm_count, device->chip.name);
   Lane lane;
   snprintf(lane.name, sizeof lane.name, "%016" PRIx64 "%s", hash_u64(str_of(terms)),
            python ? "-python" : "");
-  arena_free(&arena);
   return lane;
 }

@@ -29,12 +29,10 @@ void roster_advance(Roster *roster) {
   double now = link_clock(roster->link), pause = INFINITY;
   if (now < roster->next_call) return;
   forget_silent(roster);
-  for (size_t i = 0; i < roster->workers.count; i++)
-    pause = fmin(pause, BEATS_PER_CALL * roster->workers.items[i].beat);
+  EACH (worker, roster->workers) pause = fmin(pause, BEATS_PER_CALL * worker->beat);
   roster->next_call = now + (isfinite(pause) ? pause : 1);
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   link_call_roll(roster->link, link_subject(&arena, link_id(roster->link), ROSTER_TOPIC));
-  arena_free(&arena);
 }
 
 void roster_take(Roster *roster, const LinkMessage *received) {
@@ -57,8 +55,7 @@ const char *roster_describe(Arena *arena, const Roster *roster, WorkerInfos kind
   Texts parts = kinds_names(arena, kinds);
   for (size_t i = 0; i < kinds.count; i++) {
     size_t count = 0;
-    for (size_t j = 0; j < roster->workers.count; j++)
-      count += kind_includes(&kinds.items[i].device, &roster->workers.items[j]);
+    EACH (worker, roster->workers) count += kind_includes(&kinds.items[i].device, worker);
     parts.items[i] =
         text_format(arena, "%s (%zu worker%s)", parts.items[i], count, count == 1 ? "" : "s");
   }
@@ -80,17 +77,15 @@ static bool fail_to_find(const Roster *roster, const char *name, Error *err) {
 
 // Whether a worker is of that kind, after a short wait for messages.
 static bool listen_for(Roster *roster, const char *name) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   roster_advance(roster);
   struct pollfd fds[] = {{.fd = link_fd(roster->link), .events = POLLIN},
                          {.fd = interrupt_fd(), .events = POLLIN}};
   poll(fds, COUNT(fds), clock_ms_until(clock_now() + SETTLING_SECONDS / 8));
   for (LinkMessage received; link_receive(&received, &arena, roster->link);)
     if (text_equal(received.topic, ROSTER_TOPIC)) roster_take(roster, &received);
-  bool found = name ? kinds_named(&arena, kinds_on_offer(&arena, roster->workers), name).count
-                    : roster->workers.count;
-  arena_free(&arena);
-  return found;
+  return name ? kinds_named(&arena, kinds_on_offer(&arena, roster->workers), name).count
+              : roster->workers.count;
 }
 
 bool roster_gather(Roster *roster, const QueueConfig *config, const char *name, Error *err) {

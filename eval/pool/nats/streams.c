@@ -102,7 +102,7 @@ bool streams_prepare(Link *link, Error *err) {
 
 // Each job has a subject of its own, which must be empty.
 void streams_offer(Link *link, Lane lane, uint64_t number, Str message, const char *reply) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *subject =
       text_format(&arena, JOB_SUBJECT "%s.%s.%" PRIu64, lane.name, link_id(link).hex, number);
   natsMsg *offer = NULL;
@@ -111,17 +111,14 @@ void streams_offer(Link *link, Lane lane, uint64_t number, Str message, const ch
       natsMsgHeader_Set(offer, "Nats-Expected-Last-Subject-Sequence", "0") == NATS_OK)
     natsConnection_PublishMsg(link_connection(link), offer);
   natsMsg_Destroy(offer);
-  arena_free(&arena);
 }
 
 bool streams_check_receipt(Str receipt, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const cJSON *error = json_get(json_parse(&arena, (Source){"", receipt.data}, err), "error");
-  bool ok = !error || json_integer(error, "err_code", 0) == JSStreamWrongLastSequenceErr ||
-            FAIL(err, ERROR_ENVIRONMENT, "the broker refuses a job: %s",
-                 json_string(error, "description", ""));
-  arena_free(&arena);
-  return ok;
+  return !error || json_integer(error, "err_code", 0) == JSStreamWrongLastSequenceErr ||
+         FAIL(err, ERROR_ENVIRONMENT, "the broker refuses a job: %s",
+              json_string(error, "description", ""));
 }
 
 bool streams_prepare_lane(Link *link, Lane lane, double patience, Error *err) {
@@ -145,11 +142,10 @@ bool streams_prepare_lane(Link *link, Lane lane, double patience, Error *err) {
 }
 
 void streams_pull(Link *link, Lane lane, double seconds, const char *reply) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   link_send(
       link, text_format(&arena, "$JS.API.CONSUMER.MSG.NEXT." JOBS ".%s", lane.name), reply,
       str_of(text_format(&arena, "{\"batch\":1,\"expires\":%" PRId64 "}", NANOSECONDS(seconds))));
-  arena_free(&arena);
 }
 
 // Its `reply` is $JS.ACK.…STREAM.CONSUMER.… in every version of the broker.
@@ -178,12 +174,11 @@ static bool put_chunk(Link *link, const char *subject, Str chunk, Error *err) {
 }
 
 bool blob_put(Link *link, BlobName name, Str bytes, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   bool ok = streams_prepare(link, err);
   for (size_t at = 0; ok && at < bytes.size; at += CHUNK_BYTES)
     ok = put_chunk(link, chunk_subject(&arena, name, at),
                    (Str){bytes.data + at, MIN(CHUNK_BYTES, bytes.size - at)}, err);
-  arena_free(&arena);
   return ok;
 }
 

@@ -35,12 +35,11 @@ static bool read_hex(char *out, size_t size, const cJSON *json, const char *key)
 #define READ_HEX(field, json, key) read_hex((field).hex, sizeof(field).hex, json, key)
 
 static void read_label(char *out, size_t size, const cJSON *json, const char *key) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *text = json_string(json, key, "");
   Str line = {text, strcspn(text, "\n")};
   const char *shown = unicode_printable(&arena, str_copy(&arena, line));
   snprintf(out, size, "%s", unicode_truncate(&arena, shown, size - sizeof "…"));
-  arena_free(&arena);
 }
 
 static bool read_below(int *out, const cJSON *json, const char *key, int bound) {
@@ -103,7 +102,7 @@ static bool read_device(DeviceInfo *out, const cJSON *json) {
 }
 
 bool worker_info_decode(WorkerInfo *out, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   *out = (WorkerInfo){.python = json_is_true(json, "python")};
   read_label(out->name, sizeof out->name, json, "name");
@@ -112,7 +111,6 @@ bool worker_info_decode(WorkerInfo *out, Str message, Error *err) {
             read_below(&out->protocol, json, "protocol", INT32_MAX) &&
             read_device(&out->device, json) && read_below(&out->slots, json, "slots", MOST_SLOTS) &&
             out->slots > 0 && read_beat(&out->beat, json);
-  arena_free(&scratch);
   return ok || refuse("a worker's answer to the roll call", err);
 }
 
@@ -130,7 +128,7 @@ Str job_message_encode(Arena *arena, const JobMessage *order) {
 }
 
 bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   *out = (JobMessage){.number = json_u64(json, "number", 0),
                       .new_process = json_is_true(json, "fresh"),
@@ -140,7 +138,6 @@ bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err) 
             read_blob(&out->setup.headers, json, "headers") &&
             read_blob(&out->problem, json, "problem") && out->problem.size &&
             read_body(&out->job, arena, json, message);
-  arena_free(&scratch);
   return ok || refuse("a job", err);
 }
 
@@ -158,7 +155,7 @@ Str report_encode(Arena *arena, const WorkerReport *report) {
 }
 
 bool report_decode(WorkerReport *out, Arena *arena, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   int kind;
   bool ok = read_below(&kind, json, "kind", REPORT_KIND_COUNT);
@@ -167,7 +164,6 @@ bool report_decode(WorkerReport *out, Arena *arena, Str message, Error *err) {
   read_label(out->name, sizeof out->name, json, "name");
   ok = ok && READ_HEX(out->claim.worker, json, "worker") && read_beat(&out->beat, json) &&
        read_body(&out->body, arena, json, message);
-  arena_free(&scratch);
   return ok || refuse("a worker's report", err);
 }
 
@@ -179,11 +175,10 @@ Str client_reply_encode(Arena *arena, const ClientReply *answer) {
 }
 
 bool client_reply_decode(ClientReply *out, Str message, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   const cJSON *json = decode(&scratch, message);
   int kind;
   bool ok = read_below(&kind, json, "kind", CLIENT_REPLY_KIND_COUNT);
   *out = (ClientReply){(ClientReplyKind)kind, json_u64(json, "step", 0)};
-  arena_free(&scratch);
   return ok || refuse("a client's answer", err);
 }

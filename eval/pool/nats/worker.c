@@ -37,7 +37,7 @@ static bool start(Worker *worker, Error *err) {
   if (worker->link) worker->pool = config->open_pool(&config->pool, err);
   if (!worker->pool) return false;
   Texts notices = pool_notices(worker->pool);
-  for (size_t i = 0; i < notices.count; i++) queue_tell(&config->queue, "%s", notices.items[i]);
+  EACH_VALUE (notice, notices) queue_tell(&config->queue, "%s", notice);
   describe(worker);
   worker->heartbeat = heartbeat_start(worker->link, config->beat, err);
   if (!worker->heartbeat || !intake_open(worker, err) ||

@@ -53,11 +53,9 @@ const Problem *import_with_options(const Importer *importer, const Problem *prob
 static const Problem *load(Importer *importer, const char *name, Error *err) {
   Arena *arena = importer->arena;
   const ImportFormat *format = format_of(name);
-  if ((importer->config.exact || importer->config.backward) && !(format && format->takes_options)) {
-    error_set(err, ERROR_INPUT, "--%s is for a PyTorch module in a .py file, and %s is none",
-              importer->config.exact ? "exact" : "backward", name);
-    return NULL;
-  }
+  if ((importer->config.exact || importer->config.backward) && !(format && format->takes_options))
+    return FAIL_NULL(err, ERROR_INPUT, "--%s is for a PyTorch module in a .py file, and %s is none",
+                     importer->config.exact ? "exact" : "backward", name);
   if (!format) return problem_load(arena, name, err);
   if (!unicode_check_name(import_name(importer, name), err)) return NULL;
   tell(importer, name);

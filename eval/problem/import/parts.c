@@ -17,13 +17,12 @@ static const char *folder_name(Arena *arena, size_t rank, const char *words) {
 
 static void read_ranking(Ranking *out, Arena *arena, const cJSON *reply) {
   *out = (Ranking){json_is_true(reply, "measured"), .time_us = json_number(reply, "time_us", 0)};
-  const cJSON *row, *operators = json_get(reply, "operators"), *parts = json_get(reply, "parts");
-  cJSON_ArrayForEach (row, operators) {
+  const cJSON *operators = json_get(reply, "operators"), *parts = json_get(reply, "parts");
+  JSON_EACH (row, operators)
     PUSH(arena, out->operators,
          (OperatorTime){json_string(row, "name", ""), json_integer(row, "calls", 0),
                         json_number(row, "time_us", 0)});
-  }
-  cJSON_ArrayForEach (row, parts) {
+  JSON_EACH (row, parts) {
     const char *name = folder_name(arena, out->parts.count + 1, json_string(row, "name", ""));
     PUSH(arena, out->parts,
          (Part){name, json_string(row, "steps", ""), json_string(row, "shape", ""),
@@ -42,10 +41,6 @@ static cJSON *make_request(Arena *arena, int top, const DeviceInfo *device) {
   return request;
 }
 
-static const char *folder_of(Arena *arena, const char *path) {
-  return path_name(path) == path ? "." : str_copy(arena, str_between(path, path_name(path)));
-}
-
 bool parts_rank(Ranking *out, Importer *importer, const char *path, int top,
                 const DeviceInfo *device, Error *err) {
   Arena *arena = importer->arena, own = {0};
@@ -56,7 +51,7 @@ bool parts_rank(Ranking *out, Importer *importer, const char *path, int top,
   if (!file.text) return false;
   PythonConfig config = {importer->config.python, importer->config.unconfined,
                          .gpu = device->measured};
-  PUSH(&own, config.folders, folder_of(&own, path));
+  PUSH(&own, config.folders, path_folder(&own, path));
   Python *python = pytorch_start(&own, config, err);
   const cJSON *reply = python ? pytorch_ask(arena, python, file, "importer.ranking.rank",
                                             make_request(&own, top, device), err)

@@ -30,13 +30,11 @@ const cJSON *pytorch_ask(Arena *arena, Python *python, Source file, const char *
   add_sources(request, file);
   PythonCall open = {"importer.convert.open_file", request, file, .seconds = SECONDS_TO_OPEN},
              work = {function, request, file, .seconds = SECONDS_TO_WORK};
-  Arena own = {0};
+  SCOPED Arena own = {0};
   PythonSession *session = python_session(&own, python_socket(python), import_modules);
-  const cJSON *reply = python_start(python, err) && python_call(&own, session, &open, err)
-                           ? python_call(arena, session, &work, err)
-                           : NULL;
-  arena_free(&own);
-  return reply;
+  return python_start(python, err) && python_call(&own, session, &open, err)
+             ? python_call(arena, session, &work, err)
+             : NULL;
 }
 
 static bool need_python(Importer *importer, Error *err) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/vectorised.h"
+#include "base/macros.h"
 #include "eval/device/sim/check/order.h"
 #include "eval/device/sim/check/report.h"
 

@@ -14,12 +14,10 @@ static const char *file_of(Arena *arena, const char *path) {
 }
 
 bool definition_is_collection(const char *path) {
-  Arena arena = {0};
-  bool is = folder_exists(path) &&
-            (text_equal(path_real_name(&arena, path), DEFINITIONS_FOLDER) ||
-             text_equal(path_real_name(&arena, path_join(&arena, path, "..")), DEFINITIONS_FOLDER));
-  arena_free(&arena);
-  return is;
+  SCOPED Arena arena = {0};
+  return folder_exists(path) &&
+         (text_equal(path_real_name(&arena, path), DEFINITIONS_FOLDER) ||
+          text_equal(path_real_name(&arena, path_join(&arena, path, "..")), DEFINITIONS_FOLDER));
 }
 
 static bool looks_like_one(Arena *arena, const char *path) {
@@ -35,10 +33,8 @@ static bool looks_like_one(Arena *arena, const char *path) {
 }
 
 static bool recognises(const char *path) {
-  Arena arena = {0};
-  bool is = looks_like_one(&arena, path);
-  arena_free(&arena);
-  return is;
+  SCOPED Arena arena = {0};
+  return looks_like_one(&arena, path);
 }
 
 static const char *name_of(Arena *arena, const char *path) {

@@ -16,16 +16,12 @@ static const char *const reserved[] = {
     "lambda",   "pass", "with",      "return", "else",  "import",  "None", "True", "False"};
 static const char *const reserved_for_axes[] = {"weight", "scalars", "fill", "tolerance"};
 
-static bool is_among(const char *name, const char *const *names, size_t count) {
-  return texts_contain((Texts){(const char **)names, count, count}, name);
-}
-
 static const char *claim(BenchDefinition *d, const char *wanted, bool is_axis) {
   char *name = text_format(d->arena, "%s%s", isdigit((unsigned char)*wanted) ? "_" : "", wanted);
   for (char *at = name; *at; at++)
     if (!isalnum((unsigned char)*at)) *at = '_';
-  while (!*name || texts_contain(d->names, name) || is_among(name, reserved, COUNT(reserved)) ||
-         (is_axis && is_among(name, reserved_for_axes, COUNT(reserved_for_axes))))
+  while (!*name || texts_contain(d->names, name) || IS_AMONG(str_of(name), reserved) ||
+         (is_axis && IS_AMONG(str_of(name), reserved_for_axes)))
     name = text_format(d->arena, "%s_", name);
   PUSH(d->arena, d->names, name);
   return name;
@@ -60,13 +56,12 @@ static bool read_axis(BenchDefinition *d, BenchAxis *axis) {
 }
 
 static bool read_dimensions(BenchDefinition *d) {
-  const cJSON *axes, *node;
+  const cJSON *axes;
   if (!reader_require(&axes, &d->reader, d->reader.root, "axes") ||
       !reader_object(&d->reader, axes, MAX_AXES))
     return false;
-  cJSON_ArrayForEach (node, axes) {
+  JSON_EACH (node, axes)
     PUSH(d->arena, d->axes, (BenchAxis){node, .name = claim(d, node->string, true)});
-  }
   EACH (axis, d->axes)
     if (!read_axis(d, axis)) return false;
   return true;
@@ -75,7 +70,7 @@ static bool read_dimensions(BenchDefinition *d) {
 static bool read_argument(BenchDefinition *d, const cJSON *node, bool is_output) {
   Reader *reader = &d->reader;
   BenchArgument argument = {node, claim(d, node->string, false), .is_output = is_output};
-  const cJSON *shape, *size;
+  const cJSON *shape;
   const char *dtype;
   if (!reader_object(reader, node, INT32_MAX) || !require_text(&dtype, reader, node, "dtype") ||
       !reader_require(&shape, reader, node, "shape"))
@@ -85,9 +80,8 @@ static bool read_argument(BenchDefinition *d, const cJSON *node, bool is_output)
                   text_starts_with(dtype, "float4") ? "" : dtype_hint(d->arena, str_of(dtype)));
   argument.is_number = cJSON_IsNull(shape);
   if (!argument.is_number && !reader_array(reader, shape, MAX_RANK)) return false;
-  cJSON_ArrayForEach (size, shape) {
+  JSON_EACH (size, shape)
     if (!definition_size(d, size)) return REFUSE(reader, size, "must be the name of an axis");
-  }
   if (is_output && json_get(json_get(reader->root, "inputs"), node->string))
     return REFUSE(reader, node, "has the name of an input");
   PUSH(d->arena, d->arguments, argument);
@@ -95,13 +89,12 @@ static bool read_argument(BenchDefinition *d, const cJSON *node, bool is_output)
 }
 
 static bool read_arguments(BenchDefinition *d, const char *key, bool are_outputs) {
-  const cJSON *all, *node;
+  const cJSON *all;
   if (!reader_require(&all, &d->reader, d->reader.root, key) ||
       !reader_object(&d->reader, all, MAX_TENSORS / 2))
     return false;
-  cJSON_ArrayForEach (node, all) {
+  JSON_EACH (node, all)
     if (!read_argument(d, node, are_outputs)) return false;
-  }
   return all->child || !are_outputs || REFUSE(&d->reader, all, "is empty");
 }
 
@@ -129,10 +122,10 @@ static bool derive_axis(BenchDefinition *d, const char *constraint) {
 }
 
 static bool read_constraints(BenchDefinition *d) {
-  const cJSON *node, *all = json_get(d->reader.root, "constraints");
+  const cJSON *all = json_get(d->reader.root, "constraints");
   if (cJSON_IsNull(all)) return true;
   if (!reader_array(&d->reader, all, MAX_AXES)) return false;
-  cJSON_ArrayForEach (node, all) {
+  JSON_EACH (node, all) {
     const char *text = "";
     if (!reader_text(&text, &d->reader, node)) return false;
     const char *ours = definition_translate(d, text);
@@ -229,14 +222,13 @@ static bool check_input(const BenchDefinition *d, BenchWorkload *line, BenchArgu
 
 static bool check_inputs(BenchDefinition *d, BenchWorkload *line) {
   Reader *reader = &line->reader;
-  const cJSON *inputs, *node;
+  const cJSON *inputs;
   if (!reader_require(&inputs, reader, line->workload, "inputs") ||
       !reader_object(reader, inputs, MAX_TENSORS))
     return false;
-  cJSON_ArrayForEach (node, inputs) {
+  JSON_EACH (node, inputs)
     if (!json_get(json_get(d->reader.root, "inputs"), node->string))
       return REFUSE(reader, node, "is no input of %s", d->path);
-  }
   EACH (argument, d->arguments)
     if (!argument->is_output && !check_input(d, line, argument)) return false;
   return true;

@@ -29,9 +29,7 @@ BenchInputKind line_from(const BenchWorkload *line, const BenchArgument *argumen
                            : json_get(input, "path") ? FROM_SAFETENSORS
                                                      : FROM_RANDOM;
   const char *type = json_string(input, "type", from_names[implied]);
-  BenchInputKind from = 0;
-  while (from < FROM_COUNT && !text_equal(type, from_names[from])) from++;
-  return from;
+  return str_index(str_of(type), from_names, FROM_COUNT);
 }
 
 bool argument_is_scalar(const BenchArgument *argument) {

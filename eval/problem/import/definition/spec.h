@@ -44,12 +44,6 @@ typedef struct {
   Texts names; // all of ours
 } BenchDefinition;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`
-#define EACH(item, vec)                                                                            \
-  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
-       item++)
-// NOLINTEND(bugprone-macro-parentheses)
-
 // By the definition's name for it; or NULL.
 BenchAxis *definition_axis(const BenchDefinition *definition, Str name);
 

@@ -220,10 +220,8 @@ static void write_tensor(BenchWriter *w, const BenchArgument *argument) {
       writer_section(w->root, argument->is_output ? "outputs" : "inputs"), argument->name);
   cJSON_AddStringToObject(tensor, "dtype", dtype_info(argument->dtype)->name);
   cJSON *shape = cJSON_AddArrayToObject(tensor, "shape");
-  const cJSON *size, *sizes = json_get(argument->node, "shape");
-  cJSON_ArrayForEach (size, sizes) {
+  JSON_EACH (size, json_get(argument->node, "shape"))
     json_append_string(shape, definition_size(w->definition, size));
-  }
   const char *fill = argument->is_output ? NULL : random_fill(w, argument);
   if (fill) writer_add_parsed(w, tensor, "fill", fill);
   if (argument_is_float_output(argument) && !isnan(w->loosest.rtol))
@@ -254,9 +252,8 @@ static void write_flops(BenchWriter *w) {
   const char *type = json_string(d->reader.root, "op_type", "");
   if ((!text_equal(type, "gemm") && !text_equal(type, "matmul")) || d->arguments.count != 3) return;
   Texts factors = {0};
-  for (size_t i = 0; i < d->arguments.count; i++)
-    for (const cJSON *size = json_get(d->arguments.items[i].node, "shape")->child; size;
-         size = size->next)
+  EACH (argument, d->arguments)
+    for (const cJSON *size = json_get(argument->node, "shape")->child; size; size = size->next)
       texts_add_once(&factors, w->arena, definition_size(d, size));
   if (factors.count >= 3)
     cJSON_AddStringToObject(w->root, "flops",
