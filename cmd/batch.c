@@ -9,8 +9,8 @@
 #include "cmd/cli/search_setup.h"
 #include "cmd/report/document_formats.h"
 #include "cmd/report/leaderboard.h"
-#include "cmd/terminal/batch_progress.h"
 #include "cmd/terminal/print.h"
+#include "cmd/terminal/progress.h"
 
 typedef struct {
   SearchArgs search;

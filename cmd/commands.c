@@ -87,8 +87,8 @@ int command_main(char *const *words) {
   Error err;
   bool ok = dispatch(&invocation, words, &err) && console_flush(&invocation.out, &err);
   console_flush_quietly(&invocation.log);
-  console_close(&invocation.out);
+  console_flush_quietly(&invocation.out);
   if (!ok) print_error(&invocation.log, &err);
-  console_close(&invocation.log);
+  console_flush_quietly(&invocation.log);
   return ok ? invocation.rejected : (int)err.kind;
 }

@@ -60,10 +60,10 @@ static void check_sandbox(Checkup *checkup) {
 }
 
 static void describe_device(Checkup *checkup, const Pool *pool, const char *device) {
-  const DeviceInfo *info = pool_device(pool);
+  const DeviceInfo *info = &pool->device;
   const Chip *chip = &info->chip;
   if (!info->measured && text_equal(device, "auto") && !checkup->invocation->args.queue.url)
-    tell(checkup, "gpu", STATUS_WARNING, pool_notices(pool).items[0]);
+    tell(checkup, "gpu", STATUS_WARNING, pool->notices.items[0]);
   tell(checkup, "device", STATUS_OK,
        text_format(checkup->invocation->arena, "%s, %s: sm_%d, %d SMs, %.0f GiB, %.0f GB/s",
                    info->id, chip->name, chip->arch, chip->sm_count, chip->memory_bytes / GIB,

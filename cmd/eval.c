@@ -44,7 +44,7 @@ static Submissions spread(Arena *arena, Submissions kernels, Pools pools) {
     Pool *pool = pools.items[i % pools.count];
     const char *title = pools.count == 1
                             ? source.name
-                            : text_format(arena, "%s on %s", source.name, pool_device(pool)->id);
+                            : text_format(arena, "%s on %s", source.name, pool->device.id);
     PUSH(arena, all, (Submission){.source = source, .title = title, .pool = pool});
   }
   return all;

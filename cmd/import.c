@@ -111,7 +111,7 @@ static bool find_device(DeviceInfo *out, Invocation *invocation, Error *err) {
     return FAIL(err, ERROR_INPUT, "--top profiles on this machine, so it takes no --queue");
   Pool *pool = invocation_try_pool(invocation, invocation->args.pool.device, err);
   if (!pool) return false;
-  *out = *pool_device(pool);
+  *out = pool->device;
   pool_close(pool);
   return true;
 }

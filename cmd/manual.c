@@ -28,7 +28,7 @@ static void put_examples(Buffer *out, const Example *examples) {
         out, (HelpEntry){text_format(out->arena, "kernelite %s", example->line), example->meaning});
 }
 
-// The first command that has these options, which alone spells them out.
+// The first command that has these options, which alone lists them.
 static const Command *first_with(const Command *const *commands, const Option *options) {
   for (const Command *const *command = commands;; command++)
     for (const OptionGroup *group = (*command)->groups; group->options; group++)

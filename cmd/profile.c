@@ -202,7 +202,7 @@ static bool run(Invocation *invocation, Error *err) {
     console_print(&invocation->log, YELLOW, "The GPU's counters cannot be read: %s\n",
                   result.evaluation.no_profile);
   console_flush_quietly(&invocation->log);
-  return print_profile(invocation, &job, &result.evaluation, &pool_device(pool)->chip, err);
+  return print_profile(invocation, &job, &result.evaluation, &pool->device.chip, err);
 }
 
 static const Option options[] = {

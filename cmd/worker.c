@@ -2,7 +2,7 @@
 #include "eval/pool/nats/worker.h"
 #include "base/interrupt.h"
 #include "cmd/cli/device_options.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/python/python.h"
 
 static void log_line(void *log, const char *text) {

@@ -16,3 +16,9 @@ bool files_can_be_confined(void);
 void files_grant(Grants *grants, Arena *arena, const char *pattern, FileAccess access);
 Grants files_of_policy(Arena *arena, const SandboxPolicy *policy);
 bool files_confine(Grants grants);
+
+// What the dynamic loader needs to start a program.
+void loader_grant(Grants *grants, Arena *arena, const char *program);
+
+// LD_LIBRARY_PATH's folders that exist, made absolute.
+Texts loader_path(Arena *arena);

@@ -17,8 +17,6 @@
 #include "base/file.h"
 #include "base/unicode.h"
 #include "sandbox/files.h"
-#include "sandbox/loader.h"
-#include "sandbox/namespaces.h"
 #include "sandbox/process.h"
 #include "sandbox/syscalls.h"
 
@@ -49,8 +47,7 @@ static bool enter_namespaces(Jail *jail) {
   return namespaces_set_up(&jail->namespaces);
 }
 
-static bool detach(Jail *jail) {
-  (void)jail;
+static bool detach(Jail *jail UNUSED) {
   return process_detach();
 }
 
@@ -72,8 +69,7 @@ static bool keep_descriptors(Jail *jail) {
   return true;
 }
 
-static bool drop_privileges(Jail *jail) {
-  (void)jail;
+static bool drop_privileges(Jail *jail UNUSED) {
   return process_drop_privileges();
 }
 

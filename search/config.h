@@ -1,6 +1,7 @@
 // config.h: what the user can choose about a search.
 #pragma once
 
+#include "base/rng.h"
 #include "search/conditions.h"
 #include "search/llm/model.h"
 
@@ -87,3 +88,15 @@ int config_jobs(const SearchConfig *config);
 
 // The most replies that are being written or judged at once.
 int config_open_replies(const SearchConfig *config);
+
+// Every random choice of a run follows from its one seed.
+typedef enum {
+  SEED_JUDGE,   // the same for every candidate, so that runners keep the reference's outputs
+  SEED_CONFIRM, // by candidate
+  SEED_TUNE,    // by candidate
+  SEED_REQUEST  // by request
+} SeedUse;
+
+static inline uint64_t seed_for(uint64_t run_seed, SeedUse use, int64_t index) {
+  return rng_at(rng_at(run_seed, use), (uint64_t)index);
+}

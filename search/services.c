@@ -55,7 +55,7 @@ static bool wait_for_answers(Services *services, double deadline, Error *err) {
   bool ok = llm_wait(real->llm, fds, count, deadline, err);
   hand_out_replies(real, &arena);
   if (ok) hand_out_results(real, &arena);
-  services->capacity = pool_capacity(real->pool);
+  services->capacity = real->pool->capacity;
   return ok;
 }
 
@@ -64,7 +64,7 @@ Services *services_open(Pool *pool, NoticeFunction *notice, void *context, Error
   Llm *llm = llm_open(err);
   if (!llm) return NULL;
   RealServices *real = must_allocate(malloc(sizeof *real));
-  *real = (RealServices){.base = {&ops, *pool_device(pool), pool_capacity(pool)},
+  *real = (RealServices){.base = {&ops, pool->device, pool->capacity},
                          .pool = pool,
                          .llm = llm,
                          .notice = notice,

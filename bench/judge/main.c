@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/pool.h"
 
 enum { COLD, WRONG, CPU, MEMORY, FIGURES };

@@ -13,7 +13,7 @@
 #include "bench/mutation/kernelbench.h"
 #include "bench/mutation/mutate.h"
 #include "eval/lang/cuda/compiler.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/pool.h"
 
 extern const EmbeddedFile harmless_files[];
@@ -159,7 +159,7 @@ int main(int argc, char **argv) {
   Bench bench = {.pool = pool_open(&(PoolConfig){"sim", .runners = 1}, &err)};
   Compiler *compiler = bench.pool ? compiler_start((Texts){0}, false, &err) : NULL;
   bench.compiler = compiler ? compiler_connect(compiler, &err) : -1;
-  if (bench.compiler >= 0) bench.bare = bare_open(&pool_device(bench.pool)->chip);
+  if (bench.compiler >= 0) bench.bare = bare_open(&bench.pool->device.chip);
   bool ok = bench.bare && run(&bench, choose_problems(&arena, argc, argv), &err);
   if (!ok) fprintf(stderr, "bench_mutation: %s\n", err.message);
   if (bench.bare) bench.bare->ops->close(bench.bare);

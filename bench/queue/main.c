@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "eval/pool/nats/queue_pool.h"
+#include "eval/pool/nats/client.h"
 #include "eval/pool/nats/worker.h"
 #include "tests/doubles/queue/cluster.h"
 

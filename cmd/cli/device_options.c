@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/interrupt.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/nats/kind.h"
 
 // clang-format off
@@ -108,7 +108,7 @@ static Pool *open_pool(Invocation *invocation, const char *device, Error *err) {
   Pool *pool = invocation_try_pool(invocation, device, err);
   if (!pool) return NULL;
   arena_defer(invocation->arena, close_pool, pool);
-  Texts notices = pool_notices(pool);
+  Texts notices = pool->notices;
   EACH_VALUE (notice, notices) {
     if (invocation->log.terminal)
       console_wrap(&invocation->log, DIM, notice, 0);

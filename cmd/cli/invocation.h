@@ -3,7 +3,7 @@
 
 #include "cmd/report/document.h"
 #include "cmd/terminal/console.h"
-#include "eval/pool/nats/queue_pool.h"
+#include "eval/pool/nats/client.h"
 #include "eval/problem/import/import.h"
 #include "search/batch/sets.h"
 #include "search/services.h"

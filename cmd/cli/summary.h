@@ -4,5 +4,5 @@
 #include "cmd/cli/invocation.h"
 #include "search/journal/history.h"
 
-// To the call's stdout: in words, or with --json as the object of `show`.
+// To the invocation's stdout: in words, or with --json as the object of `show`.
 bool summary_print(Invocation *invocation, const History *history, Error *err);

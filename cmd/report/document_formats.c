@@ -1,7 +1,7 @@
 #include "cmd/report/document_formats.h"
 
 #include "base/file.h"
-#include "cmd/report/html_page.h"
+#include "cmd/report/html.h"
 #include "cmd/report/markdown.h"
 #include "search/store/output.h"
 
@@ -58,12 +58,6 @@ bool document_print(Buffer *out, const Document *document, const char *format, E
   else
     document_to_html(out, document);
   return true;
-}
-
-bool document_save(const Document *document, const char *format, const char *path, Error *err) {
-  Buffer content = {.arena = document->arena};
-  return document_print(&content, document, format, err) &&
-         file_write(path, buffer_str(&content), err);
 }
 
 bool document_publish(const char **notice, const Document *document, const char *path, Error *err) {

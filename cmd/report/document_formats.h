@@ -8,7 +8,6 @@ extern const char *const document_formats[];
 
 // `format` is one of those. Only CSV can fail: if no table has the key `csv_table`.
 bool document_print(Buffer *out, const Document *document, const char *format, Error *err);
-bool document_save(const Document *document, const char *format, const char *path, Error *err);
 
 // Writes a page that a run or a batch keeps in its folder. If the page that is there may have been
 // edited, it is kept under another name, and `*notice` says so; otherwise that is NULL.

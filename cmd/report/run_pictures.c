@@ -7,7 +7,7 @@
 #include "cmd/report/recap.h"
 #include "eval/problem/shape.h"
 
-// A long run is thinned to about so many marks in a chart; its champions are always drawn.
+// A long run is thinned to about so many marks in a chart; its new bests are always drawn.
 enum { MOST_MARKS = 600 };
 
 static bool is_drawn(const History *history, const Candidate *candidate) {

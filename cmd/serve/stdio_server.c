@@ -37,7 +37,7 @@ static void hand_out_results(StdioServer *stdio) {
 }
 
 static bool has_room(const StdioServer *stdio) {
-  return pool_pending(stdio->pool) < STDIO_SERVER_MAX_JOBS &&
+  return stdio->pool->pending < STDIO_SERVER_MAX_JOBS &&
          stdio->writer.pending.size < STDIO_SERVER_MAX_UNREAD;
 }
 
@@ -79,7 +79,7 @@ static void close_stdio(void *object) {
 StdioServer *stdio_server_new(Arena *arena, StdioConfig config) {
   static const ServiceOps ops = {.judge = judge, .cancel = cancel, .wait = take_turn};
   StdioServer *stdio = NEW(arena, StdioServer, 1);
-  stdio->services = (Services){&ops, *pool_device(config.pool), pool_capacity(config.pool)};
+  stdio->services = (Services){&ops, config.pool->device, config.pool->capacity};
   stdio->pool = config.pool;
   stdio->templates = config.templates;
   stdio->given_seed = config.seed;
@@ -102,7 +102,7 @@ Services *stdio_server_services(StdioServer *stdio) {
   return &stdio->services;
 }
 
-// A runner keeps the reference's answers while the seed stays, which makes it quick. But a model
+// A runner keeps the reference's outputs while the seed stays, which makes it quick. But a model
 // that is trained on one seed for long can learn its shapes.
 uint64_t stdio_server_next_seed(StdioServer *stdio) {
   if (stdio->given_seed) return *stdio->given_seed;
@@ -125,7 +125,7 @@ void stdio_server_send(StdioServer *stdio, const cJSON *answer) {
 bool stdio_server_serve(StdioServer *stdio, LineHandler *on_line, void *context, Error *err) {
   stdio->on_line = on_line;
   stdio->context = context;
-  while (!stdio->reader.ended || pool_pending(stdio->pool) || stdio->writer.pending.size)
+  while (!stdio->reader.ended || stdio->pool->pending || stdio->writer.pending.size)
     if (!take_turn(&stdio->services, INFINITY, err)) return false;
   return true;
 }

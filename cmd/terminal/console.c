@@ -28,10 +28,6 @@ Console console_open(int fd) {
   return (Console){.fd = fd, .terminal = terminal, .color = terminal && !(no_color && *no_color)};
 }
 
-void console_close(Console *console) {
-  console_flush_quietly(console);
-}
-
 static struct winsize window(const Console *console) {
   struct winsize size = {0};
   ioctl(console->fd, TIOCGWINSZ, &size);

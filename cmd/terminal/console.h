@@ -21,9 +21,6 @@ typedef struct {
 
 Console console_open(int fd);
 
-// Takes the live display away and frees the console.
-void console_close(Console *console);
-
 // Of the window; SIZE_MAX if there is none.
 size_t console_columns(const Console *console);
 
@@ -37,7 +34,8 @@ void console_put_raw(Console *console, Str bytes);
 // Writes what is pending, in place of the live display. A reader that went away, as `head` does,
 // is an ERROR_INTERRUPTED with no message.
 bool console_flush(Console *console, Error *err);
-// For progress and notices, whose loss must not stop the work.
+// For progress and notices, whose loss must not stop the work. A flush frees all that the console
+// holds.
 void console_flush_quietly(Console *console);
 
 // Shows what is pending as the live display, cut to the window. Off a terminal it is dropped.

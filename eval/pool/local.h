@@ -1,8 +1,8 @@
-// local.h: jobs, from their wait through a runner of this machine to their results.
+// local.h: a Pool of runners on this machine.
 #pragma once
 
-#include "eval/pool/encoded_problem.h"
 #include "eval/pool/pool.h"
+#include "eval/pool/protocol.h"
 #include "eval/pool/runner.h"
 
 // A job, from pool_submit to pool_collect.
@@ -41,16 +41,5 @@ typedef struct {
   EncodedProblems problems;
 } LocalPool;
 
-extern const PoolOps local_ops;
-
-// The Python of the slot's device, which is not started until a job needs it.
-Python *local_python(LocalPool *pool, const RunnerSlot *slot, Error *err);
-
-// Starts the slot's runner, on the slot's GPU.
-bool local_start_runner(LocalPool *pool, RunnerSlot *slot, Error *err);
-
-// For a runner to open its device, and for a job. The judge's own limits end a bad kernel long
-// before these: they catch a runner that is itself stuck. The first allows for another command that
-// holds the GPU while torch.compile works.
-#define READY_SECONDS 600
-#define JOB_SECONDS 3600
+// Chooses a device, starts the first runner on it, and waits until it is open.
+Pool *pool_open(const PoolConfig *config, Error *err);

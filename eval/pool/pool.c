@@ -31,18 +31,6 @@ bool pool_mark_warm(Pool *pool, Error *err) {
          FAIL(err, ERROR_INPUT, "--cache warm needs a GPU: the simulator models a cold cache");
 }
 
-const DeviceInfo *pool_device(const Pool *pool) {
-  return &pool->device;
-}
-
-Texts pool_notices(const Pool *pool) {
-  return pool->notices;
-}
-
-int pool_capacity(const Pool *pool) {
-  return pool->capacity;
-}
-
 void pool_submit(Pool *pool, const Job *job, bool new_process, void *tag) {
   pool->pending++;
   Job copy = *job;
@@ -52,10 +40,6 @@ void pool_submit(Pool *pool, const Job *job, bool new_process, void *tag) {
 
 void pool_cancel(Pool *pool, const void *tag) {
   pool->ops->cancel(pool, tag);
-}
-
-size_t pool_pending(const Pool *pool) {
-  return pool->pending;
 }
 
 size_t pool_watch(struct pollfd *out, double *deadline, const Pool *pool) {

@@ -33,24 +33,12 @@ typedef struct {
 // Ends every process at once, and drops the jobs that are not finished.
 void pool_close(Pool *pool);
 
-// Of several GPUs, which are all of one model, the first.
-const DeviceInfo *pool_device(const Pool *pool);
-
-// Lines to tell the user once: what `auto` took and why, and each missing layer of the sandbox.
-Texts pool_notices(const Pool *pool);
-
-// How many jobs run at once. With a queue, pool_collect keeps it up to date.
-int pool_capacity(const Pool *pool);
-
 // Copies the job. Jobs start in order. `new_process` asks for a process that has run no other
 // kernel.
 void pool_submit(Pool *pool, const Job *job, bool new_process, void *tag);
 
 // Drops the jobs with this tag. One that is running ends unseen, and one that waits never starts.
 void pool_cancel(Pool *pool, const void *tag);
-
-// Jobs submitted, and neither collected nor cancelled.
-size_t pool_pending(const Pool *pool);
 
 // Fills up to POOL_MAX_RUNNERS entries and returns their number. Lowers `*deadline` (of clock_now)
 // to when pool_collect must be called even if none of them is ready.
@@ -87,10 +75,11 @@ typedef struct {
 struct Pool {
   const PoolOps *ops;
   Arena arena;
-  DeviceInfo device;
-  Texts notices;
-  int capacity;
-  size_t pending;
+  DeviceInfo device; // of several GPUs, which are all of one model, the first
+  Texts notices;  // to tell the user once: what `auto` took and why, and each missing layer of the
+                  // sandbox
+  int capacity;   // how many jobs run at once; with a queue, pool_collect keeps it up to date
+  size_t pending; // jobs submitted, and neither collected nor cancelled
   double verify_seconds;
   // If not NULL, pool_collect tells it how far a long step of a job on this machine has got.
   void (*on_progress)(void *context, const void *tag, const char *step, double done);

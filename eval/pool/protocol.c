@@ -4,7 +4,25 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "eval/pool/envelope.h"
+Buffer envelope_begin(Arena *arena, const cJSON *head) {
+  Buffer message = {.arena = arena};
+  buffer_puts(&message, json_print(arena, head));
+  buffer_putc(&message, '\0');
+  return message;
+}
+
+Str envelope_body(Str message) {
+  size_t start = MIN(strlen(message.data) + 1, message.size);
+  return (Str){message.data + start, message.size - start};
+}
+
+bool envelope_take(Str *piece, Str *rest, const cJSON *size) {
+  if (!json_is_integer(size) || size->valuedouble < 0 || size->valuedouble > (double)rest->size)
+    return false;
+  *piece = (Str){rest->data, (size_t)size->valuedouble};
+  *rest = (Str){rest->data + piece->size, rest->size - piece->size};
+  return true;
+}
 
 static Str encode(Arena *arena, const cJSON *json) {
   return str_of(json_print(arena, json));
@@ -189,4 +207,52 @@ bool runner_reply_decode(RunnerReply *out, Arena *arena, Str message, Error *err
          (out->failed ||
           (evaluation_from_json(&out->evaluation, arena, json_get(json, "evaluation"), err) &&
            read_dump(&out->dump, arena, json_get(json, "dump"), message, err)));
+}
+
+static void remove_encoded(EncodedProblem **link) {
+  Arena arena = (*link)->arena;
+  *link = (*link)->next;
+  arena_free(&arena);
+}
+
+EncodedProblem *encoded_problem_hold(EncodedProblems *problems, const Problem *problem) {
+  Arena arena = {0};
+  const char *key = text_format(&arena, "%s %s", problem->digest.hex, problem->folder);
+  EncodedProblem *found = NULL;
+  for (EncodedProblem **link = &problems->first, *encoded; (encoded = *link);) {
+    if (text_equal(encoded->key, key)) found = encoded;
+    if (encoded == found || encoded->holders)
+      link = &encoded->next;
+    else
+      remove_encoded(link);
+  }
+  if (found) {
+    arena_free(&arena);
+  } else {
+    Str message = problem_encode(&arena, problem);
+    found = NEW(&arena, EncodedProblem, 1);
+    *found = (EncodedProblem){.arena = arena,
+                              .next = problems->first,
+                              .key = key,
+                              .serial = ++problems->serials,
+                              .message = message,
+                              .workloads = problem->workloads.count};
+    problems->first = found;
+  }
+  found->holders++;
+  return found;
+}
+
+void encoded_problem_release(EncodedProblem *encoded) {
+  encoded->holders--;
+}
+
+void encoded_problems_free(EncodedProblems *problems) {
+  while (problems->first) remove_encoded(&problems->first);
+}
+
+bool encoded_problem_fits(const EncodedProblem *encoded, JobKind kind,
+                          const Evaluation *evaluation) {
+  bool timed = evaluation->verdict == VERDICT_OK && kind != JOB_COMPILE;
+  return evaluation->workloads.count == (timed ? encoded->workloads : 0);
 }

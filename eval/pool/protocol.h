@@ -8,7 +8,18 @@
 // The decoders copy into the arena, and trust nothing.
 #pragma once
 
+#include "base/json.h"
 #include "eval/judge/job.h"
+
+// An envelope is a message that carries bytes: a head of JSON, a NUL, and the body, which is to be
+// appended to this. A message has a NUL after it too, so its head is a text at `message.data`.
+Buffer envelope_begin(Arena *arena, const cJSON *head);
+
+Str envelope_body(Str message);
+
+// Moves as many bytes as `size` says from `rest` into `piece`. False if that is no number of bytes,
+// or more than there are.
+bool envelope_take(Str *piece, Str *rest, const cJSON *size);
 
 #define MESSAGE_LIMIT (2 * GIB)
 
@@ -66,3 +77,30 @@ typedef struct {
 
 Str runner_reply_encode(Arena *arena, const RunnerReply *outcome);
 bool runner_reply_decode(RunnerReply *out, Arena *arena, Str message, Error *err);
+
+// A problem as it is sent, encoded once for all the jobs that are about it.
+typedef struct EncodedProblem {
+  Arena arena;
+  struct EncodedProblem *next;
+  const char *key; // the same for two problems that a runner need not tell apart
+  uint64_t serial;
+  Str message;
+  size_t workloads, holders;
+  void *label; // for the pool's own use; it may live in the encoded problem's arena
+} EncodedProblem;
+
+// A zeroed one is empty.
+typedef struct {
+  EncodedProblem *first;
+  uint64_t serials;
+} EncodedProblems;
+
+// The encoded problem lasts until it is released, and then until another problem is held.
+EncodedProblem *encoded_problem_hold(EncodedProblems *problems, const Problem *problem);
+void encoded_problem_release(EncodedProblem *encoded);
+
+void encoded_problems_free(EncodedProblems *problems);
+
+// Whether the evaluation has the workloads that such a job about this problem gives.
+bool encoded_problem_fits(const EncodedProblem *encoded, JobKind kind,
+                          const Evaluation *evaluation);

@@ -38,7 +38,9 @@ Scope shape_fixed_scope(Arena *arena, const Problem *problem) {
   return scope_of(arena, problem, &problem->workloads.items[0].shape, true);
 }
 
-static bool complete(Shape *shape, const Problem *problem, Scope scope, Error *err) {
+bool shape_complete(Shape *shape, const Problem *problem, Error *err) {
+  SCOPED Arena arena = {0};
+  Scope scope = shape_scope(&arena, problem, shape);
   EACH_VALUE (axis, problem->derived) {
     if (!expr_integer(&shape->axes[axis], problem->axes.items[axis].expr, &scope, err))
       return false;
@@ -53,11 +55,6 @@ static bool complete(Shape *shape, const Problem *problem, Scope scope, Error *e
   EACH (tensor, problem->tensors)
     if (!tensor_layout(&layout, tensor, &scope, err)) return false;
   return true;
-}
-
-bool shape_complete(Shape *shape, const Problem *problem, Error *err) {
-  SCOPED Arena arena = {0};
-  return complete(shape, problem, shape_scope(&arena, problem, shape), err);
 }
 
 bool shape_equal(const Problem *problem, const Shape *a, const Shape *b) {

@@ -10,14 +10,6 @@ int ptx_find_function(const PtxModule *module, const char *name) {
   return -1;
 }
 
-int ptx_find_variable(const PtxModule *module, const char *name) {
-  for (size_t i = 0; i < module->variables.count; i++) {
-    const PtxVariable *variable = &module->variables.items[i];
-    if (variable->function < 0 && text_equal(variable->name, name)) return (int)i;
-  }
-  return -1;
-}
-
 typedef struct {
   Arena *arena;
   PtxReach reach;

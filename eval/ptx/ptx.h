@@ -98,9 +98,8 @@ typedef struct {
   VEC(PtxVariable) variables; // those of functions too
 } PtxModule;
 
-// An index, or -1. Only the module's own variables are found, not those of functions.
+// An index, or -1.
 int ptx_find_function(const PtxModule *module, const char *name);
-int ptx_find_variable(const PtxModule *module, const char *name);
 
 // What a function can call or refer to, however indirectly. It is itself the first function.
 typedef struct {

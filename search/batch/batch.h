@@ -72,6 +72,3 @@ bool batch_run(Batch *batch, Error *err);
 
 // A guess from the pace so far; NaN until there is one.
 double batch_seconds_left(const Batch *batch);
-
-// How much of its work a run has behind it, from 0 to 1.
-double batch_share_done(const BatchConfig *config, const History *history);

@@ -1,7 +1,9 @@
 #include "search/journal/history.h"
 
 #include <math.h>
+#include <search.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *stop_name(StopReason reason) {
   static const char *const names[STOP_COUNT] = {
@@ -23,6 +25,28 @@ bool history_has_baseline(const History *history) {
 const Candidate *history_find(const History *history, int64_t id) {
   bool known = id >= 1 && (size_t)id <= history->candidates.count;
   return known ? history->candidates.items[id - 1] : NULL;
+}
+
+typedef struct {
+  const char *fingerprint;
+  const Candidate *candidate;
+} Fingerprinted;
+
+static int compare_fingerprints(const void *a, const void *b) {
+  return strcmp(((const Fingerprinted *)a)->fingerprint, ((const Fingerprinted *)b)->fingerprint);
+}
+
+const Candidate *history_find_fingerprint(const History *history, const char *fingerprint) {
+  Fingerprinted **found =
+      tfind(&(Fingerprinted){fingerprint, NULL}, &history->fingerprints, compare_fingerprints);
+  return found ? (*found)->candidate : NULL;
+}
+
+static void leave_to_arena(void *entry UNUSED) {}
+
+static void forget_fingerprints(History *history) {
+  tdestroy(history->fingerprints, leave_to_arena);
+  history->fingerprints = NULL;
 }
 
 static const char *read_text(Arena *arena, const History *history, const char *key, Error *err) {
@@ -113,7 +137,7 @@ static void change_conditions(History *history, const Conditions *conditions) {
   history->conditions = *conditions;
   EACH_VALUE (candidate, history->candidates)
     if (all || candidate->outcome.verdict == VERDICT_UNVERIFIED) make_stale(history, candidate);
-  if (all) history->fingerprints = (Fingerprints){0};
+  if (all) forget_fingerprints(history);
   history->tuning = NULL;
   population_rebuild(&history->population, history->judged);
 }
@@ -366,8 +390,11 @@ static bool apply_verdict(History *history, const cJSON *event, Error *err) {
   else
     record_first_verdict(history, candidate);
   const char *fingerprint = json_string(event, "fingerprint", NULL);
-  if (fingerprint)
-    fingerprints_add(&history->fingerprints, &history->arena, fingerprint, candidate);
+  if (fingerprint) {
+    Fingerprinted *entry = NEW(&history->arena, Fingerprinted, 1);
+    *entry = (Fingerprinted){text_copy(&history->arena, fingerprint), candidate};
+    must_allocate(tsearch(entry, &history->fingerprints, compare_fingerprints));
+  }
   if (json_is_true(event, "tunable") &&
       (candidate_works(candidate) || candidate_is_estimated(candidate)))
     PUSH(&history->arena, history->untuned, candidate);
@@ -466,6 +493,7 @@ History *history_open(const char *folder, Error *err) {
 void history_close(History *history) {
   if (!history) return;
   store_close(history->store);
+  forget_fingerprints(history);
   arena_free(&history->arena);
 }
 

@@ -5,7 +5,6 @@
 
 #include "eval/problem/problem.h"
 #include "search/config.h"
-#include "search/journal/fingerprints.h"
 #include "search/select/population.h"
 
 // The files that a run keeps current in its folder.
@@ -66,7 +65,7 @@ typedef struct {
   Candidates starters;
   const Candidate *tuning;
   VEC(TrialRecord) trials;
-  Fingerprints fingerprints;
+  void *fingerprints; // a tree for tsearch, of the first candidate with each
 
   Store *store;
   Arena arena;
@@ -93,6 +92,9 @@ bool history_has_baseline(const History *history);
 
 // NULL if there is no such candidate.
 const Candidate *history_find(const History *history, int64_t id);
+
+// The first candidate that was judged with this fingerprint, or NULL.
+const Candidate *history_find_fingerprint(const History *history, const char *fingerprint);
 
 // These read a judged candidate from the store. A text that it lacks is "". An evaluation that
 // is stale or outdated gets a warning that says so.

@@ -14,11 +14,15 @@ typedef struct {
   cJSON *json;
 } EventBuilder;
 
-static void begin(EventBuilder *event, History *history, const char *kind, const Candidate *about) {
-  *event = (EventBuilder){.history = history};
-  event->json = json_new_object(&event->arena);
-  cJSON_AddStringToObject(event->json, "event", kind);
-  if (about) cJSON_AddNumberToObject(event->json, "id", about->id);
+// `end` frees it.
+static EventBuilder *begin(History *history, const char *kind, const Candidate *about) {
+  Arena arena = {0};
+  EventBuilder *event = NEW(&arena, EventBuilder, 1);
+  cJSON *json = json_new_object(&arena);
+  *event = (EventBuilder){history, arena, json};
+  cJSON_AddStringToObject(json, "event", kind);
+  if (about) cJSON_AddNumberToObject(json, "id", about->id);
+  return event;
 }
 
 static void end(EventBuilder *event) {
@@ -48,17 +52,16 @@ static void add_flag(EventBuilder *event, const char *name, bool flag) {
 
 void journal_start(History *history, const Problem *problem, const DeviceInfo *device,
                    const Conditions *conditions, uint64_t seed) {
-  EventBuilder event;
-  begin(&event, history, "start", NULL);
-  cJSON *whole = json_new_object(&event.arena);
+  EventBuilder *event = begin(history, "start", NULL);
+  cJSON *whole = json_new_object(&event->arena);
   problem_to_json(whole, problem);
-  add_text(&event, "problem", json_print(&event.arena, whole));
-  json_add_u64(event.json, "seed", seed);
-  add_string(&event, "device", device->id);
-  cJSON_AddBoolToObject(event.json, "measured", device->measured);
-  chip_to_json(cJSON_AddObjectToObject(event.json, "chip"), &device->chip);
-  conditions_to_json(event.json, conditions);
-  end(&event);
+  add_text(event, "problem", json_print(&event->arena, whole));
+  json_add_u64(event->json, "seed", seed);
+  add_string(event, "device", device->id);
+  cJSON_AddBoolToObject(event->json, "measured", device->measured);
+  chip_to_json(cJSON_AddObjectToObject(event->json, "chip"), &device->chip);
+  conditions_to_json(event->json, conditions);
+  end(event);
 }
 
 static bool same_settings(const RunSettings *settings, const SearchConfig *config) {
@@ -71,25 +74,23 @@ static bool same_settings(const RunSettings *settings, const SearchConfig *confi
 
 void journal_settings(History *history, const SearchConfig *config) {
   if (same_settings(&history->settings, config)) return;
-  EventBuilder event;
-  begin(&event, history, "settings", NULL);
-  cJSON *models = cJSON_AddArrayToObject(event.json, "models");
+  EventBuilder *event = begin(history, "settings", NULL);
+  cJSON *models = cJSON_AddArrayToObject(event->json, "models");
   for (size_t i = 0; i < config->model_count; i++)
     json_append_string(models, config->models[i].name);
-  cJSON_AddNumberToObject(event.json, "budget", config_budget(config));
-  cJSON_AddNumberToObject(event.json, "samples", config->samples);
-  cJSON *off = cJSON_AddObjectToObject(event.json, "off");
+  cJSON_AddNumberToObject(event->json, "budget", config_budget(config));
+  cJSON_AddNumberToObject(event->json, "samples", config->samples);
+  cJSON *off = cJSON_AddObjectToObject(event->json, "off");
   for (Mechanism mechanism = 0; mechanism < MECHANISM_COUNT; mechanism++)
     if (config->off[mechanism]) cJSON_AddTrueToObject(off, mechanism_name(mechanism));
-  end(&event);
+  end(event);
 }
 
 void journal_stop(History *history, StopReason reason) {
   if (history->stop == reason) return;
-  EventBuilder event;
-  begin(&event, history, "stop", NULL);
-  add_string(&event, "reason", stop_name(reason));
-  end(&event);
+  EventBuilder *event = begin(history, "stop", NULL);
+  add_string(event, "reason", stop_name(reason));
+  end(event);
 }
 
 void journal_guidance(History *history, const char *text, bool base) {
@@ -98,11 +99,10 @@ void journal_guidance(History *history, const char *text, bool base) {
   if (current && text_equal(current->key, key.hex)) return;
   for (size_t i = 0; !base && i < history->population.guidebook.all.count; i++)
     if (text_equal(history->population.guidebook.all.items[i]->key, key.hex)) return;
-  EventBuilder event;
-  begin(&event, history, "guidance", NULL);
-  add_text(&event, "text", text);
-  add_flag(&event, "base", base);
-  end(&event);
+  EventBuilder *event = begin(history, "guidance", NULL);
+  add_text(event, "text", text);
+  add_flag(event, "base", base);
+  end(event);
 }
 
 static void add_candidate(EventBuilder *event, const Lineage *lineage, const char *source) {
@@ -114,11 +114,10 @@ static void add_candidate(EventBuilder *event, const Lineage *lineage, const cha
 
 const Candidate *journal_kernel(History *history, Origin origin, const char *author,
                                 const char *source, const Candidate *parent) {
-  EventBuilder event;
-  begin(&event, history, "kernel", NULL);
-  add_candidate(&event, &(Lineage){.origin = origin, .parents = {parent}}, source);
-  add_string(&event, "author", author);
-  end(&event);
+  EventBuilder *event = begin(history, "kernel", NULL);
+  add_candidate(event, &(Lineage){.origin = origin, .parents = {parent}}, source);
+  add_string(event, "author", author);
+  end(event);
   return history->candidates.items[history->candidates.count - 1];
 }
 
@@ -130,18 +129,16 @@ static void add_cost(EventBuilder *event, const ReplyEvent *reply) {
 
 void journal_reserve(History *history, double dollars) {
   if (history->reserved_dollars == dollars) return;
-  EventBuilder event;
-  begin(&event, history, "reserve", NULL);
-  cJSON_AddNumberToObject(event.json, "dollars", dollars);
-  end(&event);
+  EventBuilder *event = begin(history, "reserve", NULL);
+  cJSON_AddNumberToObject(event->json, "dollars", dollars);
+  end(event);
 }
 
 void journal_charge(History *history, const char *model, TokenUsage usage, double dollars) {
-  EventBuilder event;
-  begin(&event, history, "charge", NULL);
-  add_cost(&event,
+  EventBuilder *event = begin(history, "charge", NULL);
+  add_cost(event,
            &(ReplyEvent){.model = model, .usage = usage, .dollars = dollars, .priced = true});
-  end(&event);
+  end(event);
 }
 
 static void add_plans(EventBuilder *event, int given, const PlanNotes *notes) {
@@ -154,26 +151,25 @@ static void add_plans(EventBuilder *event, int given, const PlanNotes *notes) {
 }
 
 void journal_reply(History *history, const ReplyEvent *reply) {
-  EventBuilder event;
-  begin(&event, history, "reply", NULL);
-  add_text(&event, "system", reply->system);
-  add_text(&event, "prompt", reply->prompt);
-  add_text(&event, "reply", reply->text);
-  if (reply->trim) cJSON_AddNumberToObject(event.json, "trim", reply->trim);
-  add_cost(&event, reply);
-  add_string(&event, "effort", reply->effort);
-  add_string(&event, "refusal", reply->refusal);
-  add_id(&event, "reviewed", reply->reviewed);
-  add_string(&event, "objection", reply->reviewed ? reply->objection : NULL);
+  EventBuilder *event = begin(history, "reply", NULL);
+  add_text(event, "system", reply->system);
+  add_text(event, "prompt", reply->prompt);
+  add_text(event, "reply", reply->text);
+  if (reply->trim) cJSON_AddNumberToObject(event->json, "trim", reply->trim);
+  add_cost(event, reply);
+  add_string(event, "effort", reply->effort);
+  add_string(event, "refusal", reply->refusal);
+  add_id(event, "reviewed", reply->reviewed);
+  add_string(event, "objection", reply->reviewed ? reply->objection : NULL);
   if (reply->lineage) {
-    add_candidate(&event, reply->lineage, reply->source);
-    add_string(&event, "failure", reply->failure);
-    cJSON_AddNumberToObject(event.json, "island", reply->lineage->island);
-    cJSON_AddNumberToObject(event.json, "guidance", reply->lineage->guidance);
-    add_plans(&event, reply->lineage->plan, &reply->plans);
-    add_text(&event, "revised", reply->guidance);
+    add_candidate(event, reply->lineage, reply->source);
+    add_string(event, "failure", reply->failure);
+    cJSON_AddNumberToObject(event->json, "island", reply->lineage->island);
+    cJSON_AddNumberToObject(event->json, "guidance", reply->lineage->guidance);
+    add_plans(event, reply->lineage->plan, &reply->plans);
+    add_text(event, "revised", reply->guidance);
   }
-  end(&event);
+  end(event);
 }
 
 static void store_evaluation(EventBuilder *event, const Evaluation *evaluation) {
@@ -209,11 +205,10 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
 
 void journal_checkpoint(History *history, const Candidate *candidate, Checkpoint checkpoint,
                         const Evaluation *evaluation) {
-  EventBuilder event;
-  begin(&event, history, "stage", candidate);
-  add_flag(&event, "confirmed", checkpoint == CHECKPOINT_CONFIRMED);
-  add_evaluation(&event, evaluation);
-  end(&event);
+  EventBuilder *event = begin(history, "stage", candidate);
+  add_flag(event, "confirmed", checkpoint == CHECKPOINT_CONFIRMED);
+  add_evaluation(event, evaluation);
+  end(event);
 }
 
 // "7 edit: ok, 2.31x torch.compile, modelled"
@@ -252,23 +247,21 @@ static void commit(History *history, const Candidate *candidate) {
 
 void journal_retime(History *history, const Candidate *old_best, const Evaluation *evaluation,
                     const Candidate *contender) {
-  EventBuilder event;
-  begin(&event, history, "retime", old_best);
-  add_id(&event, "beside", contender);
-  add_evaluation(&event, evaluation);
-  end(&event);
+  EventBuilder *event = begin(history, "retime", old_best);
+  add_id(event, "beside", contender);
+  add_evaluation(event, evaluation);
+  end(event);
   if (!candidate_works(old_best)) commit(history, old_best); // its tag must not go on saying `ok`
 }
 
 void journal_verdict(History *history, const Candidate *candidate, const Evaluation *evaluation,
                      const Candidate *duplicate_of, bool tunable) {
-  EventBuilder event;
-  begin(&event, history, "verdict", candidate);
-  add_evaluation(&event, evaluation);
-  add_string(&event, "fingerprint", duplicate_of ? NULL : evaluation->fingerprint);
-  add_id(&event, "same_as", duplicate_of);
-  add_flag(&event, "tunable", tunable);
-  end(&event);
+  EventBuilder *event = begin(history, "verdict", candidate);
+  add_evaluation(event, evaluation);
+  add_string(event, "fingerprint", duplicate_of ? NULL : evaluation->fingerprint);
+  add_id(event, "same_as", duplicate_of);
+  add_flag(event, "tunable", tunable);
+  end(event);
   commit(history, candidate);
 }
 
@@ -282,27 +275,20 @@ void journal_restore_commits(History *history) {
 
 void journal_trial(History *history, const Candidate *tuned, uint64_t job,
                    const Evaluation *evaluation) {
-  EventBuilder event;
-  begin(&event, history, "trial", tuned);
-  json_add_u64(event.json, "job", job);
-  store_evaluation(&event, evaluation);
-  end(&event);
-}
-
-static void append_plain(History *history, const char *kind, const Candidate *about) {
-  EventBuilder event;
-  begin(&event, history, kind, about);
-  end(&event);
+  EventBuilder *event = begin(history, "trial", tuned);
+  json_add_u64(event->json, "job", job);
+  store_evaluation(event, evaluation);
+  end(event);
 }
 
 void journal_tuned(History *history, const Candidate *tuned) {
-  append_plain(history, "tuned", tuned);
+  end(begin(history, "tuned", tuned));
 }
 
 void journal_rejudge(History *history, const Candidate *candidate) {
-  append_plain(history, "rejudge", candidate);
+  end(begin(history, "rejudge", candidate));
 }
 
 void journal_withdraw(History *history, const Candidate *candidate) {
-  append_plain(history, "withdraw", candidate);
+  end(begin(history, "withdraw", candidate));
 }

@@ -50,11 +50,11 @@ void journal_reserve(History *history, double dollars);
 // What a request cost that brought no reply.
 void journal_charge(History *history, const char *model, TokenUsage usage, double dollars);
 
-// An evaluation on the way to a verdict, which takes the candidate to `stage`.
+// An evaluation on the way to a verdict, which takes the candidate to `checkpoint`.
 void journal_checkpoint(History *history, const Candidate *candidate, Checkpoint checkpoint,
                         const Evaluation *evaluation);
 
-// The rival's new evaluation, from beside `contender`, which reaches STAGE_COMPARED.
+// The old best's new evaluation, timed in turn with `contender`, which reaches CHECKPOINT_RETIMED.
 void journal_retime(History *history, const Candidate *old_best, const Evaluation *evaluation,
                     const Candidate *contender);
 

@@ -25,9 +25,6 @@ void llm_submit(Llm *llm, const LlmRequest *request, void *tag);
 // Drops the request with this tag, finished or not, and gives its cost. False if there is none.
 bool llm_cancel(LlmReply *out, Llm *llm, const void *tag);
 
-// Requests submitted and not yet collected.
-size_t llm_pending(const Llm *llm);
-
 // Moves the transfers along until there is a reply or a notice to take, one of `fds` is ready (its
 // `revents` are set), or `deadline` (of clock_now; INFINITY for none) has passed. It needs no
 // request in flight. False on Ctrl-C.

@@ -1,5 +1,4 @@
-// protocol.h: what the wire formats of model servers have in common. anthropic.h, openai.h and
-// ollama.h each fill in the table.
+// protocol.h: the wire formats of model servers.
 #pragma once
 
 #include "search/llm/response.h"
@@ -56,12 +55,5 @@ size_t protocol_prompt_size(const RequestBody *body);
 // A guess at the tokens in so many bytes of code and prose.
 int64_t protocol_guess_tokens(size_t bytes);
 
-// The rest is for the protocols' writers.
-
-// Adds the system prompt to `object`: as a string, or as one block of `type` with its cache mark.
-void protocol_add_system(cJSON *object, const char *key, const char *type, const RequestBody *body);
-
-// Appends the turns of the conversation. With a `system_type`, the system prompt comes first.
-void protocol_add_messages(cJSON *list, const char *system_type, const RequestBody *body);
-
-void protocol_add_temperature(cJSON *object, const RequestBody *body);
+// Most other servers speak OpenAI's chat completions too.
+extern const Protocol anthropic_messages, openai_chat, openai_responses, ollama_chat;

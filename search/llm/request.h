@@ -57,3 +57,16 @@ int request_affordable_tokens(const LlmRequest *request, double dollars);
 
 // Adds what the server may charge for `response`, whole or not, to the reply's tokens and dollars.
 void request_charge(LlmReply *reply, const LlmRequest *request, const Response *response);
+
+// Notices a model whose replies are paid for and of no use: cut off, or refusals. It is of one
+// model in one run, and starts zeroed.
+typedef struct {
+  int max_tokens; // for the model's next request; 0 for the model's own limit
+  int unusable;   // replies in a row
+  bool had_usable;
+} ReplyStreak;
+
+// A cut-off raises `max_tokens`, if the model has room. Too many unusable replies in a row are an
+// environment error, which names the cause.
+bool streak_add(ReplyStreak *streak, const Model *model, const LlmReply *reply, bool usable,
+                Error *err);

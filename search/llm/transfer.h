@@ -15,7 +15,7 @@ typedef struct {
   bool closed; // libcurl is done with it, as `result` says
   CURLcode result;
   double timeout, heard_at;
-  int should_retry;     // as in Failure
+  int should_retry;     // as in LlmFailure
   double retry_after;   // seconds, by the header retry-after-ms
   const char *location; // that a redirect names
   Response response;

@@ -4,13 +4,12 @@
 //   requests.h   asks models for kernels
 //   verdicts.h   takes each candidate to its verdict
 //   tuning.h     tunes the accepted ones, one at a time
-//   outputs.h    keeps best.cu and the best guidance in the folder
 //
-// run.c gives each its turn. The history says what is to be done, and the parts keep only what is
-// in flight, so they can lose it.
+// run.c gives each its turn, and keeps best.cu current. The history says what is to be done, and
+// the parts keep only what is in flight, so they can lose it.
 #pragma once
 
-#include "search/llm/streak.h"
+#include "search/llm/request.h"
 #include "search/loop/progress.h"
 #include "search/operators/prompt.h"
 #include "search/services.h"

@@ -1,10 +1,10 @@
 #include "search/loop/tuning.h"
 
 #include "base/hash.h"
+#include "search/config.h"
 #include "search/journal/journal.h"
 #include "search/loop/verdicts.h"
 #include "search/operators/tuner.h"
-#include "search/seeds.h"
 
 // A kernel that is far behind its own kind gets this share of the trials.
 static const double PROMISING = 0.9;

@@ -8,10 +8,10 @@
 // checkpoints on the way, from which a resumed run goes on.
 #include "search/loop/verdicts.h"
 
+#include "search/config.h"
 #include "search/journal/journal.h"
 #include "search/loop/requests.h"
-#include "search/operators/space.h"
-#include "search/seeds.h"
+#include "search/operators/tuner.h"
 
 typedef enum {
   STATE_COMPILE,  // finds the fingerprint of a model's kernel, to see if it was judged before
@@ -187,8 +187,8 @@ static bool duplicate_is_in_flight(const Judging *judging) {
 // A kernel that compiles to the same as an earlier one gets that one's verdict.
 static bool in_judge(Judging *judging) {
   const char *fingerprint = judging->fingerprint;
-  const Fingerprints *known = &judging->item.run->history->fingerprints;
-  const Candidate *duplicate = fingerprint ? fingerprints_find(known, fingerprint) : NULL;
+  const Candidate *duplicate =
+      fingerprint ? history_find_fingerprint(judging->item.run->history, fingerprint) : NULL;
   if (duplicate && !duplicate->stale) {
     Evaluation *evaluation = load_evaluation(judging, duplicate);
     if (evaluation) evaluation->kernel = KERNEL_NAME, give_verdict(judging, evaluation, duplicate);
@@ -288,7 +288,7 @@ static bool in_review(Judging *judging) {
   return move_to(judging, STATE_PROFILE);
 }
 
-// Gives the verdict that the journal's last stage holds. `profiled` is NULL if there are no
+// Gives the verdict that the journal's last checkpoint holds. `profiled` is NULL if there are no
 // counters.
 static void after_profile(Judging *judging, const Evaluation *profiled) {
   Arena *arena = &judging->item.arena;

@@ -1,6 +1,6 @@
 // analyst.h: turns an evaluation's counters, ptxas figures and roofline into advice.
 //
-// It only picks what to say. The words are in prompts/analysis.md.
+// It only picks what to say. The words are in prompts/analysis.md and prompts/playbook.md.
 #pragma once
 
 #include "eval/problem/problem.h"
@@ -40,3 +40,9 @@ typedef struct {
 
 // The most pressing first. Returns how many there are.
 size_t analyst_advise(Advice out[MAX_ADVICE], const Profile *profile);
+
+enum { MAX_PLAYS = 3 };
+
+// The sections of the playbook that come next for this kernel on this device, the simplest first.
+size_t playbook_choose(const char *out[MAX_PLAYS], const Profile *profile,
+                       const DeviceInfo *device);

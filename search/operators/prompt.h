@@ -4,8 +4,8 @@
 // seed.
 #pragma once
 
+#include "base/template.h"
 #include "search/journal/history.h"
-#include "search/operators/template.h"
 #include "search/select/parents.h"
 
 // How much a prompt leaves out, for a model that found it too long.
@@ -32,3 +32,7 @@ bool prompt_request(Prompt *out, Arena *arena, const Prompter *prompter, const R
                     Trim trim, Error *err);
 bool prompt_review(Prompt *out, Arena *arena, const Prompter *prompter, const Candidate *candidate,
                    Trim trim, Error *err);
+
+// The built-in templates, each replaced by the file of its name in `folder`, which may be NULL. A
+// file that replaces none is an input error.
+const Templates *templates_load(Arena *arena, const char *folder, Error *err);

@@ -29,6 +29,9 @@ typedef struct {
   VEC(TuneTrial) trials;
 } TuneResult;
 
+// How many combinations the lists of values make, before @require.
+double space_size(const Kernel *kernel);
+
 typedef struct Tuner Tuner;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "search/seeds.h"
+#include "search/config.h"
 
 // The first requests build on one another: none starts afresh.
 enum { WARM_UP = 8 };
@@ -116,10 +116,10 @@ static const Candidate *choose_parent(ParentChoice *selection, const Candidate *
 static const Plan *choose_plan(ParentChoice *selection) {
   const PlanTree *tree = &selection->population->plans;
   if (!uses(selection, MECHANISM_PLANS)) return NULL;
-  double new_process = plan_promise(&(Plan){.base = selection->elites[0]});
+  double fresh_plan = plan_promise(&(Plan){.base = selection->elites[0]});
   double weights[MAX_OPEN_PLANS], odds = 0;
   for (size_t i = 0; i < tree->open_count; i++)
-    odds += weights[i] = PLAN_ODDS * plan_promise(tree->open[i]) / new_process;
+    odds += weights[i] = PLAN_ODDS * plan_promise(tree->open[i]) / fresh_plan;
   if (rng_unit(&selection->rng) * (1 + fmin(odds, MOST_PLAN_ODDS)) <= 1) return NULL;
   return tree->open[draw(selection, weights, tree->open_count)];
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "search/journal/history.h"
-#include "search/operators/template.h"
+#include "search/operators/prompt.h"
 
 typedef enum {
   STEPS_ALL,      // every reply that was judged

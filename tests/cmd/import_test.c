@@ -38,7 +38,7 @@ static const char *told(bool measured, bool on_gpu) {
   char *text = text_copy(test_arena, buffer_text(&console.pending));
   for (char *c = text; *c; c++)
     if (*c == '\n') *c = ' ';
-  console_close(&console);
+  console_flush_quietly(&console);
   return text;
 }
 

@@ -3,10 +3,8 @@
 #include <math.h>
 
 #include "base/unicode.h"
-#include "search/llm/anthropic.h"
 #include "search/llm/failure.h"
-#include "search/llm/ollama.h"
-#include "search/llm/openai.h"
+#include "search/llm/protocol.h"
 #include "search/llm/reply.h"
 #include "search/operators/notes.h"
 #include "search/select/guidance.h"

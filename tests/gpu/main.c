@@ -11,7 +11,7 @@
 #include "eval/device/cuda/cuda_device.h"
 #include "eval/judge/device_tensors.h"
 #include "eval/lang/cuda/compiler.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/pool.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Every bundled baseline and seed, judged on the simulator. Each problem is a test of its own.
 #include <stdio.h>
 
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/pool.h"
 #include "tests/support/test.h"
 

@@ -158,11 +158,11 @@ TEST(the_rule_tells_up_from_down) {
 
 TEST(a_library_stays_in_its_folder_even_behind_another_header) {
   Rules rules = read_rules();
-  assert_true(may_include(&rules, "search/llm/call.c", "<curl/curl.h"));
+  assert_true(may_include(&rules, "search/llm/transfer.c", "<curl/curl.h"));
   assert_true(may_include(&rules, "eval/pool/main.c", "\"eval/device/sim/sim.h"));
   assert_false(may_include(&rules, "eval/pool/local.c", "\"eval/device/sim/sim.h"));
   assert_false(may_include(&rules, "cmd/doctor.c", "<nvrtc.h"));
   assert_false(may_include(&rules, "cmd/worker.c", "<nats/nats.h"));
-  assert_false(may_include(&rules, "search/loop/run.c", "\"search/llm/call.h"));
+  assert_false(may_include(&rules, "search/loop/run.c", "\"search/llm/transfer.h"));
   assert_false(may_include(&rules, "search/loop/run.c", "\"search/store/repository.h"));
 }

@@ -233,7 +233,7 @@ class Sdks(unittest.TestCase):
         theirs = self.server.seen[-1]
         self.assertIsNot(ours, theirs)
         self.assertEqual(ours.path, theirs.path)
-        # search/llm/anthropic.c says why it asks for an older version than the SDK does.
+        # search/llm/protocol.c says why it asks for an older version than the SDK does.
         of_the_client = (
             "anthropic-version",
             "x-stainless",

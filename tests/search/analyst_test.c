@@ -1,9 +1,7 @@
 #include "search/operators/analyst.h"
-#include "search/operators/playbook.h"
 
 #include "search/operators/facts.h"
-#include "search/operators/playbook.h"
-#include "search/operators/template.h"
+#include "search/operators/prompt.h"
 #include "tests/doubles/services/fake_services.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,6 @@
 // The small structures that a run learns with.
 #include <math.h>
 
-#include "search/journal/fingerprints.h"
 #include "search/select/bandit.h"
 #include "search/select/guidance.h"
 #include "search/select/moves.h"
@@ -148,15 +147,4 @@ TEST(guidance_is_kept_by_its_score) {
   for (size_t i = 0; i < book.live_count; i++) assert_int_not_equal(book.live[i]->id, 4);
   book.all.items[MAX_LIVE_GUIDANCE]->uses = 1;
   assert_int_equal(guidebook_best(&book)->id, 2);
-}
-
-TEST(fingerprints_find_their_first_candidate) {
-  Fingerprints seen = {0};
-  Candidate *candidates = NEW(test_arena, Candidate, 1000);
-  assert_null(fingerprints_find(&seen, "0"));
-  for (int i = 0; i < 1000; i++)
-    fingerprints_add(&seen, test_arena, text_format(test_arena, "%d", i % 500), &candidates[i]);
-  for (int i = 0; i < 500; i++)
-    assert_ptr_equal(fingerprints_find(&seen, text_format(test_arena, "%d", i)), &candidates[i]);
-  assert_null(fingerprints_find(&seen, "500"));
 }

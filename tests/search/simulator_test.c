@@ -1,6 +1,6 @@
 // Runs with nothing faked but the model's words: the real client, compiler, judge and simulator.
 #include "base/file.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "tests/doubles/model/model_server.h"
 #include "tests/search/world.h"
 

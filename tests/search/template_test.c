@@ -1,4 +1,4 @@
-#include "search/operators/template.h"
+#include "search/operators/prompt.h"
 
 #include "tests/support/test.h"
 

@@ -1,11 +1,83 @@
-// A client owns its jobs until their results have come. It keeps offering each one that no worker
-// holds, so whatever the broker or a worker loses is made good, and the first result alone counts.
+#include "eval/pool/nats/client.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "eval/pool/nats/client.h"
+#include "eval/pool/nats/headers.h"
+#include "eval/pool/nats/roster.h"
+#include "eval/pool/nats/streams.h"
+#include "eval/pool/pool.h"
+#include "eval/pool/protocol.h"
+
+// ---- offers jobs to a queue's workers, and follows each until its result has come
+
+#define RECEIPT_TOPIC "receipt"
+
+// A blob, which is stored only when a worker lacks it.
+typedef struct {
+  Str bytes;
+  BlobName name;
+  double stored; // when it last was, by clock_now
+} PendingBlob;
+
+// A job, from pool_submit to pool_collect. Its times are by link_clock, unless they say otherwise.
+typedef struct PendingJob {
+  Arena arena;
+  struct PendingJob *next;
+  uint64_t number;
+  void *tag;
+  JobKind kind;
+  const char *kernel; // its name
+  bool dump, python;
+  EncodedProblem *encoded; // whose label is a PendingBlob
+  PendingBlob job;         // if it is too large for the message
+  Str message;
+  double next_offer;
+  int losses;
+  // These hold while a worker has it.
+  bool held;
+  Claim claim;
+  char holder[64];
+  uint64_t step;
+  double lease_end;
+  double cleared; // when the worker was last told to go on to a new step, by clock_now
+} PendingJob;
+
+// The workers that can take the jobs of one lane.
+typedef struct {
+  Lane lane;
+  int slots;
+  double beat;         // the longest of theirs
+  bool met;            // there has been one
+  bool missed;         // a job has waited for one since there last was
+  double missed_since; // by link_clock
+} WorkerGroup;
+
+typedef struct {
+  Pool base;
+  QueueConfig config;
+  Link *link;
+  Roster roster;
+  double counted; // the roster's `changed` that the worker groups are of
+  DeviceInfo kind;
+  WorkerGroup groups[2]; // without Python, and with it
+  int most_jobs;         // or 0
+  PoolSetup setup;
+  PendingBlob headers;
+  EncodedProblems problems;
+  PendingJob *jobs, **last; // in the order of their submission
+  uint64_t numbers;
+  double looked;        // when pool_collect was last called, by clock_now
+  bool settled;         // nothing is left to do until a message comes or time passes
+  const char *receipts; // the subject of RECEIPT_TOPIC
+  double next_repair;
+  int refusals; // of offers, in a row
+  Error refusal;
+} QueueClient;
 
 // How long a lost broker or worker group is waited for, unless the config says.
 #define DEFAULT_WAIT 600.0
@@ -30,13 +102,13 @@ static Str write_job_message(QueueClient *client, PendingJob *pending, const Job
     pending->job = pending_blob(body.bytes);
     body = (InlineOrBlob){str_of(""), pending->job.name};
   }
-  JobMessage order = {link_id(client->link),
-                      pending->number,
-                      new_process,
-                      client->setup,
-                      ((PendingBlob *)encoded->label)->name,
-                      body};
-  return job_message_encode(&pending->arena, &order);
+  JobMessage message = {link_id(client->link),
+                        pending->number,
+                        new_process,
+                        client->setup,
+                        ((PendingBlob *)encoded->label)->name,
+                        body};
+  return job_message_encode(&pending->arena, &message);
 }
 
 // Nobody looks after an idle client, so what it knows of the workers may be old.
@@ -60,7 +132,7 @@ static void submit(Pool *pool, const Job *job, bool new_process, void *tag) {
                           .dump = job->dump,
                           .python = problem_has_python(job->problem),
                           .encoded = encoded_problem_hold(&client->problems, job->problem)};
-  pending->order = write_job_message(client, pending, job, new_process);
+  pending->message = write_job_message(client, pending, job, new_process);
   *client->last = pending;
   client->last = &pending->next;
   client->settled = false;
@@ -197,7 +269,7 @@ static bool take_heartbeat(JobResult *out, QueueClient *client, PendingJob *pend
 static bool client_take_report(JobResult *out, Arena *arena, QueueClient *client,
                                const WorkerReport *report) {
   PendingJob *pending = client->jobs;
-  while (pending && pending->number != report->order) pending = pending->next;
+  while (pending && pending->number != report->number) pending = pending->next;
   if (pending && !pending->held) hand_to(pending, report);
   bool holds = pending && is_holder(pending, report->claim);
   if (holds) pending->lease_end = link_clock(client->link) + BEATS_PER_LEASE * report->beat;
@@ -227,7 +299,8 @@ static void count_group(WorkerGroup *group, const QueueClient *client, bool pyth
   }
 }
 
-void client_count_groups(QueueClient *client) {
+// Brings the worker groups, and the pool's capacity, up to date with the roster.
+static void client_count_groups(QueueClient *client) {
   if (client->counted == client->roster.changed) return;
   client->counted = client->roster.changed;
   for (size_t i = 0; i < COUNT(client->groups); i++) count_group(&client->groups[i], client, i);
@@ -269,10 +342,10 @@ static void offer(QueueClient *client, PendingJob *pending) {
   double now = link_clock(client->link);
   if (now < pending->next_offer || !group->slots) return;
   pending->next_offer = now + BEATS_PER_LEASE * group->beat;
-  streams_offer(client->link, group->lane, pending->number, pending->order, client->receipts);
+  streams_offer(client->link, group->lane, pending->number, pending->message, client->receipts);
 }
 
-static bool attend(JobResult *out, QueueClient *client, PendingJob *pending) {
+static bool advance_job(JobResult *out, QueueClient *client, PendingJob *pending) {
   if (pending->held && link_clock(client->link) > pending->lease_end &&
       client_count_loss(out, client, pending, "stopped answering"))
     return true;
@@ -284,11 +357,11 @@ static bool attend(JobResult *out, QueueClient *client, PendingJob *pending) {
 }
 
 // One job waits for each that runs. With more, other clients would wait behind them.
-static bool attend_jobs(JobResult *out, QueueClient *client) {
+static bool advance_jobs(JobResult *out, QueueClient *client) {
   int room = 2 * client->base.capacity;
   if (client->most_jobs) room = MIN(room, client->most_jobs);
   for (PendingJob *pending = client->jobs; pending && room--; pending = pending->next)
-    if (attend(out, client, pending)) return true;
+    if (advance_job(out, client, pending)) return true;
   return false;
 }
 
@@ -336,7 +409,7 @@ static bool collect(JobResult *out, Arena *arena, Pool *pool) {
     ended = take_message(out, arena, client, &received, &scratch);
   roster_advance(&client->roster);
   client_count_groups(client);
-  ended = ended || attend_jobs(out, client);
+  ended = ended || advance_jobs(out, client);
   client->settled = !ended;
   client->looked = clock_now();
   // A later job gets a try of its own.
@@ -359,4 +432,84 @@ static void close_client(Pool *pool) {
   encoded_problems_free(&client->problems);
 }
 
-const PoolOps client_ops = {submit, watch, collect, close_client, cancel};
+static const PoolOps client_ops = {submit, watch, collect, close_client, cancel};
+
+// ---- opening
+
+static bool meet_workers(Roster *roster, const QueueConfig *queue, const char *name, Error *err) {
+  roster->link = link_open(queue, err);
+  return roster->link && streams_prepare(roster->link, err) &&
+         roster_gather(roster, queue, name, err);
+}
+
+static bool choose_kind(QueueClient *client, const char *name, Error *err) {
+  Pool *pool = &client->base;
+  Arena *arena = &pool->arena;
+  WorkerInfos kinds = kinds_named(arena, kinds_on_offer(arena, client->roster.workers), name);
+  const char *url = link_url(client->link), *offer = roster_describe(arena, &client->roster, kinds);
+  if (kinds.count > 1)
+    return FAIL(err, ERROR_INPUT, "%s has several kinds of chip; name one with --device: %s", url,
+                offer);
+  pool->device = client->kind = kinds.items[0].device;
+  snprintf(pool->device.id, sizeof pool->device.id, "%s", kind_name(arena, &client->kind));
+  pool_add_notice(pool, "using %s at %s%s", offer, url,
+                  client->kind.measured ? "" : ": times are modelled");
+  const char *strangers = kinds_passed_over(arena, client->roster.workers);
+  if (strangers) pool_add_notice(pool, "%s", strangers);
+  return true;
+}
+
+static bool pack_headers(QueueClient *client, Texts folders, Error *err) {
+  if (!folders.count) return true;
+  if (!headers_pack(&client->headers.bytes, &client->base.arena, folders, err)) return false;
+  client->setup.headers = client->headers.name = blob_name(client->headers.bytes);
+  return true;
+}
+
+static bool start(QueueClient *client, const PoolConfig *config, Error *err) {
+  const char *name = config->device ? config->device : "auto";
+  if (text_starts_with(name, "cuda:") || strchr(name, ','))
+    return FAIL(err, ERROR_INPUT,
+                "with --queue, --device names one kind of chip, such as h100 or sim:a100, not "
+                "`%s`; `kernelite doctor --queue URL` lists them",
+                name);
+  bool met = pack_headers(client, config->includes, err) &&
+             meet_workers(&client->roster, &client->config, name, err);
+  client->link = client->roster.link;
+  if (!met || !choose_kind(client, name, err)) return false;
+  client->setup.no_screen = config->no_screen && client->kind.measured;
+  client->setup.warm_cache = config->cache && text_equal(config->cache, "warm");
+  client->receipts = link_subject(&client->base.arena, link_id(client->link), RECEIPT_TOPIC);
+  for (size_t i = 0; i < COUNT(client->groups); i++)
+    client->groups[i].lane = kind_lane(&client->kind, i);
+  client_count_groups(client);
+  return !client->setup.warm_cache || pool_mark_warm(&client->base, err);
+}
+
+Pool *queue_open(const QueueConfig *queue, const PoolConfig *config, Error *err) {
+  QueueClient *client = pool_new(&client_ops, sizeof *client);
+  client->config = *queue;
+  client->roster.arena = &client->base.arena;
+  client->last = &client->jobs;
+  client->most_jobs = config->runners;
+  client->base.verify_seconds = config->verify_seconds;
+  if (start(client, config, err)) return &client->base;
+  pool_close(&client->base);
+  return NULL;
+}
+
+static int compare_workers(const void *first, const void *second) {
+  const WorkerInfo *a = first, *b = second;
+  int order = b->device.measured - a->device.measured;
+  if (!order) order = strcmp(a->device.chip.name, b->device.chip.name);
+  return order ? order : strverscmp(a->name, b->name);
+}
+
+bool queue_list_workers(WorkerInfos *out, Arena *arena, const QueueConfig *queue, Error *err) {
+  Roster roster = {.arena = arena};
+  bool ok = meet_workers(&roster, queue, NULL, err);
+  link_close(roster.link);
+  *out = roster.workers;
+  if (ok) qsort(out->items, out->count, sizeof *out->items, compare_workers);
+  return ok;
+}

@@ -1,9 +1,29 @@
-// dial.h: a first connection to the broker, and words for why the library failed.
+// dial.h: a queue's URL, and a first connection to its broker with the user's credentials.
 #pragma once
 
 #include <nats/nats.h>
 
+#include "base/error.h"
+#include "base/str.h"
 #include "eval/pool/nats/queue.h"
+
+// What a URL says. It comes before the variables.
+typedef struct {
+  bool tls;
+  const char *user, *password; // each may be NULL; a user with no password is a token
+} Login;
+
+typedef struct {
+  Texts servers; // as URLs without their secrets
+  Login login;
+  bool remote; // some server is on another machine
+} QueueAddress;
+
+// No error shows the URL.
+//
+//   URL = SERVER ("," SERVER)*
+//   SERVER = [("nats" | "tls") "://"] [(USER ":" PASSWORD | TOKEN) "@"] HOST [":" PORT]
+bool address_parse(QueueAddress *out, Arena *arena, const char *url, Error *err);
 
 // Connects to the config's broker, with `options` and the user's credentials, and waits for it as
 // long as the config says. One on another machine must use TLS and refuse strangers, unless the

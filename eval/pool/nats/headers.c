@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "eval/pool/envelope.h"
+#include "eval/pool/protocol.h"
 
 enum { MAX_FOLDERS = 1024 };
 

@@ -2,7 +2,7 @@
 // kinds are never compared.
 #pragma once
 
-#include "eval/pool/nats/worker_info.h"
+#include "eval/pool/nats/wire.h"
 
 // "sim:a100" for the simulator. For a GPU, its model in lower case: "h100-80gb-hbm3".
 const char *kind_name(Arena *arena, const DeviceInfo *device);

@@ -3,23 +3,84 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <nats/nats.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/rng.h"
 #include "eval/pool/nats/dial.h"
-#include "eval/pool/nats/mailbox.h"
+
+// ---- what the library's threads leave for an event loop, in order
+
+typedef enum { EVENT_MESSAGE, EVENT_DOWN, EVENT_UP, EVENT_COMPLAINT } LinkEventKind;
+
+typedef struct LinkEvent {
+  struct LinkEvent *next;
+  LinkEventKind kind;
+  natsMsg *message; // or NULL
+} LinkEvent;
+
+typedef struct {
+  int event_fd; // readable while it holds an event; -1 if it could not be opened
+  pthread_mutex_t mutex;
+  LinkEvent *first, **last;
+} Mailbox;
+
+// It must stay where it is until it is closed.
+static void mailbox_open(Mailbox *mailbox) {
+  *mailbox = (Mailbox){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), PTHREAD_MUTEX_INITIALIZER,
+                       .last = &mailbox->first};
+}
+
+static void mailbox_post(Mailbox *mailbox, LinkEventKind kind, natsMsg *message) {
+  LinkEvent *event = must_allocate(malloc(sizeof *event));
+  *event = (LinkEvent){.kind = kind, .message = message};
+  pthread_mutex_lock(&mailbox->mutex);
+  *mailbox->last = event;
+  mailbox->last = &event->next;
+  eventfd_write(mailbox->event_fd, 1);
+  pthread_mutex_unlock(&mailbox->mutex);
+}
+
+// False if it is empty. The caller destroys the message.
+static bool mailbox_take(LinkEvent *out, Mailbox *mailbox) {
+  eventfd_t rings;
+  pthread_mutex_lock(&mailbox->mutex);
+  LinkEvent *event = mailbox->first;
+  if (event) mailbox->first = event->next;
+  if (!mailbox->first) {
+    mailbox->last = &mailbox->first;
+    eventfd_read(mailbox->event_fd, &rings);
+  }
+  pthread_mutex_unlock(&mailbox->mutex);
+  if (!event) return false;
+  *out = *event;
+  free(event);
+  return true;
+}
+
+static void mailbox_close(Mailbox *mailbox) {
+  for (LinkEvent event; mailbox_take(&event, mailbox);) natsMsg_Destroy(event.message);
+  close(mailbox->event_fd);
+}
+
+// ---- the connection
 
 #define INBOXES "kernelite.to."
 #define ROLL "kernelite.roll"
 
 // In milliseconds.
 enum { CONNECT_TIME = 5000, RETRY_TIME = 250, PING_TIME = 10000, WRITE_TIME = 30000 };
-enum { CALL_TIME = 10000, FAREWELL_TIME = 2000 };
+enum { CALL_TIME = 10000, CLOSE_TIME = 2000 };
 
 struct Link {
   Arena arena;
@@ -103,7 +164,8 @@ static bool subscribe(natsSubscription **out, Link *link, const char *subject,
 
 static bool start(Link *link, Error *err) {
   natsOptions *options = NULL;
-  if (link->mailbox.bell < 0 || nats_Open(0) != NATS_OK || natsOptions_Create(&options) != NATS_OK)
+  if (link->mailbox.event_fd < 0 || nats_Open(0) != NATS_OK ||
+      natsOptions_Create(&options) != NATS_OK)
     return FAIL_ERRNO(err, "cannot start the NATS client");
   set_connection_options(options, link);
   bool ok = dial(&link->connection, &link->url, &link->arena, options, link->config, err);
@@ -131,7 +193,7 @@ Link *link_open(const QueueConfig *config, Error *err) {
 
 void link_close(Link *link) {
   if (!link) return;
-  if (link->up) natsConnection_FlushTimeout(link->connection, FAREWELL_TIME);
+  if (link->up) natsConnection_FlushTimeout(link->connection, CLOSE_TIME);
   natsConnection_Close(link->connection);
   for (int left = !!link->connection + !!link->inbox + !!link->roll; left;)
     left -= sem_wait(&link->ended) == 0;
@@ -177,7 +239,7 @@ void link_send(Link *link, const char *subject, const char *reply, Str body) {
 }
 
 int link_fd(const Link *link) {
-  return link->mailbox.bell;
+  return link->mailbox.event_fd;
 }
 
 static LinkMessage read_message(Arena *arena, const Link *link, natsMsg *message) {
@@ -234,8 +296,8 @@ bool link_receive(LinkMessage *out, Arena *arena, Link *link) {
 }
 
 void link_stop_listening(Link *link) {
-  if (link->up && natsSubscription_DrainTimeout(link->inbox, FAREWELL_TIME) == NATS_OK)
-    natsSubscription_WaitForDrainCompletion(link->inbox, FAREWELL_TIME);
+  if (link->up && natsSubscription_DrainTimeout(link->inbox, CLOSE_TIME) == NATS_OK)
+    natsSubscription_WaitForDrainCompletion(link->inbox, CLOSE_TIME);
 }
 
 bool link_is_up(const Link *link) {

@@ -2,7 +2,7 @@
 // docs/clusters.md follows a job on its way.
 #pragma once
 
-#include "eval/pool/nats/worker_info.h"
+#include "eval/pool/nats/wire.h"
 #include "eval/pool/pool.h"
 
 typedef struct {

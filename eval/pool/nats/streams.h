@@ -18,7 +18,7 @@ bool streams_check_receipt(Str receipt, Error *err);
 // `patience` seconds goes to another.
 bool streams_prepare_lane(Link *link, Lane lane, double patience, Error *err);
 
-// Asks for one order of the lane. It comes as a letter with no topic, whose `reply` takes the
+// Asks for one job of the lane. It comes as a message with no topic, whose `reply` takes the
 // words below; or after `seconds` a status comes to `reply`.
 void streams_pull(Link *link, Lane lane, double seconds, const char *reply);
 bool streams_job_is_of(const LinkMessage *received, Lane lane);

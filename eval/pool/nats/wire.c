@@ -4,7 +4,15 @@
 #include <string.h>
 
 #include "base/unicode.h"
-#include "eval/pool/envelope.h"
+#include "eval/pool/protocol.h"
+
+WorkerInfo worker_info_begin(void) {
+  return (WorkerInfo){.version = KERNELITE_VERSION, .protocol = QUEUE_PROTOCOL};
+}
+
+bool worker_info_is_compatible(const WorkerInfo *info) {
+  return info->protocol == QUEUE_PROTOCOL && text_equal(info->version, KERNELITE_VERSION);
+}
 
 enum { MOST_SLOTS = 1024 };
 
@@ -114,17 +122,17 @@ bool worker_info_decode(WorkerInfo *out, Str message, Error *err) {
   return ok || refuse("a worker's answer to the roll call", err);
 }
 
-Str job_message_encode(Arena *arena, const JobMessage *order) {
+Str job_message_encode(Arena *arena, const JobMessage *job) {
   cJSON *json = json_new_object(arena);
-  cJSON_AddStringToObject(json, "client", order->client.hex);
-  json_add_u64(json, "number", order->number);
-  cJSON_AddBoolToObject(json, "fresh", order->new_process);
-  cJSON_AddBoolToObject(json, "no_screen", order->setup.no_screen);
-  cJSON_AddBoolToObject(json, "warm_cache", order->setup.warm_cache);
-  write_blob(json, "headers", order->setup.headers);
-  write_blob(json, "problem", order->problem);
-  write_blob(json, "stored", order->job.stored);
-  return encode(arena, json, order->job.bytes);
+  cJSON_AddStringToObject(json, "client", job->client.hex);
+  json_add_u64(json, "number", job->number);
+  cJSON_AddBoolToObject(json, "fresh", job->new_process);
+  cJSON_AddBoolToObject(json, "no_screen", job->setup.no_screen);
+  cJSON_AddBoolToObject(json, "warm_cache", job->setup.warm_cache);
+  write_blob(json, "headers", job->setup.headers);
+  write_blob(json, "problem", job->problem);
+  write_blob(json, "stored", job->job.stored);
+  return encode(arena, json, job->job.bytes);
 }
 
 bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err) {
@@ -146,7 +154,7 @@ Str report_encode(Arena *arena, const WorkerReport *report) {
   cJSON_AddNumberToObject(json, "kind", report->kind);
   cJSON_AddStringToObject(json, "worker", report->claim.worker.hex);
   json_add_u64(json, "claim", report->claim.job);
-  json_add_u64(json, "order", report->order);
+  json_add_u64(json, "order", report->number);
   json_add_u64(json, "step", report->step);
   cJSON_AddStringToObject(json, "name", report->name);
   cJSON_AddNumberToObject(json, "beat", report->beat);
@@ -160,7 +168,7 @@ bool report_decode(WorkerReport *out, Arena *arena, Str message, Error *err) {
   int kind;
   bool ok = read_below(&kind, json, "kind", REPORT_KIND_COUNT);
   *out = (WorkerReport){(WorkerReportKind)kind, .claim.job = json_u64(json, "claim", 0),
-                        .order = json_u64(json, "order", 0), .step = json_u64(json, "step", 0)};
+                        .number = json_u64(json, "order", 0), .step = json_u64(json, "step", 0)};
   read_label(out->name, sizeof out->name, json, "name");
   ok = ok && READ_HEX(out->claim.worker, json, "worker") && read_beat(&out->beat, json) &&
        read_body(&out->body, arena, json, message);

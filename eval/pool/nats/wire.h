@@ -10,8 +10,38 @@
 #pragma once
 
 #include "base/hash.h"
-#include "eval/pool/nats/worker_info.h"
+#include "eval/device/device.h"
 #include "eval/pool/protocol.h"
+
+// Raise it when a message of wire.h or protocol.h changes. Only programs of one version and
+// protocol share jobs.
+enum { QUEUE_PROTOCOL = 1 };
+
+// A peer is given up for dead after so many heartbeats of silence.
+enum { BEATS_PER_LEASE = 5 };
+#define LEAST_BEAT 0.1
+#define MOST_BEAT 600.0
+
+// Names one connection, at random.
+typedef struct {
+  char hex[17];
+} PeerId;
+
+typedef struct {
+  PeerId id;
+  char name[64], version[32];
+  int protocol;
+  DeviceInfo device;
+  int slots;   // how many jobs it runs at once
+  bool python; // it has leave to run a problem's Python
+  double beat; // seconds between heartbeats
+} WorkerInfo;
+
+typedef VEC(WorkerInfo) WorkerInfos;
+
+// With this program's version and protocol, and nothing else.
+WorkerInfo worker_info_begin(void);
+bool worker_info_is_compatible(const WorkerInfo *info);
 
 // Where a client gets reports. A worker gets answers at this word, a dot and the job's number.
 #define REPORT_TOPIC "report"
@@ -50,7 +80,7 @@ typedef struct {
   InlineOrBlob job; // as job_encode gives it
 } JobMessage;
 
-Str job_message_encode(Arena *arena, const JobMessage *order);
+Str job_message_encode(Arena *arena, const JobMessage *job);
 bool job_message_decode(JobMessage *out, Arena *arena, Str message, Error *err);
 
 typedef enum {
@@ -70,9 +100,9 @@ typedef struct {
 typedef struct {
   WorkerReportKind kind;
   Claim claim;
-  uint64_t order;
-  uint64_t step; // counts the claim's changes, to tell one from a repeat
-  char name[64]; // the worker's
+  uint64_t number; // of the client's job
+  uint64_t step;   // counts the claim's changes, to tell one from a repeat
+  char name[64];   // the worker's
   double beat;
   InlineOrBlob body;
 } WorkerReport;

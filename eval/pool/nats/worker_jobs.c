@@ -12,7 +12,7 @@ enum { MAX_MISSES = 6 };
 enum { LEASES_OF_GRACE = 6 };
 
 static void report(Worker *worker, WorkerJob *held, WorkerReportKind kind, InlineOrBlob body) {
-  WorkerReport report = {kind,         {worker->info.id, held->number}, held->order.number,
+  WorkerReport report = {kind,         {worker->info.id, held->number}, held->message.number,
                          ++held->step, .beat = worker->info.beat,       .body = body};
   memcpy(report.name, worker->info.name, sizeof report.name);
   HeartbeatMessage *beat = &held->to_client;
@@ -22,16 +22,15 @@ static void report(Worker *worker, WorkerJob *held, WorkerReportKind kind, Inlin
   if (kind != REPORT_RETURNED) heartbeat_add(worker->heartbeat, beat);
 }
 
-static void let_go(Worker *worker, WorkerJob *held, const char *word_to_broker) {
+static void stop_heartbeats(Worker *worker, WorkerJob *held, const char *ack) {
   heartbeat_remove(worker->heartbeat, &held->to_broker);
   heartbeat_remove(worker->heartbeat, &held->to_client);
-  if (!held->unwanted)
-    link_send(worker->link, held->to_broker.subject, NULL, str_of(word_to_broker));
+  if (!held->unwanted) link_send(worker->link, held->to_broker.subject, NULL, str_of(ack));
   held->unwanted = true;
 }
 
-static void end(Worker *worker, WorkerJob *held, const char *word_to_broker) {
-  let_go(worker, held, word_to_broker);
+static void end(Worker *worker, WorkerJob *held, const char *ack) {
+  stop_heartbeats(worker, held, ack);
   WorkerJob **link = &worker->jobs;
   while (*link != held) link = &(*link)->next;
   *link = held->next;
@@ -40,43 +39,44 @@ static void end(Worker *worker, WorkerJob *held, const char *word_to_broker) {
 
 // The job leaves the queue. A client that still wants it offers it again.
 static void drop(Worker *worker, WorkerJob *held) {
-  if (held->stage == WORKER_JOB_RUNNING)
-    let_go(worker, held, JOB_TAKEN);
+  if (held->state == WORKER_JOB_RUNNING)
+    stop_heartbeats(worker, held, JOB_TAKEN);
   else
     end(worker, held, JOB_TAKEN);
 }
 
-static void give_notice(Worker *worker, WorkerJob *held) {
+static void report_returned(Worker *worker, WorkerJob *held) {
   if (!held->unwanted) report(worker, held, REPORT_RETURNED, (InlineOrBlob){.bytes = str_of("")});
 }
 
 void worker_job_hand_back(Worker *worker, WorkerJob *held) {
-  give_notice(worker, held);
-  end(worker, held, held->stage == WORKER_JOB_DONE ? JOB_TAKEN : JOB_DECLINED);
+  report_returned(worker, held);
+  end(worker, held, held->state == WORKER_JOB_DONE ? JOB_TAKEN : JOB_DECLINED);
 }
 
 bool worker_jobs_have_room(const Worker *worker) {
   int taken = 0;
   for (const WorkerJob *held = worker->jobs; held; held = held->next)
-    if (held->stage != WORKER_JOB_DONE) taken += held->alone ? worker->info.slots : 1;
+    if (held->state != WORKER_JOB_DONE) taken += held->alone ? worker->info.slots : 1;
   return taken < worker->info.slots && !worker->stopping;
 }
 
-void worker_job_begin(Worker *worker, const LinkMessage *order) {
+void worker_job_begin(Worker *worker, const LinkMessage *received) {
   Arena own = {0};
   WorkerJob *held = NEW(&own, WorkerJob, 1), **last = &worker->jobs;
   *held = (WorkerJob){.arena = own, .number = ++worker->numbers, .heard = link_clock(worker->link)};
   while (*last) last = &(*last)->next;
   *last = held;
   Arena *arena = &held->arena;
-  held->to_broker = (HeartbeatMessage){text_copy(arena, order->reply), .body = str_of(JOB_IN_HAND)};
+  held->to_broker =
+      (HeartbeatMessage){text_copy(arena, received->reply), .body = str_of(JOB_IN_HAND)};
   Error err;
-  if (!job_message_decode(&held->order, arena, order->body, &err)) {
+  if (!job_message_decode(&held->message, arena, received->body, &err)) {
     queue_tell(&worker->config->queue, "%s", err.message);
     return drop(worker, held);
   }
   const char *topic = text_format(arena, REPORT_TOPIC ".%" PRIu64, held->number);
-  held->to_client = (HeartbeatMessage){link_subject(arena, held->order.client, REPORT_TOPIC),
+  held->to_client = (HeartbeatMessage){link_subject(arena, held->message.client, REPORT_TOPIC),
                                        .reply = link_subject(arena, worker->info.id, topic)};
   heartbeat_add(worker->heartbeat, &held->to_broker);
   report(worker, held, REPORT_HOLDING, (InlineOrBlob){.bytes = str_of("")});
@@ -89,24 +89,24 @@ void worker_jobs_take_answer(Worker *worker, const LinkMessage *received) {
   while (held && held->number != number) held = held->next;
   if (!held) return;
   // Later on this may only mean that the client is slower to find a restarted broker.
-  if (received->status == STATUS_NO_LISTENER && held->stage == WORKER_JOB_ASKING)
+  if (received->status == STATUS_NO_LISTENER && held->state == WORKER_JOB_ASKING)
     return drop(worker, held);
   ClientReply answer;
   Error ignored;
   if (!client_reply_decode(&answer, received->body, &ignored)) return;
   held->heard = link_clock(worker->link);
   if (answer.kind == CLIENT_REPLY_DROP) return drop(worker, held);
-  if (held->stage != WORKER_JOB_ASKING || answer.step != held->step) return;
-  held->stage = WORKER_JOB_CLEARED;
+  if (held->state != WORKER_JOB_ASKING || answer.step != held->step) return;
+  held->state = WORKER_JOB_CLEARED;
   held->alone = answer.kind == CLIENT_REPLY_ALONE;
 }
 
 void worker_jobs_expire(Worker *worker) {
   for (WorkerJob *held = worker->jobs, *next; held; held = next) {
     next = held->next;
-    int beats = BEATS_PER_LEASE * (held->stage < WORKER_JOB_RUNNING ? 1 : LEASES_OF_GRACE);
+    int beats = BEATS_PER_LEASE * (held->state < WORKER_JOB_RUNNING ? 1 : LEASES_OF_GRACE);
     if (link_clock(worker->link) - held->heard <= beats * worker->info.beat) continue;
-    give_notice(worker, held);
+    report_returned(worker, held);
     drop(worker, held);
   }
 }
@@ -115,7 +115,7 @@ void worker_job_lack(Worker *worker, WorkerJob *held, BlobName name, const Error
   if (why->kind == ERROR_INTERRUPTED) return;
   held->misses += link_is_up(worker->link);
   if (held->misses == MAX_MISSES) return worker_job_fail(worker, held, why);
-  held->stage = WORKER_JOB_ASKING;
+  held->state = WORKER_JOB_ASKING;
   report(worker, held, REPORT_LACKING, (InlineOrBlob){str_of(""), name});
 }
 
@@ -135,7 +135,7 @@ void worker_job_finish(Worker *worker, WorkerJob *held, const RunnerReply *outco
       return worker_job_hand_back(worker, held);
     body = (InlineOrBlob){.bytes = runner_reply_encode(&held->arena, &failure)};
   }
-  held->stage = WORKER_JOB_DONE;
+  held->state = WORKER_JOB_DONE;
   report(worker, held, REPORT_DONE, body);
 }
 

@@ -9,7 +9,7 @@
 
 extern const ImportFormat pytorch_format;
 
-// Converts a module whose text that need be in no file.
+// Converts a module whose text need be in no file.
 bool pytorch_convert(ProblemFiles *out, Importer *importer, Source file, Error *err);
 
 // Opens `file` in a new session, and returns what `function` makes of it, in the arena. `request`

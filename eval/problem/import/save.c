@@ -44,7 +44,9 @@ static bool check_no_other_files(Arena *arena, const Problem *problem, const cha
   return true;
 }
 
-static bool save(Arena *arena, const Problem *problem, const char *folder, Error *err) {
+bool problem_save(const Problem *problem, const char *folder, Error *err) {
+  SCOPED Arena scratch = {0};
+  Arena *arena = &scratch;
   Attachments files = files_of(arena, problem, folder);
   if (path_is_taken(folder) && !folder_exists(folder))
     return FAIL(err, ERROR_INPUT, "%s is a file; choose another --out", folder);
@@ -58,9 +60,4 @@ static bool save(Arena *arena, const Problem *problem, const char *folder, Error
       return false;
   }
   return true;
-}
-
-bool problem_save(const Problem *problem, const char *folder, Error *err) {
-  SCOPED Arena arena = {0};
-  return save(&arena, problem, folder, err);
 }

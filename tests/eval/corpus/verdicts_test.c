@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/pool/local_open.h"
+#include "eval/pool/local.h"
 #include "eval/pool/pool.h"
 #include "tests/eval/corpus/expectation.h"
 #include "tests/support/test.h"

@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "eval/pool/local.h"
-#include "eval/pool/local_open.h"
 #include "tests/support/test.h"
 
 #define KERNEL(factor)                                                                             \
@@ -51,9 +50,9 @@ TEST(a_cancelled_job_gives_no_result_whether_it_runs_or_waits) {
   assert_false(pool_collect(&result, test_arena, pool)); // starts the first
   pool_cancel(pool, &tags[0]);
   pool_cancel(pool, &tags[1]);
-  assert_int_equal(pool_pending(pool), 1);
+  assert_int_equal(pool->pending, 1);
   assert_ptr_equal(next_result(pool).tag, &tags[2]);
-  assert_int_equal(pool_pending(pool), 0);
+  assert_int_equal(pool->pending, 0);
 }
 
 TEST(jobs_on_several_problems_come_back_with_their_tags) {
@@ -62,7 +61,7 @@ TEST(jobs_on_several_problems_come_back_with_their_tags) {
   Verdict verdicts[6] = {0};
   for (size_t i = 0; i < COUNT(verdicts); i++)
     submit(pool, problems[i % 2], KERNEL("2"), i == 4, &verdicts[i]);
-  while (pool_pending(pool)) {
+  while (pool->pending) {
     JobResult result = next_result(pool);
     assert_false(result.failed);
     assert_string_equal(result.evaluation.device, "sim:a100");

@@ -17,8 +17,14 @@ static PtxFunction function(const PtxModule *module, const char *name) {
   return module->functions.items[ptx_find_function(module, name)];
 }
 
+static size_t variable_index(const PtxModule *module, const char *name) {
+  EACH (variable, module->variables)
+    if (text_equal(variable->name, name)) return (size_t)(variable - module->variables.items);
+  FAIL_TEST("no variable is named %s", name);
+}
+
 static PtxVariable variable(const PtxModule *module, const char *name) {
-  return module->variables.items[ptx_find_variable(module, name)];
+  return module->variables.items[variable_index(module, name)];
 }
 
 TEST(reads_the_heads_of_functions) {
@@ -40,7 +46,7 @@ TEST(reads_an_instruction_that_nobody_knows) {
   assert_true(ptx_has(&frob, "a::b") && ptx_has(&frob, "x") && frob.from_asm);
   assert_int_equal(frob.operands.items[0].kind, PTX_PAIR);
   assert_int_equal(frob.operands.items[1].items[1].kind, PTX_SINK);
-  assert_int_equal(frob.operands.items[2].items[0].index, ptx_find_variable(&module, "pointers"));
+  assert_int_equal(frob.operands.items[2].items[0].index, variable_index(&module, "pointers"));
   assert_int_equal(frob.operands.items[2].items[0].bits, 8);
 }
 
@@ -76,7 +82,7 @@ TEST(reach_follows_pointers_in_variables) {
   assert_int_equal(reach.functions.count, 3);
   assert_int_equal(reach.functions.items[2], ptx_find_function(&module, "malloc"));
   for (size_t i = 0; i < reach.variables.count; i++)
-    assert_int_not_equal(reach.variables.items[i], ptx_find_variable(&module, "unused"));
+    assert_int_not_equal(reach.variables.items[i], variable_index(&module, "unused"));
 }
 
 TEST(finds_names_in_symbols) {

@@ -133,10 +133,10 @@ TEST(requests_overlap_and_keep_their_tags) {
   client_submit(client, &tags[1]);
   assert_ptr_equal(client_await(client).tag, &tags[1]);
   assert_int_equal(model_server_peak(client->server), 2);
-  assert_int_equal(llm_pending(client->llm), 1);
   LlmReply cancelled;
   assert_true(llm_cancel(&cancelled, client->llm, &tags[0]));
-  assert_int_equal(llm_pending(client->llm), 0);
+  assert_false(llm_cancel(&cancelled, client->llm, &tags[0]));
+  assert_false(llm_cancel(&cancelled, client->llm, &tags[1]));
 }
 
 TEST(no_socket_would_pass_to_another_program) {

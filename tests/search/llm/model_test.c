@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <regex.h>
 
-#include "search/llm/streak.h"
+#include "search/llm/request.h"
 #include "tests/support/test.h"
 
 static Model model;

@@ -1,8 +1,7 @@
 #include <string.h>
 
 #include "base/rng.h"
-#include "search/llm/anthropic.h"
-#include "search/llm/openai.h"
+#include "search/llm/protocol.h"
 #include "tests/support/test.h"
 
 static const char stream[] =

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/problem/import/definition/paths.h"
 #include "eval/problem/import/definition/read.h"
+#include "eval/problem/import/definition/spec.h"
 #include "eval/problem/import/definition/write.h"
 
 #define SOL_FILE "definition.json"
@@ -20,7 +20,9 @@ bool definition_is_collection(const char *path) {
           text_equal(path_real_name(&arena, path_join(&arena, path, "..")), DEFINITIONS_FOLDER));
 }
 
-static bool looks_like_one(Arena *arena, const char *path) {
+static bool recognises(const char *path) {
+  SCOPED Arena scratch = {0};
+  Arena *arena = &scratch;
   if (folder_exists(path))
     return file_exists(file_of(arena, path)) &&
            !file_exists(path_join(arena, path, "problem.json"));
@@ -30,11 +32,6 @@ static bool looks_like_one(Arena *arena, const char *path) {
   if (text_equal(name, SOL_FILE) || definition_is_collection(path_parent(arena, path))) return true;
   const char *text = file_read_text(arena, path, MAX_DEFINITION_BYTES, &(Error){0});
   return text && strstr(text, "\"axes\"") && strstr(text, "\"reference\"");
-}
-
-static bool recognises(const char *path) {
-  SCOPED Arena arena = {0};
-  return looks_like_one(&arena, path);
 }
 
 static const char *name_of(Arena *arena, const char *path) {

@@ -1,4 +1,4 @@
-// spec.h: a definition with its workloads, as it is read.
+// spec.h: a definition with its workloads, as it is read, and where its other files lie.
 #pragma once
 
 #include "eval/problem/import/format.h"
@@ -56,3 +56,11 @@ BenchInputKind line_from(const BenchWorkload *line, const BenchArgument *argumen
 
 // An entry of a tensor's shape, in our names.
 const char *definition_size(const BenchDefinition *definition, const cJSON *entry);
+
+#define DEFINITIONS_FOLDER "definitions"
+
+const char *path_parent(Arena *arena, const char *path);
+
+// The workloads' file, and a file that a workload names. NULL if there is none.
+const char *definition_find_workloads(const BenchDefinition *definition);
+const char *definition_find_blob(const BenchDefinition *definition, const char *path);

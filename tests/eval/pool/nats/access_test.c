@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/pool/nats/address.h"
+#include "eval/pool/nats/dial.h"
 #include "eval/pool/nats/link.h"
 #include "tests/eval/pool/nats/rig.h"
 

@@ -8,7 +8,7 @@ TEST(each_job_runs_once_and_comes_back_to_its_own_client) {
   Rig *rig = rig_start("");
   Daemon *a = HIRE(rig, .name = "a", .slots = 3), *b = HIRE(rig, .name = "b", .slots = 2);
   Pool *clients[] = {rig_client(rig), rig_client(rig)};
-  assert_int_equal(pool_capacity(clients[0]), 5);
+  assert_int_equal(clients[0]->capacity, 5);
   int results[JOBS] = {0};
   for (int i = 0; i < JOBS; i++)
     submit(clients[i % 2], text_format(test_arena, "WAIT=0.01%*s", i, ""), &results[i]);
@@ -38,7 +38,7 @@ TEST(a_job_goes_only_to_the_kind_that_was_named) {
   assert_fails(rig_try_client(rig, (PoolConfig){"sim", .cache = "warm"}), "needs a GPU");
   Pool *pool = rig_try_client(rig, (PoolConfig){.device = "H100"});
   assert_ok(pool);
-  assert_contains(pool_notices(pool).items[0], "using h100-pcie (1 worker)");
+  assert_contains(pool->notices.items[0], "using h100-pcie (1 worker)");
   for (int i = 0; i < 6; i++) submit(pool, "", NULL);
   for (int i = 0; i < 6; i++) assert_true(next_success(pool).evaluation.measured);
   assert_int_equal(daemon_count(gpu, STARTED), 6);
@@ -72,7 +72,7 @@ TEST(each_client_gets_its_own_settings) {
   Pool *clients[] = {rig_client(rig),
                      rig_try_client(rig, (PoolConfig){.no_screen = true, .cache = "warm"})};
   assert_ok(clients[1]);
-  assert_string_equal(pool_device(clients[1])->chip.name, "NVIDIA H100 PCIe, warm cache");
+  assert_string_equal(clients[1]->device.chip.name, "NVIDIA H100 PCIe, warm cache");
   static char *const wanted[] = {"9 bytes", "9 bytes, unscreened, warm"};
   for (int i = 0; i < 12; i++) submit(clients[i % 2], "WAIT=0.01", wanted[i % 2]);
   for (int i = 0; i < 12; i++) {
@@ -162,7 +162,7 @@ TEST(a_worker_drops_nonsense_and_refuses_python_that_comes_in_the_wrong_lane) {
   Rig *rig = rig_start("");
   Daemon *worker = HIRE(rig, .name = "w");
   Link *link = open_link(rig);
-  Lane lane = kind_lane(pool_device(rig_client(rig)), false);
+  Lane lane = kind_lane(&rig_client(rig)->device, false);
   streams_offer(link, lane, 1, str_of("{]"), NULL);
   Str problem = problem_encode(test_arena, problem_with("check.py", "def run(*tensors): pass\n"));
   JobMessage order = {link_id(link), 2, .problem = blob_name(problem),

@@ -32,7 +32,7 @@ TEST(the_job_of_a_worker_that_froze_goes_to_another_and_counts_once) {
   attend_until(pool, first, ": ok", 1);
   submit(pool, "", NULL);
   assert_string_equal(next_success(pool).evaluation.message, "0 bytes");
-  assert_int_equal(pool_pending(pool), 0);
+  assert_int_equal(pool->pending, 0);
 }
 
 TEST(a_job_that_kills_workers_is_given_up_and_its_neighbour_is_not) {

@@ -1,7 +1,7 @@
 // rig.h: a real broker, workers whose device only waits, and clients. All end with the test.
 #pragma once
 
-#include "eval/pool/nats/queue_pool.h"
+#include "eval/pool/nats/client.h"
 #include "tests/doubles/queue/cluster.h"
 #include "tests/support/test.h"
 
