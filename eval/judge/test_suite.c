@@ -1,7 +1,5 @@
 #include "eval/judge/test_suite.h"
 
-#include <string.h>
-
 #include "eval/judge/cases/shapes.h"
 #include "eval/judge/cases/standard_cases.h"
 
@@ -115,31 +113,16 @@ void test_suite_release_buffers(TestSuite *suite, bool leaving) {
   if (leaving) evict(suite, NULL, true, 0);
 }
 
-// The floats that still hold the poison.
-static uint64_t count_unwritten(const Array *array) {
-  static const uint64_t poison = PROBLEM_POISON * (UINT64_MAX / 0xFF);
-  size_t size = dtype_info(array->dtype)->size;
-  uint64_t count = 0;
-  for (uint64_t i = 0; dtype_is_float(array->dtype) && array->data && i < array->layout.count; i++)
-    count += memcmp(array->data + layout_offset(&array->layout, i) * size, &poison, size) == 0;
-  return count;
+static uint64_t count_not_finite(const ReferenceOutput *output) {
+  return reference_infinities(output) + reference_nans(output);
 }
 
-// Returns the name of a tensor that holds a NaN, or NULL.
-static const char *count_not_finite(uint64_t *out, const ReferenceOutput *output) {
-  const Problem *problem = output->problem;
-  const char *with_nan = NULL;
-  *out = 0;
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Magnitudes *magnitudes = output->tensors[i].magnitudes;
-    if (!magnitudes) continue;
-    *out += magnitudes->bins[BIN_INFINITY] + magnitudes->bins[BIN_NAN];
-    if (!magnitudes->bins[BIN_NAN]) continue;
-    // A check.cu lets part of an output stay unwritten, which no damping would mend.
-    if (problem->check.text) *out -= count_unwritten(&output->tensors[i].want);
-    with_nan = problem->tensors.items[i].name;
-  }
-  return with_nan;
+// The name of a tensor that holds a NaN, or NULL.
+static const char *find_nan(const ReferenceOutput *output) {
+  for (size_t i = 0; i < output->problem->tensors.count; i++)
+    if (output->tensors[i].magnitudes && output->tensors[i].magnitudes->bins[BIN_NAN])
+      return output->problem->tensors.items[i].name;
+  return NULL;
 }
 
 // The least damping that leaves the fewest values that are not finite: some may be meant.
@@ -151,7 +134,7 @@ static bool choose_damping(int *out, const Oracle *oracle, ReferenceRequest requ
     ReferenceOutput output;
     uint64_t count = fewest;
     bool ok = oracle_run(&output, &arena, oracle, &request, err);
-    if (ok) count_not_finite(&count, &output);
+    if (ok) count = count_not_finite(&output);
     arena_free(&arena);
     if (!ok) return false;
     if (count < fewest) fewest = count, *out = request.spec.damping;
@@ -168,7 +151,7 @@ static bool nans_are_meant(bool *out, const Oracle *oracle, const ReferenceOutpu
   Magnitudes inputs = {0};
   bool ok = true, written = true;
   for (size_t i = 0; ok && i < problem->tensors.count; i++) {
-    written &= oracle->reference.script || !count_unwritten(&output->tensors[i].want);
+    written &= oracle->reference.script || !reference_unwritten(&output->tensors[i].want);
     if (problem->tensors.items[i].access == ACCESS_OUTPUT || inputs.bins[BIN_NAN] ||
         (!problem->inputs.text && !output->spec.workload.settings.fills[i].array))
       continue;
@@ -193,8 +176,7 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
                               .timed = test_case->timed && is_baseline};
   ReferenceOutput *output = NEW(test_case->arena, ReferenceOutput, 1);
   if (!oracle_run(output, test_case->arena, suite->oracle, &request, err)) return false;
-  uint64_t count;
-  const char *with_nan = count_not_finite(&count, output);
+  uint64_t count = count_not_finite(output);
   request.budget = 0;
   bool is_special = test_case->spec.special.kind || test_case->spec.raised.count;
   if (count && !is_special && has_default_fills(problem, &test_case->spec.workload.settings) &&
@@ -203,8 +185,8 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
   if (test_case->spec.damping != request.spec.damping) {
     request.spec = test_case->spec;
     if (!oracle_run(output, test_case->arena, suite->oracle, &request, err)) return false;
-    with_nan = count_not_finite(&count, output);
   }
+  const char *with_nan = find_nan(output);
   bool meant = !with_nan || problem->check.text;
   if (!meant && !nans_are_meant(&meant, suite->oracle, output, err)) return false;
   if (!meant)
@@ -216,7 +198,7 @@ static bool make_output(TestSuite *suite, TestCase *test_case, Selection selecti
                 input_spec_describe(test_case->arena, problem, &test_case->spec));
   if (!output->cost) output->cost = test_case->cost;
   test_case->output = output;
-  test_case->not_finite = count;
+  test_case->not_finite = count_not_finite(output);
   test_case->is_sampled = selection.kind == SELECT_ELEMENTS;
   test_suite_limit_resident(suite, test_case);
   return true;

@@ -13,7 +13,8 @@ typedef enum { FILL_NORMAL, FILL_UNIFORM } Distribution;
 typedef enum {
   PATTERN_NONE,
   PATTERN_SPIKES, // about one element in 97 is 16 times as far from `offset`
-  PATTERN_TIES,   // four distinct values; integers come in runs, and most of those have one value
+  PATTERN_TIES,   // four distinct floats, and `special` if it is not 0; integers come in runs, and
+                  // most of those have one value
   PATTERN_SORTED, // each row rises or falls through the range
   PATTERN_WIDE,   // magnitudes from 1 / `special` to `special`, which is a power of two
   PATTERN_MASK, // `special` replaces many elements of the first `rows` rows, but never a whole row
@@ -140,6 +141,8 @@ NUMERIC double fill_draw(const Fill *fill, Bits64 random, bool whole, double lar
     Bits64 reach = (double_to_bits(fill->special) >> 52) - 1023;
     x *= double_from_bits((1023 - reach + (unsigned)random % (2 * reach + 1)) << 52);
   }
+  if (fill->pattern == PATTERN_TIES && fill->special != 0 && !whole && (random >> 1) % 8 == 0)
+    return fill->special;
   x = rounded_product(x, fill->scale);
   x = fill->offset + (!whole ? x : normal ? rint(x) : floor(x));
   return x < largest ? x : largest;

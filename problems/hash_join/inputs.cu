@@ -4,7 +4,11 @@
 // @launch name_keys<<<cdiv(n, 256), 256>>>(keys, n, seed)
 constexpr unsigned EMPTY = ~0u;
 
+// The least key, the greatest, and three that hash to the last slot, so that probes wrap round.
+__device__ const unsigned EDGE_KEYS[] = {0, 0x7FFFFFFF, 0x7D1B5627, 0x6E9026D6, 0x6004F785};
+
 __device__ unsigned key_of(unsigned number, unsigned seed) {
+  if (number < 5) return EDGE_KEYS[number];
   unsigned bits = (number + seed) * 0x9E3779B9u;
   bits = (bits ^ bits >> 15) * 0x85EBCA6Bu;
   return (bits ^ bits >> 13) >> 1;

@@ -157,6 +157,19 @@ static bool fill_allows(const Fill *fill, const FillSpec *own, SpecialKind kind)
   }
 }
 
+// A scalar that lies among the input's values, as a threshold does, and that its dtype holds; or 0.
+static double scalar_to_tie_with(const Problem *problem, const Scope *scope, const Fill *fill) {
+  ElementFormat format = element_format(fill->dtype);
+  for (size_t i = 0; i < problem->scalars.count; i++) {
+    const Value *scalar = scope_find(scope, str_of(problem->scalars.items[i]));
+    double value = scalar && scalar->kind == VALUE_REAL ? scalar->real : 0;
+    if (value != 0 && fabs(value) < 4 * fill->scale &&
+        element_decode(format, element_encode(format, value)) == value)
+      return value;
+  }
+  return 0;
+}
+
 bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, size_t input,
                      const Scope *scope, Error *err) {
   const FillSpec *own = &spec->workload.settings.fills[input];
@@ -181,6 +194,7 @@ bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, s
   if (!special.kind) return true;
   Layout layout;
   if (!tensor_layout(&layout, &problem->tensors.items[input], scope, err)) return false;
+  if (!own->given) out->special = scalar_to_tie_with(problem, scope, out);
   add_special(out, special, &layout, spec->seed);
   return true;
 }

@@ -1,5 +1,7 @@
 #include "eval/judge/oracle/reference_output.h"
 
+#include <string.h>
+
 // Below this the host compares as quickly as the GPU.
 #define FEWEST_RESIDENT_ELEMENTS 32768.0
 
@@ -27,8 +29,21 @@ uint64_t reference_infinities(const ReferenceOutput *output) {
   return count_in_bin(output, BIN_INFINITY);
 }
 
+uint64_t reference_unwritten(const Array *array) {
+  static const uint64_t poison = PROBLEM_POISON * (UINT64_MAX / 0xFF);
+  size_t size = dtype_info(array->dtype)->size;
+  uint64_t count = 0;
+  for (uint64_t i = 0; dtype_is_float(array->dtype) && array->data && i < array->layout.count; i++)
+    count += memcmp(array->data + layout_offset(&array->layout, i) * size, &poison, size) == 0;
+  return count;
+}
+
 uint64_t reference_nans(const ReferenceOutput *output) {
-  return count_in_bin(output, BIN_NAN);
+  uint64_t count = count_in_bin(output, BIN_NAN);
+  for (size_t i = 0; count && output->problem->check.text && i < output->problem->tensors.count;
+       i++)
+    count -= reference_unwritten(&output->tensors[i].want);
+  return count;
 }
 
 Array *reference_read_got(Arena *arena, const Selection *selection, const DeviceTensors *tensors,

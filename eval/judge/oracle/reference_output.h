@@ -27,7 +27,11 @@ typedef struct {
 // for each tensor, with the selected elements.
 int reference_first_wrong(const ReferenceOutput *output, const Array *got);
 
-// The elements that are infinite, and those that are NaN.
+// The floats that still hold the poison.
+uint64_t reference_unwritten(const Array *want);
+
+// The elements that are infinite, and those that are NaN. A problem with a check file may leave
+// part of an output unwritten, which does not count.
 uint64_t reference_infinities(const ReferenceOutput *output);
 uint64_t reference_nans(const ReferenceOutput *output);
 

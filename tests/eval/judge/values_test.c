@@ -104,6 +104,18 @@ TEST(ties_show_in_a_float_output) {
                rows(text_format(test_arena, form, "1.f")), "many equal values");
 }
 
+TEST(values_tie_with_a_threshold) {
+  const char *json =
+      "{'axes': {'n': {'max': 300}}, 'workloads': [{'n': 300}], 'scalars': {'t': 0.75},"
+      " 'inputs': {'x': {'dtype': 'float32', 'shape': ['n']}},"
+      " 'outputs': {'y': {'dtype': 'int32', 'shape': ['n']}}}";
+  const char *form = "// @launch f<<<n, 1>>>(x, y, t)\n"
+                     "__global__ void f(const float *x, int *y, float t) {\n"
+                     "  y[blockIdx.x] = x[blockIdx.x] %s t;\n}\n";
+  expect_wrong(problem_folder(json, text_format(test_arena, form, ">")),
+               text_format(test_arena, form, ">="), "many equal values");
+}
+
 TEST(an_ignored_label_is_drawn_if_the_fill_names_one) {
   const char *json = "{'axes': {'n': {'max': 80}}, 'workloads': [{'n': 80}],"
                      " 'inputs': {'x': {'dtype': 'int32', 'shape': ['n'],"
