@@ -28,7 +28,7 @@ typedef struct {
 int reference_first_wrong(const ReferenceOutput *output, const Array *got);
 
 // The floats that still hold the poison.
-uint64_t reference_unwritten(const Array *want);
+uint64_t reference_unwritten(const Array *array);
 
 // The elements that are infinite, and those that are NaN. A problem with a check file may leave
 // part of an output unwritten, which does not count.
