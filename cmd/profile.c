@@ -19,9 +19,10 @@ typedef struct {
 } Roofline;
 
 static bool place(Roofline *out, const Problem *problem, size_t index, const Chip *chip,
-                  double time_us, Error *err) {
-  double flops, bytes;
+                  const WorkloadResult *result, Error *err) {
+  double flops, bytes, time_us = result->time_us;
   if (!workload_cost(&flops, &bytes, problem, &problem->workloads.items[index], err)) return false;
+  if (result->bytes > 0) bytes = result->bytes;
   *out = (Roofline){1e6 * bytes / time_us, chip->bandwidth, 1e6 * flops / time_us,
                     problem_peak_flops(problem, chip)};
   return true;
@@ -45,7 +46,7 @@ bool profile_to_json(cJSON *object, const Problem *problem, const Evaluation *ev
   evaluation_to_json(object, evaluation);
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     Roofline roofline;
-    if (!place(&roofline, problem, i, chip, evaluation->workloads.items[i].time_us, err))
+    if (!place(&roofline, problem, i, chip, &evaluation->workloads.items[i], err))
       return false;
     add_roofline(cJSON_GetArrayItem(json_get(object, "workloads"), (int)i), roofline);
   }
@@ -170,7 +171,7 @@ static bool print_profile(Invocation *invocation, const Job *job, const Evaluati
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     const WorkloadResult *result = &evaluation->workloads.items[i];
     Roofline roofline;
-    if (!place(&roofline, job->problem, i, chip, result->time_us, err)) return false;
+    if (!place(&roofline, job->problem, i, chip, result, err)) return false;
     print_workload(&invocation->out, result, roofline);
   }
   print_source(&invocation->out, job->kernel.text, evaluation->hot_lines);

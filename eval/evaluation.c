@@ -20,7 +20,7 @@ Evaluation evaluation_begin(const char *kernel, const DeviceInfo *device) {
   };
 }
 
-static double sol_score(double time, double baseline, double sol) {
+double sol_score_of(double time, double baseline, double sol) {
   if (!(baseline > sol)) return NAN;
   return time <= sol ? 1 : 1 / (1 + (time - sol) / (baseline - sol));
 }
@@ -59,6 +59,7 @@ static double time_of(const WorkloadResult *workload, Baseline baseline) {
 void evaluation_summarize(Evaluation *evaluation) {
   evaluation->time_us = MEAN_OF(evaluation, time_us);
   evaluation->sol_us = MEAN_OF(evaluation, sol_us);
+  evaluation->nominal_sol_us = fmax(MEAN_OF(evaluation, nominal_sol_us), evaluation->sol_us);
   evaluation->eager_us = if_taken(MEAN_OF(evaluation, eager_us));
   evaluation->compiled_us = if_taken(MEAN_OF(evaluation, compiled_us));
   evaluation->baseline = choose_baseline(evaluation);
@@ -73,7 +74,7 @@ void evaluation_summarize(Evaluation *evaluation) {
   evaluation->baseline_us = MEAN_OF(evaluation, baseline_us);
   evaluation->speedup = evaluation->baseline_us / evaluation->time_us;
   evaluation->sol_score =
-      sol_score(evaluation->time_us, evaluation->baseline_us, evaluation->sol_us);
+      sol_score_of(evaluation->time_us, evaluation->baseline_us, evaluation->sol_us);
 }
 
 double evaluation_sol_share(const Evaluation *evaluation) {

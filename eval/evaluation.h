@@ -28,6 +28,10 @@ typedef struct {
   NamedValues axes;
   double weight;
   double time_us, baseline_us, sol_us;
+  // `sol_us` counts only the `bytes` that this kernel touches, and is `lowered` if it or the
+  // baseline beats even that. `nominal_sol_us` is the problem's own, and the same for all kernels.
+  double bytes, nominal_sol_us;
+  bool lowered;
   double library_share; // of the time in which kernels ran
   bool reduced; // the outputs were compared at a sample of their elements, as the reference is slow
   bool baseline_estimated; // `baseline_us` is scaled up from sampled blocks
@@ -63,7 +67,7 @@ typedef struct {
   const char *worker; // through a queue, who judged it and on what: "node7/cuda:3"; or NULL
   bool measured;
   Baseline baseline;
-  double time_us, baseline_us, speedup, sol_us, sol_score;
+  double time_us, baseline_us, speedup, sol_us, sol_score, nominal_sol_us;
   // Of an `unverified` kernel, whose `message` says why and which has no other figure but its cell:
   // the time that sampled blocks suggest, unchecked. It is NaN if they could not be run either.
   double estimated_us;
@@ -85,6 +89,9 @@ Evaluation evaluation_begin(const char *kernel, const DeviceInfo *device);
 // Works out the overall figures from the workloads'. Unless a kernel gave those a `baseline_us`,
 // the baseline is the faster way to run PyTorch, or there is none.
 void evaluation_summarize(Evaluation *evaluation);
+
+// 0.5 at the baseline and 1 at the speed of light. NaN unless the baseline is slower than that.
+double sol_score_of(double time_us, double baseline_us, double sol_us);
 
 // How near the kernel comes to the speed of light, where 1 is there.
 double evaluation_sol_share(const Evaluation *evaluation);

@@ -17,6 +17,9 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
   cJSON_AddNumberToObject(object, "time_us", workload->time_us);
   cJSON_AddNumberToObject(object, "baseline_us", workload->baseline_us);
   cJSON_AddNumberToObject(object, "sol_us", workload->sol_us);
+  write_if_taken(object, "nominal_sol_us", workload->nominal_sol_us);
+  write_if_taken(object, "bytes", workload->bytes);
+  if (workload->lowered) cJSON_AddTrueToObject(object, "sol_lowered");
   cJSON_AddBoolToObject(object, "reduced", workload->reduced);
   if (workload->baseline_estimated) cJSON_AddTrueToObject(object, "baseline_estimated");
   write_if_taken(object, "library_share", workload->library_share);
@@ -76,6 +79,8 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
     baseline_to_json(object, evaluation->baseline);
   else
     cJSON_AddNullToObject(object, "baseline");
+  if (evaluation->workloads.count)
+    write_if_taken(object, "nominal_sol_us", evaluation->nominal_sol_us);
   write_if_taken(object, "estimated_us", evaluation->estimated_us);
   write_if_taken(object, "eager_us", evaluation->eager_us);
   write_if_taken(object, "compiled_us", evaluation->compiled_us);
@@ -113,6 +118,9 @@ static WorkloadResult read_workload(Arena *arena, const cJSON *object) {
       .baseline_us = json_number(object, "baseline_us", NAN),
       .sol_us = json_number(object, "sol_us", NAN),
       .library_share = read_share(object, "library_share"),
+      .nominal_sol_us = json_number(object, "nominal_sol_us", json_number(object, "sol_us", NAN)),
+      .bytes = json_number(object, "bytes", 0),
+      .lowered = json_is_true(object, "sol_lowered"),
       .reduced = json_is_true(object, "reduced"),
       .baseline_estimated = json_is_true(object, "baseline_estimated"),
       .simulated = cJSON_IsObject(json_get(object, "counters")),
@@ -186,6 +194,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
       .baseline_us = json_number(object, "baseline_us", NAN),
       .speedup = json_number(object, "speedup", NAN),
       .sol_us = json_number(object, "sol_us", NAN),
+      .nominal_sol_us = json_number(object, "nominal_sol_us", json_number(object, "sol_us", NAN)),
       .sol_score = json_number(object, "sol_score", NAN),
       .estimated_us = json_number(object, "estimated_us", NAN),
       .eager_us = json_number(object, "eager_us", NAN),

@@ -94,12 +94,17 @@ const Candidate *candidate_working_ancestor(const Candidate *candidate) {
 }
 
 Outcome outcome_of(const Evaluation *evaluation) {
+  bool lowered = false;
+  for (size_t i = 0; i < evaluation->workloads.count; i++)
+    lowered |= evaluation->workloads.items[i].lowered;
   return (Outcome){
       .verdict = evaluation->verdict,
       .baseline = evaluation->baseline,
       .time_us = evaluation->time_us,
       .speedup = evaluation->speedup,
       .sol_us = evaluation->sol_us,
+      .nominal_sol_us = MAX(evaluation->nominal_sol_us, evaluation->sol_us),
+      .sol_lowered = lowered,
       .sol_score = evaluation->sol_score,
       .noise = evaluation->noise,
       .estimated_us = evaluation->estimated_us,
@@ -111,7 +116,7 @@ Outcome outcome_of(const Evaluation *evaluation) {
 double outcome_fitness(const Outcome *outcome) {
   if (outcome->verdict == VERDICT_UNVERIFIED) return 1 / outcome->estimated_us;
   if (outcome->baseline != BASELINE_NONE) return outcome->speedup;
-  return MAX(outcome->sol_us, LEAST_SOL_US) / outcome->time_us;
+  return MAX(outcome->nominal_sol_us, LEAST_SOL_US) / outcome->time_us;
 }
 
 double candidate_fitness(const Candidate *candidate) {

@@ -33,7 +33,8 @@ Cell cell_at(int index);
 typedef struct {
   Verdict verdict;
   Baseline baseline;
-  double time_us, speedup, sol_us, sol_score, noise, estimated_us, library_share;
+  double time_us, speedup, sol_us, nominal_sol_us, sol_score, noise, estimated_us, library_share;
+  bool sol_lowered; // at some workload
   Cell cell;
 } Outcome;
 

@@ -165,6 +165,8 @@ static void join(Board *board, Arena *arena, const Contestant *contestant) {
     Attempt attempt = contestant->attempts.items[i], *known = find_problem(board, attempt.problem);
     if (!known) PUSH(arena, board->problems, attempt);
     if (known && !*known->digest) known->digest = attempt.digest;
+    if (known && attempt.solved && !(known->sol_us > 0 && known->sol_us < attempt.sol_us))
+      known->sol_us = attempt.sol_us;
     if (known && attempt.baseline == BASELINE_NONE) known->baseline = BASELINE_NONE;
   }
 }
@@ -190,6 +192,7 @@ static int compare_standings(const void *left, const void *right) {
   return order ? order : strcmp(a->contestant->name, b->contestant->name);
 }
 
+// All entries are scored against the lowest speed of light that any has shown.
 static void line_up(Standing *standing, Arena *arena, const Board *board) {
   standing->attempts = NEW(arena, Attempt, board->problems.count);
   for (size_t i = 0; i < board->problems.count; i++) {
@@ -197,6 +200,8 @@ static void line_up(Standing *standing, Arena *arena, const Board *board) {
     const Attempt *own = contestant_attempt(standing->contestant, problem->problem);
     standing->attempts[i] = own ? *own : attempt_unsolved(problem->problem, "", "not run");
     standing->attempts[i].set = problem->set;
+    if (own && own->solved && problem->sol_us < own->sol_us)
+      attempt_score(&standing->attempts[i], problem->sol_us);
   }
   standing->score = board_score(board, standing, NULL);
 }

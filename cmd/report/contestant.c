@@ -34,6 +34,13 @@ const Attempt *contestant_attempt(const Contestant *contestant, const char *prob
   return NULL;
 }
 
+// The score has no scale where there is no baseline, or it is at the speed of light already.
+void attempt_score(Attempt *attempt, double sol_us) {
+  double score = sol_score_of(attempt->time_us, attempt->speedup * attempt->time_us, sol_us);
+  attempt->sol_us = sol_us;
+  attempt->sol_score = isnan(score) ? fmin(sol_us / attempt->time_us, 1) : score;
+}
+
 Attempt attempt_unsolved(const char *problem, const char *set, const char *note) {
   return (Attempt){problem, set, "", note, .speedup = NAN, .time_us = NAN, .sol_score = NAN};
 }
@@ -83,9 +90,11 @@ static Attempt read_attempt(Arena *arena, const History *history, bool by_model)
   attempt.speedup = outcome.speedup;
   attempt.time_us = outcome.time_us;
   attempt.library_share = outcome.library_share;
-  // The score has no scale where there is no baseline, or it is at the speed of light already.
-  attempt.sol_score =
-      isnan(outcome.sol_score) ? fmin(outcome.sol_us / outcome.time_us, 1) : outcome.sol_score;
+  double sol_us = outcome.sol_us;
+  for (size_t i = 0; i < history->judged.count; i++)
+    if (candidate_works(history->judged.items[i]))
+      sol_us = fmin(sol_us, history->judged.items[i]->outcome.sol_us);
+  attempt_score(&attempt, sol_us);
   return attempt;
 }
 

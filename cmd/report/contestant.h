@@ -10,6 +10,7 @@ typedef struct {
   const char *note;   // why it is not solved, or not finished
   bool solved;        // the entry's own kernel was accepted; the next three are NaN if not
   double speedup, time_us, sol_score;
+  double sol_us; // the lowest that a right kernel of the run has shown; 0 if it is not known
   double library_share;
   Baseline baseline;             // with none, there is no speedup either
   int64_t tries, passes, cheats; // the entry's own kernels that were judged, `ok`, and `cheat`
@@ -50,6 +51,9 @@ const char *contestant_author(Arena *arena, const Contestant *contestant);
 
 // NULL if it did not try.
 const Attempt *contestant_attempt(const Contestant *contestant, const char *problem);
+
+// Sets the `sol_us` of one that is solved, and its score against that.
+void attempt_score(Attempt *attempt, double sol_us);
 
 Attempt attempt_unsolved(const char *problem, const char *set, const char *note);
 

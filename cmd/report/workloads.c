@@ -11,6 +11,7 @@ static const char *workload_note(Arena *arena, const WorkloadResult *workload) {
     PUSH(arena, notes,
          text_format(arena, "%s-bound%s", workload->bottleneck,
                      workload->sampling.samples ? " when simulated" : ""));
+  if (workload->lowered) PUSH(arena, notes, "SOL lowered");
   if (workload->reduced) PUSH(arena, notes, "outputs sampled");
   if (workload->baseline_estimated) PUSH(arena, notes, "baseline estimated");
   return texts_join(arena, notes, ", ");

@@ -12,6 +12,7 @@
 #include "eval/judge/corners.h"
 #include "eval/judge/prepared_problem.h"
 #include "eval/judge/special_inputs.h"
+#include "eval/judge/timing/roof.h"
 
 // For the estimate of a kernel that is unverified, in warp instructions.
 enum { ESTIMATE_BUDGET = 100 * 1000 * 1000 };
@@ -228,10 +229,7 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
   if (measurement->disturbance) warn(c, measurement_warning(arena, measurement, problem, workload));
   c->out->noise = fmax(c->out->noise, measurement->noise);
   if (device->sim) take_counters(c, &result, &timing->model);
-  if (result.time_us < result.sol_us)
-    warn(c, text_format(arena, "at %s it beats the speed of light: %.3g us against sol_us %.3g",
-                        shape_format(&c->arena, problem, &workload->shape), result.time_us,
-                        result.sol_us));
+  result.nominal_sol_us = result.sol_us;
   PUSH(arena, c->out->workloads, result);
   return true;
 }
@@ -314,6 +312,24 @@ static bool assign_archive_cell(JudgeContext *c, Error *err) {
   return true;
 }
 
+static bool place_roofs(JudgeContext *c, Error *err UNUSED) {
+  const Problem *problem = c->prepared->problem;
+  for (size_t i = 0; i < c->out->workloads.count; i++) {
+    WorkloadResult *result = &c->out->workloads.items[i];
+    const Workload *workload = &problem->workloads.items[i];
+    result->lowered = roof_place(result, problem, workload, &c->config->device->info.chip,
+                                 c->timings[i].model.unread_bytes);
+    if (result->lowered)
+      warn(c, text_format(c->run.arena,
+                          "at %s %s beats the speed of light of %.3g us, so that is lowered to %.3g",
+                          shape_format(&c->arena, problem, &workload->shape),
+                          result->baseline_us < result->time_us ? "the baseline" : "it",
+                          result->nominal_sol_us, result->sol_us));
+  }
+  evaluation_summarize(c->out);
+  return true;
+}
+
 // It comes last, since a profiler that fails may take the device with it.
 static bool profile(JudgeContext *c, Error *err) {
   Device *device = c->config->device;
@@ -344,7 +360,7 @@ static JudgeStep *const *const steps_of[] = {
                              screen_on_simulator, load, check_small_shapes, check_largest_shapes,
                              check_problem_checks, load_rival, time_kernel,
                              check_workloads_on_other_inputs, check_corner_on_gpu,
-                             compare_with_baseline, assign_archive_cell, profile, NULL},
+                             compare_with_baseline, assign_archive_cell, place_roofs, profile, NULL},
     [JOB_COMPILE] = (JudgeStep *const[]){parse_directives, compile_source, inspect_ptx, NULL},
     [JOB_ESTIMATE] =
         (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx, load,

@@ -77,22 +77,21 @@ const char *shape_format(Arena *arena, const Problem *problem, const Shape *shap
   return axes.count ? buffer_text(&out) : "the problem's only shape";
 }
 
-static double tensor_bytes(const Problem *problem, const Shape *shape, int inout_weight) {
+double shape_bytes_of(const Problem *problem, const Shape *shape, Access access) {
   SCOPED Arena arena = {0};
   Scope scope = shape_scope(&arena, problem, shape);
   double bytes = 0;
   EACH (tensor, problem->tensors) {
     Layout layout;
     Error unused; // the shape is complete
-    tensor_layout(&layout, tensor, &scope, &unused);
-    bytes += (double)(MIN(layout.count, layout.span) * dtype_info(tensor->dtype)->size) *
-             (tensor->access == ACCESS_INOUT ? inout_weight : 1);
+    if (tensor->access == access && tensor_layout(&layout, tensor, &scope, &unused))
+      bytes += (double)(MIN(layout.count, layout.span) * dtype_info(tensor->dtype)->size);
   }
   return bytes;
 }
 
 double shape_bytes(const Problem *problem, const Shape *shape) {
-  return tensor_bytes(problem, shape, 1);
+  return shape_bytes_of(problem, shape, ACCESS_INPUT) + shape_bytes_of(problem, shape, ACCESS_INOUT) + shape_bytes_of(problem, shape, ACCESS_OUTPUT);
 }
 
 bool fill_resolve(Fill *out, const FillSpec *spec, Dtype dtype, const Scope *scope, Error *err) {
@@ -152,7 +151,7 @@ static bool evaluate_cost(double *out, const Expr *expr, const Scope *scope, Err
 bool workload_cost(double *flops, double *bytes, const Problem *problem, const Workload *workload,
                    Error *err) {
   *flops = 0;
-  *bytes = tensor_bytes(problem, &workload->shape, 2);
+  *bytes = shape_bytes(problem, &workload->shape) + shape_bytes_of(problem, &workload->shape, ACCESS_INOUT);
   SCOPED Arena arena = {0};
   Scope scope;
   return workload_scope(&scope, &arena, problem, workload, 0, err) &&
@@ -160,11 +159,27 @@ bool workload_cost(double *flops, double *bytes, const Problem *problem, const W
          evaluate_cost(bytes, problem->bytes, &scope, err);
 }
 
+// Tensor cores multiply float32 as one product of 16-bit floats if the tolerance is as wide as
+// theirs, and otherwise as three, of high and low halves.
+static double float32_peak(const Problem *problem, const Chip *chip) {
+  double rtol = INFINITY;
+  for (size_t i = 0; i < problem->tensors.count; i++) {
+    const Tensor *tensor = &problem->tensors.items[i];
+    double own = problem->workloads.items[0].settings.tolerances[i].rtol;
+    if (tensor_is_judged(tensor))
+      rtol = fmin(rtol, isnan(own) ? element_format(tensor->dtype).rtol : own);
+  }
+  double products = rtol >= element_epsilon(element_format(DTYPE_FLOAT16)) ? 1 : 3;
+  return fmax(chip->peak_flops[DTYPE_FLOAT32], chip->peak_flops[DTYPE_FLOAT16] / products);
+}
+
 double problem_peak_flops(const Problem *problem, const Chip *chip) {
   double of_floats = 0, of_integers = 0;
   EACH (tensor, problem->tensors) {
     double *peak = dtype_is_float(tensor->dtype) ? &of_floats : &of_integers;
-    if (tensor->access != ACCESS_OUTPUT) *peak = fmax(*peak, chip->peak_flops[tensor->dtype]);
+    if (tensor->access != ACCESS_OUTPUT)
+      *peak = fmax(*peak, tensor->dtype == DTYPE_FLOAT32 ? float32_peak(problem, chip)
+                                                         : chip->peak_flops[tensor->dtype]);
   }
   return of_floats > 0     ? of_floats
          : of_integers > 0 ? of_integers

@@ -24,8 +24,9 @@ Scope shape_scope(Arena *arena, const Problem *problem, const Shape *shape);
 // The axes that are the same in every shape.
 Scope shape_fixed_scope(Arena *arena, const Problem *problem);
 
-// The size of all the problem's tensors at a complete shape, in bytes.
+// The size of all the problem's tensors at a complete shape, or of one kind, in bytes.
 double shape_bytes(const Problem *problem, const Shape *shape);
+double shape_bytes_of(const Problem *problem, const Shape *shape, Access access);
 
 // The axes and the scalars. Those that a fill draws come from `seed`.
 bool workload_scope(Scope *out, Arena *arena, const Problem *problem, const Workload *workload,
@@ -39,7 +40,7 @@ bool workload_cost(double *flops, double *bytes, const Problem *problem, const W
                    Error *err);
 
 // The chip's peak rate for the problem: the highest among its float inputs' dtypes, or else among
-// the others'.
+// the others'. That of float32 is the tensor cores', as far as the tolerance allows.
 double problem_peak_flops(const Problem *problem, const Chip *chip);
 
 // The speed of light: the longer of the times that the bytes and the flops take.

@@ -188,6 +188,9 @@ static void add_evaluation(EventBuilder *event, const Evaluation *evaluation) {
       baseline_to_json(event->json, evaluation->baseline);
     cJSON_AddNumberToObject(event->json, "speedup", evaluation->speedup);
     cJSON_AddNumberToObject(event->json, "sol_us", evaluation->sol_us);
+    if (evaluation->nominal_sol_us > evaluation->sol_us)
+      cJSON_AddNumberToObject(event->json, "nominal_sol_us", evaluation->nominal_sol_us);
+    add_flag(event, "sol_lowered", outcome_of(evaluation).sol_lowered);
     cJSON_AddNumberToObject(event->json, "sol_score", evaluation->sol_score);
     cJSON_AddNumberToObject(event->json, "noise", evaluation->noise);
     if (evaluation->library_share > 0)

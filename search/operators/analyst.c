@@ -15,19 +15,6 @@ static size_t furthest_from_limit(const Evaluation *evaluation) {
   return furthest;
 }
 
-static double input_bytes(const Problem *problem, const Workload *workload) {
-  SCOPED Arena arena = {0};
-  Scope scope = shape_scope(&arena, problem, &workload->shape);
-  double bytes = 0;
-  EACH (tensor, problem->tensors) {
-    Layout layout;
-    Error err; // a problem's workloads were checked when it was loaded
-    if (tensor->access != ACCESS_OUTPUT && tensor_layout(&layout, tensor, &scope, &err))
-      bytes += (double)layout.count * (double)dtype_info(tensor->dtype)->size;
-  }
-  return bytes;
-}
-
 static void place_on_roofline(Profile *profile, const Problem *problem, const Chip *chip) {
   double flops = 0, bytes = 0, peak = problem_peak_flops(problem, chip);
   Error err;
@@ -75,8 +62,9 @@ Profile analyst_profile(const Problem *problem, const Chip *chip, const Evaluati
   profile.bottleneck =
       result->profile.measured ? metrics_bottleneck(&result->profile) : result->bottleneck;
   if (result->occupancy > 0) profile.occupancy = result->occupancy;
+  const Shape *shape = &problem->workloads.items[profile.workload].shape;
   read_counters(&profile, &result->counters,
-                input_bytes(problem, &problem->workloads.items[profile.workload]));
+                shape_bytes_of(problem, shape, ACCESS_INPUT) + shape_bytes_of(problem, shape, ACCESS_INOUT));
   return profile;
 }
 

@@ -11,7 +11,8 @@ static const double FOR_BEING_RIGHT = 0.1;
 static double halvings_left(const Evaluation *evaluation) {
   double sum = 0, weights = 0;
   EACH (result, evaluation->workloads) {
-    sum += result->weight * fmax(log2(result->time_us / fmax(result->sol_us, LEAST_SOL_US)), 0);
+    double sol_us = fmax(fmax(result->nominal_sol_us, result->sol_us), LEAST_SOL_US);
+    sum += result->weight * fmax(log2(result->time_us / sol_us), 0);
     weights += result->weight;
   }
   return sum / weights;

@@ -98,3 +98,31 @@ TEST(init_from_a_kernel_makes_a_problem_that_runs) {
   output_of(RUN_WITH(there, "init", "--from", "saxpy.cu"), 0);
   output_of(RUN_WITH(there, "eval", "saxpy", "saxpy/reference.cu", ON_SIM), 0);
 }
+
+// The first workload of a reference that is judged against itself, and that adds up 64 rows.
+static const cJSON *roof_of(const char *flops) {
+  const char *folder = test_folder();
+  test_write(folder, "problem.json",
+             test_json(text_format(test_arena,
+                                   "{'inputs': {'x': {'dtype': 'float32', 'shape': [4096, 64]}},"
+                                   " 'outputs': {'y': {'dtype': 'float32', 'shape': [64]}},"
+                                   " 'workloads': [{}], 'flops': %s}",
+                                   flops)));
+  const char *kernel = test_write(folder, "reference.cu",
+                                  "// @launch k<<<1, 64>>>(x, y)\n"
+                                  "__global__ void k(const float *x, float *y) {\n"
+                                  "  float sum = 0;\n"
+                                  "  for (int i = 0; i < 64; i++) sum += x[i / 2 * 640 + threadIdx.x];\n"
+                                  "  y[threadIdx.x] = sum;\n}\n");
+  return json_get(json_of(RUN("eval", folder, kernel, "--device", "sim", "--json"), 0), "workloads")
+      ->child;
+}
+
+TEST(the_speed_of_light_counts_the_bytes_touched_and_falls_if_it_is_beaten) {
+  const cJSON *roof = roof_of("3.3e10"); // 100 µs as three products of bfloat16
+  assert_near(json_number(roof, "bytes", 0), (32 + 1) * 64 * 4, 0);
+  assert_near(json_number(roof, "nominal_sol_us", 0), 100, 1);
+  assert_near(json_number(roof, "sol_us", 0), json_number(roof, "bytes", 0) / 3350e3, 1e-9);
+  assert_true(json_is_true(roof, "sol_lowered"));
+  assert_false(json_is_true(roof_of("4096"), "sol_lowered"));
+}

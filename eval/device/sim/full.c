@@ -165,7 +165,7 @@ static void report_coverage(SimResult *out, Arena *arena, const SimRun *run, con
   for (size_t i = 0; i < run->request->binding_count; i++) {
     const Region *region = run->regions.items[i];
     if (region->access == ACCESS_INPUT && region->covered)
-      coverage_list_unread(&out->unread, arena, region, i);
+      out->unread_bytes += (double)coverage_list_unread(&out->unread, arena, region, i);
   }
   for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)
     out->order_matters |= order_matters(step->setup.code);

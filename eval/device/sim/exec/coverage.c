@@ -26,7 +26,7 @@ void coverage_add(const Request *request) {
   }
 }
 
-void coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
+uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
                           size_t binding) {
   uint64_t count = region->size / region->element, unread = count;
   for (uint64_t i = 0; i <= count / 64; i++) unread -= __builtin_popcountll(region->covered[i]);
@@ -39,4 +39,5 @@ void coverage_list_unread(SampledElements *out, Arena *arena, const Region *regi
     for (; rank > passed; rank--) bits &= bits - 1;
     PUSH(arena, *out, (SampledElement){binding, .index = 64 * word + __builtin_ctzll(bits)});
   }
+  return unread * region->element;
 }
