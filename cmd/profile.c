@@ -46,8 +46,7 @@ bool profile_to_json(cJSON *object, const Problem *problem, const Evaluation *ev
   evaluation_to_json(object, evaluation);
   for (size_t i = 0; i < evaluation->workloads.count; i++) {
     Roofline roofline;
-    if (!place(&roofline, problem, i, chip, &evaluation->workloads.items[i], err))
-      return false;
+    if (!place(&roofline, problem, i, chip, &evaluation->workloads.items[i], err)) return false;
     add_roofline(cJSON_GetArrayItem(json_get(object, "workloads"), (int)i), roofline);
   }
   return true;

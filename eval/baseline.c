@@ -7,6 +7,7 @@ static const struct {
 } baselines[BASELINE_COUNT] = {
     [BASELINE_KERNEL] = {"kernel", "the baseline kernel"},
     [BASELINE_CUBLAS] = {"cublas", "cuBLAS"},
+    [BASELINE_CUDNN] = {"cudnn", "cuDNN"},
     [BASELINE_LIBRARIES] = {"libraries", "the baseline's library calls and kernels"},
     [BASELINE_EAGER] = {"torch_eager", "eager PyTorch"},
     [BASELINE_COMPILED] = {"torch_compile", "torch.compile"},

@@ -6,6 +6,7 @@
 typedef enum {
   BASELINE_KERNEL,      // the problem's baseline.cu, or else its reference.cu
   BASELINE_CUBLAS,      // such a file, if it only calls that library
+  BASELINE_CUDNN,       // likewise
   BASELINE_LIBRARIES,   // such a file, if it has library steps among others
   BASELINE_EAGER,       // PyTorch as it is
   BASELINE_COMPILED,    // PyTorch under torch.compile
@@ -18,7 +19,7 @@ static inline bool baseline_is_kernel_file(Baseline baseline) {
   return baseline < BASELINE_EAGER;
 }
 
-// "kernel", "cublas", "libraries", "torch_eager", "torch_compile" or "none".
+// "kernel", "cublas", "cudnn", "libraries", "torch_eager", "torch_compile" or "none".
 const char *baseline_name(Baseline baseline);
 
 // Its name as `baseline`, and `compile_failed`. An object with no `baseline` has BASELINE_KERNEL.

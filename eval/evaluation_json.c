@@ -17,7 +17,7 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
   cJSON_AddNumberToObject(object, "time_us", workload->time_us);
   cJSON_AddNumberToObject(object, "baseline_us", workload->baseline_us);
   cJSON_AddNumberToObject(object, "sol_us", workload->sol_us);
-  write_if_taken(object, "nominal_sol_us", workload->nominal_sol_us);
+  write_if_taken(object, "nominal_sol_us", fmax(workload->nominal_sol_us, workload->sol_us));
   write_if_taken(object, "bytes", workload->bytes);
   if (workload->lowered) cJSON_AddTrueToObject(object, "sol_lowered");
   cJSON_AddBoolToObject(object, "reduced", workload->reduced);

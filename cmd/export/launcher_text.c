@@ -103,9 +103,11 @@ static const char *library(TableWriter *w, const LibraryDirective *call) {
   for (const OperandView *view = call->views; view < call->views + OPERAND_COUNT; view++)
     ADD(w, views, "{%s, %s, %s, %s, %d}", expr(w, view->buffer), expr(w, view->offset),
         exprs(w, view->shape), exprs(w, view->strides), view->transposed);
-  ADD(w, one, "{(LibraryOperation)%d, {%s}, %s, %s, (Activation)%d, %d}", call->operation,
-      texts_join(w->arena, views, ", "), expr(w, call->alpha), expr(w, call->beta),
-      call->activation, call->tf32);
+  ADD(w, one, "{(LibraryOperation)%d, {%s}, %s, %s, (Activation)%d, %d, %d, {%s, %s, %s}, %s}",
+      call->operation, texts_join(w->arena, views, ", "), expr(w, call->alpha), expr(w, call->beta),
+      call->activation, call->tf32, call->channels_last, exprs(w, call->settings[CONV_STRIDE]),
+      exprs(w, call->settings[CONV_PADDING]), exprs(w, call->settings[CONV_DILATION]),
+      expr(w, call->groups));
   return array(w, "const LibraryDirective", one);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
   // acts on what other blocks write by atomics or the like, or overwrites it.
   bool may_race, order_matters;
   size_t race_free_launches; // those before the first that may race
-  double unread_bytes; // of those inputs
+  double unread_bytes;       // of those inputs
   SampledElements unread;    // a few of the elements of each float input that no block has read
   Counters counters;         // those of memory are 0 unless the run has a time
   double time_us;            // modelled, from the first step's start to the last one's end

@@ -1,13 +1,16 @@
 #include "eval/estimate/library_time.h"
 
+#include "eval/estimate/conv_time.h"
 #include "eval/estimate/gemm_time.h"
 
 enum { VECTOR_BYTES = 16 };
 
 double library_flops(const LibraryStep *step) {
-  const Operand *operands = step->operands;
-  return 2 * (double)operands[OPERAND_OUT].layout.count *
-         (double)operands[OPERAND_A].layout.dims[2];
+  const Layout *out = &step->operands[OPERAND_OUT].layout, *a = &step->operands[OPERAND_A].layout;
+  const Layout *filter = &step->operands[OPERAND_B].layout;
+  if (step->operation == LIBRARY_GEMM) return 2 * (double)out->count * (double)a->dims[2];
+  return 2 * (double)(step->operation == LIBRARY_CONV ? out : a)->count * (double)filter->count /
+         (double)filter->dims[0];
 }
 
 double operand_bytes(const Operand *operand) {
@@ -21,7 +24,26 @@ static bool is_misaligned(const Operand *matrix) {
   return elements * dtype_info(matrix->dtype)->size % VECTOR_BYTES;
 }
 
+static double conv_step_us(const LibraryStep *step, const Chip *chip, double dram_bytes) {
+  const Operand *out = &step->operands[OPERAND_OUT], *x = &step->operands[OPERAND_A];
+  double groups = (double)step->groups, channels = (double)x->layout.dims[1] / groups;
+  ConvWork work = {groups,
+                   (double)out->layout.count / (double)out->layout.dims[1],
+                   (double)out->layout.dims[1] / groups,
+                   channels,
+                   library_flops(step) / 2 / (double)out->layout.count / channels,
+                   out->dtype,
+                   step->tf32,
+                   step->operation == LIBRARY_CONV_TRANSPOSED,
+                   step->channels_last,
+                   step->operands[OPERAND_BIAS].layout.rank > 0,
+                   operand_bytes(x) + operand_bytes(&step->operands[OPERAND_B]),
+                   dram_bytes};
+  return conv_us(&work, chip, &CONV_CONSTANTS);
+}
+
 double library_us(const LibraryStep *step, const Chip *chip, double dram_bytes) {
+  if (step->operation != LIBRARY_GEMM) return conv_step_us(step, chip, dram_bytes);
   const Operand *out = &step->operands[OPERAND_OUT], *a = &step->operands[OPERAND_A];
   const int64_t *dims = out->layout.dims;
   GemmWork work = {(double)dims[0], (double)dims[1],

@@ -320,11 +320,12 @@ static bool place_roofs(JudgeContext *c, Error *err UNUSED) {
     result->lowered = roof_place(result, problem, workload, &c->config->device->info.chip,
                                  c->timings[i].model.unread_bytes);
     if (result->lowered)
-      warn(c, text_format(c->run.arena,
-                          "at %s %s beats the speed of light of %.3g us, so that is lowered to %.3g",
-                          shape_format(&c->arena, problem, &workload->shape),
-                          result->baseline_us < result->time_us ? "the baseline" : "it",
-                          result->nominal_sol_us, result->sol_us));
+      warn(c,
+           text_format(c->run.arena,
+                       "at %s %s beats the speed of light of %.3g us, so that is lowered to %.3g",
+                       shape_format(&c->arena, problem, &workload->shape),
+                       result->baseline_us < result->time_us ? "the baseline" : "it",
+                       result->nominal_sol_us, result->sol_us));
   }
   evaluation_summarize(c->out);
   return true;
@@ -355,12 +356,12 @@ static bool profile(JudgeContext *c, Error *err) {
 
 // Small shapes come before large ones, so that a wrong kernel costs little.
 static JudgeStep *const *const steps_of[] = {
-    [JOB_JUDGE] =
-        (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx,
-                             screen_on_simulator, load, check_small_shapes, check_largest_shapes,
-                             check_problem_checks, load_rival, time_kernel,
-                             check_workloads_on_other_inputs, check_corner_on_gpu,
-                             compare_with_baseline, assign_archive_cell, place_roofs, profile, NULL},
+    [JOB_JUDGE] = (JudgeStep *const[]){prepare_problem, parse_directives, compile_source,
+                                       inspect_ptx, screen_on_simulator, load, check_small_shapes,
+                                       check_largest_shapes, check_problem_checks, load_rival,
+                                       time_kernel, check_workloads_on_other_inputs,
+                                       check_corner_on_gpu, compare_with_baseline,
+                                       assign_archive_cell, place_roofs, profile, NULL},
     [JOB_COMPILE] = (JudgeStep *const[]){parse_directives, compile_source, inspect_ptx, NULL},
     [JOB_ESTIMATE] =
         (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx, load,

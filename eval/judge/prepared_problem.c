@@ -54,7 +54,13 @@ static bool time_baseline_kernel(BaselineTimes *times, PreparedProblem *prepared
 Baseline prepared_problem_baseline(const PreparedProblem *prepared) {
   const Kernel *kernel = prepared->baseline.program.kernel;
   if (!kernel || !kernel_find(kernel, DIRECTIVE_LIBRARY)) return BASELINE_KERNEL;
-  return kernel_find(kernel, DIRECTIVE_LAUNCH) ? BASELINE_LIBRARIES : BASELINE_CUBLAS;
+  bool has_gemm = false, has_conv = false;
+  for (size_t i = 0; i < kernel->directives.count; i++) {
+    const LibraryDirective *call = kernel->directives.items[i].library;
+    if (call) *(call->operation == LIBRARY_GEMM ? &has_gemm : &has_conv) = true;
+  }
+  if (kernel_find(kernel, DIRECTIVE_LAUNCH) || (has_gemm && has_conv)) return BASELINE_LIBRARIES;
+  return has_gemm ? BASELINE_CUBLAS : BASELINE_CUDNN;
 }
 
 const BaselineTimes *prepared_problem_times(PreparedProblem *prepared, const Timing *own,

@@ -282,8 +282,11 @@ static bool parse_view(OperandView *out, const Expr **scale, DirectiveParser *p,
          REJECT(p, p->at - 2, "only a matrix can be transposed");
 }
 
-// addends = ("+" view)*, where a view of one size is the bias
-static bool parse_addends(LibraryDirective *call, DirectiveParser *p, const char *form) {
+// product = view "*" view ("+" view)*, where an addend of one size is the bias
+static bool parse_product(LibraryDirective *call, DirectiveParser *p, const char *form) {
+  if (!parse_view(&call->views[OPERAND_A], &call->alpha, p, form) || !expect(p, "*", form) ||
+      !parse_view(&call->views[OPERAND_B], NULL, p, form))
+    return false;
   while (scan_token(&p->at, "+")) {
     OperandView view;
     const Expr *scale = NULL;
@@ -316,7 +319,7 @@ static bool scan_call(const char **cursor, const char *function) {
   return scan_word(&at, function) && scan_token(&at, "(") && (*cursor = at);
 }
 
-// "@gemm" view "=" [("relu" | "gelu") "("] view "*" view addends [")"]
+// "@gemm" view "=" [("relu" | "gelu") "("] product [")"]
 static bool parse_gemm(DirectiveParser *p) {
   LibraryDirective *call = NEW(p->arena, LibraryDirective, 1);
   if (!parse_view(&call->views[OPERAND_OUT], NULL, p, gemm_form) || !expect(p, "=", gemm_form))
@@ -324,11 +327,72 @@ static bool parse_gemm(DirectiveParser *p) {
   call->activation = scan_call(&p->at, "relu")   ? ACTIVATION_RELU
                      : scan_call(&p->at, "gelu") ? ACTIVATION_GELU
                                                  : ACTIVATION_NONE;
-  return parse_view(&call->views[OPERAND_A], &call->alpha, p, gemm_form) &&
-         expect(p, "*", gemm_form) && parse_view(&call->views[OPERAND_B], NULL, p, gemm_form) &&
-         parse_addends(call, p, gemm_form) &&
+  return parse_product(call, p, gemm_form) &&
          (!call->activation || expect(p, ")", "relu(a[m, k] * b[k, n])")) &&
          finish_library(call, p, TF32_ALL);
+}
+
+static const char conv_form[] =
+    "@conv y[b, o, p, q] = x[b, c, h, w] * f[o, c, 3, 3] stride 1 padding 1";
+
+static bool check_conv_views(const LibraryDirective *call, DirectiveParser *p) {
+  size_t rank = call->views[OPERAND_OUT].shape.count;
+  for (int i = 0; i < OPERAND_COUNT; i++) {
+    const OperandView *view = &call->views[i];
+    if (view->buffer && i == OPERAND_C)
+      return FAIL_EXPR(p->err, view->buffer, "a convolution adds only a bias, of one size");
+    if (view->strides.count || view->transposed)
+      return FAIL_EXPR(p->err, view->buffer,
+                       "a convolution's tensors are dense, or `channels_last`");
+    if (i < OPERAND_BIAS && (view->shape.count != rank || rank < 3 || rank > CONV_RANK))
+      return FAIL_EXPR(p->err, view->buffer, "all three tensors need 3, 4 or 5 sizes, as in `%s`",
+                       conv_form);
+  }
+  return true;
+}
+
+// setting = expr | "(" list ")"
+static bool parse_setting(Exprs *out, DirectiveParser *p, size_t dimensions) {
+  const Expr *all;
+  *out = (Exprs){0};
+  if (scan_token(&p->at, "("))
+    return parse_list(out, p, ")", dimensions, "stride(2, 1)") &&
+           (out->count == 1 || out->count == dimensions ||
+            REJECT(p, p->at - 1, "give one value, or one for each of %zu dimensions", dimensions));
+  if (!parse_expr(&all, p)) return false;
+  PUSH(p->arena, *out, all);
+  return true;
+}
+
+// options = (("stride" | "padding" | "dilation") setting | "groups" expr | "transposed" |
+//     "channels_last")*
+static bool parse_conv_options(LibraryDirective *call, DirectiveParser *p) {
+  static const char *const settings[CONV_SETTINGS] = {"stride", "padding", "dilation"};
+  for (;;) {
+    int kind = 0;
+    while (kind < CONV_SETTINGS && !scan_word(&p->at, settings[kind])) kind++;
+    if (kind < CONV_SETTINGS) {
+      if (!parse_setting(&call->settings[kind], p, call->views[OPERAND_OUT].shape.count - 2))
+        return false;
+    } else if (scan_word(&p->at, "groups")) {
+      if (!parse_expr(&call->groups, p)) return false;
+    } else if (scan_word(&p->at, "transposed")) {
+      call->operation = LIBRARY_CONV_TRANSPOSED;
+    } else if (scan_word(&p->at, "channels_last")) {
+      call->channels_last = true;
+    } else {
+      return true;
+    }
+  }
+}
+
+// "@conv" view "=" product options
+static bool parse_conv(DirectiveParser *p) {
+  LibraryDirective *call = NEW(p->arena, LibraryDirective, 1);
+  call->operation = LIBRARY_CONV;
+  return parse_view(&call->views[OPERAND_OUT], NULL, p, conv_form) && expect(p, "=", conv_form) &&
+         parse_product(call, p, conv_form) && check_conv_views(call, p) &&
+         parse_conv_options(call, p) && finish_library(call, p, TF32_CONVOLUTIONS);
 }
 
 // "@for" name "<" expr
@@ -373,6 +437,7 @@ static const struct {
     {"launch", 3, parse_launch},
     {"zero", 3, parse_zero},
     {"gemm", 3, parse_gemm},
+    {"conv", 3, parse_conv},
     {"for", 3, parse_for},
     {"end", 3, parse_end},
 };
@@ -396,7 +461,7 @@ static bool parse_line(DirectiveParser *p, const DirectiveLine *line, int pass) 
   return REJECT(p, line->word.data, "`@%.*s` is no directive%s", STR_ARG(line->word),
                 *guess ? guess
                        : "; use @launch, @tune, @require, @use, @scratch, @tensor_map, @zero, "
-                         "@gemm, @for or @end");
+                         "@gemm, @conv, @for or @end");
 }
 
 // Here a buffer's value is its Access.

@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
-enum { AMPERE = 80, ADA = 89, FP8_ALIGNMENT = 16 };
+enum { AMPERE = 80, ADA = 89, VECTOR_BYTES = 16 };
 
 // What is checked, and whom to blame.
 typedef struct {
   LibraryStep *step;
   Operand *operands;
   const LibraryDirective *directive;
+  const Scope *scope;
   int arch;
   Error *err;
 } LibraryCheck;
@@ -117,12 +118,12 @@ static bool check_fp8(LibraryCheck *c) {
     int inner = i == OPERAND_B ? 1 : 2;
     int64_t all = (int64_t)c->operands[i].offset | own->strides[0] | own->strides[3 - inner] |
                   own->dims[inner];
-    suits &= all * element_format(c->operands[i].dtype).size % FP8_ALIGNMENT == 0;
+    suits &= all * element_format(c->operands[i].dtype).size % VECTOR_BYTES == 0;
   }
   return suits || FAIL_OPERAND(c, OPERAND_A,
                                "a GEMM in float8 is a[m, k] * b[n, k].T, and every row is a "
                                "multiple of %d bytes",
-                               FP8_ALIGNMENT);
+                               VECTOR_BYTES);
 }
 
 static bool is_fp8(Dtype dtype) {
@@ -168,9 +169,82 @@ static bool finish_gemm(LibraryCheck *c) {
   return true;
 }
 
-bool library_step_finish(LibraryStep *step, const LibraryDirective *directive, int arch,
-                         Error *err) {
-  LibraryCheck check = {step, step->operands, directive, arch, err}, *c = &check;
+static bool read_setting(int64_t *out, LibraryCheck *c, const Expr *expr, int64_t least) {
+  *out = least;
+  return !expr ||
+         (expr_integer(out, expr, c->scope, c->err) &&
+          ((*out >= least && *out <= INT32_MAX) ||
+           FAIL_EXPR(c->err, expr, "this is %" PRId64 ", but must be from %" PRId64 " to 2^31 - 1",
+                     *out, least)));
+}
+
+static bool read_conv_settings(LibraryCheck *c, size_t rank) {
+  for (int kind = 0; kind < CONV_SETTINGS; kind++) {
+    const Exprs *given = &c->directive->settings[kind];
+    for (size_t i = 2, added = CONV_RANK - rank; i < CONV_RANK; i++) {
+      bool is_given = given->count && i >= 2 + added;
+      if (!read_setting(&c->step->settings[kind][i], c,
+                        is_given ? given->items[given->count > 1 ? i - 2 - added : 0] : NULL,
+                        kind != CONV_PADDING))
+        return false;
+    }
+  }
+  return read_setting(&c->step->groups, c, c->directive->groups, 1);
+}
+
+static bool as_volumes(LibraryCheck *c, int index) {
+  Operand *operand = &c->operands[index];
+  Layout *layout = &operand->layout;
+  if (operand->dtype != c->operands[OPERAND_OUT].dtype || is_fp8(operand->dtype))
+    return FAIL_OPERAND(c, index, "a convolution's tensors have one dtype, of 16 bits or more");
+  if (layout->count > INT32_MAX)
+    return FAIL_OPERAND(c, index, "cuDNN takes under 2^31 elements; split the batch with `offset`");
+  if (operand->offset * (uint64_t)element_format(operand->dtype).size % VECTOR_BYTES)
+    return FAIL_OPERAND(c, index, "the offset must be a multiple of %d bytes", VECTOR_BYTES);
+  for (size_t i = CONV_RANK, added = CONV_RANK - layout->rank; i-- > 2;)
+    layout->dims[i] = i >= 2 + added ? layout->dims[i - added] : 1;
+  layout->rank = CONV_RANK;
+  layout_finish(layout, false);
+  if (!c->step->channels_last) return true;
+  for (size_t i = 2; i < CONV_RANK; i++) layout->strides[i] *= layout->dims[1];
+  layout->strides[1] = 1;
+  return true;
+}
+
+// A transposed convolution is the gradient of the one that takes its output to its input.
+static bool check_conv_sizes(LibraryCheck *c) {
+  const LibraryStep *step = c->step;
+  int from = step->operation == LIBRARY_CONV ? OPERAND_A : OPERAND_OUT;
+  int to = step->operation == LIBRARY_CONV ? OPERAND_OUT : OPERAND_A;
+  const int64_t *filter = c->operands[OPERAND_B].layout.dims;
+  const int64_t *dims = c->operands[from].layout.dims;
+  if (filter[0] % step->groups)
+    return FAIL_OPERAND(c, OPERAND_B, "the groups do not divide this first size, %" PRId64,
+                        filter[0]);
+  if (!expect_size(c, to, 0, dims[0], "samples") || !expect_size(c, to, 1, filter[0], "channels") ||
+      !expect_size(c, from, 1, filter[1] * step->groups, "channels"))
+    return false;
+  for (size_t i = 2; i < CONV_RANK; i++) {
+    int64_t room = dims[i] + 2 * step->settings[CONV_PADDING][i] -
+                   (filter[i] - 1) * step->settings[CONV_DILATION][i] - 1;
+    if (!expect_size(c, to, i, room < 0 ? 0 : room / step->settings[CONV_STRIDE][i] + 1,
+                     "places along a dimension in space"))
+      return false;
+  }
+  return !c->operands[OPERAND_BIAS].layout.rank ||
+         expect_size(c, OPERAND_BIAS, 0, c->operands[OPERAND_OUT].layout.dims[1], "elements");
+}
+
+static bool finish_conv(LibraryCheck *c) {
+  c->step->channels_last = c->directive->channels_last;
+  return read_conv_settings(c, c->operands[OPERAND_OUT].layout.rank) &&
+         as_volumes(c, OPERAND_OUT) && as_volumes(c, OPERAND_A) && as_volumes(c, OPERAND_B) &&
+         check_conv_sizes(c) && check_overlaps(c);
+}
+
+bool library_step_finish(LibraryStep *step, const LibraryDirective *directive, const Scope *scope,
+                         int arch, Error *err) {
+  LibraryCheck check = {step, step->operands, directive, scope, arch, err}, *c = &check;
   const Operand *out = &step->operands[OPERAND_OUT];
   if (!out->layout.count) return true;
   for (int i = 0; i < OPERAND_COUNT; i++) {
@@ -188,5 +262,5 @@ bool library_step_finish(LibraryStep *step, const LibraryDirective *directive, i
   }
   step->tf32 =
       directive->tf32 && arch >= AMPERE && step->operands[OPERAND_A].dtype == DTYPE_FLOAT32;
-  return finish_gemm(c);
+  return step->operation == LIBRARY_GEMM ? finish_gemm(c) : finish_conv(c);
 }

@@ -355,7 +355,7 @@ static bool plan_library(PlanRun *p, const Directive *directive) {
       return false;
   if ((call->alpha && !expr_real(&step->alpha, call->alpha, &p->scope, p->err)) ||
       (call->beta && !expr_real(&step->beta, call->beta, &p->scope, p->err)) ||
-      !library_step_finish(step, call, p->target->arch, p->err))
+      !library_step_finish(step, call, &p->scope, p->target->arch, p->err))
     return false;
   if (!step->operands[OPERAND_OUT].layout.count) return true;
   Step *added = add_step(p, directive, STEP_LIBRARY);
@@ -435,16 +435,21 @@ static void begin_scope(PlanRun *p, const Scope *numbers) {
     p->scope.items[p->scope.count++] = tunables->items[i];
 }
 
-// NVIDIA advises 32 MiB for cuBLAS on Hopper, of which a small GEMM could use little.
+// NVIDIA advises 32 MiB for cuBLAS on Hopper, of which a small GEMM could use little. cuDNN also
+// wants copies of the operands, with their channels last and padded.
 static uint64_t size_workspace(const PlanRun *p) {
-  enum { LEAST = 1 << 20, MOST = 32 << 20, SPLITS = 64 };
-  uint64_t largest = 0, bytes = 0;
+  enum { LEAST = 1 << 20, MOST = 32 << 20, SPLITS = 64, COPIES = 3 };
+  uint64_t largest = 0, copies = 0;
+  bool is_needed = false;
   for (size_t i = 0; i < p->buffer_count; i++)
     if (p->buffers[i].bytes > largest) largest = p->buffers[i].bytes;
-  for (size_t i = 0; i < p->plan->directives.count; i++)
-    if (p->plan->directives.items[i].library)
-      bytes = LEAST + SPLITS * largest < MOST ? LEAST + SPLITS * largest : (uint64_t)MOST;
-  return bytes;
+  for (size_t i = 0; i < p->plan->directives.count; i++) {
+    const LibraryDirective *call = p->plan->directives.items[i].library;
+    is_needed |= call != NULL;
+    if (call && call->operation != LIBRARY_GEMM) copies = COPIES * largest;
+  }
+  uint64_t bytes = LEAST + SPLITS * largest;
+  return is_needed ? (bytes < MOST ? bytes : (uint64_t)MOST) + copies : 0;
 }
 
 bool plan_begin(PlanRun *out, const LaunchPlan *plan, const PlanTarget *target,

@@ -91,7 +91,9 @@ double shape_bytes_of(const Problem *problem, const Shape *shape, Access access)
 }
 
 double shape_bytes(const Problem *problem, const Shape *shape) {
-  return shape_bytes_of(problem, shape, ACCESS_INPUT) + shape_bytes_of(problem, shape, ACCESS_INOUT) + shape_bytes_of(problem, shape, ACCESS_OUTPUT);
+  return shape_bytes_of(problem, shape, ACCESS_INPUT) +
+         shape_bytes_of(problem, shape, ACCESS_INOUT) +
+         shape_bytes_of(problem, shape, ACCESS_OUTPUT);
 }
 
 bool fill_resolve(Fill *out, const FillSpec *spec, Dtype dtype, const Scope *scope, Error *err) {
@@ -151,7 +153,8 @@ static bool evaluate_cost(double *out, const Expr *expr, const Scope *scope, Err
 bool workload_cost(double *flops, double *bytes, const Problem *problem, const Workload *workload,
                    Error *err) {
   *flops = 0;
-  *bytes = shape_bytes(problem, &workload->shape) + shape_bytes_of(problem, &workload->shape, ACCESS_INOUT);
+  *bytes = shape_bytes(problem, &workload->shape) +
+           shape_bytes_of(problem, &workload->shape, ACCESS_INOUT);
   SCOPED Arena arena = {0};
   Scope scope;
   return workload_scope(&scope, &arena, problem, workload, 0, err) &&

@@ -323,7 +323,8 @@ static bool take_evaluation(History *history, Candidate *candidate, const cJSON 
   Outcome outcome = {.time_us = json_number(event, "time_us", NAN),
                      .speedup = json_number(event, "speedup", NAN),
                      .sol_us = json_number(event, "sol_us", NAN),
-                     .nominal_sol_us = json_number(event, "nominal_sol_us", json_number(event, "sol_us", NAN)),
+                     .nominal_sol_us =
+                         json_number(event, "nominal_sol_us", json_number(event, "sol_us", NAN)),
                      .sol_lowered = json_is_true(event, "sol_lowered"),
                      .sol_score = json_number(event, "sol_score", NAN),
                      .noise = json_number(event, "noise", 0),

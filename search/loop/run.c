@@ -144,7 +144,8 @@ static StopReason target_reached(const Run *run) {
   if (config->target_speedup > 0 && best->outcome.baseline != BASELINE_EAGER_ALONE &&
       best->outcome.speedup >= config->target_speedup)
     return STOP_SPEEDUP;
-  if (config->target_sol > 0 && !best->outcome.sol_lowered && best->outcome.sol_us >= config->target_sol * best->outcome.time_us)
+  if (config->target_sol > 0 && !best->outcome.sol_lowered &&
+      best->outcome.sol_us >= config->target_sol * best->outcome.time_us)
     return STOP_SOL;
   return STOP_NONE;
 }

@@ -21,6 +21,7 @@ static void place_on_roofline(Profile *profile, const Problem *problem, const Ch
   workload_cost(&flops, &bytes, problem, &problem->workloads.items[profile->workload], &err);
   profile->compute_bound = flops * chip->bandwidth > bytes * peak;
   profile->tensor_dtype = peak > 2 * chip->peak_flops[DTYPE_FLOAT32];
+  profile->narrow_dtype = profile->tensor_dtype && peak >= chip->peak_flops[DTYPE_FLOAT16];
   profile->bottleneck = profile->compute_bound ? "issue" : "dram";
 }
 
@@ -64,7 +65,8 @@ Profile analyst_profile(const Problem *problem, const Chip *chip, const Evaluati
   if (result->occupancy > 0) profile.occupancy = result->occupancy;
   const Shape *shape = &problem->workloads.items[profile.workload].shape;
   read_counters(&profile, &result->counters,
-                shape_bytes_of(problem, shape, ACCESS_INPUT) + shape_bytes_of(problem, shape, ACCESS_INOUT));
+                shape_bytes_of(problem, shape, ACCESS_INPUT) +
+                    shape_bytes_of(problem, shape, ACCESS_INOUT));
   return profile;
 }
 
@@ -127,6 +129,7 @@ typedef enum {
   COMPUTE_BOUND = 1 << 8,
   TENSOR_DTYPE = 1 << 9,
   CONFLICTS = 1 << 10,
+  NARROW_DTYPE = 1 << 11,
 } Trait;
 
 #define TRAFFIC "dram l2 l1 latency"
@@ -148,7 +151,7 @@ static const struct {
     {"shuffles", "latency shared issue", 0, BARRIERS, COMPUTE_BOUND},
     {"shared_tiles", TRAFFIC " issue", 0, COMPUTE_BOUND, STAGED},
     {"tensor_cores", ON_CHIP " dram", 70, COMPUTE_BOUND | TENSOR_DTYPE, TENSOR_CORES},
-    {"register_tiles", ON_CHIP, 0, COMPUTE_BOUND, REGISTER_TILES | TENSOR_DTYPE},
+    {"register_tiles", ON_CHIP, 0, COMPUTE_BOUND, REGISTER_TILES | NARROW_DTYPE},
     {"swizzles", "shared", 0, CONFLICTS, 0},
     {"async_copies", ON_CHIP, 80, COMPUTE_BOUND | STAGED, ASYNC_COPIES},
     {"bulk_copies", ON_CHIP, 90, COMPUTE_BOUND | ASYNC_COPIES, 0},
@@ -170,7 +173,7 @@ static unsigned traits_of(const Profile *profile) {
          REGISTER_TILES * (cell.memory == 3 && !profile_bound_by(profile, "shared")) |
          ASYNC_COPIES * async | TENSOR_CORES * (cell.compute == 3) |
          COMPUTE_BOUND * profile->compute_bound | TENSOR_DTYPE * profile->tensor_dtype |
-         CONFLICTS * (profile->extra_passes > 0.1);
+         NARROW_DTYPE * profile->narrow_dtype | CONFLICTS * (profile->extra_passes > 0.1);
 }
 
 size_t playbook_choose(const char *out[MAX_PLAYS], const Profile *profile,

@@ -25,6 +25,7 @@ typedef struct {
   double occupancy;
   double local_share; // of all memory traffic
   int spill_bytes;
+  bool narrow_dtype; // the tensor cores take its values whole, with no splitting
 } Profile;
 
 // `evaluation` is an accepted one, or NULL.

@@ -154,7 +154,8 @@ void facts_analysis(cJSON *object, Arena *arena, const Profile *profile, const c
   const Evaluation *evaluation = profile->evaluation;
   const WorkloadResult *result = &evaluation->workloads.items[profile->workload];
   add_workload(object, arena, result);
-  cJSON_AddBoolToObject(object, "near_limit", !result->lowered && result->sol_us > 0.9 * result->time_us);
+  cJSON_AddBoolToObject(object, "near_limit",
+                        !result->lowered && result->sol_us > 0.9 * result->time_us);
   cJSON_AddBoolToObject(object, "compute_bound", profile->compute_bound);
   if (profile->simulated) {
     facts_choice(cJSON_AddArrayToObject(object, "bottleneck"), profile->bottleneck);

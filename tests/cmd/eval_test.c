@@ -108,12 +108,13 @@ static const cJSON *roof_of(const char *flops) {
                                    " 'outputs': {'y': {'dtype': 'float32', 'shape': [64]}},"
                                    " 'workloads': [{}], 'flops': %s}",
                                    flops)));
-  const char *kernel = test_write(folder, "reference.cu",
-                                  "// @launch k<<<1, 64>>>(x, y)\n"
-                                  "__global__ void k(const float *x, float *y) {\n"
-                                  "  float sum = 0;\n"
-                                  "  for (int i = 0; i < 64; i++) sum += x[i / 2 * 640 + threadIdx.x];\n"
-                                  "  y[threadIdx.x] = sum;\n}\n");
+  const char *kernel =
+      test_write(folder, "reference.cu",
+                 "// @launch k<<<1, 64>>>(x, y)\n"
+                 "__global__ void k(const float *x, float *y) {\n"
+                 "  float sum = 0;\n"
+                 "  for (int i = 0; i < 64; i++) sum += x[i / 2 * 640 + threadIdx.x];\n"
+                 "  y[threadIdx.x] = sum;\n}\n");
   return json_get(json_of(RUN("eval", folder, kernel, "--device", "sim", "--json"), 0), "workloads")
       ->child;
 }

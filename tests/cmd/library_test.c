@@ -129,3 +129,58 @@ TEST(a_leaderboard_shows_the_share_in_libraries) {
   assert_contains(output_of(RUN("show", run, "1"), 0), "(100% in libraries)");
   assert_contains(output_of(RUN("report", run, run, "--format", "md"), 0), "in libraries");
 }
+
+// y = 2 · conv(x, f) + bias, with 2 groups, a stride of (2, 1), a padding of (1, 2) and a dilation
+// of (1, 2). The transposed one takes those sizes back. The channels come first or last.
+static const char CONV_REFERENCE[] =
+    "// @launch k<<<1, 1>>>(x, f, bias, y)\n"
+    "__device__ int at(int n, int c, int h, int w, int C, int H, int W) {\n"
+    "  return %d ? ((n * H + h) * W + w) * C + c : ((n * C + c) * H + h) * W + w;\n"
+    "}\n"
+    "__global__ void k(const float *x, const float *f, const float *bias, float *y) {\n"
+    "  const bool back = %d;\n"
+    "  for (int i = 0; i < 2 * 4 * 6 * 3; i++)\n"
+    "    if (back) y[at(i / 72, i / 18 %% 4, i / 3 %% 6, i %% 3, 4, 6, 3)] = bias[i / 18 %% 4];\n"
+    "  for (int i = 0; i < 2 * 6 * 3 * 5; i++) {\n"
+    "    int n = i / 90, o = i / 15 %% 6, p = i / 5 %% 3, q = i %% 5, near = at(n, o, p, q, 6, 3, "
+    "5);\n"
+    "    if (!back) y[near] = bias[o];\n"
+    "    for (int j = 0; j < 2 * 3 * 2; j++) {\n"
+    "      int c = j / 6, r = j / 2 %% 3, s = j %% 2, h = 2 * p + r - 1, w = q + 2 * s - 2;\n"
+    "      if (h < 0 || h >= 6 || w < 0 || w >= 3) continue;\n"
+    "      int far = at(n, o / 3 * 2 + c, h, w, 4, 6, 3);\n"
+    "      y[back ? far : near] += 2 * f[at(o, c, r, s, 2, 3, 2)] * x[back ? near : far];\n"
+    "    }\n"
+    "  }\n"
+    "}\n";
+
+static const cJSON *judge_conv(Setting setting, const char *device, bool last, bool back) {
+  const char *folder = test_folder(), *wide = "[2, 4, 6, 3]", *narrow = "[2, 6, 3, 5]";
+  const char *from = back ? narrow : wide, *to = back ? wide : narrow;
+  test_write(folder, "problem.json",
+             test_json(text_format(
+                 test_arena,
+                 "{'workloads': [{}], 'allow': ['unused'], 'inputs': {"
+                 " 'x': {'dtype': 'float32', 'shape': %s, 'fill': {'dist': 'normal'}},"
+                 " 'f': {'dtype': 'float32', 'shape': [6, 2, 3, 2], 'fill': {'dist': 'normal'}},"
+                 " 'bias': {'dtype': 'float32', 'shape': [6], 'fill': {'dist': 'normal'}}},"
+                 " 'outputs': {'y': {'dtype': 'float32', 'shape': %s}}}",
+                 from, to)));
+  test_write(folder, "reference.cu", text_format(test_arena, CONV_REFERENCE, last, back));
+  const char *kernel = test_write(
+      folder, "baseline.cu",
+      text_format(test_arena,
+                  "// @conv y%s = 2 * x%s * f[6, 2, 3, 2] + bias[%d] stride(2, 1) padding(1, 2) "
+                  "dilation(1, 2) groups 2%s%s\n",
+                  to, from, back ? 4 : 6, back ? " transposed" : "", last ? " channels_last" : ""));
+  return json_of(RUN_WITH(setting, "eval", folder, kernel, "--device", device, "--json"), 0);
+}
+
+TEST(convolutions_are_right_in_both_directions_and_layouts_on_both_devices) {
+  for (int back = 0; back < 2; back++) {
+    assert_string_equal(json_string(judge_conv((Setting){0}, "sim", back, back), "baseline", ""),
+                        "cudnn");
+    assert_near(json_number(judge_conv(gpu_with(""), "cuda", !back, back), "time_us", 0), 10.5,
+                1e-6);
+  }
+}

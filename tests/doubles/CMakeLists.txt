@@ -1,3 +1,3 @@
-foreach(folder cuda cupti cublas nvml model queue services league)
+foreach(folder cuda cupti cublas cudnn nvml model queue services league)
   kernelite_folder(${folder})
 endforeach()

@@ -15,7 +15,7 @@ typedef struct {
   int ordinal;
   int compiler;      // from compiler_connect: builds the device's own kernels, now and later
   const char *cupti; // the toolkit's, or NULL; one of the same name on LD_LIBRARY_PATH comes first
-  const char *libraries; // the folder in which the toolkit would have cuBLAS, or NULL
+  const char *libraries; // the folder in which the toolkit would have cuBLAS and cuDNN, or NULL
   int clock_mhz;         // at which the caller holds the SMs, or 0
   double bandwidth;      // as an earlier process measured it, so that `sol_us` stays the same; or 0
 } CudaConfig;

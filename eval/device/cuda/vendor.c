@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-enum { OLDEST_CUDA = 12, BEST_ALIGNMENT = 256 };
+enum { OLDEST_CUDA = 12, CUDNN_VERSION_USED = 9, BEST_ALIGNMENT = 256 };
 
 #define VENDOR_FAIL(v, ...) (snprintf((v)->message, sizeof(v)->message, __VA_ARGS__), false)
 
@@ -154,11 +154,162 @@ static bool queue_gemm(Vendor *v, const LibraryStep *step, void *stream) {
   return ok;
 }
 
+static bool dnn_succeeded(Vendor *v, int status, const char *call) {
+  v->refused = status >= DNN_STATUS_BAD_PARAM && status < DNN_STATUS_NOT_SUPPORTED + 1000 &&
+               status != DNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
+  return !status || VENDOR_FAIL(v, "%s failed with status %d", call, status);
+}
+
+#define DNN(v, name, ...) dnn_succeeded(v, (v)->dnn.name(__VA_ARGS__), #name)
+#define BIND_DNN(name, ...) bind_function(v, &v->dnn.name, library, #name) &&
+
+static bool open_dnn(Vendor *v) {
+  if (v->dnn_handle) return true;
+  void *library = open_library(v, "libcudnn", CUDNN_VERSION_USED, CUDNN_VERSION_USED);
+  if (!library)
+    return VENDOR_FAIL(v, "@conv needs cuDNN, and there is no libcudnn.so.9. Install NVIDIA's "
+                          "package, or put PyTorch's nvidia/cudnn/lib on LD_LIBRARY_PATH");
+  bool ok = EACH_DNN_FUNCTION(BIND_DNN) DNN(v, cudnnCreate, &v->dnn_handle);
+  v->refused = false;
+  return ok;
+}
+
+typedef struct {
+  const LibraryStep *step;
+  int rank; // 4, unless all three dimensions in space count
+  void *convolution, *descriptors[OPERAND_COUNT];
+} DnnCall;
+
+// The values of the dimensions that cuDNN is told of.
+static void take_dimensions(int *out, const DnnCall *call, const int64_t *values) {
+  for (int i = 0; i < call->rank; i++) out[i] = (int)values[i < 2 ? i : i + CONV_RANK - call->rank];
+}
+
+static bool describe_tensor(Vendor *v, DnnCall *call, int index) {
+  static const int types[] = {DNN_DATA_DOUBLE, DNN_DATA_FLOAT, DNN_DATA_HALF, DNN_DATA_BFLOAT16};
+  const Operand *operand = &call->step->operands[index];
+  int channels = (int)operand->layout.count, type = types[operand->dtype];
+  int dims[CONV_RANK] = {1, channels, 1, 1, 1}, strides[CONV_RANK] = {channels, 1, 1, 1, 1};
+  if (index != OPERAND_BIAS) {
+    take_dimensions(dims, call, operand->layout.dims);
+    take_dimensions(strides, call, operand->layout.strides);
+  }
+  void **own = &call->descriptors[index];
+  if (index == OPERAND_B)
+    return DNN(v, cudnnCreateFilterDescriptor, own) &&
+           DNN(v, cudnnSetFilterNdDescriptor, *own, type,
+               call->step->channels_last ? DNN_TENSOR_NHWC : DNN_TENSOR_NCHW, call->rank, dims);
+  return DNN(v, cudnnCreateTensorDescriptor, own) &&
+         DNN(v, cudnnSetTensorNdDescriptor, *own, type, call->rank, dims, strides);
+}
+
+// Only FMA_MATH keeps float32 from being rounded to TF32.
+static int math_of(const LibraryStep *step, int suggested) {
+  return step->operands[OPERAND_A].dtype == DTYPE_FLOAT32 && !step->tf32 ? (int)DNN_FMA_MATH
+                                                                         : suggested;
+}
+
+static bool describe_conv(Vendor *v, DnnCall *call) {
+  const LibraryStep *step = call->step;
+  int settings[CONV_SETTINGS][CONV_RANK];
+  for (int i = 0; i < CONV_SETTINGS; i++) take_dimensions(settings[i], call, step->settings[i]);
+  bool wide = step->operands[OPERAND_A].dtype == DTYPE_FLOAT64;
+  bool ok =
+      DNN(v, cudnnCreateConvolutionDescriptor, &call->convolution) &&
+      DNN(v, cudnnSetConvolutionNdDescriptor, call->convolution, call->rank - 2,
+          settings[CONV_PADDING] + 2, settings[CONV_STRIDE] + 2, settings[CONV_DILATION] + 2,
+          DNN_CROSS_CORRELATION, wide ? DNN_DATA_DOUBLE : DNN_DATA_FLOAT) &&
+      DNN(v, cudnnSetConvolutionGroupCount, call->convolution, (int)step->groups) &&
+      DNN(v, cudnnSetConvolutionMathType, call->convolution, math_of(step, DNN_TENSOR_OP_MATH));
+  for (int i = 0; ok && i <= OPERAND_BIAS; i++)
+    ok = !step->operands[i].layout.rank || describe_tensor(v, call, i);
+  return ok;
+}
+
+// The backward pass names the filter before the input, and is otherwise called alike.
+static bool try_algorithm(Vendor *v, const DnnCall *call, const DnnAlgorithm *algorithm) {
+  const LibraryStep *step = call->step;
+  bool forward = step->operation == LIBRARY_CONV;
+  int first = forward ? OPERAND_A : OPERAND_B, second = forward ? OPERAND_B : OPERAND_A;
+  Scale alpha = scale_of(step, step->alpha), beta = scale_of(step, 0);
+  int status = algorithm->status || algorithm->memory > step->workspace_bytes
+                   ? (int)DNN_STATUS_NOT_SUPPORTED
+                   : v->dnn.cudnnSetConvolutionMathType(call->convolution,
+                                                        math_of(step, algorithm->math_type));
+  if (!status)
+    status = (forward ? v->dnn.cudnnConvolutionForward : v->dnn.cudnnConvolutionBackwardData)(
+        v->dnn_handle, &alpha, call->descriptors[first],
+        device_pointer(step->operands[first].address), call->descriptors[second],
+        device_pointer(step->operands[second].address), call->convolution, algorithm->algo,
+        device_pointer(step->workspace), step->workspace_bytes, &beta,
+        call->descriptors[OPERAND_OUT], device_pointer(step->operands[OPERAND_OUT].address));
+  return dnn_succeeded(v, status, "cuDNN's convolution");
+}
+
+static uint64_t hash_conv(const LibraryStep *step) {
+  uint64_t hash = step->workspace_bytes << 8 | (uint64_t)step->operands[OPERAND_A].dtype << 4 |
+                  (uint64_t)step->operation << 2 | (uint64_t)step->channels_last << 1 | step->tf32;
+  for (int i = 0; i < CONV_RANK; i++)
+    for (int j = 0; j < CONV_SETTINGS; j++) // as many as the input, the filter and the output
+      hash = (hash * 0x100000001B3 + (uint64_t)step->operands[j].layout.dims[i]) * 0x100000001B3 +
+             (uint64_t)step->settings[j][i];
+  return hash;
+}
+
+// It takes the first of the heuristic's choices that works.
+static bool run_conv(Vendor *v, const DnnCall *call) {
+  enum { MOST_CHOICES = 32 };
+  uint64_t hash = hash_conv(call->step);
+  size_t slot = (hash ^ hash >> 32) % (sizeof v->chosen / sizeof *v->chosen);
+  if (v->chosen[slot].hash == hash) return try_algorithm(v, call, &v->chosen[slot].algorithm);
+  void *x = call->descriptors[OPERAND_A], *filter = call->descriptors[OPERAND_B];
+  void *out = call->descriptors[OPERAND_OUT];
+  DnnAlgorithm choices[MOST_CHOICES];
+  int found = 0;
+  if (!(call->step->operation == LIBRARY_CONV
+            ? DNN(v, cudnnGetConvolutionForwardAlgorithm_v7, v->dnn_handle, x, filter,
+                  call->convolution, out, MOST_CHOICES, &found, choices)
+            : DNN(v, cudnnGetConvolutionBackwardDataAlgorithm_v7, v->dnn_handle, filter, x,
+                  call->convolution, out, MOST_CHOICES, &found, choices)))
+    return false;
+  dnn_succeeded(v, DNN_STATUS_NOT_SUPPORTED, "cuDNN's heuristic");
+  for (int i = 0; i < found && v->refused; i++) {
+    if (!try_algorithm(v, call, &choices[i])) continue;
+    v->chosen[slot].hash = hash;
+    v->chosen[slot].algorithm = choices[i];
+    return true;
+  }
+  return false;
+}
+
+static bool queue_conv(Vendor *v, const LibraryStep *step, void *stream) {
+  const Operand *all = step->operands;
+  bool is_flat = all[OPERAND_A].layout.dims[2] * all[OPERAND_B].layout.dims[2] *
+                         all[OPERAND_OUT].layout.dims[2] ==
+                     1 &&
+                 !step->settings[CONV_PADDING][2];
+  DnnCall call = {step, CONV_RANK - is_flat, NULL, {NULL}};
+  Scale one = scale_of(step, 1);
+  bool ok = open_dnn(v) && DNN(v, cudnnSetStream, v->dnn_handle, stream) &&
+            describe_conv(v, &call) && run_conv(v, &call) &&
+            (!all[OPERAND_BIAS].layout.rank ||
+             DNN(v, cudnnAddTensor, v->dnn_handle, &one, call.descriptors[OPERAND_BIAS],
+                 device_pointer(all[OPERAND_BIAS].address), &one, call.descriptors[OPERAND_OUT],
+                 device_pointer(all[OPERAND_OUT].address)));
+  for (int i = 0; i < OPERAND_COUNT; i++)
+    if (call.descriptors[i])
+      (i == OPERAND_B ? v->dnn.cudnnDestroyFilterDescriptor
+                      : v->dnn.cudnnDestroyTensorDescriptor)(call.descriptors[i]);
+  if (call.convolution) v->dnn.cudnnDestroyConvolutionDescriptor(call.convolution);
+  return ok;
+}
+
 bool vendor_queue(Vendor *vendor, const LibraryStep *step, void *stream) {
   vendor->refused = false;
-  return queue_gemm(vendor, step, stream);
+  return (step->operation == LIBRARY_GEMM ? queue_gemm : queue_conv)(vendor, step, stream);
 }
 
 void vendor_close(Vendor *vendor) {
   if (vendor->lt_handle) vendor->lt.cublasLtDestroy(vendor->lt_handle);
+  if (vendor->dnn_handle) vendor->dnn.cudnnDestroy(vendor->dnn_handle);
 }

@@ -16,6 +16,8 @@ typedef struct {
   uint8_t *const *data;
   int64_t batches, rows, columns;
   double deadline;
+  // Of a convolution: the rows' grid, and by dimension how many outputs apart its places are.
+  int64_t grid[CONV_RANK], spacing[CONV_RANK];
 } LibraryJob;
 
 // Offsets count elements. A row that is NOWHERE reads zeros, or has no result.
@@ -110,6 +112,75 @@ static void gemm_tile(Tile *t) {
               t->first_column, place_in_matrix(t, OPERAND_C, t->first_row + i, t->first_column));
 }
 
+// A convolution's rows are its output's places, and its columns the channels of a group. The places
+// of a transposed one that lie a stride apart meet the same taps, so each such set is a batch too.
+static void shape_conv(LibraryJob *job) {
+  const LibraryStep *step = job->step;
+  const int64_t *dims = step->operands[OPERAND_OUT].layout.dims;
+  job->batches = step->groups, job->rows = dims[0], job->columns = dims[1] / step->groups;
+  for (int d = 2; d < CONV_RANK; d++) {
+    job->spacing[d] =
+        step->operation == LIBRARY_CONV ? 1 : MIN(step->settings[CONV_STRIDE][d], dims[d]);
+    job->batches *= job->spacing[d];
+    job->rows *= job->grid[d] = (dims[d] + job->spacing[d] - 1) / job->spacing[d];
+  }
+}
+
+// The output's coordinates, but for the channel. They may lie beyond its end.
+static void locate_row(int64_t at[CONV_RANK], const Tile *tile, int64_t row) {
+  const LibraryJob *job = tile->job;
+  int64_t phase = tile->batch / job->step->groups;
+  for (int d = CONV_RANK - 1; d >= 2; row /= job->grid[d], phase /= job->spacing[d], d--)
+    at[d] = row % job->grid[d] * job->spacing[d] + phase % job->spacing[d];
+  at[0] = row;
+}
+
+// `tap` is NULL for the output. Otherwise this is the place in the input that the tap reads.
+static int64_t place_in_volume(const LibraryStep *step, const int64_t at[CONV_RANK],
+                               const int64_t *tap) {
+  const Layout *layout = &step->operands[tap ? OPERAND_A : OPERAND_OUT].layout;
+  int64_t offset = at[0] * layout->strides[0];
+  for (int d = 2; d < CONV_RANK; d++) {
+    int64_t place = at[d], stride = step->settings[CONV_STRIDE][d];
+    int64_t shift =
+        tap ? tap[d] * step->settings[CONV_DILATION][d] - step->settings[CONV_PADDING][d] : 0;
+    if (tap && step->operation == LIBRARY_CONV)
+      place = place * stride + shift;
+    else if (tap)
+      place = (place - shift) % stride ? NOWHERE : (place - shift) / stride;
+    if (place < 0 || place >= layout->dims[d]) return NOWHERE;
+    offset += place * layout->strides[d];
+  }
+  return offset;
+}
+
+static void conv_tile(Tile *t) {
+  const LibraryStep *step = t->job->step;
+  const Layout *x = &step->operands[OPERAND_A].layout, *filter = &step->operands[OPERAND_B].layout;
+  int64_t group = t->batch % step->groups, channels = x->dims[1] / step->groups;
+  int64_t first = group * t->job->columns + t->first_column, at[TILE][CONV_RANK], tap[MAX_RANK];
+  bool forward = step->operation == LIBRARY_CONV;
+  for (int64_t i = 0; i < t->rows; i++) locate_row(at[i], t, t->first_row + i);
+  for (int64_t j = 0; j < t->columns; j++)
+    t->b_columns[j] = forward ? (first + j) * filter->strides[0]
+                              : (t->first_column + j) * filter->strides[1] +
+                                    group * channels * filter->strides[0];
+  for (int64_t n = 0; n < filter->dims[2] * filter->dims[3] * filter->dims[4]; n++) {
+    bool reaches = false;
+    layout_coordinates(tap, filter, (uint64_t)n);
+    for (int64_t i = 0; i < t->rows; i++)
+      reaches |= (t->a_rows[i] = place_in_volume(step, at[i], tap)) != NOWHERE;
+    for (int64_t c = 0; reaches && c < channels; c++)
+      add_term(t, (group * channels + c) * x->strides[1],
+               n * filter->strides[CONV_RANK - 1] + c * filter->strides[forward]);
+  }
+  multiply_panels(t);
+  int64_t across = step->operands[OPERAND_OUT].layout.strides[1];
+  for (int64_t i = 0, out; i < t->rows; i++)
+    if ((out = place_in_volume(step, at[i], NULL)) != NOWHERE)
+      store_row(t, i, out + first * across, across, first, 0);
+}
+
 static int64_t tiles_in(int64_t size) {
   return (size + TILE - 1) / TILE;
 }
@@ -125,7 +196,7 @@ static bool run_tile(void *context, size_t task) {
   tile.a = must_allocate(malloc((size_t)tile.rows * DEPTH * size));
   tile.b = must_allocate(malloc((size_t)tile.columns * DEPTH * size));
   tile.sums = must_allocate(calloc((size_t)(tile.rows * tile.columns), size));
-  gemm_tile(&tile);
+  (job->step->operation == LIBRARY_GEMM ? gemm_tile : conv_tile)(&tile);
   free(tile.a), free(tile.b), free(tile.sums);
   return clock_now() <= job->deadline;
 }
@@ -133,7 +204,8 @@ static bool run_tile(void *context, size_t task) {
 bool library_compute(const LibraryStep *step, uint8_t *const data[OPERAND_COUNT], int cores,
                      double deadline) {
   const int64_t *dims = step->operands[OPERAND_OUT].layout.dims;
-  LibraryJob job = {step, data, dims[0], dims[1], dims[2], deadline};
+  LibraryJob job = {step, data, dims[0], dims[1], dims[2], .deadline = deadline};
+  if (step->operation != LIBRARY_GEMM) shape_conv(&job);
   Tasks tasks = {(size_t)(job.batches * tiles_in(job.rows) * tiles_in(job.columns)), run_tile,
                  .context = &job};
   return thread_pool_run(&tasks, cores) == tasks.count;

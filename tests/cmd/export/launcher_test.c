@@ -206,11 +206,14 @@ TEST(variables_that_may_change_are_reset_on_any_stream_graph_device_and_thread) 
 }
 
 TEST(library_steps_run_on_a_stream_in_a_graph_and_on_each_device) {
-  const char *kernel = test_write(test_folder(), "k.cu",
-                                  "// @scratch one float32[1]\n"
-                                  "// @launch set<<<1, 1>>>(one)\n"
-                                  "// @gemm y[n, 1] = 2 * x[n, 1] * one[1, 1]\n"
-                                  "__global__ void set(float *one) { *one = 1; }\n");
+  const char *kernel =
+      test_write(test_folder(), "k.cu",
+                 "// @scratch one float32[1]\n"
+                 "// @launch set<<<1, 1>>>(one)\n"
+                 "// @scratch half float32[n]\n"
+                 "// @gemm half[n, 1] = 0.5 * x[n, 1] * one[1, 1]\n"
+                 "// @conv y[1, 1, n] = 4 * half[1, 1, n] * one[1, 1, 1] stride 1\n"
+                 "__global__ void set(float *one) { *one = 1; }\n");
   const char *run = run_with_kernel(SCALE, kernel), *library = library_of(run, "1", NULL, NULL);
   on_gpu("", library, doubles_twice);
   on_gpu("", library, is_captured_in_a_graph);

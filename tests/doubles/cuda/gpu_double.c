@@ -16,7 +16,8 @@ void gpu_double_use(const char *settings) {
 
 // A library that is loaded answers to its name, wherever it lies.
 void gpu_double_load(const char *settings) {
-  static const char *const names[] = {"libcuda.so.1", CUPTI_NAME, "libnvidia-ml.so.1", CUBLAS_NAME};
+  static const char *const names[] = {"libcuda.so.1", CUPTI_NAME, "libnvidia-ml.so.1", CUBLAS_NAME,
+                                      "libcudnn.so.9"};
   gpu_double_use(settings);
   for (size_t i = 0; i < COUNT(names); i++)
     if (!dlopen(text_format(test_arena, "%s/%s", DOUBLES_FOLDER, names[i]), RTLD_NOW))

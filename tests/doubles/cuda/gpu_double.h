@@ -3,9 +3,10 @@
 //   gpu_double_use("arch=80,zero_records=2");
 //   … kernelite eval --device cuda …
 //
-// The stand-ins for libcuda, CUPTI, cuBLAS and NVML lie in the build folder's doubles/. They run
-// kernels through the simulator as hardware would, blind to races and garbage, and abort on a call
-// that NVIDIA's documentation forbids. settings.h lists the settings, among them the failures.
+// The stand-ins for libcuda, CUPTI, cuBLASLt, cuDNN and NVML lie in the build folder's doubles/.
+// They run kernels through the simulator as hardware would, blind to races and garbage, and abort
+// on a call that NVIDIA's documentation forbids. settings.h lists the settings, among them the
+// failures.
 #pragma once
 
 // Sets LD_LIBRARY_PATH, which passes into any sandbox. It carries the settings too, as the name of

@@ -142,6 +142,13 @@ TEST(refuses_what_the_libraries_would) {
       {"gemm h[4, 4] = x[4, 4] * x[4, 4]", "the result has the factors' dtype"},
       {"gemm y[4, 4] = i[4, 4] * i[4, 4]", "holds integers"},
       {"gemm y[16, 16] = e[16, 16] * e[16, 16]", "a[m, k] * b[n, k].T"},
+      {"conv y[1, 4, 8] = x[1, 2, 8] * x[4, 2, 3]",
+       "8 places along a dimension in space, but needs 6"},
+      {"conv y[1, 4, 6] = x[1, 3, 8] * x[4, 2, 3]", "this has 3 channels, but needs 2"},
+      {"conv y[1, 4, 6] = x[1, 6, 8] * x[4, 2, 3] groups 3", "the groups do not divide"},
+      {"conv y[1, 4, 6] = x[1, 2, 8] * x[4, 2, 3] stride 0", "this is 0, but must be from 1"},
+      {"conv y[1, 4, 6] = x[1, 2, 8] offset(1) * x[4, 2, 3]", "a multiple of 16 bytes"},
+      {"conv y[1, 4, 6] = x[1, 2, 8] * h[4, 2, 3]", "have one dtype"},
       {"gemm y[4, 4] = rows[4, 4] * x[4, 4]", "needs a buffer"}};
   for (size_t i = 0; i < COUNT(cases); i++)
     assert_fails(plan(text_format(test_arena, scratch, cases[i][0]), NULL), cases[i][1]);

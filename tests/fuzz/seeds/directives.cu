@@ -11,6 +11,7 @@
 // @launch g<<<4, 32>>>(x, y, tiles) cluster(2, 1) if rows % 8 == 0
 // @launch h<<<1, 32>>>(x, y, rows) cooperative
 // @gemm y[2, 8, 4] = relu(2 * x[2, 8, 6] strides(64, 8, 1) offset(4) * x[4, 6].T + x[4] + 3 * y[2, 8, 4]) tf32 if rows > 1
+// @conv y[2, 4, 7, 3] = 2 * x[2, 6, 4, 3] * x[6, 2, 3, 1] + x[4] stride(2, 1) padding(1, 0) dilation 1 groups 2 transposed channels_last
 /* @brief
 // @zero y */
 #line 7

@@ -27,7 +27,7 @@ void coverage_add(const Request *request) {
 }
 
 uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
-                          size_t binding) {
+                              size_t binding) {
   uint64_t count = region->size / region->element, unread = count;
   for (uint64_t i = 0; i <= count / 64; i++) unread -= __builtin_popcountll(region->covered[i]);
   uint64_t listed = MIN(unread, MOST_UNREAD), word = 0, passed = 0;

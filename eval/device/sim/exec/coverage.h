@@ -10,4 +10,5 @@ void coverage_add(const Request *request);
 
 // Adds the first and the last of an input's unread elements, and a few dozen spread between them.
 // Returns the bytes of them all.
-uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region, size_t binding);
+uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
+                              size_t binding);

@@ -19,9 +19,10 @@ static const char name_file[] = "__nv_name_map", name_pragma[] = "nv_mangled_nam
 static const char no_host_code[] =
     "a kernel file is device code only: remove the host code, and launch each kernel with a line "
     "such as `// @launch k<<<grid, block>>>(x, y, n)`";
-static const char no_libraries[] = "libraries that run on the host cannot be called: use a @gemm "
-                                   "directive, or write the kernel itself (CUB's block and "
-                                   "warp primitives, cooperative groups and libcu++ are available)";
+static const char no_libraries[] =
+    "libraries that run on the host cannot be called: use @conv or a @gemm "
+    "directive, or write the kernel itself (CUB's block and "
+    "warp primitives, cooperative groups and libcu++ are available)";
 
 // The first whose pattern matches an error's text, or its line of source, follows the errors.
 static const struct {

@@ -7,6 +7,9 @@
 #ifdef TOOLKIT_HAS_CUBLAS
 #include <cublasLt.h>
 #endif
+#ifdef TOOLKIT_HAS_CUDNN
+#include <cudnn.h>
+#endif
 
 TEST(cublas_is_declared_as_nvidia_declares_it) {
 #ifdef TOOLKIT_HAS_CUBLAS
@@ -28,6 +31,22 @@ TEST(cublas_is_declared_as_nvidia_declares_it) {
   SAME(1, CUBLAS_OP_T);
   SAME(sizeof(LtHeuristic), sizeof(cublasLtMatmulHeuristicResult_t));
   SAME(offsetof(LtHeuristic, state), offsetof(cublasLtMatmulHeuristicResult_t, state));
+#else
+  skip();
+#endif
+}
+
+TEST(cudnn_is_declared_as_nvidia_declares_it) {
+#ifdef TOOLKIT_HAS_CUDNN
+#define SAME_IN_CUDNN(name) SAME(DNN_##name, CUDNN_##name)
+  SAME_IN_CUDNN(STATUS_BAD_PARAM), SAME_IN_CUDNN(STATUS_NOT_SUPPORTED);
+  SAME_IN_CUDNN(STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE), SAME_IN_CUDNN(CROSS_CORRELATION);
+  SAME_IN_CUDNN(DATA_FLOAT), SAME_IN_CUDNN(DATA_DOUBLE), SAME_IN_CUDNN(DATA_HALF);
+  SAME_IN_CUDNN(DATA_BFLOAT16), SAME_IN_CUDNN(TENSOR_NCHW), SAME_IN_CUDNN(TENSOR_NHWC);
+  SAME_IN_CUDNN(TENSOR_OP_MATH), SAME_IN_CUDNN(FMA_MATH);
+  SAME(sizeof(DnnAlgorithm), sizeof(cudnnConvolutionFwdAlgoPerf_t));
+  SAME(sizeof(DnnAlgorithm), sizeof(cudnnConvolutionBwdDataAlgoPerf_t));
+  SAME(offsetof(DnnAlgorithm, math_type), offsetof(cudnnConvolutionFwdAlgoPerf_t, mathType));
 #else
   skip();
 #endif
