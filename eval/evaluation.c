@@ -81,6 +81,12 @@ double evaluation_sol_share(const Evaluation *evaluation) {
   return evaluation->sol_us / evaluation->time_us;
 }
 
+const char *evaluation_baseline_title(Arena *arena, const Evaluation *evaluation) {
+  bool is_modelled = !evaluation->measured && !baseline_is_kernel_file(evaluation->baseline);
+  return text_format(arena, "%s%s", baseline_title(evaluation->baseline),
+                     is_modelled ? " (modelled)" : "");
+}
+
 const char *evaluation_timing(const Evaluation *evaluation) {
   return evaluation->measured ? "measured" : "modelled";
 }

@@ -99,6 +99,9 @@ double evaluation_sol_share(const Evaluation *evaluation);
 // Gives a kernel the times that it had as the rival of `other`. False if it had none.
 bool evaluation_take_rival_times(Evaluation *evaluation, const Evaluation *other);
 
+// baseline_title, which says so if PyTorch's time is modelled.
+const char *evaluation_baseline_title(Arena *arena, const Evaluation *evaluation);
+
 // "measured" or "modelled".
 const char *evaluation_timing(const Evaluation *evaluation);
 

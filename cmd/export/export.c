@@ -30,7 +30,7 @@ static const char *format_result(Arena *arena, const Evaluation *evaluation) {
       isnan(evaluation->speedup)
           ? "no speedup, as the baseline has no time there"
           : text_format(arena, "%s %s", unit_format(arena, UNIT_SPEEDUP, evaluation->speedup),
-                        baseline_title(evaluation->baseline));
+                        evaluation_baseline_title(arena, evaluation));
   return text_format(arena, "%s %s, %s of the speed of light; %s",
                      unit_format(arena, UNIT_MICROSECONDS, evaluation->time_us),
                      evaluation_timing(evaluation),

@@ -306,7 +306,7 @@ static void add_board(Page *page) {
     add_fast_p(page);
   else
     document_say(page->document, BLOCK_NOTE,
-                 "PyTorch has no time on this device, so a problem with no baseline.cu has no "
+                 "A problem whose baseline has no time on this device has no "
                  "speedup, and its SOL score is the kernel's share of the speed of light.");
   add_pass_at_k(page);
   add_sets(page);

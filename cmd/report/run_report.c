@@ -27,7 +27,7 @@ static Table headline_figures(RunReport *report) {
   const char *against = text_format(report->arena, "%s's speed",
                                     baseline_title(best ? best->baseline : BASELINE_KERNEL));
   const Column columns[] = {
-      {.title = history_has_baseline(history) ? against : "speedup (PyTorch has no time here)",
+      {.title = history_has_baseline(history) ? against : "speedup (the baseline has no time)",
        UNIT_SPEEDUP},
       {.title = history->device.measured ? "measured time" : "modelled time", UNIT_MICROSECONDS},
       {.title = "of the speed of light", UNIT_SHARE},

@@ -98,12 +98,13 @@ void print_figures(Console *console, const Evaluation *evaluation) {
   if (evaluation->baseline == BASELINE_NONE) {
     console_print(console, BOLD, "%s", share);
     console_print(console, PLAIN,
-                  " of the speed of light: %s; no speedup, as PyTorch has no time there\n", time);
+                  " of the speed of light: %s; no speedup, as the baseline has no time there\n",
+                  time);
     return;
   }
   console_print(console, BOLD, "%s", unit_format(arena, UNIT_SPEEDUP, evaluation->speedup));
   console_print(console, PLAIN, " %s: %s, %s of the speed of light\n",
-                baseline_title(evaluation->baseline), time, share);
+                evaluation_baseline_title(arena, evaluation), time, share);
 }
 
 void print_warnings(Console *console, const Evaluation *evaluation) {

@@ -61,12 +61,10 @@ static const char *method(Arena *arena, const Ranking *ranking, const DeviceInfo
                        "The forward pass's kernels take %s in eager PyTorch, measured on %s (%s).",
                        time, device->id, device->chip.name);
   return text_format(arena,
-                     "%sThe forward pass takes %s, modelled: nothing was timed. Each operator "
-                     "counts as a launch of "
-                     "%g µs, plus its bytes or its FLOPs at the peak rate of the %s. On a GPU the "
-                     "shares may differ.",
+                     "%sThe forward pass takes %s in eager PyTorch, modelled for the %s: nothing "
+                     "was timed. On a GPU the shares may differ.",
                      device->measured ? "This PyTorch cannot profile the GPU. " : "", time,
-                     PART_LAUNCH_US, device->chip.name);
+                     device->chip.name);
 }
 
 static const char *conclusion(Arena *arena, const Ranking *ranking) {

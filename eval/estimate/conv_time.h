@@ -8,17 +8,19 @@ typedef struct {
   double groups, places, filters, channels;
   double taps; // that reach one place of the output, on average
   Dtype dtype;
-  bool tf32, transposed, channels_last, has_bias;
-  double input_bytes; // with the filter's
-  double dram_bytes;  // as in a GemmWork
+  bool tf32, transposed, strided, channels_last, has_bias;
+  double dram_bytes; // as in a GemmWork
 } ConvWork;
 
-// Each is a share of a rate: of cuBLAS's on the same GEMM, or of the chip's.
+// Of cuBLAS's rate on the same GEMM, and of the memory's bandwidth.
 typedef struct {
-  double tensor_share, transposed_share; // of cuBLAS's, in an implicit GEMM on the tensor cores
-  double plain_share;                    // of cuBLAS's without them
-  double depthwise_share;                // of the peak of float32
-  double layout_share, bias_share;       // of the bandwidth, to move channels and to add a bias
+  double compute, memory;
+} ConvShares;
+
+typedef struct {
+  ConvShares channels_last, channels_first, transposed, strided_transposed;
+  double depthwise_share; // of the peak of float32
+  double bias_share;      // of the bandwidth
 } ConvConstants;
 
 extern const ConvConstants CONV_CONSTANTS;

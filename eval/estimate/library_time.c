@@ -27,6 +27,7 @@ static bool is_misaligned(const Operand *matrix) {
 static double conv_step_us(const LibraryStep *step, const Chip *chip, double dram_bytes) {
   const Operand *out = &step->operands[OPERAND_OUT], *x = &step->operands[OPERAND_A];
   double groups = (double)step->groups, channels = (double)x->layout.dims[1] / groups;
+  const int64_t *strides = step->settings[CONV_STRIDE];
   ConvWork work = {groups,
                    (double)out->layout.count / (double)out->layout.dims[1],
                    (double)out->layout.dims[1] / groups,
@@ -35,9 +36,9 @@ static double conv_step_us(const LibraryStep *step, const Chip *chip, double dra
                    out->dtype,
                    step->tf32,
                    step->operation == LIBRARY_CONV_TRANSPOSED,
+                   (strides[2] | strides[3] | strides[4]) > 1,
                    step->channels_last,
                    step->operands[OPERAND_BIAS].layout.rank > 0,
-                   operand_bytes(x) + operand_bytes(&step->operands[OPERAND_B]),
                    dram_bytes};
   return conv_us(&work, chip, &CONV_CONSTANTS);
 }

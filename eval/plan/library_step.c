@@ -253,8 +253,8 @@ bool library_step_finish(LibraryStep *step, const LibraryDirective *directive, c
     if (!own->layout.count) return FAIL_OPERAND(c, i, "this is empty; skip such shapes with `if`");
     if (!element_format(own->dtype).fraction_bits)
       return FAIL_OPERAND(c, i, "this holds integers, and the library takes only floats");
-    if (own->dtype == DTYPE_BFLOAT16 && arch < AMPERE)
-      return FAIL_OPERAND(c, i, "the library takes bfloat16 only with arch >= %d", AMPERE);
+    if (own->dtype == DTYPE_BFLOAT16 && arch < AMPERE && step->operation != LIBRARY_GEMM)
+      return FAIL_OPERAND(c, i, "cuDNN takes bfloat16 only with arch >= %d", AMPERE);
     if (i >= OPERAND_BIAS && own->dtype != out->dtype)
       return FAIL_OPERAND(c, i, "an addend must have the result's dtype");
     if (i == OPERAND_BIAS && !own->layout.dense)

@@ -87,7 +87,7 @@ bool history_apply(History *history, const cJSON *event, Error *err);
 // Whether another version of the judge or of the time model gave its verdicts. A resume mends that.
 bool history_is_outdated(const History *history);
 
-// False if nothing has a time to measure a speedup against, as for PyTorch on the simulator.
+// False if nothing has a time to measure a speedup against.
 bool history_has_baseline(const History *history);
 
 // NULL if there is no such candidate.

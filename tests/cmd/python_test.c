@@ -4,13 +4,15 @@
 #define STAND_IN "PYTHONPATH=tests/doubles/torch/absent"
 #define REFERENCE "def run(x):\n  return 2 * x + 1\n"
 
-TEST(the_simulator_judges_and_has_no_speedup) {
+TEST(the_simulator_judges_and_models_pytorchs_time) {
   const char *folder = python_problem("\xef\xbb\xbf# é\r\ndef run(x):\r\n\treturn 2 * x + 1\r\n");
   Ending ending = RUN_WITH((Setting){.variable = STAND_IN}, "eval", folder, KERNEL("good"),
                            KERNEL("wrong"), "--device", "sim", "--json");
   const char *lines = output_of(ending, 1);
   assert_contains(lines, "\"verdict\":\"ok\"");
-  assert_contains(lines, "\"baseline\":\"none\"");
+  const cJSON *good = parse_json_lines(lines)->child;
+  assert_string_equal(json_string(good, "baseline", ""), "torch_compile");
+  assert_near(json_number(good, "eager_us", 0), 2000, 100); // 6 GB at about 3 TB/s
   assert_contains(lines, "\"verdict\":\"wrong\"");
 }
 

@@ -5,7 +5,7 @@
 #define REFERENCE "def run(x):\n  return 2 * x + 1\n"
 #define ON_SIM "--device", "sim"
 
-TEST(a_search_ranks_kernels_that_have_no_speedup) {
+TEST(a_search_runs_against_its_modelled_time) {
   ModelServer *server = model_server_start(test_arena);
   model_server_add(server, reply_with(KERNEL("good")));
   const char *folder = python_problem(REFERENCE), *out = new_path("run");

@@ -20,7 +20,7 @@ enum {
 };
 
 // cudnnConvolutionFwdAlgoPerf_t, and that of the backward pass.
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): the layout is cuDNN's
   int algo, status;
   float time;
   size_t memory;

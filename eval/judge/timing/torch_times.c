@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "eval/estimate/torch_time.h"
+#include "eval/problem/shape.h"
 
 enum { REASON_BYTES = 400 };
 
@@ -103,12 +105,57 @@ static bool time_way(double *times, TorchTimer timer, Baseline way, Error *err) 
   return true;
 }
 
+// The meta device needs no inputs and does no arithmetic, but is slow to start, and of no use to
+// code that looks at values.
+static const cJSON *list_kernels(Arena *arena, TestSuite *suite, const ProblemFile *file,
+                                 const Workload *workload, Error *err) {
+  const InputSpec *spec = &test_suite_case(suite, workload, DISTRIBUTION_NORMAL, 0)->spec;
+  DeviceTensors *tensors = &suite->tensors;
+  Scope scope;
+  Array *layouts;
+  SharedTensors shared;
+  const cJSON *found = NULL;
+  if (!input_spec_scope(&scope, arena, suite->problem, spec, err) ||
+      !script_layouts(&layouts, arena, file->script, &scope, err))
+    return NULL;
+  if (script_cost(file, layouts, &scope) > BUDGET_SMALL_REFERENCE &&
+      shared_tensors_open(&shared, arena, file->script, &scope, layouts, 0, err))
+    found = script_call(file, &shared, "roles.launches", &scope, err);
+  if (!found && device_tensors_set(tensors, spec, err) &&
+      script_load(&shared, arena, file, &scope, tensors->bindings, err))
+    found = script_call(file, &shared, "roles.launches", &scope, err);
+  return found;
+}
+
+static bool model_times(TorchTimes *out, TestSuite *suite, const ProblemFile *file, Error *err) {
+  const Problem *problem = suite->problem;
+  const Chip *chip = &suite->device->info.chip;
+  TorchConstants constants = torch_constants();
+  bool ok = true;
+  for (size_t i = 0; ok && i < problem->workloads.count; i++) {
+    Arena arena = {0};
+    const cJSON *found = list_kernels(&arena, suite, file, &problem->workloads.items[i], err);
+    out->eager_us[i] = torch_us(json_get(found, "eager"), chip, problem->tf32, &constants);
+    out->compiled_us[i] = torch_us(json_get(found, "compiled"), chip, problem->tf32, &constants);
+    ok = found && (out->eager_us[i] > 0 || FAIL(err, ERROR_INPUT, "it launches nothing"));
+    arena_free(&arena);
+  }
+  return ok;
+}
+
 bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, TestSuite *suite,
                  const ProblemFile *baseline, CacheState cache, Error *err) {
   size_t count = suite->problem->workloads.count;
   *out = (TorchTimes){NEW(arena, double, count), NEW(arena, double, count)};
   const Script *script = baseline->script;
-  if (!script || suite->device->sim) return true;
+  if (!script) return true;
+  if (suite->device->sim) {
+    if (model_times(out, suite, baseline, err)) return true;
+    PUSH(arena, *warnings,
+         text_format(arena, "PyTorch has no modelled time, so there is no speedup: %s",
+                     unicode_truncate(arena, err->message, REASON_BYTES)));
+    return err->kind == ERROR_INPUT;
+  }
   if (*script->interpreter->no_gpu) {
     PUSH(arena, *warnings,
          text_format(arena, "PyTorch ran on the CPU, so there is no speedup. It cannot use %s: %s",

@@ -1,4 +1,4 @@
-// torch_times.h: the times of a baseline in PyTorch, on a GPU.
+// torch_times.h: the times of a baseline in PyTorch: measured on a GPU, or else modelled.
 #pragma once
 
 #include "eval/judge/timing/measure.h"
@@ -8,6 +8,6 @@ typedef struct {
   double *eager_us, *compiled_us;
 } TorchTimes;
 
-// A time that is missing gets a line in `warnings`, except on the simulator, which has none.
+// A time that is missing gets a line in `warnings`.
 bool torch_times(TorchTimes *out, Texts *warnings, Arena *arena, TestSuite *suite,
                  const ProblemFile *baseline, CacheState cache, Error *err);

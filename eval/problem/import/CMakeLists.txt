@@ -1,5 +1,5 @@
 add_subdirectory(definition)
 
-kernelite_library(eval_problem_import eval_problem_import_definition eval_python)
+kernelite_library(eval_problem_import eval_problem_import_definition eval_estimate eval_python)
 kernelite_embed(eval_problem_import import_modules ${CMAKE_CURRENT_SOURCE_DIR}/python)
 kernelite_embed(eval_problem_import import_templates ${CMAKE_CURRENT_SOURCE_DIR}/templates)

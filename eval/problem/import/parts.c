@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/file.h"
+#include "eval/estimate/torch_time.h"
 #include "eval/problem/import/pytorch.h"
 
 enum { LONGEST_NAME = 80 };
@@ -35,9 +36,20 @@ static cJSON *make_request(Arena *arena, int top, const DeviceInfo *device) {
   cJSON *request = json_new_object(arena);
   cJSON_AddFalseToObject(request, "backward");
   cJSON_AddNumberToObject(request, "top", top);
-  cJSON_AddNumberToObject(request, "launch_us", PART_LAUNCH_US);
-  chip_to_json(cJSON_AddObjectToObject(request, "chip"), &device->chip);
   if (device->measured) cJSON_AddStringToObject(request, "gpu", device->id);
+  return request;
+}
+
+static cJSON *with_modelled_times(cJSON *request, const cJSON *listing, const Chip *chip,
+                                  bool all_tf32) {
+  const cJSON *own = json_get(listing, "tf32");
+  Tf32 tf32 = all_tf32 || cJSON_IsTrue(own) ? TF32_ALL
+              : cJSON_IsString(own)         ? TF32_CONVOLUTIONS
+                                            : TF32_NONE;
+  TorchConstants constants = torch_constants();
+  cJSON *times = cJSON_AddArrayToObject(request, "times");
+  JSON_EACH (call, json_get(listing, "kernels"))
+    cJSON_AddItemToArray(times, cJSON_CreateNumber(torch_us(call, chip, tf32, &constants)));
   return request;
 }
 
@@ -56,6 +68,11 @@ bool parts_rank(Ranking *out, Importer *importer, const char *path, int top,
   const cJSON *reply = python ? pytorch_ask(arena, python, file, "importer.ranking.rank",
                                             make_request(&own, top, device), err)
                               : NULL;
+  if (json_get(reply, "kernels"))
+    reply = pytorch_ask(arena, python, file, "importer.ranking.rank",
+                        with_modelled_times(make_request(&own, top, device), reply, &device->chip,
+                                            importer->config.tf32),
+                        err);
   arena_free(&own);
   if (reply) read_ranking(out, arena, reply);
   return reply != NULL;

@@ -4,9 +4,6 @@
 #include "eval/chip.h"
 #include "eval/problem/import/import.h"
 
-// What a modelled call takes besides its work.
-#define PART_LAUNCH_US 2.0
-
 typedef struct {
   const char *name; // "conv2d"
   int64_t calls;

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 import torch
-from kernelite import files
+from kernelite import files, kernels
 from kernelite.call import ScriptCall, SharedTensor, entry
 
 # A file's first calls on small inputs are made twice, to see whether it is random.
@@ -79,6 +79,28 @@ def inputs(call: ScriptCall) -> dict[str, Any]:
             changed[slot] = value if value is given[slot] else call.check(slot, value).clone()
     call.deliver(changed)
     return {}
+
+
+@entry
+def launches(call: ScriptCall) -> dict[str, Any]:
+    """The baseline's kernels on a GPU. Without its inputs, it runs on the meta device."""
+    function = call.bind([slot.name for slot in call.inputs], call.named)
+    device = "cpu" if all(slot.present for slot in call.inputs) else "meta"
+    for _ in range(2):  # the first run may build a model
+        found = kernels.Launches()
+        tensors = [
+            torch.empty_strided(slot.shape, slot.strides, dtype=slot.dtype, device=device)
+            if device == "meta"
+            else slot.read(copy=True)
+            for slot in call.inputs
+        ]
+        with torch.no_grad(), torch.device(device), found.recording():
+            for slot, value in call.results(tensors, function(*tensors)).items():
+                # A kernel must write its outputs, so a view is no answer either.
+                is_view = any(kernels.storage(value) == kernels.storage(x) for x in tensors)
+                is_copied = is_view or (slot.dense and not value.is_contiguous())
+                found.write(value.clone() if is_copied and slot in call.outputs else value)
+    return {"eager": found.eager, "compiled": found.compiled}
 
 
 def _judge(call: ScriptCall, tensors: dict[str, torch.Tensor]) -> tuple[int, str]:

@@ -23,7 +23,7 @@ TEST(a_module_goes_through_the_search_and_comes_back) {
   output_of(RUN("export", run, "--to", "kernelbench"), 0);
   const char *model = test_read(path_join(test_arena, run, "export/kernelbench/op_3_gate.py"));
   assert_contains(model, "modelled, ");
-  assert_contains(model, "no speedup");
+  assert_contains(model, "(modelled)");
   in_shell(
       folder,
       "! sed 's,\\(#\\|//\\).*,,' run/export/kernelbench/*.py | grep -w 'pass\\|except' && " INSTALL

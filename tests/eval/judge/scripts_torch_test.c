@@ -13,11 +13,11 @@ static const char *float_script(const char *reference) {
   return vector_script("float32", 3000, reference, "");
 }
 
-TEST(a_reference_judges_values_and_has_no_time) {
+TEST(a_reference_judges_values_and_has_a_modelled_time) {
   const char *folder = float_script("def run(x):\n  print(x)\n  return x.mul_(2)");
   Evaluation good = expect_verdict(folder, floats("y[i] = x[i] + x[i]"), VERDICT_OK);
-  assert_int_equal(good.baseline, BASELINE_NONE);
-  assert_true(good.time_us > 0 && isnan(good.speedup) && !good.workloads.items[0].reduced);
+  assert_near(good.eager_us, 4, 2); // two launches, as an output that is an input is copied
+  assert_true(good.time_us > 0 && good.speedup > 0 && !good.workloads.items[0].reduced);
   Evaluation bad =
       expect_verdict(folder, floats("y[i] = x[i] * (i == 2999 ? 3 : 2)"), VERDICT_WRONG);
   assert_contains(bad.message, "y[2999]");
@@ -32,7 +32,7 @@ TEST(each_kind_of_baseline_is_checked_against_the_other_kind_of_reference) {
 
   folder = vector_problem("float32", 300, 300, "2 * x[i]", "");
   add_script(folder, "baseline", TWICE);
-  assert_int_equal(expect_verdict(folder, kernel, VERDICT_OK).baseline, BASELINE_NONE);
+  assert_true(expect_verdict(folder, kernel, VERDICT_OK).compiled_us > 0);
   add_script(folder, "baseline", "run = torch.sin");
   expect_refusal(folder, "baseline.py: wrong at");
 }

@@ -10,19 +10,19 @@ from . import convert, nested, times
 from .chains import Chain, chains
 from .model_file import ModelFile
 from .part import Part
-from .problem_json import Json
+from .problem_json import Json, tf32
 from .times import Times
 from .trace import Trace
 
 NAMED_STEPS = 4
 
 
-def _times(model_file: ModelFile, found: Trace, request: Json) -> tuple[Times, bool]:
-    """The times, and whether they are measured, which takes a PyTorch that can profile the GPU."""
+def _times(model_file: ModelFile, found: Trace, request: Json) -> Times:
+    """The modelled ones if they are given; none without a PyTorch that can profile the GPU."""
+    if "times" in request:
+        return {call: time for call, time in zip(found.calls, request["times"]) if time}
     gpu = request.get("gpu")
-    if gpu and times.open_gpu(gpu) and (taken := times.measured(model_file, found, gpu)):
-        return taken, True
-    return times.modelled(found, request["chip"], request["launch_us"]), False
+    return times.measured(model_file, found, gpu) if gpu and times.open_gpu(gpu) else {}
 
 
 def _by_time(rows: list[Json]) -> list[Json]:
@@ -54,9 +54,11 @@ def _part(model_file: ModelFile, found: Trace, same: list[Chain], request: Json)
 
 
 def rank(request: Json) -> dict[str, Any]:
-    """Ranks the file that convert.open_file has opened."""
+    """Ranks the file that convert.open_file has opened; or lists `kernels`, to be given times."""
     model_file, found = convert.opened
-    taken, is_measured = _times(model_file, found, request)
+    taken = _times(model_file, found, request)
+    if not taken and "times" not in request:
+        return {"kernels": times.kernels(model_file, found), "tf32": tf32(found)}
     alike: dict[str, list[Chain]] = defaultdict(list)
     for chain in chains(found):
         alike[Part(found, chain).source("", request["templates"])].append(chain)
@@ -69,7 +71,7 @@ def rank(request: Json) -> dict[str, Any]:
         for same in alike.values()
     ]
     return {
-        "measured": is_measured,
+        "measured": "times" not in request,
         "time_us": sum(taken.values()),
         "operators": _operators(taken),
         "parts": _by_time(parts)[: request["top"]],

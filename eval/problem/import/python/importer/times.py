@@ -1,47 +1,28 @@
-"""The time of each of a model's calls, in microseconds: measured on a GPU, or else modelled."""
+"""The time of each of a model's calls, in microseconds, measured on a GPU. Without one, their
+kernels are listed for eval/estimate/torch_time.c.
+"""
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
+from kernelite.kernels import Kernel, Launches
 from torch.overrides import TorchFunctionMode
 from torch.profiler import ProfilerActivity, profile, record_function
 
-from . import nested
 from .calls import Call, name_of, produced
 from .devices import on_device
-from .first_trace import DTYPES
 from .model_file import ModelFile
 from .trace import Trace
 from .tracker import current_line
 
 WARM_RUNS, TIMED_RUNS = 3, 5
-_GATHERS = ("embedding", "gather", "getitem", "index_select")  # they read only what they give
 
 Times = dict[Call, float]
-
-
-def _bytes(tensors: list[torch.Tensor]) -> int:
-    distinct = {id(tensor): tensor for tensor in tensors}.values()
-    return sum(min(t.numel() * t.element_size(), t.untyped_storage().nbytes()) for t in distinct)
-
-
-def _modelled(call: Call, chip: Mapping[str, Any], launch_us: float) -> float:
-    made = produced(call.func, call.args, call.result)
-    read = made if call.name in _GATHERS else nested.tensors((call.args, call.kwargs))
-    peaks = chip["peak_flops"]
-    peak = peaks.get(DTYPES.get(str(made[0].dtype))) or peaks["float32"]
-    flops = sum(math.prod(op.cost.flops) for op in call.ops)
-    return launch_us + 1e6 * max((_bytes(read) + _bytes(made)) / chip["bandwidth"], flops / peak)
-
-
-def modelled(found: Trace, chip: Mapping[str, Any], launch_us: float) -> Times:
-    """Each call that computes is one launch, at the speed of light."""
-    return {call: _modelled(call, chip, launch_us) for call in found.calls if call.ops}
 
 
 class _Labels:
@@ -60,17 +41,39 @@ class _Labels:
 
 
 class _Labeller(TorchFunctionMode):
-    def __init__(self, file: str) -> None:
+    """Makes each call within the context that `around` gives for its label."""
+
+    def __init__(self, file: str, around: Callable[[str], Any]) -> None:
         super().__init__()
-        self.file, self.labels = file, _Labels()
+        self.file, self.around, self.labels = file, around, _Labels()
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         place = name_of(func), current_line(self.file)
-        with record_function(self.labels.next(*place)):
+        with self.around(self.labels.next(*place)):
             result = func(*args, **(kwargs or {}))
         if produced(func, args, result):
             self.labels.take(*place)
         return result
+
+
+def kernels(model_file: ModelFile, found: Trace) -> list[list[Kernel]]:
+    """Those of each of the trace's calls, in eager PyTorch."""
+    model_file.resize({}, "meta")
+    model = model_file.model("meta")
+    arguments = model_file.arguments(model, "meta")
+    launches, labels = Launches(), _Labels()
+    labelled: dict[str, list[Kernel]] = defaultdict(list)
+
+    @contextmanager
+    def around(label: str) -> Iterator[None]:
+        first = len(launches.eager)
+        yield
+        labelled[label] += launches.eager[first:]
+
+    labeller = _Labeller(model_file.script.name, around)
+    with torch.no_grad(), on_device("meta"), launches.recording(), labeller:
+        model(*arguments)
+    return [labelled[labels.take(call.name, call.line)] for call in found.calls]
 
 
 def open_gpu(device: str) -> bool:
@@ -92,7 +95,8 @@ def measured(model_file: ModelFile, found: Trace, device: str) -> Times:
 
     def run(count: int) -> None:
         for _ in range(count):
-            with torch.no_grad(), on_device(device), _Labeller(model_file.script.name):
+            labeller = _Labeller(model_file.script.name, record_function)
+            with torch.no_grad(), on_device(device), labeller:
                 model(*arguments)
         if on_gpu:
             torch.cuda.synchronize(device)

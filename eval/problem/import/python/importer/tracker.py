@@ -10,17 +10,13 @@ from types import FrameType
 from typing import Any
 
 import torch
+from kernelite.kernels import storage
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from . import costs, draws, nested
 
 _MOVERS = ("clone", "_to_copy", "constant_pad_nd", "roll", "flip", "index", "index_select")
 _OVERWRITERS = ("copy_", "fill_", "zero_", "uniform_", "normal_", "bernoulli_")
-
-
-def storage(tensor: torch.Tensor) -> int:
-    """A number that a tensor shares with its views."""
-    return tensor.untyped_storage()._cdata
 
 
 def _frames() -> Iterator[FrameType]:

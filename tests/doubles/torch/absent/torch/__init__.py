@@ -25,8 +25,13 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     return {"graph": True}
 
 
+def launches(_request: dict[str, Any]) -> dict[str, Any]:
+    kernel = {"kind": "stream", "bytes": 3e9}
+    return {"eager": [kernel, kernel], "compiled": [kernel]}
+
+
 _modules: dict[str, Any] = {
-    "kernelite.roles": SimpleNamespace(answer=answer),
+    "kernelite.roles": SimpleNamespace(answer=answer, launches=launches),
     "kernelite.timing": SimpleNamespace(
         prepare=answer, sample=lambda _: _times[_compiled], finish=lambda _: None
     ),

@@ -3,10 +3,11 @@
 from typing import Any
 
 import pytest
+import torch
 from conftest import imported, module, opened, whole
+from kernelite import kernels
 from kernelite.importer import convert, ranking, times
 
-CHIP = {"bandwidth": 1e12, "peak_flops": {"float32": 1e13}}
 NET = whole("""
     class Block(nn.Module):
         def __init__(self):
@@ -29,21 +30,37 @@ NET = whole("""
     """)
 
 
+def kernels_of(text: str, **options: Any) -> Any:
+    return ranking.rank(opened(text, **options))["kernels"]
+
+
 def ranked(text: str, top: int = 10) -> Any:
-    return ranking.rank(opened(text, chip=CHIP, launch_us=2, top=top))
+    given = [sum(kernel["bytes"] for kernel in call) for call in kernels_of(text)]
+    return ranking.rank(opened(text, times=given, top=top))
 
 
-def test_a_modelled_time_is_a_launch_and_the_speed_of_light() -> None:
-    found = ranked(module("return (x @ x).relu()", "torch.rand(1000, 1000)"))
-    assert not found["measured"]
-    assert {row["name"]: row["time_us"] for row in found["operators"]} == pytest.approx(
-        {"matmul": 2 + 2e9 / 1e7, "relu": 2 + 8e6 / 1e6}
-    )
+def test_each_call_gets_the_kernels_that_a_gpu_would_run() -> None:
+    forward = "return F.scaled_dot_product_attention(x, x, (x.relu() @ x).mT)"
+    relu, gemm, view, attention = kernels_of(module(forward, "torch.rand(1, 2, 100, 100)"))
+    assert relu == [{"kind": "stream", "bytes": 160_000}] and view == []
+    assert [gemm[0][size] for size in ("batch", "m", "n", "k")] == [2, 100, 100, 100]
+    assert [(kernel["kind"], kernel["flops"]) for kernel in attention] == [("attention", 8e6)]
+
+
+def test_compiled_code_writes_only_what_a_library_or_the_caller_needs() -> None:
+    launches, x = kernels.Launches(), torch.rand(100, 100)
+    with torch.no_grad(), launches.recording():
+        launches.write(((x * x.sigmoid()) @ x).relu().softmax(-1) + x)
+    assert len(launches.eager) == 6
+    assert [(each["kind"], each["bytes"] / 40_000) for each in launches.compiled] == [
+        ("fused", 2),
+        ("gemm", 3),
+        ("fused", 3),
+    ]
 
 
 def test_a_gpu_that_pytorch_cannot_use_gives_modelled_times() -> None:
-    request = opened(NET, chip=CHIP, launch_us=2, top=1, gpu="cuda:99")
-    assert not ranking.rank(request)["measured"]
+    assert kernels_of(NET, gpu="cuda:99")
 
 
 def test_chains_end_where_a_result_is_needed_twice_and_repeats_add_up() -> None:
