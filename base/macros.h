@@ -38,3 +38,16 @@
 #else
 #define VECTORISED
 #endif
+
+// Loops over a VEC that does not grow meanwhile. EACH declares `item` as a pointer to each item,
+// and EACH_VALUE as a copy of it.
+//
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EACH(item, vec)                                                                            \
+  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
+       item++)
+#define EACH_VALUE(item, vec)                                                                      \
+  for (__typeof__(*(vec).items) *item##_at = (vec).items, item;                                    \
+       item##_at && item##_at < (vec).items + (vec).count && (item = *item##_at, true);            \
+       item##_at++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -115,8 +115,7 @@ static bool run(Invocation *invocation, Error *err) {
   if (!configure(&config, invocation, err) || !invocation_gather_sets(&members, invocation, err))
     return false;
   bool has_python = false;
-  for (size_t i = 0; i < members.count; i++)
-    has_python |= members.items[i].problem && problem_has_python(members.items[i].problem);
+  EACH (member, members) has_python |= member->problem && problem_has_python(member->problem);
   Services *services = search_open_services(invocation, &config.search, has_python, err);
   if (!services) return false;
   Batch *batch = batch_open(invocation->arena, &config, members, services,

@@ -101,9 +101,8 @@ static bool read_request(ExportRequest *out, Arena *arena, const Exporter *expor
       exporter->invocation->args.pool.includes.count
           ? conditions_agree_on(&exporter->conditions, &history->conditions, CONDITION_HEADERS)
           : !strstr(out->source.text, "__has_include");
-  for (size_t i = 0; i < exporter->archs.count; i++)
-    if (exporter->archs.items[i] != out->chip.arch)
-      PUSH(arena, out->others, exporter->archs.items[i]);
+  EACH_VALUE (arch, exporter->archs)
+    if (arch != out->chip.arch) PUSH(arena, out->others, arch);
   return history_evaluation(&out->evaluation, arena, history, candidate, err);
 }
 
@@ -111,12 +110,12 @@ static bool read_request(ExportRequest *out, Arena *arena, const Exporter *expor
 static bool save(Arena *arena, Attachments files, const char *folder, Error *err) {
   if (file_exists(folder) && !folder_exists(folder))
     return FAIL(err, ERROR_INPUT, "%s is no folder; choose another --out", folder);
-  for (size_t i = 0; i < files.count; i++)
-    if (!ledger_may_replace(folder, files.items[i].name, files.items[i].bytes))
+  EACH (file, files)
+    if (!ledger_may_replace(folder, file->name, file->bytes))
       return FAIL(err, ERROR_INPUT,
                   "%s is not as an export left it, so nothing was written; move it away, or choose "
                   "another --out",
-                  path_join(arena, folder, files.items[i].name));
+                  path_join(arena, folder, file->name));
   for (size_t i = 0; i < files.count; i++)
     if (!ledger_write(folder, files.items[i].name, files.items[i].bytes, err)) return false;
   return true;
@@ -170,7 +169,7 @@ static void note_missing(Invocation *invocation, const char *run) {
 
 static bool export_run(const Exporter *exporter, const char *run, const char *id, Destination to,
                        Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const History *history = show_open_run(&arena, run, err);
   bool ok = history != NULL;
   if (ok && text_equal(id, "best") && !history->population.best) {
@@ -182,7 +181,6 @@ static bool export_run(const Exporter *exporter, const char *run, const char *id
     const Candidate *candidate = show_find_candidate(history, id, err);
     ok = candidate && export_candidate(exporter, &arena, history, candidate, to, err);
   }
-  arena_free(&arena);
   return ok;
 }
 
@@ -193,9 +191,8 @@ static bool export_batch(const Exporter *exporter, const char *batch, const char
   if (!manifests_read(&manifests, invocation->arena, batch, err)) return false;
   Manifest manifest = manifests.items[0]; // a shard's lists the whole set too
   size_t failures = 0;
-  for (size_t i = 0; i < manifest.problems.count; i++) {
-    const char *name = manifest.problems.items[i].name,
-               *run = path_join(invocation->arena, batch, name);
+  EACH (problem, manifest.problems) {
+    const char *name = problem->name, *run = path_join(invocation->arena, batch, name);
     Destination to = exporter->target->one_file
                          ? (Destination){out, name}
                          : (Destination){path_join(invocation->arena, out, name), NULL};

@@ -64,8 +64,7 @@ void evaluation_summarize(Evaluation *evaluation) {
   evaluation->compiled_us = if_taken(MEAN_OF(evaluation, compiled_us));
   evaluation->baseline = choose_baseline(evaluation);
   double weights = 0, shares = 0;
-  for (size_t i = 0; i < evaluation->workloads.count; i++) {
-    WorkloadResult *workload = &evaluation->workloads.items[i];
+  EACH (workload, evaluation->workloads) {
     weights += workload->weight;
     shares += workload->weight * workload->library_share;
     workload->baseline_us = time_of(workload, evaluation->baseline);

@@ -9,10 +9,7 @@ static void write_if_taken(cJSON *object, const char *key, double time) {
 
 static void write_workload(cJSON *object, const WorkloadResult *workload) {
   cJSON *axes = cJSON_AddObjectToObject(object, "axes");
-  for (size_t i = 0; i < workload->axes.count; i++) {
-    NamedValue axis = workload->axes.items[i];
-    cJSON_AddNumberToObject(axes, axis.name, (double)axis.value);
-  }
+  EACH_VALUE (axis, workload->axes) cJSON_AddNumberToObject(axes, axis.name, (double)axis.value);
   cJSON_AddNumberToObject(object, "weight", workload->weight);
   cJSON_AddNumberToObject(object, "time_us", workload->time_us);
   cJSON_AddNumberToObject(object, "baseline_us", workload->baseline_us);
@@ -89,11 +86,9 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   cJSON_AddNumberToObject(object, "noise", evaluation->noise);
   write_cell(object, evaluation);
   cJSON *list = cJSON_AddArrayToObject(object, "workloads");
-  for (size_t i = 0; i < evaluation->workloads.count; i++)
-    write_workload(json_append_object(list), &evaluation->workloads.items[i]);
+  EACH (workload, evaluation->workloads) write_workload(json_append_object(list), workload);
   list = cJSON_AddArrayToObject(object, "resources");
-  for (size_t i = 0; i < evaluation->resources.count; i++)
-    write_resources(json_append_object(list), &evaluation->resources.items[i]);
+  EACH (resource, evaluation->resources) write_resources(json_append_object(list), resource);
   hot_lines_to_json(object, "hot_lines", evaluation->hot_lines);
   if (evaluation->no_profile) cJSON_AddStringToObject(object, "no_profile", evaluation->no_profile);
   cJSON_AddStringToObject(object, "fingerprint", evaluation->fingerprint);
@@ -135,26 +130,22 @@ static WorkloadResult read_workload(Arena *arena, const cJSON *object) {
       .modelled_us = json_number(object, "modelled_us", 0),
       .rival_us = json_number(object, "rival_us", 0),
   };
-  const cJSON *axis, *axes = json_get(object, "axes");
-  cJSON_ArrayForEach (axis, axes) {
+  JSON_EACH (axis, json_get(object, "axes"))
     if (axis->string && json_is_integer(axis))
       PUSH(arena, workload.axes,
            (NamedValue){text_copy(arena, axis->string), (int64_t)axis->valuedouble});
-  }
   return workload;
 }
 
 static void read_lists(Evaluation *out, Arena *arena, const cJSON *object) {
-  const cJSON *item, *workloads = json_get(object, "workloads");
-  const cJSON *resources = json_get(object, "resources");
   out->warnings = json_texts(arena, object, "warnings");
-  cJSON_ArrayForEach (item, workloads) PUSH(arena, out->workloads, read_workload(arena, item));
-  cJSON_ArrayForEach (item, resources) {
+  JSON_EACH (item, json_get(object, "workloads"))
+    PUSH(arena, out->workloads, read_workload(arena, item));
+  JSON_EACH (item, json_get(object, "resources"))
     PUSH(arena, out->resources,
          (Resources){read_text(arena, item, "name"), read_int(item, "registers", INT32_MAX),
                      read_int(item, "shared_bytes", INT32_MAX),
                      read_int(item, "spill_bytes", INT32_MAX)});
-  }
 }
 
 static bool is_time(double value) {
@@ -170,8 +161,7 @@ static bool has_sound_times(const Evaluation *evaluation) {
   if (!isnan(evaluation->estimated_us) && !(unverified && is_time(evaluation->estimated_us)))
     return false;
   if (unverified && (evaluation->workloads.count || !isnan(evaluation->time_us))) return false;
-  for (size_t i = 0; i < evaluation->workloads.count; i++) {
-    const WorkloadResult *workload = &evaluation->workloads.items[i];
+  EACH (workload, evaluation->workloads) {
     if (!is_time(workload->time_us) || !suits_baseline(evaluation, workload->baseline_us))
       return false;
   }

@@ -26,17 +26,16 @@ static int read_count(const cJSON *object, const char *key) {
 
 void hot_lines_to_json(cJSON *object, const char *key, HotLines lines) {
   cJSON *list = cJSON_AddArrayToObject(object, key);
-  for (size_t i = 0; i < lines.count; i++) {
+  EACH (line, lines) {
     cJSON *item = json_append_object(list);
-    cJSON_AddNumberToObject(item, "line", lines.items[i].line);
-    cJSON_AddNumberToObject(item, "share", lines.items[i].share);
+    cJSON_AddNumberToObject(item, "line", line->line);
+    cJSON_AddNumberToObject(item, "share", line->share);
   }
 }
 
 HotLines hot_lines_from_json(Arena *arena, const cJSON *object, const char *key) {
   HotLines lines = {0};
-  const cJSON *item, *list = json_get(object, key);
-  cJSON_ArrayForEach (item, list)
+  JSON_EACH (item, json_get(object, key))
     PUSH(arena, lines, (HotLine){read_count(item, "line"), json_number(item, "share", 0)});
   return lines;
 }

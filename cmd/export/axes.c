@@ -5,8 +5,7 @@
 #include "eval/problem/shape.h"
 
 static bool depends_on(const Problem *problem, const Expr *expr, const Axis *wanted) {
-  for (size_t i = 0; i < problem->axes.count; i++) {
-    const Axis *axis = &problem->axes.items[i];
+  EACH (axis, problem->axes) {
     if (!expr_uses(expr, axis->name)) continue;
     if (axis == wanted || (!axis_is_free(axis) && depends_on(problem, axis->expr, wanted)))
       return true;
@@ -15,8 +14,7 @@ static bool depends_on(const Problem *problem, const Expr *expr, const Axis *wan
 }
 
 static bool depends_only_on(const Problem *problem, const Expr *expr, const Axis *wanted) {
-  for (size_t i = 0; i < problem->axes.count; i++) {
-    const Axis *axis = &problem->axes.items[i];
+  EACH (axis, problem->axes) {
     if (axis_is_given(axis) && depends_on(problem, expr, axis) != (axis == wanted)) return false;
   }
   return true;
@@ -28,10 +26,8 @@ static int64_t dimension_at(Arena *arena, const Problem *problem, const Expr *di
   Scope scope = shape_scope(arena, problem, &problem->workloads.items[0].shape);
   scope.items[axis].value = value_integer(value);
   Error unused;
-  for (size_t i = 0; i < problem->derived.count; i++) {
-    size_t derived = problem->derived.items[i];
+  EACH_VALUE (derived, problem->derived)
     expr_evaluate(&scope.items[derived].value, problem->axes.items[derived].expr, &scope, &unused);
-  }
   return expr_integer(&value, dimension, &scope, &unused) ? value : -1;
 }
 
@@ -97,8 +93,8 @@ bool axes_pin(Export *exported, Error *err) {
     const char *name = problem->axes.items[i].name;
     if (!text_equal(given->child->valuestring, name)) continue;
     int64_t value = problem->workloads.items[0].shape.axes[i];
-    for (size_t w = 0; w < problem->workloads.count; w++)
-      if (problem->workloads.items[w].shape.axes[i] != value)
+    EACH (workload, problem->workloads)
+      if (workload->shape.axes[i] != value)
         return FAIL(err, ERROR_INPUT,
                     "%s: no tensor's size tells the axis `%s`, and this target cannot pass it",
                     problem->name, name);

@@ -60,8 +60,8 @@ static void describe_provenance(Export *exported) {
 
 static const char *format_exprs(Arena *arena, Exprs exprs) {
   Texts items = {0};
-  for (size_t i = 0; i < exprs.count; i++)
-    PUSH(arena, items, literal_comment(arena, str_copy(arena, expr_text(exprs.items[i]))));
+  EACH_VALUE (expr, exprs)
+    PUSH(arena, items, literal_comment(arena, str_copy(arena, expr_text(expr))));
   return texts_join(arena, items, ", ");
 }
 
@@ -97,13 +97,10 @@ static void describe_interface(cJSON *data, Arena *arena, const Problem *problem
   cJSON_AddArrayToObject(data, "numbers");
   cJSON_AddArrayToObject(data, "axes");
   cJSON_AddArrayToObject(data, "scalars");
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    describe_tensor(json_append_object(tensors), arena, &problem->tensors.items[i]);
-  for (size_t i = 0; i < problem->axes.count; i++)
-    if (axis_is_given(&problem->axes.items[i]))
-      add_number(data, "axes", "int64_t", problem->axes.items[i].name);
-  for (size_t i = 0; i < problem->scalars.count; i++)
-    add_number(data, "scalars", "double", problem->scalars.items[i]);
+  EACH (tensor, problem->tensors) describe_tensor(json_append_object(tensors), arena, tensor);
+  EACH (axis, problem->axes)
+    if (axis_is_given(axis)) add_number(data, "axes", "int64_t", axis->name);
+  EACH_VALUE (scalar, problem->scalars) add_number(data, "scalars", "double", scalar);
 }
 
 static bool build(ChipCode *out, const Export *exported, Source source, const Problem *view,
@@ -125,7 +122,7 @@ static bool build(ChipCode *out, const Export *exported, Source source, const Pr
 
 bool export_has_arch(const ExportRequest *request, int arch) {
   bool found = request->chip.arch == arch;
-  for (size_t i = 0; i < request->others.count; i++) found |= request->others.items[i] == arch;
+  EACH_VALUE (other, request->others) found |= other == arch;
   return found;
 }
 

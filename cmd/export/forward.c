@@ -26,8 +26,7 @@ static const char *find_argument(Arena *arena, const cJSON *node, const char *pa
 }
 
 static const char *find_value(Arena *arena, const cJSON *origin, const char *name) {
-  const cJSON *parameter, *parameters = json_get(origin, "arguments");
-  cJSON_ArrayForEach (parameter, parameters) {
+  JSON_EACH (parameter, json_get(origin, "arguments")) {
     const char *found = find_argument(arena, parameter, parameter->string, name);
     if (found) return found;
   }
@@ -61,8 +60,7 @@ static bool describe_parameters(Export *exported, Error *err) {
   const Problem *problem = exported->request->problem;
   cJSON *names = cJSON_AddArrayToObject(exported->data, "parameters");
   cJSON *fixed = cJSON_AddArrayToObject(exported->data, "fixed");
-  const cJSON *parameter, *parameters = json_get(problem->origin, "arguments");
-  cJSON_ArrayForEach (parameter, parameters) {
+  JSON_EACH (parameter, json_get(problem->origin, "arguments")) {
     if (!parameter->string || !is_name(parameter->string))
       return FAIL(err, ERROR_INPUT, "%s: origin.arguments must be an object, by parameters' names",
                   problem->json.name);
@@ -78,8 +76,7 @@ bool forward_describe(Export *exported, Error *err) {
   const Problem *problem = exported->request->problem;
   if (!describe_parameters(exported, err)) return false;
   cJSON *values = cJSON_AddArrayToObject(exported->data, "values");
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH (tensor, problem->tensors) {
     if (tensor->access == ACCESS_OUTPUT) continue;
     const char *value = find_value(arena, problem->origin, tensor->name);
     if (!value)
@@ -90,8 +87,8 @@ bool forward_describe(Export *exported, Error *err) {
       value = text_format(arena, "%s.to(torch.%s)", value, dtype_torch_name(tensor->dtype));
     json_append_string(values, value);
   }
-  for (size_t i = 0; i < problem->scalars.count; i++) {
-    const char *value = find_value(arena, problem->origin, problem->scalars.items[i]);
+  EACH_VALUE (scalar, problem->scalars) {
+    const char *value = find_value(arena, problem->origin, scalar);
     json_append_string(values, value ? value : "None");
   }
   export_set(exported, "result", python_result(arena, json_get(problem->origin, "returns")));

@@ -89,11 +89,9 @@ static const char *exprs(TableWriter *w, Exprs list) {
 
 static const char *tensors(TableWriter *w, Tensors list) {
   Texts items = {0};
-  for (size_t i = 0; i < list.count; i++) {
-    const Tensor *tensor = &list.items[i];
+  EACH (tensor, list)
     ADD(w, items, "{%s, (Dtype)%d, (Access)%d, %s, %s}", quoted(w, tensor->name), tensor->dtype,
         tensor->access, exprs(w, tensor->shape), exprs(w, tensor->strides));
-  }
   return vector(w, "Tensor", items);
 }
 
@@ -121,11 +119,9 @@ static const char *directive(TableWriter *w, const Directive *d) {
 
 static const char *entry(TableWriter *w, const Entry *function) {
   Texts params = {0};
-  for (size_t i = 0; i < function->params.count; i++) {
-    const Param *param = &function->params.items[i];
+  EACH (param, function->params)
     ADD(w, params, "{(ParamKind)%d, %zu, %s}", param->kind, param->size,
         quoted(w, param->type_name));
-  }
   return FORMAT(w, "{%s, %s, %s, %d, %d, %d, %d}", quoted(w, function->name),
                 quoted(w, function->symbol), vector(w, "Param", params), function->registers,
                 function->shared_bytes, function->stack_bytes, function->spill_bytes);
@@ -133,9 +129,8 @@ static const char *entry(TableWriter *w, const Entry *function) {
 
 static const char *variant(TableWriter *w, const PlanVariant *v, size_t directive_count) {
   Texts tunables = {0}, entries = {0}, entry_of = {0};
-  for (size_t i = 0; i < v->tunables.count; i++)
-    ADD(w, tunables, "{%s, %s}", quoted(w, v->tunables.items[i].name),
-        value(w, v->tunables.items[i].value));
+  EACH (tunable, v->tunables)
+    ADD(w, tunables, "{%s, %s}", quoted(w, tunable->name), value(w, tunable->value));
   for (size_t i = 0; i < v->entries.count; i++)
     PUSH(w->arena, entries, entry(w, &v->entries.items[i]));
   for (size_t i = 0; i < directive_count; i++) ADD(w, entry_of, "%zu", v->entry_of[i]);
@@ -145,11 +140,9 @@ static const char *variant(TableWriter *w, const PlanVariant *v, size_t directiv
 
 static const char *plan(TableWriter *w, const LaunchPlan *p) {
   Texts maps = {0}, directives = {0}, variants = {0};
-  for (size_t i = 0; i < p->maps.count; i++) {
-    const MapDirective *map = &p->maps.items[i];
+  EACH (map, p->maps)
     ADD(w, maps, "{%s, %s, %s, %s, %s}", quoted(w, map->name), expr(w, map->buffer),
         expr(w, map->swizzle), exprs(w, map->dims), exprs(w, map->box));
-  }
   for (size_t i = 0; i < p->directives.count; i++)
     PUSH(w->arena, directives, directive(w, &p->directives.items[i]));
   for (size_t i = 0; i < p->variants.count; i++)
@@ -161,11 +154,10 @@ static const char *plan(TableWriter *w, const LaunchPlan *p) {
 
 static const char *chip_code(TableWriter *w, const ChipCode *code, Error *err) {
   Texts modules = {0};
-  for (size_t i = 0; i < code->executable.modules.count; i++) {
-    const Binary *module = &code->executable.modules.items[i];
+  EACH (module, code->executable.modules) {
     Texts variables, cubin = {0};
     if (!variables_written(&variables, w->arena, module, err)) return NULL;
-    for (size_t j = 0; j < variables.count; j++) variables.items[j] = quoted(w, variables.items[j]);
+    EACH (variable, variables) *variable = quoted(w, *variable);
     PUSH(w->arena, cubin, literal_bytes(w->arena, module->cubin));
     ADD(w, modules, "{%s,\n%s,\n%s}", array(w, "__attribute__((aligned(16))) const char", cubin),
         literal_bytes(w->arena, str_of(module->ptx)), vector(w, "const char *", variables));
@@ -240,8 +232,7 @@ static const char *scalars(TableWriter *w, const Problem *problem, const Problem
 static const char *requirements(TableWriter *w, const ChipCode *code) {
   const Kernel *kernel = code->executable.kernel;
   Exprs all = {0};
-  for (size_t i = 0; i < kernel->requirements.count; i++)
-    PUSH(w->arena, all, kernel->requirements.items[i]);
+  EACH_VALUE (requirement, kernel->requirements) PUSH(w->arena, all, requirement);
   bool fixed = false;
   for (size_t i = 0; i < kernel->directives.count; i++) {
     const Expr *subject = kernel->directives.items[i].subject;

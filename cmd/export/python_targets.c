@@ -55,8 +55,7 @@ static void describe_symbolic_outputs(Export *exported) {
   Arena *arena = exported->arena;
   const Problem *problem = exported->request->problem;
   cJSON *layouts = cJSON_AddArrayToObject(exported->data, "symbolic");
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH (tensor, problem->tensors) {
     if (tensor->access != ACCESS_OUTPUT) continue;
     const char *dims = symbolic_list(arena, problem, tensor->shape),
                *strides = symbolic_list(arena, problem, tensor->strides);

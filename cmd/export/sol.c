@@ -18,10 +18,9 @@ static void add_argument(cJSON *order, const Problem *problem, const char *name)
 static bool describe_order(Export *exported, Error *err) {
   const Problem *problem = exported->request->problem;
   cJSON *order = cJSON_AddArrayToObject(exported->data, "order");
-  const cJSON *name, *names = json_get(problem->origin, "signature");
-  cJSON_ArrayForEach (name, names) {
+  const cJSON *names = json_get(problem->origin, "signature");
+  JSON_EACH (name, names)
     if (cJSON_IsString(name)) add_argument(order, problem, name->valuestring);
-  }
   size_t next = 0;
   for (; !names && next < problem->tensors.count; next++) {
     if (problem->tensors.items[next].access == ACCESS_OUTPUT) break;

@@ -83,8 +83,8 @@ bool export_trajectories(Invocation *invocation, const char *out, const char *st
   if (!find_runs(&runs, invocation->arena, operands.items[0], err) ||
       !open_output(&output, invocation, path, err))
     return false;
-  for (size_t i = 0; i < runs.count; i++)
-    if (!put_run(&output, runs.items[i], err)) return false;
+  EACH_VALUE (run, runs)
+    if (!put_run(&output, run, err)) return false;
   if (!draft_finish(output.draft, err) ||
       !ledger_record(path_folder(invocation->arena, path), path_name(path), err))
     return false;

@@ -27,8 +27,7 @@ static bool opcode_among(const PtxInstruction *instruction, const char *opcodes)
 static bool escapes(AddressFlow *flow, const PtxFunction *function) {
   for (bool changed = true; changed;) {
     changed = false;
-    for (size_t i = 0; i < function->instructions.count; i++) {
-      const PtxInstruction *instruction = &function->instructions.items[i];
+    EACH (instruction, function->instructions) {
       const PtxOperand *operands = instruction->operands.items;
       bool uses = false;
       for (size_t j = 0; j < instruction->operands.count; j++) {
@@ -52,10 +51,9 @@ static bool may_change(const PtxModule *ptx, uint32_t variable) {
     for (size_t j = 0; j < ptx->variables.items[i].addresses.count; j++)
       found |= carries(&flow, &ptx->variables.items[i].addresses.items[j].value);
   for (size_t i = 0; !found && i < ptx->functions.count; i++) {
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     flow.holds = NEW(&arena, bool, ptx->functions.items[i].registers.count);
     found = escapes(&flow, &ptx->functions.items[i]);
-    arena_free(&arena);
   }
   return found;
 }

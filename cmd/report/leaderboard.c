@@ -65,8 +65,8 @@ static double library_share(const Board *board, const Standing *standing) {
 
 // People see the column only if some kernel has library steps.
 static const char *library_title(const Board *board) {
-  for (size_t i = 0; i < board->standings.count; i++)
-    if (library_share(board, &board->standings.items[i]) > 0) return "in libraries";
+  EACH (standing, board->standings)
+    if (library_share(board, standing) > 0) return "in libraries";
   return NULL;
 }
 

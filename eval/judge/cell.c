@@ -12,7 +12,7 @@ typedef struct {
 
 // A small input, such as a row of weights, is read once for each element that it is applied to.
 static void add_volume(TensorVolume *sum, const Problem *problem, const Shape *shape) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope = shape_scope(&arena, problem, shape);
   double counts[MAX_TENSORS], largest = 0;
   for (size_t i = 0; i < problem->tensors.count; i++) {
@@ -29,7 +29,6 @@ static void add_volume(TensorVolume *sum, const Problem *problem, const Shape *s
       sum->one_pass_bytes += reads * (double)dtype_info(tensor->dtype)->size;
   }
   sum->elements += largest;
-  arena_free(&arena);
 }
 
 static bool at_least(uint64_t part, double share, double whole) {

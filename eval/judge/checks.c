@@ -83,28 +83,25 @@ bool check_standard_shapes(KernelRun *run, Error *err) {
 bool check_listed_shapes(KernelRun *run, Error *err) {
   const Problem *problem = run->suite->problem;
   CheckList list = {.run = run};
-  for (size_t i = 0; i < problem->checks.count; i++) {
+  EACH (check, problem->checks) {
     InputQuota quota = EVERY_DISTRIBUTION;
     bool cheap;
-    TestCase *first =
-        test_suite_case(run->suite, &problem->checks.items[i], DISTRIBUTION_NORMAL, 0);
+    TestCase *first = test_suite_case(run->suite, check, DISTRIBUTION_NORMAL, 0);
     if (!test_case_is_within(&cheap, run->suite, first, BUDGET_OTHER_INPUTS / 4, err))
       return arena_free(&list.arena), false;
     if (!cheap) quota = (InputQuota){0, 1, 1, 1, true};
-    add_shape(&list, &problem->checks.items[i], quota);
+    add_shape(&list, check, quota);
   }
   return go_through(&list, err);
 }
 
 // The first elements and the last, whose blocks are quick to find.
 static bool check_ends(KernelRun *run, const InputSpec *spec, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const Array *layouts = oracle_layouts(&arena, run->suite->oracle, spec, err);
   Selection ends =
       layouts ? selection_draw(&arena, run->suite->problem, layouts, 0, run->rng) : (Selection){0};
-  bool ok = layouts && kernel_run_check_elements(run, spec, &ends, err);
-  arena_free(&arena);
-  return ok;
+  return layouts && kernel_run_check_elements(run, spec, &ends, err);
 }
 
 // The first test case of a workload is the timed one. Of the others, those that the budget pays for
@@ -166,12 +163,9 @@ static bool depends_on_shape(const Problem *problem, const Expr *condition) {
 static void warn_of_untried(KernelRun *run, Arena *arena, LaunchPaths *paths) {
   const Kernel *kernel = run->program->kernel;
   const Problem *problem = kernel->problem;
-  for (size_t i = 0; i < problem->workloads.count; i++)
-    launch_paths_add(paths, arena, run->program, &problem->workloads.items[i]);
-  for (size_t i = 0; i < problem->checks.count; i++)
-    launch_paths_add(paths, arena, run->program, &problem->checks.items[i]);
-  for (size_t i = 0; i < kernel->directives.count; i++) {
-    const Directive *directive = &kernel->directives.items[i];
+  EACH (workload, problem->workloads) launch_paths_add(paths, arena, run->program, workload);
+  EACH (check, problem->checks) launch_paths_add(paths, arena, run->program, check);
+  EACH (directive, kernel->directives) {
     if (depends_on_shape(problem, directive->condition) &&
         !launch_paths_have_line(paths, directive->line))
       PUSH(run->arena, *run->warnings,
@@ -284,13 +278,12 @@ static bool list_few_sms(CheckList *list, SmVariants *programs, Error *err) {
 // Code that has the number of SMs in a template argument, or in a @require, would not suit another
 // number.
 static bool compiles_sm_count(const Kernel *kernel) {
-  for (size_t i = 0; i < kernel->directives.count; i++) {
-    const Directive *directive = &kernel->directives.items[i];
+  EACH (directive, kernel->directives) {
     if (directive->kind == DIRECTIVE_LAUNCH && expr_uses(directive->subject, "sm_count"))
       return true;
   }
-  for (size_t i = 0; i < kernel->requirements.count; i++)
-    if (expr_uses(kernel->requirements.items[i], "sm_count")) return true;
+  EACH_VALUE (requirement, kernel->requirements)
+    if (expr_uses(requirement, "sm_count")) return true;
   return false;
 }
 

@@ -100,13 +100,12 @@ bool corners_check_plans(KernelRun *run, Error *err) {
 // Scratch buffers that do not fit beside the tensors make an export fail aloud, and are no fault of
 // the kernel's. The plans have been checked, so nothing else can make this one fail.
 static bool has_room(bool *out, KernelRun *run, const InputSpec *spec, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   RunRequest request;
   Finding finding = {0};
   *out =
       device_tensors_request(&request, &finding, &scratch, run->tensors, run->program, spec, err) &&
       finding.verdict == VERDICT_OK;
-  arena_free(&scratch);
   return !run->suite->device->lost;
 }
 
@@ -180,9 +179,8 @@ bool corners_check_sampled(KernelRun *run, Error *err) {
   if (!kernel_run_is_passing(run) || !run->suite->device->sim) return true;
   DeviceTensors *usual = run->tensors, plain = {problem, run->suite->device, .generator = NULL};
   bool is_unsettled = false, ok = true, has_indices = false;
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    has_indices |= problem->tensors.items[i].access != ACCESS_OUTPUT &&
-                   !dtype_is_float(problem->tensors.items[i].dtype);
+  EACH (tensor, problem->tensors)
+    has_indices |= tensor->access != ACCESS_OUTPUT && !dtype_is_float(tensor->dtype);
   run->tensors = &plain;
   if (!problem->inputs.text || !has_indices)
     ok = check_sampled(&is_unsettled, run, LARGEST, 0, err);

@@ -44,11 +44,9 @@ static bool fill_from_file(DeviceTensors *tensors, size_t input, const Array *fi
     return FAIL(err, ERROR_INPUT, "the file that fills `%s` is too small",
                 tensors->bindings[input].name);
   Array corner = array_corner(file, &tensor->layout);
-  Arena arena = {0};
-  bool ok = write_tensor(tensors, input,
-                         array_convert(&arena, &corner, tensor->dtype, &tensor->layout).data, err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return write_tensor(tensors, input,
+                      array_convert(&arena, &corner, tensor->dtype, &tensor->layout).data, err);
 }
 
 // Whether the input's values come from a Fill alone, and not from a file or a generator.
@@ -91,16 +89,14 @@ static bool add_tensor(DeviceTensors *tensors, size_t index, Error *err) {
 
 // The inputs come first among the tensors, so the generator's bindings are the first of ours.
 static bool generate(DeviceTensors *tensors, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   size_t count = tensors->generator->view->tensors.count;
   Binding *bindings = arena_copy(&arena, tensors->bindings, count * sizeof *bindings);
   for (size_t i = 0; i < count; i++) bindings[i].access = ACCESS_INOUT;
   Scope scope = scope_copy(&arena, &tensors->scope);
   int64_t seed = (int64_t)(rng_at(tensors->spec.seed, STREAM_GENERATOR) & INT32_MAX);
   scope_set(&arena, &scope, "seed", value_integer(seed));
-  bool ok = problem_file_run(NULL, &arena, tensors->generator, &scope, bindings, err);
-  arena_free(&arena);
-  return ok;
+  return problem_file_run(NULL, &arena, tensors->generator, &scope, bindings, err);
 }
 
 // Copies through the host, a piece at a time, and nudges the elements on the way if `nudge` is a

@@ -132,8 +132,7 @@ static void note_operand(Inspector *in, const PtxInstruction *instruction,
 
 static void note_state(Inspector *in, const PtxInstruction *instruction) {
   if (in->state || !is_op(instruction, "st atom red")) return;
-  for (size_t i = 0; i < instruction->operands.count; i++) {
-    const PtxOperand *operand = &instruction->operands.items[i];
+  EACH (operand, instruction->operands) {
     int variable = operand->kind == PTX_ADDRESS ? origin_of(in, operand).variable : 0;
     if (variable)
       in->state =
@@ -186,8 +185,8 @@ static void inspect_binary(Inspector *in, Arena *scratch, const Binary *binary) 
   for (size_t i = 0; i < binary->entries.count; i++) {
     int entry = ptx_find_function(module, binary->entries.items[i].symbol);
     PtxReach reach = entry < 0 ? (PtxReach){0} : ptx_reach(scratch, module, (uint32_t)entry);
-    for (size_t j = 0; j < reach.functions.count; j++)
-      inspect_function(in, scratch, &module->functions.items[reach.functions.items[j]]);
+    EACH_VALUE (function, reach.functions)
+      inspect_function(in, scratch, &module->functions.items[function]);
   }
 }
 
@@ -196,10 +195,9 @@ void inspect_program(KernelTraits *traits, Finding *finding, Texts *warnings, Ar
   *traits = (KernelTraits){0};
   Inspector in = {program->kernel->source.name, .traits = traits, .finding = finding,
                   .arena = arena};
-  for (size_t i = 0; i < program->executable.modules.count; i++) {
-    Arena scratch = {0};
-    inspect_binary(&in, &scratch, &program->executable.modules.items[i]);
-    arena_free(&scratch);
+  EACH (module, program->executable.modules) {
+    SCOPED Arena scratch = {0};
+    inspect_binary(&in, &scratch, module);
   }
   if (in.clock) PUSH(arena, *warnings, in.clock);
   if (in.state) PUSH(arena, *warnings, in.state);

@@ -115,12 +115,10 @@ static bool inspect_ptx(JudgeContext *c, Error *err UNUSED) {
   Arena *arena = c->run.arena;
   c->out->fingerprint = executable_fingerprint(arena, &c->compiled.executable);
   const Binary *binary = &c->compiled.executable.modules.items[0];
-  for (size_t i = 0; i < binary->entries.count; i++) {
-    const Entry *entry = &binary->entries.items[i];
+  EACH (entry, binary->entries)
     PUSH(arena, c->out->resources,
          (Resources){text_copy(arena, entry->name), entry->registers, entry->shared_bytes,
                      entry->spill_bytes});
-  }
   inspect_program(&c->traits, &c->finding, &c->out->warnings, arena, &c->compiled);
   return true;
 }
@@ -273,8 +271,7 @@ static bool compare_with_baseline(JudgeContext *c, Error *err) {
     result->eager_us = times->torch.eager_us[i];
     result->compiled_us = times->torch.compiled_us[i];
   }
-  for (size_t i = 0; i < times->warnings.count; i++)
-    warn(c, text_copy(c->run.arena, times->warnings.items[i]));
+  EACH_VALUE (warning, times->warnings) warn(c, text_copy(c->run.arena, warning));
   c->out->baseline = prepared_problem_baseline(c->prepared);
   evaluation_summarize(c->out);
   return true;
@@ -300,10 +297,10 @@ static bool assign_archive_cell(JudgeContext *c, Error *err) {
   const Problem *problem = c->prepared->problem;
   size_t launches = 0;
   if (c->simulated.kernel) count_on_simulator(c);
-  for (size_t i = 0; i < problem->workloads.count; i++) {
+  EACH (workload, problem->workloads) {
     Scope scope;
     LaunchSummary summary;
-    if (!workload_scope(&scope, &c->arena, problem, &problem->workloads.items[i], 0, err) ||
+    if (!workload_scope(&scope, &c->arena, problem, workload, 0, err) ||
         !program_summarize_launches(&summary, &c->arena, &c->loaded, &scope, err))
       return blame_directives(&c->finding, err);
     launches = MAX(launches, summary.launches);
@@ -376,13 +373,11 @@ static bool leave_unverified(JudgeContext *c, Error *err) {
   set_deadline(c->judge, DEFAULT_VERIFY_SECONDS);
   c->out->workloads.count = 0;
   TestCases test_cases = test_suite_workloads(&c->arena, c->run.suite);
-  for (size_t i = 0; i < test_cases.count; i++) {
+  EACH_VALUE (test_case, test_cases) {
     Timing timing;
-    if (!estimate_workload(&timing, &c->run, test_cases.items[i], ESTIMATE_BUDGET, err) &&
-        !err->past_limit)
+    if (!estimate_workload(&timing, &c->run, test_case, ESTIMATE_BUDGET, err) && !err->past_limit)
       return false;
-    if (timing.time_us > 0 && !add_workload(c, test_cases.items[i], &timing, TIME_QUICKLY, err))
-      return false;
+    if (timing.time_us > 0 && !add_workload(c, test_case, &timing, TIME_QUICKLY, err)) return false;
   }
   if (c->out->workloads.count < test_cases.count) c->out->workloads.count = 0;
   if (!kernel_run_is_passing(&c->run) || !assign_archive_cell(c, err))

@@ -87,7 +87,7 @@ typedef struct {
 static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMethod method,
                     Error *err) {
   Device *device = run->program->device;
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   RunRequest request;
   *out = (SimResult){0};
   bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
@@ -105,7 +105,6 @@ static bool execute(SimResult *out, KernelRun *run, const InputSpec *spec, RunMe
     }
     kernel_run_report(run, &out->finding, spec);
   }
-  arena_free(&scratch);
   return ok;
 }
 
@@ -220,11 +219,9 @@ bool kernel_run_check_elements(KernelRun *run, const InputSpec *spec, const Sele
   if (!kernel_run_is_passing(run) || run->screening || run->suite->oracle->reference.script ||
       run->suite->problem->check.text)
     return true;
-  Arena arena = {0};
-  bool ok = compare_elements(
-      run, &arena, &(ReferenceRequest){*spec, *selection, .budget = BUDGET_ELEMENTS}, err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return compare_elements(run, &arena,
+                          &(ReferenceRequest){*spec, *selection, .budget = BUDGET_ELEMENTS}, err);
 }
 
 bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, uint64_t effort,
@@ -232,7 +229,7 @@ bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, 
   *out = (SimResult){.cut_short = true};
   if (!kernel_run_is_passing(run)) return true;
   Device *device = run->program->device;
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   RunRequest request;
   bool ok = kernel_run_plan(&request, &scratch, run, spec, err);
   if (ok && kernel_run_is_passing(run)) {
@@ -241,7 +238,6 @@ bool kernel_run_estimate(SimResult *out, KernelRun *run, const InputSpec *spec, 
     if (out->finding.verdict == VERDICT_TIMEOUT) *out = (SimResult){.cut_short = true};
     kernel_run_report(run, &out->finding, spec);
   }
-  arena_free(&scratch);
   return ok;
 }
 

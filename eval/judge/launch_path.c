@@ -17,7 +17,7 @@ static bool has_path(const LaunchPaths *paths, LaunchPath path) {
 
 bool launch_paths_add(LaunchPaths *paths, Arena *arena, const Program *program,
                       const Workload *workload) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   LaunchSummary summary = launch_summary_at(&scratch, program, workload);
   size_t before = paths->count;
   for (size_t i = 0; i <= summary.steps.count; i++) {
@@ -25,13 +25,12 @@ bool launch_paths_add(LaunchPaths *paths, Arena *arena, const Program *program,
     LaunchPath path = {summary.variant, i < summary.steps.count ? summary.steps.items[i].line : 0};
     if ((path.line || !summary.steps.count) && !has_path(paths, path)) PUSH(arena, *paths, path);
   }
-  arena_free(&scratch);
   return paths->count > before;
 }
 
 bool launch_paths_have_line(const LaunchPaths *paths, int line) {
-  for (size_t i = 0; i < paths->count; i++)
-    if (paths->items[i].line == line) return true;
+  EACH (path, *paths)
+    if (path->line == line) return true;
   return false;
 }
 
@@ -40,11 +39,9 @@ Integers launch_paths_thresholds(Arena *arena, const Program *program) {
   Tuning defaults = kernel_defaults(kernel);
   Scope constants = kernel_constants(arena, kernel, &defaults, &program->device->info.chip);
   Integers found = {0}, thresholds = {0};
-  for (size_t i = 0; i < kernel->directives.count; i++)
-    if (kernel->directives.items[i].condition)
-      expr_constants(&found, arena, kernel->directives.items[i].condition, &constants);
-  for (size_t i = 0; i < kernel->overrides.count; i++)
-    expr_constants(&found, arena, kernel->overrides.items[i].condition, &constants);
+  EACH (directive, kernel->directives)
+    if (directive->condition) expr_constants(&found, arena, directive->condition, &constants);
+  EACH (override, kernel->overrides) expr_constants(&found, arena, override->condition, &constants);
   for (size_t i = 0; i < found.count; i++)
     for (int step = -1; step <= 1 && found.items[i] > 1 && found.items[i] < INT64_MAX; step++)
       PUSH(arena, thresholds, found.items[i] + step);

@@ -30,13 +30,11 @@ static bool check_script(KernelRun *run, const ProblemFile *baseline, Error *err
 // Without a baseline of its own this is the reference against itself, under another poison, which
 // shows an element that it never writes.
 static bool check_baseline(PreparedProblem *prepared, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   KernelRun run = begin_baseline(&arena, prepared);
-  bool ok = (prepared->baseline.script ? check_script(&run, &prepared->baseline, err)
-                                       : check_standard_shapes(&run, err)) &&
-            is_clean(prepared, &run, err);
-  arena_free(&arena);
-  return ok;
+  return (prepared->baseline.script ? check_script(&run, &prepared->baseline, err)
+                                    : check_standard_shapes(&run, err)) &&
+         is_clean(prepared, &run, err);
 }
 
 // A baseline that the simulator can neither run nor sample has no time, and leaves no speedup.

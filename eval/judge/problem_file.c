@@ -156,7 +156,7 @@ bool script_store(const SharedTensors *shared, const ProblemFile *file, const Bi
 
 static bool run_script(const char **objection, Arena *arena, const ProblemFile *file,
                        const Scope *scope, const Binding *bindings, size_t largest, Error *err) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   SharedTensors shared;
   const char *function =
       file->view == file->problem ? "roles.answer" : text_format(&scratch, "roles.%s", file->role);
@@ -164,9 +164,7 @@ static bool run_script(const char **objection, Arena *arena, const ProblemFile *
                             ? script_call(file, &shared, function, scope, err)
                             : NULL;
   if (objection) *objection = text_copy(arena, json_string(result, "reason", ""));
-  bool ok = result && script_store(&shared, file, bindings, err);
-  arena_free(&scratch);
-  return ok;
+  return result && script_store(&shared, file, bindings, err);
 }
 
 bool problem_file_run(const char **objection, Arena *arena, const ProblemFile *file,

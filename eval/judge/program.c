@@ -127,8 +127,7 @@ bool program_summarize_launches(LaunchSummary *out, Arena *arena, const Program 
   PlanRun run;
   if (!begin(&run, arena, program, scope, err) || !plan_steps(&run)) return false;
   *out = (LaunchSummary){run.variant, .steps = run.steps};
-  for (size_t i = 0; i < run.steps.count; i++) {
-    const Step *step = &run.steps.items[i];
+  EACH (step, run.steps) {
     switch (step->kind) {
     case STEP_MEMSET: break;
     case STEP_LIBRARY: out->launches++; break;

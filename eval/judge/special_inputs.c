@@ -156,9 +156,8 @@ static bool choose_for_input(SpecialChooser *chooser, size_t input, Error *err) 
 
 static bool has_float_inputs(const Problem *problem, size_t wanted) {
   size_t count = 0;
-  for (size_t i = 0; i < problem->tensors.count; i++)
-    count += problem->tensors.items[i].access != ACCESS_OUTPUT &&
-             dtype_is_float(problem->tensors.items[i].dtype);
+  EACH (tensor, problem->tensors)
+    count += tensor->access != ACCESS_OUTPUT && dtype_is_float(tensor->dtype);
   return count >= wanted;
 }
 
@@ -196,8 +195,7 @@ static bool add_specials(TestCases *list, Arena *arena, TestSuite *suite, const 
                          unsigned kinds, Error *err) {
   TestCase *plain = test_suite_case(suite, workload, DISTRIBUTION_NORMAL, 0);
   if (!choose_specials(arena, suite, plain, kinds, err)) return false;
-  for (size_t i = 0; i < suite->kept.count; i++) {
-    TestCase *kept = suite->kept.items[i];
+  EACH_VALUE (kept, suite->kept) {
     bool is_new = kept->spec.special.kind && !kept->spec.special.mixed &&
                   kept->spec.workload.settings.fills == workload->settings.fills &&
                   shape_equal(suite->problem, &kept->spec.workload.shape, &workload->shape);
@@ -280,7 +278,7 @@ static bool add_longest(TestCases *list, Arena *arena, TestSuite *suite, size_t 
 bool check_special_inputs(KernelRun *run, Error *err) {
   if (!kernel_run_is_passing(run)) return true;
   const Problem *problem = run->suite->problem;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   TestCases list = {0};
   LaunchPaths paths = {0};
   Workload workload;
@@ -298,7 +296,6 @@ bool check_special_inputs(KernelRun *run, Error *err) {
     run->joint_zeros |= special->joint;
   }
   ok = ok && kernel_run_each(run, list, check_item, &list, err);
-  arena_free(&arena);
   return ok;
 }
 
@@ -340,7 +337,7 @@ static TestCase *find_case(Arena *arena, TestSuite *suite, const TestCase *plain
 static bool try_inputs(bool *checked, KernelRun *run, const TestCase *plain, InputSpec spec,
                        Error *err) {
   if (!kernel_run_is_passing(run)) return true;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   TestCase *test_case = find_case(&arena, run->suite, plain, spec);
   bool ok =
       test_case->not_finite > plain->not_finite || test_case_prepare(run->suite, test_case, err);
@@ -351,18 +348,15 @@ static bool try_inputs(bool *checked, KernelRun *run, const TestCase *plain, Inp
     ok = kernel_run_check(run, test_case, 0, err);
   }
   device_tensors_clear(run->tensors);
-  arena_free(&arena);
   return ok;
 }
 
 static bool try_mixture(bool *checked, KernelRun *run, const TestCase *plain, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   InputSpec spec = plain->spec;
   const Array *layouts = oracle_layouts(&arena, run->suite->oracle, &spec, err);
   if (layouts) spec.special = choose_mixture(run, spec, layouts, plain->is_sampled);
-  bool ok = layouts && (!spec.special.kind || try_inputs(checked, run, plain, spec, err));
-  arena_free(&arena);
-  return ok;
+  return layouts && (!spec.special.kind || try_inputs(checked, run, plain, spec, err));
 }
 
 // Any of these runs takes the blocks in another order than the timed run did, and a kernel to

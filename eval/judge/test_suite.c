@@ -30,8 +30,7 @@ TestCase *test_suite_case(TestSuite *suite, const Workload *workload,
   Str axes = {(const char *)workload->shape.axes, problem->axes.count * sizeof(int64_t)};
   uint64_t seed = rng_at(suite->seed ^ hash_u64(axes), set * DISTRIBUTION_COUNT + distribution),
            cost = 0;
-  for (size_t i = 0; i < suite->kept.count; i++) {
-    TestCase *kept = suite->kept.items[i];
+  EACH_VALUE (kept, suite->kept) {
     const Workload *other = &kept->spec.workload;
     if (!shape_equal(problem, &other->shape, &workload->shape) ||
         other->settings.fills != workload->settings.fills)
@@ -155,12 +154,11 @@ static bool nans_are_meant(bool *out, const Oracle *oracle, const ReferenceOutpu
     if (problem->tensors.items[i].access == ACCESS_OUTPUT || inputs.bins[BIN_NAN] ||
         (!problem->inputs.text && !output->spec.workload.settings.fills[i].array))
       continue;
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     Expected input = {0};
     ok = device_tensors_set(&tensors, &output->spec, err) &&
          device_tensors_read_input(&input.want, &arena, &tensors, i, EVERY_ELEMENT, err);
     if (ok) expected_count_magnitudes(&inputs, &input);
-    arena_free(&arena);
   }
   device_tensors_clear(&tensors);
   *out = written && inputs.bins[BIN_NAN];

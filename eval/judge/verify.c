@@ -98,11 +98,10 @@ const char *verify_explain(Arena *arena, const ReferenceOutput *output, const Ar
 static bool compare_by_rule(Verification *v, ReferenceOutput *output, const Array *got,
                             Error *err) {
   bool right;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   output = widen_follow_ties(&arena, v->suite->oracle, output, got, err);
   bool ok = output && widen_until_right(&right, v->suite->oracle, output, got, err);
   if (ok && !right) v->reason = verify_explain(v->arena, output, got, v->poison);
-  arena_free(&arena);
   return ok;
 }
 
@@ -220,16 +219,14 @@ static bool confirm_cuts(bool *hold, Verification *v, Arena *arena, const Refere
 
 static bool compare_slab(bool *cuts_hold, Verification *v, const SlabPlan *plan, uint64_t nth,
                          Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   ReferenceOutput slab;
   ReferenceRequest request = {v->test_case->spec, slabs_select(&arena, plan, nth),
                               .inputs = v->tensors};
   const Array *got = reference_read_got(&arena, &request.selection, v->tensors, err);
-  bool ok = got && oracle_run(&slab, &arena, v->suite->oracle, &request, err) &&
-            compare_by_rule(v, &slab, got, err) &&
-            (!v->reason || confirm_cuts(cuts_hold, v, &arena, &slab, got, err));
-  arena_free(&arena);
-  return ok;
+  return got && oracle_run(&slab, &arena, v->suite->oracle, &request, err) &&
+         compare_by_rule(v, &slab, got, err) &&
+         (!v->reason || confirm_cuts(cuts_hold, v, &arena, &slab, got, err));
 }
 
 // Compares a slab drawn from each of 256 parts of the plan.
@@ -276,7 +273,7 @@ static void keep_freed_memory(bool keep) {
 }
 
 static bool compare(bool *cuts_hold, Verification *v, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   bool ok = true;
   switch (v->test_case->output->selection.kind) {
   case SELECT_ALL: ok = compare_whole(v, &arena, err); break;
@@ -287,7 +284,6 @@ static bool compare(bool *cuts_hold, Verification *v, Error *err) {
     keep_freed_memory(false);
     break;
   }
-  arena_free(&arena);
   return ok;
 }
 

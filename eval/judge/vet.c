@@ -137,7 +137,7 @@ static bool try_shape(Guesser *g, const Workload *workload, Error *err) {
 
 static bool refuse(const TestSuite *suite, Trivial kind, const InputSpec *spec, bool exact,
                    Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   error_set(err, ERROR_INPUT,
             "%s: a kernel that writes %s would pass at %s: %s. If that is meant, add \"allow\": "
             "[\"%s\"]",
@@ -147,7 +147,6 @@ static bool refuse(const TestSuite *suite, Trivial kind, const InputSpec *spec, 
                   : "the tolerance is too wide for these outputs, so tighten `tolerance` or change "
                     "the inputs' `fill`",
             trivials[kind].name);
-  arena_free(&arena);
   return false;
 }
 
@@ -205,7 +204,7 @@ static bool find_stand_in(TestCase **out, TestSuite *suite, Error *err) {
 
 static bool input_matters(bool *out, TestSuite *suite, size_t input, TestCase *test_case,
                           Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const ReferenceOutput *output = output_on_host(&arena, suite, test_case, EVERY_ELEMENT, err),
                         *other = NULL;
   ReferenceOutput found;
@@ -217,7 +216,6 @@ static bool input_matters(bool *out, TestSuite *suite, size_t input, TestCase *t
   }
   for (size_t i = 0; other && i < suite->problem->tensors.count; i++)
     *out |= !fits(&other->tensors[i].want, &output->tensors[i]);
-  arena_free(&arena);
   return other;
 }
 
@@ -269,8 +267,6 @@ static bool vet(Arena *arena, TestSuite *suite, Error *err) {
 }
 
 bool vet_problem(TestSuite *suite, Error *err) {
-  Arena arena = {0};
-  bool ok = vet(&arena, suite, err);
-  arena_free(&arena);
-  return ok;
+  SCOPED Arena arena = {0};
+  return vet(&arena, suite, err);
 }

@@ -18,8 +18,7 @@ Executable executable_begin(Arena *arena, const Kernel *kernel) {
 
 static bool refuse_count(Arena *arena, const Directive *launch, const Entry *entry, Error *err) {
   Texts types = {0};
-  for (size_t i = 0; i < entry->params.count; i++)
-    PUSH(arena, types, entry->params.items[i].type_name);
+  EACH (param, entry->params) PUSH(arena, types, param->type_name);
   return FAIL_EXPR(err, launch->subject, "@launch gives `%s` %zu argument%s, but it takes %zu (%s)",
                    entry->name, launch->args.count, launch->args.count == 1 ? "" : "s",
                    entry->params.count, texts_join(arena, types, ", "));
@@ -68,18 +67,14 @@ static void append_ptx(Buffer *out, const char *ptx) {
 }
 
 const char *executable_fingerprint(Arena *arena, const Executable *executable) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Buffer essence = {.arena = &scratch};
   DirectiveLines lines = directive_lines(&scratch, executable->kernel->source.text);
-  for (size_t i = 0; i < lines.count; i++) {
-    const DirectiveLine *line = &lines.items[i];
+  EACH (line, lines)
     append_essence(&essence, str_between(line->word.data, line->line.data + line->line.size));
-  }
-  for (size_t i = 0; i < executable->modules.count; i++)
-    append_ptx(&essence, executable->modules.items[i].ptx);
+  EACH (module, executable->modules) append_ptx(&essence, module->ptx);
   Hasher hasher = hash_begin();
   hash_add(&hasher, buffer_str(&essence));
   Digest digest = hash_end(&hasher);
-  arena_free(&scratch);
   return text_copy(arena, digest.hex);
 }

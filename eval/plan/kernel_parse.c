@@ -470,17 +470,14 @@ static void declare_problem(DirectiveParser *p, const Problem *problem) {
   p->names = shape_scope(p->arena, problem, &(Shape){0});
   chip_scope(p->arena, &p->constants, &(Chip){0});
   chip_scope(p->arena, &p->names, &(Chip){0});
-  for (size_t i = 0; i < problem->scalars.count; i++)
-    scope_set(p->arena, &p->names, problem->scalars.items[i], value_integer(0));
-  for (size_t i = 0; i < problem->tensors.count; i++) {
-    const Tensor *tensor = &problem->tensors.items[i];
+  EACH_VALUE (scalar, problem->scalars) scope_set(p->arena, &p->names, scalar, value_integer(0));
+  EACH (tensor, problem->tensors)
     scope_set(p->arena, &p->names, tensor->name, (Value){VALUE_BUFFER, .integer = tensor->access});
-  }
 }
 
 const Directive *kernel_find(const Kernel *kernel, DirectiveKind kind) {
-  for (size_t i = 0; i < kernel->directives.count; i++)
-    if (kernel->directives.items[i].kind == kind) return &kernel->directives.items[i];
+  EACH (directive, kernel->directives)
+    if (directive->kind == kind) return directive;
   return NULL;
 }
 
@@ -493,8 +490,8 @@ static bool parse_file(DirectiveParser *p) {
   if (lines.count > MAX_DIRECTIVES)
     return FAIL(p->err, ERROR_INPUT, "%s has more than %d directives", name, MAX_DIRECTIVES);
   for (int pass = 0; pass < PASSES; pass++)
-    for (size_t i = 0; i < lines.count; i++)
-      if (!parse_line(p, &lines.items[i], pass)) return false;
+    EACH (line, lines)
+      if (!parse_line(p, line, pass)) return false;
   if (p->loops.count)
     return REJECT(p, kernel->directives.items[p->loops.items[0]].subject->text,
                   "this @for has no @end");

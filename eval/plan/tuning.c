@@ -15,18 +15,16 @@ Tuning kernel_defaults(const Kernel *kernel) {
 
 Exprs kernel_dispatch_conditions(Arena *arena, const Kernel *kernel) {
   Exprs conditions = {0};
-  for (size_t i = 0; i < kernel->overrides.count; i++)
-    PUSH(arena, conditions, kernel->overrides.items[i].condition);
+  EACH (override, kernel->overrides) PUSH(arena, conditions, override->condition);
   return conditions;
 }
 
 bool kernel_select(Tuning *out, const Kernel *kernel, const Scope *scope, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Exprs conditions = kernel_dispatch_conditions(&arena, kernel);
   size_t variant;
   bool ok = plan_select(&variant, &conditions, scope, err);
   *out = ok && variant ? kernel->overrides.items[variant - 1].tuning : kernel_defaults(kernel);
-  arena_free(&arena);
   return ok;
 }
 
@@ -65,12 +63,11 @@ static bool check_requirement(const Expr *requirement, Arena *arena, const Scope
 }
 
 bool kernel_check_tuning(const Kernel *kernel, const Tuning *tuning, const Chip *chip, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope = kernel_constants(&arena, kernel, tuning, chip);
   bool ok = true;
   for (size_t i = 0; ok && i < kernel->requirements.count; i++)
     ok = check_requirement(kernel->requirements.items[i], &arena, &scope, err);
-  arena_free(&arena);
   return ok;
 }
 
@@ -81,8 +78,8 @@ bool kernel_allows(const Kernel *kernel, const Tuning *tuning, const Chip *chip)
 
 // Copies the source from `from` to `to`, leaving each @use line empty.
 static void copy_source(Buffer *out, const Kernel *kernel, const char *from, const char *to) {
-  for (size_t i = 0; i < kernel->overrides.count; i++) {
-    Str line = kernel->overrides.items[i].line;
+  EACH (override, kernel->overrides) {
+    Str line = override->line;
     if (line.data < from || line.data >= to) continue;
     buffer_append(out, str_between(from, line.data));
     from = line.data + line.size;
@@ -97,9 +94,8 @@ const char *kernel_retune(Arena *arena, const Kernel *kernel, const Tuning *tuni
     const Tunable *tunable = &kernel->tunables.items[i];
     copy_source(&out, kernel, from, tunable->list.data);
     buffer_printf(&out, "%d", tuning->values[i]);
-    for (size_t j = 0; j < tunable->values.count; j++)
-      if (tunable->values.items[j] != tuning->values[i])
-        buffer_printf(&out, ", %d", tunable->values.items[j]);
+    EACH_VALUE (value, tunable->values)
+      if (value != tuning->values[i]) buffer_printf(&out, ", %d", value);
     from = tunable->list.data + tunable->list.size;
   }
   copy_source(&out, kernel, from, from + strlen(from));

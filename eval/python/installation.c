@@ -32,11 +32,10 @@ static const char *find_named(Arena *arena, const char *name, Error *err) {
   const char *program = strchr(name, '/') ? name : on_path(arena, name);
   if ((!program || program == name) && folder_exists(name)) program = in_folder(arena, name);
   if (program && access(program, X_OK) == 0) return program;
-  error_set(err, ERROR_ENVIRONMENT,
-            "--python %s is neither a program nor a virtual environment; to make one:\n"
-            "  python3 -m venv .venv && .venv/bin/pip install torch",
-            name);
-  return NULL;
+  return FAIL_NULL(err, ERROR_ENVIRONMENT,
+                   "--python %s is neither a program nor a virtual environment; to make one:\n"
+                   "  python3 -m venv .venv && .venv/bin/pip install torch",
+                   name);
 }
 
 // An environment that is activated is first on PATH. Some tools only set the variable.
@@ -74,7 +73,7 @@ static const cJSON *ask(Arena *arena, const char *program, Texts folders, bool t
                                thorough ? "thorough" : "quick"};
   Texts argv = {0};
   for (size_t i = 0; i < COUNT(first); i++) PUSH(arena, argv, first[i]);
-  for (size_t i = 0; i < folders.count; i++) PUSH(arena, argv, folders.items[i]);
+  EACH_VALUE (folder, folders) PUSH(arena, argv, folder);
   PUSH(arena, argv, NULL);
   const char *output = run(arena, argv.items, err);
   if (!output) return NULL;
@@ -85,9 +84,8 @@ static const cJSON *ask(Arena *arena, const char *program, Texts folders, bool t
                       err);
   }
   const char *words = unicode_printable(arena, str_copy(arena, str_trim(str_of(output))));
-  error_set(err, ERROR_ENVIRONMENT, "%s does not work as Python 3.9 or later%s%s", program,
-            *words ? ": " : "", unicode_truncate(arena, words, QUOTED_BYTES));
-  return NULL;
+  return FAIL_NULL(err, ERROR_ENVIRONMENT, "%s does not work as Python 3.9 or later%s%s", program,
+                   *words ? ": " : "", unicode_truncate(arena, words, QUOTED_BYTES));
 }
 
 bool installation_find(Installation *out, Arena *arena, const char *name, Texts folders,

@@ -144,12 +144,11 @@ static bool send_setup(Python *python, Arena *arena, int channel, Error *err) {
 static bool start_server(Python *python, Error *err) {
   int ends[2];
   if (!channel_open(ends, "Python", err)) return false;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   bool ok = spawn(python, &arena, ends[INSIDE], err);
   close(ends[INSIDE]);
   ok = ok && send_setup(python, &arena, ends[OUTSIDE], err);
   close(ends[OUTSIDE]);
-  arena_free(&arena);
   return ok;
 }
 

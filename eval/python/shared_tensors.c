@@ -89,11 +89,9 @@ static cJSON *describe_call(Arena *arena, const Script *script, const Scope *sco
   cJSON_AddStringToObject(json, "device", device->measured ? device->id : "cpu");
   cJSON_AddBoolToObject(json, "one_answer", !problem->check.text);
   cJSON *scalars = cJSON_AddObjectToObject(json, "scalars");
-  for (size_t i = 0; i < problem->scalars.count; i++)
-    add_value(scalars, arena, scope, problem->scalars.items[i]);
+  EACH_VALUE (scalar, problem->scalars) add_value(scalars, arena, scope, scalar);
   cJSON *named = cJSON_AddObjectToObject(json, "named");
-  for (size_t i = 0; i < problem->axes.count; i++)
-    add_value(named, arena, scope, problem->axes.items[i].name);
+  EACH (axis, problem->axes) add_value(named, arena, scope, axis->name);
   if (script->view->scalars.count > problem->scalars.count) add_value(named, arena, scope, "seed");
   return json;
 }

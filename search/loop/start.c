@@ -267,11 +267,10 @@ static bool rejudge_next(Run *run) {
 
 static bool baseline_may_compete(const Problem *problem) {
   if (source_is_python(problem->baseline)) return false;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const Kernel *kernel =
       problem->no_libraries ? kernel_parse(&arena, problem->baseline, problem, &(Error){0}) : NULL;
   bool is_refused = kernel && kernel_find(kernel, DIRECTIVE_LIBRARY);
-  arena_free(&arena);
   return !is_refused;
 }
 

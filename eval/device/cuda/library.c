@@ -10,12 +10,11 @@
 static void *open_on_users_path(const char *name) {
   const char *folders = getenv("LD_LIBRARY_PATH");
   void *library = NULL;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   for (Str folder, rest = str_of(folders ? folders : "");
        !library && str_split(&folder, &rest, ':');)
     if (folder.size)
       library = dlopen(path_join(&arena, str_copy(&arena, folder), name), RTLD_NOW | RTLD_LOCAL);
-  arena_free(&arena);
   return library;
 }
 
@@ -31,9 +30,8 @@ void *library_open(const char *path, Error *err) {
 void library_preload(void *library, const char *name) {
   char folder[PATH_MAX];
   if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0) return;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   (void)dlopen(path_join(&arena, folder, name), RTLD_LAZY | RTLD_LOCAL);
-  arena_free(&arena);
 }
 
 bool library_bind(void *table, void *library, const char *const *symbols, Error *err) {

@@ -24,8 +24,8 @@ struct Module {
 
 static bool reaches_variable(Arena *arena, const PtxModule *ptx, uint32_t function) {
   PtxIndices variables = ptx_reach(arena, ptx, function).variables;
-  for (size_t i = 0; i < variables.count; i++) {
-    PtxSpace space = ptx->variables.items[variables.items[i]].space;
+  EACH_VALUE (variable, variables) {
+    PtxSpace space = ptx->variables.items[variable].space;
     if (space == PTX_GLOBAL || space == PTX_CONST) return true; // a cast can write a constant
   }
   return false;
@@ -35,7 +35,7 @@ static bool reaches_variable(Arena *arena, const PtxModule *ptx, uint32_t functi
 // run.
 static void survey_ptx(Module *module) {
   const Binary *binary = module->binary;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   PtxModule ptx;
   Error ignored;
   bool parsed = ptx_parse(&ptx, &arena, binary->ptx, NULL, &ignored);
@@ -50,7 +50,6 @@ static void survey_ptx(Module *module) {
   for (size_t i = 0; parsed && i < ptx.variables.count; i++)
     if (ptx.variables.items[i].space == PTX_GLOBAL)
       module->variable_bytes += (double)ptx.variables.items[i].size;
-  arena_free(&arena);
 }
 
 static CUresult find_function(LoadedFunction *out, const DriverApi *api, CUmodule module,
@@ -191,7 +190,7 @@ static CUresult launch_with(Gpu *gpu, Module *module, const LaunchStep *step, vo
 }
 
 CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   void **params = step->arg_count ? NEW(&arena, void *, step->arg_count) : NULL;
   CUresult result = CUDA_SUCCESS;
   for (size_t i = 0; i < step->arg_count && result == CUDA_SUCCESS; i++) {
@@ -203,7 +202,6 @@ CUresult module_launch(Gpu *gpu, Module *module, const LaunchStep *step) {
           gpu->driver.version);
   }
   if (result == CUDA_SUCCESS) result = launch_with(gpu, module, step, params);
-  arena_free(&arena);
   return result;
 }
 
@@ -217,7 +215,7 @@ void module_blame(Finding *finding, const Module *module, const Step *step,
   const LaunchStep *launch = &step->launch;
   const Entry *entry = &binary->entries.items[launch->entry];
   const LoadedFunction *function = &module->functions[launch->entry];
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const char *limits =
       blame->sticky ? ""
                     : text_format(&arena,
@@ -228,13 +226,12 @@ void module_blame(Finding *finding, const Module *module, const Step *step,
               binary->name, step->line, entry->name, launch->grid.x, launch->grid.y, launch->grid.z,
               launch->block.x, launch->block.y, launch->block.z, launch->shared_bytes, blame->what,
               limits);
-  arena_free(&arena);
 }
 
 bool module_has_large_stack(const Module *module) {
   enum { DEFAULT_STACK_BYTES = 1024 }; // what the driver sets aside for each thread anyway
-  for (size_t i = 0; i < module->binary->entries.count; i++)
-    if (module->binary->entries.items[i].stack_bytes > DEFAULT_STACK_BYTES) return true;
+  EACH (entry, module->binary->entries)
+    if (entry->stack_bytes > DEFAULT_STACK_BYTES) return true;
   return false;
 }
 

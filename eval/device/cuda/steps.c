@@ -33,7 +33,7 @@ static bool attribute_to_library(Finding *finding, Gpu *gpu, const RunRequest *r
 static bool attribute(Finding *finding, Gpu *gpu, const RunRequest *request, const Step *step,
                       CUresult result, Error *err) {
   if (result == LIBRARY_FAILED) return attribute_to_library(finding, gpu, request, step, err);
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const DriverFault *blame = driver_blame(result);
   DriverFault hang = {result, VERDICT_TIMEOUT, true,
                       text_format(&arena, "did not end within %g s", request->seconds_limit)};
@@ -44,7 +44,6 @@ static bool attribute(Finding *finding, Gpu *gpu, const RunRequest *request, con
     module_blame(finding, request->module, step, blame);
     gpu->device.lost |= blame->sticky;
   }
-  arena_free(&arena);
   return blame || gpu_check(gpu, result, "a launch", err);
 }
 
@@ -69,13 +68,12 @@ bool steps_count_kernels(size_t *kernels, Finding *finding, Gpu *gpu, const RunR
     RunRequest alone = *request;
     alone.steps += i;
     alone.step_count = 1;
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     Timeline timeline = {0};
     ok = gpu_finish(gpu, err) && trace_discard(&gpu->trace, err) &&
          steps_run(finding, gpu, &alone, err) &&
          (gpu->device.lost || trace_take(&timeline, &arena, &gpu->trace, TRACE_ANY_NUMBER, err));
     kernels[i] = MAX(timeline.spans.count, 1);
-    arena_free(&arena);
   }
   return ok;
 }

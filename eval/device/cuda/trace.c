@@ -112,8 +112,7 @@ static const char *find_flaw(Arena *arena, const Timeline *timeline, size_t expe
   if (timeline->spans.count != expected && expected != TRACE_ANY_NUMBER)
     return text_format(arena, "it gave %zu records for %zu kernels", timeline->spans.count,
                        expected);
-  for (size_t i = 0; i < timeline->spans.count; i++) {
-    Span span = timeline->spans.items[i];
+  EACH_VALUE (span, timeline->spans) {
     if (span.start == 0 || span.end <= span.start) return "a record had no time in it";
   }
   return NULL;
@@ -126,7 +125,7 @@ bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, Erro
     return false;
   *out = (Timeline){0};
   pthread_mutex_lock(&inbox.mutex);
-  for (size_t i = 0; i < inbox.spans.count; i++) PUSH(arena, out->spans, inbox.spans.items[i]);
+  EACH_VALUE (span, inbox.spans) PUSH(arena, out->spans, span);
   arena_free(&inbox.arena);
   inbox.spans = (__typeof__(inbox.spans)){0};
   pthread_mutex_unlock(&inbox.mutex);
@@ -137,9 +136,7 @@ bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, Erro
 
 bool trace_discard(Trace *trace, Error *err) {
   if (!trace->enabled) return true;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Timeline timeline;
-  bool ok = trace_take(&timeline, &arena, trace, 0, err);
-  arena_free(&arena);
-  return ok;
+  return trace_take(&timeline, &arena, trace, 0, err);
 }

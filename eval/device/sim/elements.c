@@ -16,8 +16,8 @@ static bool on_course(const Session *session, uint64_t started, uint64_t done, u
 }
 
 static void add_pick(SimRun *run, RunStep *step, uint64_t block) {
-  for (size_t i = 0; i < step->picks.count; i++)
-    if (step->picks.items[i] == block) return;
+  EACH_VALUE (pick, step->picks)
+    if (pick == block) return;
   PUSH(&run->arena, step->picks, block);
 }
 
@@ -152,9 +152,7 @@ void run_elements(SimResult *out, SampledElements elements, const ChipModel *mod
                   const RunRequest *request, uint64_t budget) {
   SimRun run = {.session.budget = budget};
   run_begin(&run, out, model, request);
-  for (size_t i = 0; i < elements.count; i++)
-    elements.items[i] =
-        (SampledElement){elements.items[i].binding, .index = elements.items[i].index};
+  EACH (element, elements) *element = (SampledElement){element->binding, .index = element->index};
   plan(&run, elements);
   if (run_is_ok(&run) && run_steps(&run, LAUNCH_EXACT, run_picks, NULL))
     for (size_t i = 0; i < elements.count; i++) read_element(&run, &elements.items[i]);

@@ -20,8 +20,8 @@ typedef struct {
 } Sampler;
 
 static bool has_run(const Sampler *sampler, uint64_t index) {
-  for (size_t i = 0; i < sampler->reports.count; i++)
-    if (sampler->reports.items[i]->index == index) return true;
+  EACH_VALUE (report, sampler->reports)
+    if (report->index == index) return true;
   return false;
 }
 
@@ -113,8 +113,7 @@ static void sample_launch(Sampler *sampler) {
 // Zeros are the guess that is least likely to lead a later launch astray.
 static void start_guessing(SimRun *run) {
   run->session.incomplete = true;
-  for (size_t i = 0; i < run->regions.count; i++) {
-    Region *region = run->regions.items[i];
+  EACH_VALUE (region, run->regions) {
     if (region->access < ACCESS_OUTPUT) continue;
     region->byte = 0;
     region_set_uninit(region, false);
@@ -140,8 +139,7 @@ static bool sample_step(SimRun *run, RunStep *step, Launch *launch, void *contex
                      launch,       setup_clusters(&step->setup),
                      options.seed, .effort = options.effort / run->step_count};
   sample_launch(&sampler);
-  for (size_t i = 0; i < sampler.reports.count; i++)
-    out->rough |= sampler.reports.items[i]->steered;
+  EACH_VALUE (report, sampler.reports) out->rough |= report->steered;
   if (!step->whole || session->cut_short) start_guessing(run);
   out->cut_short |= session->cut_short;
   session->cut_short = false;

@@ -85,7 +85,7 @@ void machine_unload(Machine *machine, SimProgram *program) {
 
 void machine_launch(SimResult *out, Arena *arena, Machine *machine, const MachineLaunch *request) {
   *out = (SimResult){0};
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Session session = {&machine->gpu,
                      request->program->name,
                      &out->finding,
@@ -107,7 +107,6 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
   if (launch && grid_run(&usage, &scratch, launch, 1))
     model_run(out, arena, &machine->gpu.model, &usage, 1);
   if (launch) launch_close(launch);
-  arena_free(&scratch);
 }
 
 int machine_occupancy(const Chip *chip, uint32_t threads, int registers, uint32_t shared_bytes) {

@@ -14,8 +14,7 @@
 static void initialise(const SimProgram *program, uint32_t index, Region *region) {
   const PtxVariable *variable = &program->module.variables.items[index];
   memcpy(region->data, variable->initial.data, variable->initial.size);
-  for (size_t i = 0; i < variable->addresses.count; i++) {
-    const PtxAddressInit *init = &variable->addresses.items[i];
+  EACH (init, variable->addresses) {
     uint64_t base = init->value.kind == PTX_FUNCTION ? FUNCTION_ADDRESS(init->value.index)
                                                      : program->addresses[init->value.index];
     uint64_t bytes = (base + init->value.bits) >> init->shift;

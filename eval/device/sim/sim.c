@@ -55,7 +55,7 @@ static bool find_entries(Module *module, Error *err) {
                   entry->name);
     module->functions[i] = function;
     PtxIndices variables = ptx_reach(&program->arena, ptx, function).variables;
-    for (size_t j = 0; j < variables.count; j++) reached[variables.items[j]] = true;
+    EACH_VALUE (variable, variables) reached[variable] = true;
   }
   for (uint32_t i = 0; i < ptx->variables.count; i++)
     if (reached[i] && program->addresses[i]) PUSH(&program->arena, module->variables, i);
@@ -96,11 +96,9 @@ static Allocation *sim_allocate(Device *device, size_t size, Error *err) {
   uint64_t address = MACHINE_FIRST_ADDRESS + (allocations.next++ % (1 << 22)) * ALLOCATION_SPACING;
   SimAllocation made = {{address, size}, {.address = address, .size = size}};
   if ((double)size > device->info.chip.memory_bytes || size > ALLOCATION_SPACING / 4 ||
-      !region_create(&made.region)) {
-    error_set(err, ERROR_ENVIRONMENT, "%s has not enough memory for %zu bytes", device->info.id,
-              size);
-    return NULL;
-  }
+      !region_create(&made.region))
+    return FAIL_NULL(err, ERROR_ENVIRONMENT, "%s has not enough memory for %zu bytes",
+                     device->info.id, size);
   SimAllocation *allocation = must_allocate(malloc(sizeof made));
   *allocation = made;
   allocations.living++;

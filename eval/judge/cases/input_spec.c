@@ -202,16 +202,14 @@ bool input_spec_fill(Fill *out, const Problem *problem, const InputSpec *spec, s
 bool input_spec_allows_special(const Problem *problem, const InputSpec *spec) {
   const Tensor *tensor = &problem->tensors.items[spec->special.input];
   const FillSpec *own = &spec->workload.settings.fills[spec->special.input];
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error unused; // the shape is valid
   Scope scope;
   Fill fill;
-  bool allows = tensor->access != ACCESS_OUTPUT && !own->array &&
-                input_spec_scope(&scope, &arena, problem, spec, &unused) &&
-                fill_resolve(&fill, own, tensor->dtype, &scope, &unused) &&
-                fill_allows(&fill, own, spec->special.kind);
-  arena_free(&arena);
-  return allows;
+  return tensor->access != ACCESS_OUTPUT && !own->array &&
+         input_spec_scope(&scope, &arena, problem, spec, &unused) &&
+         fill_resolve(&fill, own, tensor->dtype, &scope, &unused) &&
+         fill_allows(&fill, own, spec->special.kind);
 }
 
 bool has_default_fills(const Problem *problem, const Settings *settings) {

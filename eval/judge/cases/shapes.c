@@ -12,7 +12,7 @@ double workload_work(const Problem *problem, const Workload *workload) {
 }
 
 double workload_judged_elements(const Problem *problem, const Workload *workload) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Error unused; // the shape is valid
   Scope scope;
   Layout layout;
@@ -22,7 +22,6 @@ double workload_judged_elements(const Problem *problem, const Workload *workload
        ok && tensor < problem->tensors.items + problem->tensors.count; tensor++)
     if (tensor_is_judged(tensor) && tensor_layout(&layout, tensor, &scope, &unused))
       count += (double)layout.count;
-  arena_free(&arena);
   return count;
 }
 
@@ -58,15 +57,12 @@ static bool is_allowed(const Problem *problem, const Workload *workload) {
 }
 
 bool workload_is_valid(const Problem *problem, Workload *workload) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Scope scope;
   Error unused;
-  bool valid = shape_complete(&workload->shape, problem, &unused) &&
-               is_allowed(problem, workload) &&
-               workload_scope(&scope, &arena, problem, workload, 0, &unused) &&
-               fills_suit(problem, &workload->settings, &scope);
-  arena_free(&arena);
-  return valid;
+  return shape_complete(&workload->shape, problem, &unused) && is_allowed(problem, workload) &&
+         workload_scope(&scope, &arena, problem, workload, 0, &unused) &&
+         fills_suit(problem, &workload->settings, &scope);
 }
 
 // About half, with the same alignment where it can: 1025 gives 513, 768 gives 256, 256 gives 128.

@@ -91,8 +91,7 @@ static void add_long(CaseBuilder *builder, size_t axis, int64_t value, double wo
 
 static void add_axis(CaseBuilder *builder, size_t index, bool on_gpu) {
   const Axis *axis = &builder->problem->axes.items[index];
-  for (size_t i = 0; i < axis->values.count; i++)
-    add_long(builder, index, axis->values.items[i], LONG_WORK);
+  EACH_VALUE (value, axis->values) add_long(builder, index, value, LONG_WORK);
   if (axis->kind != AXIS_RANGE || axis->fixed) return;
   int64_t step = axis->multiple_of,
           power = (int64_t)exp2(floor(log2((double)MAX(axis->max - step, 1))));

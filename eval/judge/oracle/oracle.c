@@ -65,7 +65,7 @@ Array *oracle_layouts(Arena *arena, const Oracle *oracle, const InputSpec *spec,
 
 void simulate_elements(Array **out, Finding *finding, Arena *arena, const DeviceTensors *tensors,
                        const RunRequest *request, const Selection *selection, uint64_t budget) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   size_t count = tensors->problem->tensors.count;
   SampledElements elements = {0};
   for (size_t i = 0; i < count; i++)
@@ -88,7 +88,6 @@ void simulate_elements(Array **out, Finding *finding, Arena *arena, const Device
       memcpy(data + j * size, &element->bits, size);
     }
   }
-  arena_free(&scratch);
 }
 
 static bool is_clean(const ReferenceRun *run, const Finding *finding, Error *err) {
@@ -302,9 +301,8 @@ static bool run_script(ReferenceRun *run, Error *err) {
   if (!asked->inputs && !device_tensors_set(&run->tensors, &asked->spec, err)) return false;
   Scope whole = scope_copy(&run->scratch, &inputs->scope),
         scope = scope_copy(&run->scratch, &whole);
-  for (size_t i = 0; i < asked->selection.axes.count; i++)
-    scope_set(&run->scratch, &scope, asked->selection.axes.items[i].name,
-              value_integer(asked->selection.axes.items[i].value));
+  EACH (axis, asked->selection.axes)
+    scope_set(&run->scratch, &scope, axis->name, value_integer(axis->value));
   SharedTensors shared;
   if (!share_inputs(&shared, run, inputs, &scope, err) || !take_originals(out, inputs, err))
     return false;

@@ -64,11 +64,10 @@ bool reference_agrees(bool *out, const ReferenceOutput *output, const DeviceTens
     *out = ok && agreement == AGREEMENT_WITHIN;
     return ok;
   }
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const Array *got = reference_read_got(&arena, &output->selection, tensors, err);
   bool ok = got;
   *out = ok && reference_first_wrong(output, got) < 0;
-  arena_free(&arena);
   return ok;
 }
 

@@ -61,8 +61,7 @@ static const cJSON *try_shape(Arena *arena, const Oracle *oracle, const cJSON *c
 }
 
 static bool is_cut(const Problem *problem, const cJSON *cuts, const Axis *axis) {
-  const cJSON *cut, *list = json_get(cuts, "cuts");
-  cJSON_ArrayForEach (cut, list) {
+  JSON_EACH (cut, json_get(cuts, "cuts")) {
     uint64_t tensor = json_integer(cut, "tensor", -1), dim = json_integer(cut, "dim", -1);
     if (tensor < problem->tensors.count && dim < problem->tensors.items[tensor].shape.count &&
         expr_uses(problem->tensors.items[tensor].shape.items[dim], axis->name))
@@ -128,15 +127,13 @@ static Selection slab_at(Arena *arena, const SlabPlan *plan, size_t result, cons
     bool is_needed = i == result || plan->problem->tensors.items[i].access != ACCESS_OUTPUT;
     slab.boxes[i].layout = is_needed ? *layout : (Layout){.rank = layout->rank, .dense = true};
   }
-  const cJSON *cut, *pair, *cuts = json_get(plan->cuts, "cuts");
-  cJSON_ArrayForEach (cut, cuts) {
+  JSON_EACH (cut, json_get(plan->cuts, "cuts")) {
     uint64_t dim = json_integer(cut, "dim", -1);
     if (json_integer(cut, "tensor", -1) != (int64_t)result || dim >= whole->rank ||
         widths[dim] == whole->dims[dim])
       continue;
     narrow(&slab, plan, result, dim, starts[dim], widths[dim]);
-    const cJSON *inputs = json_get(cut, "inputs");
-    cJSON_ArrayForEach (pair, inputs)
+    JSON_EACH (pair, json_get(cut, "inputs"))
       narrow(&slab, plan, item(pair, 0), item(pair, 1), starts[dim], widths[dim]);
     const char *axis = json_string(cut, "axis", NULL);
     if (axis) PUSH(arena, slab.axes, (NamedValue){axis, widths[dim]});
@@ -145,12 +142,11 @@ static Selection slab_at(Arena *arena, const SlabPlan *plan, size_t result, cons
 }
 
 static double slab_bytes(const SlabPlan *plan, size_t result, const int64_t *widths) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Selection slab = slab_at(&arena, plan, result, (const int64_t[MAX_RANK]){0}, widths);
   double bytes = 0;
   for (size_t i = 0; i < plan->problem->tensors.count; i++)
     bytes += (double)slab.boxes[i].layout.span * (double)dtype_info(plan->tensors[i].dtype)->size;
-  arena_free(&arena);
   return bytes;
 }
 

@@ -45,7 +45,7 @@ static bool needs_pooling(const ReferenceOutput *output) {
 static bool pool_once(const Oracle *oracle, ReferenceOutput *output, Error *err) {
   size_t count = oracle->problem->tensors.count;
   if (!output->pool) output->pool = NEW(output->arena, Magnitudes, count);
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   ReferenceOutput other;
   ReferenceRequest request = {output->spec, .selection = output->selection};
   request.spec.seed = rng_at(~output->spec.seed, (uint64_t)output->pooled);
@@ -54,7 +54,6 @@ static bool pool_once(const Oracle *oracle, ReferenceOutput *output, Error *err)
     for (int bin = 0; other.tensors[i].magnitudes && bin < BIN_COUNT; bin++)
       output->pool[i].bins[bin] += other.tensors[i].magnitudes->bins[bin];
   output->pooled += ok;
-  arena_free(&arena);
   return ok;
 }
 
@@ -78,7 +77,7 @@ static bool widen_on_host(ReferenceOutput *output, ReferenceOutput *nudged, doub
 }
 
 static bool nudge_once(const Oracle *oracle, ReferenceOutput *output, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   ReferenceOutput nudged;
   ReferenceRequest request = {output->spec, .selection = output->selection};
   request.spec.nudge = rng_at(output->spec.seed, STREAM_FIRST_NUDGE + (uint64_t)output->nudges);
@@ -86,7 +85,6 @@ static bool nudge_once(const Oracle *oracle, ReferenceOutput *output, Error *err
             (output->resident ? resident_widen(output, &nudged, err)
                               : widen_on_host(output, &nudged, INFINITY, err));
   output->nudges += ok;
-  arena_free(&arena);
   return ok;
 }
 
@@ -178,14 +176,12 @@ static bool compare_wide(const Oracle *oracle, ReferenceOutput *output, size_t t
            oracle->limits->memory_bytes))
     return true;
   output->compared_wide = true;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   ReferenceOutput wide;
   ReferenceRequest request = {output->spec, output->selection, .mode = REFERENCE_WIDE};
-  bool ok = oracle_run(&wide, &arena, oracle, &request, err)
-                ? widen_on_host(output, &wide, WIDE_LIMIT, err)
-                : (err->kind == ERROR_INPUT || oracle->device->gpu) && !oracle->device->lost;
-  arena_free(&arena);
-  return ok;
+  return oracle_run(&wide, &arena, oracle, &request, err)
+             ? widen_on_host(output, &wide, WIDE_LIMIT, err)
+             : (err->kind == ERROR_INPUT || oracle->device->gpu) && !oracle->device->lost;
 }
 
 static bool misses_indices(const ReferenceOutput *output, const Array *got) {
@@ -212,13 +208,12 @@ bool widen_until_right(bool *right, const Oracle *oracle, ReferenceOutput *outpu
   if (wrong >= 0 && !compare_wide(oracle, output, (size_t)wrong, &got[wrong], err)) return false;
   *right = wrong < 0 || reference_first_wrong(output, got) < 0;
   if (*right) return true;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   bool settled = false;
   bool tries_few = oracle->device->sim && !oracle->reference.script &&
                    output->cost > BUDGET_SMALL_REFERENCE / 16 &&
                    cost_of_misses(output) < output->cost / 2;
   bool ok = !tries_few || try_first_misses(&settled, right, &arena, oracle, output, got, err);
-  arena_free(&arena);
   return ok && (settled || widen_all(right, oracle, output, got, err));
 }
 

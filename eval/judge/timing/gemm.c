@@ -41,7 +41,7 @@ bool gemm_times(double *out, TestSuite *suite, int compiler, CacheState cache, E
   const Tensor *tensors = suite->problem->tensors.items;
   if (!suite->device->gpu || !has_operands(suite->problem)) return true;
   for (int way = 0; way < 4 && out[0] == 0 && !suite->device->lost; way++) {
-    Arena arena = {0};
+    SCOPED Arena arena = {0};
     Source source = {"cublas.cu", text_format(&arena, "// @gemm %s = %s * %s\n",
                                               view_of(&arena, &tensors[C], false),
                                               view_of(&arena, &tensors[A], way / 2),
@@ -49,7 +49,6 @@ bool gemm_times(double *out, TestSuite *suite, int compiler, CacheState cache, E
     const Timing *timings = time_source(&arena, suite, source, compiler, cache, err);
     for (size_t i = 0; timings && i < suite->problem->workloads.count; i++)
       out[i] = timings[i].measurement.disturbance ? 0 : timings[i].time_us;
-    arena_free(&arena);
   }
   return !suite->device->lost;
 }

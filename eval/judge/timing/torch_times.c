@@ -33,7 +33,7 @@ static bool take_sample(GpuTiming *out, void *timer, Error *err) {
 // Leaves what a timed run gives in the run's buffers.
 static bool prepare(TorchTimer *timer, const TestCase *test_case, Error *err) {
   DeviceTensors *tensors = timer->run.tensors;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   SharedTensors shared;
   const cJSON *result = NULL;
   if (device_tensors_set(tensors, &test_case->spec, err) &&
@@ -44,9 +44,7 @@ static bool prepare(TorchTimer *timer, const TestCase *test_case, Error *err) {
     result = script_call(timer->file, &shared, "timing.prepare", &tensors->scope, err);
   }
   timer->waits |= !json_is_true(result, "graph");
-  bool ok = result && script_store(&shared, timer->file, tensors->bindings, err);
-  arena_free(&arena);
-  return ok;
+  return result && script_store(&shared, timer->file, tensors->bindings, err);
 }
 
 static bool time_one(double *out, TorchTimer *timer, const Workload *workload, Error *err) {

@@ -39,8 +39,7 @@ static bool start_server(Compiler *compiler, Error *err) {
   Texts argv = {0};
   const char *const first[] = {compiler->program, toolkit->nvrtc, toolkit->include, toolkit->cccl};
   for (size_t i = 0; i < COUNT(first); i++) PUSH(arena, argv, first[i]);
-  for (size_t i = 0; i < toolkit->user_includes.count; i++)
-    PUSH(arena, argv, toolkit->user_includes.items[i]);
+  EACH_VALUE (user_include, toolkit->user_includes) PUSH(arena, argv, user_include);
   PUSH(arena, argv, NULL);
   const SandboxPolicy policy = {.readable =
                                     toolkit_readable(arena, toolkit, toolkit->user_includes),
@@ -65,10 +64,10 @@ static void stop_server(Compiler *compiler) {
 }
 
 static bool add_includes(Compiler *compiler, Texts includes, Error *err) {
-  for (size_t i = 0; i < includes.count; i++) {
+  EACH_VALUE (include, includes) {
     char path[PATH_MAX];
-    if (!realpath(includes.items[i], path) || !folder_exists(path))
-      return FAIL(err, ERROR_INPUT, "%s is no folder of headers", includes.items[i]);
+    if (!realpath(include, path) || !folder_exists(path))
+      return FAIL(err, ERROR_INPUT, "%s is no folder of headers", include);
     PUSH(&compiler->arena, compiler->toolkit.user_includes, text_copy(&compiler->arena, path));
   }
   return true;

@@ -120,7 +120,7 @@ const char *const *toolkit_readable(Arena *arena, const Toolkit *toolkit, Texts 
   Texts folders = {0};
   if (toolkit->nvrtc_folder) PUSH(arena, folders, toolkit->nvrtc_folder);
   PUSH(arena, folders, toolkit->include);
-  for (size_t i = 0; i < headers.count; i++) PUSH(arena, folders, headers.items[i]);
+  EACH_VALUE (header, headers) PUSH(arena, folders, header);
   PUSH(arena, folders, NULL);
   return folders.items;
 }

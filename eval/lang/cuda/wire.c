@@ -32,18 +32,17 @@ Str wire_write_request(Arena *arena, const CompileRequest *request) {
 }
 
 bool wire_read_request(CompileRequest *out, Arena *arena, Str message, Error *err) {
-  const cJSON *json = json_parse(arena, (Source){"a request to compile", message.data}, err), *item;
+  const cJSON *json = json_parse(arena, (Source){"a request to compile", message.data}, err);
   if (!json) return false;
   const cJSON *entries = json_get(json, "entries");
   int *lines = NEW(arena, int, (size_t)cJSON_GetArraySize(entries));
   *out = (CompileRequest){.source = {COMPILED_NAME, json_string(json, "source", "")},
                           .lines = lines,
                           .arch = read_count(json, "arch")};
-  cJSON_ArrayForEach (item, json_get(json, "tunables")) {
+  JSON_EACH (item, json_get(json, "tunables"))
     PUSH(arena, out->tunables,
          (NamedValue){json_string(item, "name", ""), json_integer(item, "value", 0)});
-  }
-  cJSON_ArrayForEach (item, entries) {
+  JSON_EACH (item, entries) {
     lines[out->entries.count] = read_count(item, "line");
     PUSH(arena, out->entries, json_string(item, "name", ""));
   }
@@ -82,15 +81,13 @@ static Entry read_entry(Arena *arena, const cJSON *json, const char *name) {
                  .shared_bytes = read_count(json, "shared_bytes"),
                  .stack_bytes = read_count(json, "stack_bytes"),
                  .spill_bytes = read_count(json, "spill_bytes")};
-  const cJSON *param;
-  cJSON_ArrayForEach (param, json_get(json, "params")) PUSH(arena, entry.params, read_param(param));
+  JSON_EACH (param, json_get(json, "params")) PUSH(arena, entry.params, read_param(param));
   return entry;
 }
 
 Str wire_write_binary(Arena *arena, const Binary *binary) {
   cJSON *json = json_new_object(arena), *entries = cJSON_AddArrayToObject(json, "entries");
-  for (size_t i = 0; i < binary->entries.count; i++)
-    write_entry(json_append_object(entries), &binary->entries.items[i]);
+  EACH (entry, binary->entries) write_entry(json_append_object(entries), entry);
   Buffer message = {.arena = arena};
   buffer_printf(&message, "%s%c%s%c", json_print(arena, json), '\0', binary->ptx, '\0');
   buffer_append(&message, binary->cubin);
@@ -133,10 +130,8 @@ static bool read_binary(Binary *out, Arena *arena, Str message, const cJSON *ent
     return false;
   out->ptx = ptx.data;
   out->cubin = (Str){arena_copy(arena, message.data, message.size), message.size}; // aligned
-  const cJSON *entry;
-  cJSON_ArrayForEach (entry, entries) {
+  JSON_EACH (entry, entries)
     PUSH(arena, out->entries, read_entry(arena, entry, request->entries.items[out->entries.count]));
-  }
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include "eval/device/sim/code/flow.h"
 
 void propagate_constants(Code *code) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   uint32_t *writes = NEW(&arena, uint32_t, code->values.count);
   Ref *originals = NEW(&arena, Ref, code->values.count);
   for (Ref i = 0; i < code->values.count; i++) originals[i] = i;
@@ -20,7 +20,6 @@ void propagate_constants(Code *code) {
   }
   for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
     for (uint32_t i = 0; i < op->ins.count; i++) op->ins.items[i] = originals[op->ins.items[i]];
-  arena_free(&arena);
 }
 
 // The ops across which a value must keep its rows.
@@ -76,8 +75,7 @@ static bool extend_range(LiveRange *range, Ref value, const Flow *flow, Marks ma
   while (depth) {
     const BasicBlock *block = &flow->blocks[marks.stack[--depth]];
     cover(range, block->first);
-    for (size_t i = 0; i < block->previous.count; i++) {
-      uint32_t previous = block->previous.items[i];
+    EACH_VALUE (previous, block->previous) {
       cover(range, flow->blocks[previous].end - 1);
       if (marks.writes[previous] != value && marks.enters[previous] != value)
         marks.enters[marks.stack[depth++] = previous] = value;
@@ -128,7 +126,7 @@ static void list_rows(Code *code, Arena *arena) {
 }
 
 void allocate_rows(Code *code, Arena *arena) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Flow flow = flow_build(&scratch, &code->ops);
   LiveRange *ranges = find_uses(&scratch, code, &flow);
   Marks marks = {NEW(&scratch, Ref, flow.count), NEW(&scratch, Ref, flow.count),
@@ -154,5 +152,4 @@ void allocate_rows(Code *code, Arena *arena) {
   share_rows(code, &scratch, born, dead);
   list_rows(code, arena);
   code->registers = MIN(code->registers + 8, 255);
-  arena_free(&scratch);
 }

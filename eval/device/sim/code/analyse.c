@@ -166,12 +166,11 @@ static void merge_loads(Op *first, const Op *end) {
 }
 
 void analyse_memory(Code *code) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   find_synchronisation(code, &arena);
   find_steering(code, &arena);
   find_cancellations(code, &arena);
   summarise(code);
   for (Op *op = code->ops.items, *end = op + code->ops.count; op < end; op++)
     if (can_merge(op)) merge_loads(op, end);
-  arena_free(&arena);
 }

@@ -340,7 +340,7 @@ static void decode_entry(Decoder *d, uint32_t entry) {
 
 Code *code_decode(Arena *arena, const PtxModule *module, uint32_t entry, const uint64_t *addresses,
                   const char *source_name) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Code *code = NEW(arena, Code, 1);
   Decoder d = {.too_deep = true};
   Frame frame;
@@ -365,6 +365,5 @@ Code *code_decode(Arena *arena, const PtxModule *module, uint32_t entry, const u
     allocate_rows(code, arena);
     code->optimised = code_optimise(arena, code);
   }
-  arena_free(&scratch);
   return code;
 }

@@ -105,13 +105,12 @@ uint32_t *flow_postdominators(Arena *arena, const Flow *flow) {
 }
 
 bool code_reaches(const Code *code, uint32_t from, uint32_t to) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Flow flow = flow_build(&arena, &code->ops);
   const Indices *next = &flow.blocks[flow.block_of[from]].next;
   bool reaches = flow.block_of[from] == flow.block_of[to] && from < to;
   for (size_t i = 0; i < next->count && !reaches; i++)
     reaches = search(&arena, &flow, next->items[i], false).start[flow.block_of[to]] != NOWHERE;
-  arena_free(&arena);
   return reaches;
 }
 
@@ -135,8 +134,7 @@ static Indices find_loop(Arena *arena, const Flow *flow, const Search *tree, uin
   marks[header] = header + 1;
   for (size_t i = 0; i < body.count; i++) {
     const Indices *previous = &flow->blocks[body.items[i]].previous;
-    for (size_t j = 0; j < previous->count; j++) {
-      uint32_t block = previous->items[j];
+    EACH_VALUE (block, *previous) {
       if (marks[block] == header + 1 || !is_ancestor(tree, header, block)) continue;
       marks[block] = header + 1;
       PUSH(arena, body, block);
@@ -152,7 +150,7 @@ static Flow with_exits_first(Arena *arena, const Flow *flow) {
   Flow result = {NEW(arena, BasicBlock, flow->count + 1), .count = flow->count};
   uint32_t *marks = NEW(arena, uint32_t, flow->count + 1);
   for (uint32_t header = 0; header < flow->count; header++) {
-    Arena scratch = {0};
+    SCOPED Arena scratch = {0};
     Indices body = find_loop(&scratch, flow, &tree, header, marks);
     for (size_t i = 0; body.count > 1 && i < body.count; i++) {
       const Indices *next = &flow->blocks[body.items[i]].next;
@@ -162,7 +160,6 @@ static Flow with_exits_first(Arena *arena, const Flow *flow) {
     }
     for (size_t j = 0; j < flow->blocks[header].next.count; j++)
       PUSH(arena, result.blocks[header].next, flow->blocks[header].next.items[j]);
-    arena_free(&scratch);
   }
   return result;
 }
@@ -181,7 +178,7 @@ static void copy_block(Ops *out, Arena *arena, const Ops *ops, const BasicBlock 
 }
 
 void flow_arrange(Code *code, Arena *arena) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   trap_endless_loops(&code->ops, &scratch);
   Flow flow = flow_build(&scratch, &code->ops), ordering = with_exits_first(&scratch, &flow);
   Indices order = search(&scratch, &ordering, 0, false).finished;
@@ -202,5 +199,4 @@ void flow_arrange(Code *code, Arena *arena) {
     if (ops.items[i].kind == OP_BRANCH)
       ops.items[i].target = starts[flow.block_of[ops.items[i].target]];
   code->ops = (Ops){arena_copy(arena, ops.items, ops.count * sizeof(Op)), ops.count, ops.count};
-  arena_free(&scratch);
 }

@@ -18,8 +18,7 @@ static bool has_single_bits(const Decoder *d) {
 }
 
 MatrixShape decode_shape(Decoder *d, uint32_t most) {
-  for (size_t i = 0; i < d->instruction->modifiers.count; i++) {
-    const char *modifier = d->instruction->modifiers.items[i];
+  EACH_VALUE (modifier, d->instruction->modifiers) {
     char *at;
     if (modifier[0] != 'm') continue;
     MatrixShape shape = {.m = strtoul(modifier + 1, &at, 10)};

@@ -330,7 +330,7 @@ static void schedule(Optimiser *o, const Code *original) {
 }
 
 Code *code_optimise(Arena *arena, const Code *code) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Optimiser *o = NEW(&scratch, Optimiser, 1);
   Code *copy = code_copy(arena, code);
   *o = (Optimiser){arena, &scratch, copy, .block_start = 1};
@@ -346,6 +346,5 @@ Code *code_optimise(Arena *arena, const Code *code) {
   remove_unused(o);
   schedule(o, code);
   allocate_rows(copy, arena);
-  arena_free(&scratch);
   return copy;
 }

@@ -59,7 +59,7 @@ static Op trace_of(Op op, Refs address) {
 }
 
 Code *code_slice(Arena *arena, const Code *code, bool with_loads) {
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   Flow flow = flow_build(&scratch, &code->ops);
   uint32_t *postdominators = flow_postdominators(&scratch, &flow);
   Closure closure = closure_begin(&scratch, code, true);
@@ -84,6 +84,5 @@ Code *code_slice(Arena *arena, const Code *code, bool with_loads) {
   slice->uses_shared = closure.has_space[SPACE_SHARED];
   flow_arrange(slice, arena);
   allocate_rows(slice, arena);
-  arena_free(&scratch);
   return slice;
 }

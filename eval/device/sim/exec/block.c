@@ -48,7 +48,7 @@ static void fill_fixed(Row *rows, const Warp *warp, const CodeValue *value, cons
 }
 
 static void set_fixed_rows(Warp *warp) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   const Code *code = warp->launch->code;
   Row *invariants = NEW(&arena, Row, 2 * code->invariants.count);
   for (size_t i = 0; i < code->invariants.count; i++) {
@@ -60,7 +60,6 @@ static void set_fixed_rows(Warp *warp) {
   for (const CodeValue *value = code->values.items; value < code->values.items + code->values.count;
        value++)
     if (value->kind != VALUE_VARIABLE) fill_fixed(warp->rows + value->row, warp, value, invariants);
-  arena_free(&arena);
 }
 
 static void create_warp(Warp *warp, Block *block, uint32_t index) {

@@ -204,7 +204,7 @@ bool grid_run(LaunchUsage *usage, Arena *arena, Launch *launch, int cores) {
                   .advanced = PTHREAD_COND_INITIALIZER};
   grid.backward = session->backward && grid.blocks <= MIN(launch->capacity, FEW_BLOCKS);
   if (!warm_up(&grid)) return false;
-  Arena scratch = {0};
+  SCOPED Arena scratch = {0};
   grid.costs = NEW(&scratch, uint64_t, grid.batch_count);
   grid.worker_count = count_workers(&grid, cores);
   grid.workers = NEW(&scratch, GridWorker, grid.worker_count);
@@ -218,6 +218,5 @@ bool grid_run(LaunchUsage *usage, Arena *arena, Launch *launch, int cores) {
     launch_close(grid.workers[i].launch);
     gpu_free_caches(&grid.workers[i].gpu);
   }
-  arena_free(&scratch);
   return ended;
 }

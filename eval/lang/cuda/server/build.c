@@ -117,10 +117,9 @@ static _Noreturn void work(int fd, const BuildOrder *order) {
 
 static int cpu_seconds_for(const BuildOrder *order) {
   if (!order->request || order->toolkit->user_includes.count) return LIBRARY_CPU_SECONDS;
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   bool parses_libraries =
       !order->precompiled && prelude_is_large(unit_prelude(&arena, order->request));
-  arena_free(&arena);
   return parses_libraries ? LIBRARY_CPU_SECONDS : CPU_SECONDS;
 }
 

@@ -102,8 +102,7 @@ static const char *find_misuse(Arena *arena, Source source, Diagnostics diagnost
   const char *code = scan_code(arena, source.text), *definition = scan_definition(code, name);
   if (definition)
     return message_at(arena, source, source.text + (definition - code), redefinition(arena, name));
-  for (size_t i = 0; i < diagnostics.count; i++) {
-    const Diagnostic *diagnostic = &diagnostics.items[i];
+  EACH (diagnostic, diagnostics) {
     const char *text = misuse(arena, diagnostic, name);
     if (text)
       return message_at(arena, source, place_of_diagnostic(source.text, diagnostic, NULL), text);
@@ -195,9 +194,9 @@ static const char *describe(Arena *arena, Source source, const Diagnostic *error
 
 static const char *hint_for(Arena *arena, Diagnostics errors) {
   for (size_t row = 0; row < COUNT(hints); row++)
-    for (size_t i = 0; i < errors.count; i++)
-      if (matches(arena, hints[row].patterns, wording(arena, &errors.items[i])) ||
-          matches(arena, hints[row].patterns, errors.items[i].quoted))
+    EACH (error, errors)
+      if (matches(arena, hints[row].patterns, wording(arena, error)) ||
+          matches(arena, hints[row].patterns, error->quoted))
         return hints[row].hint;
   return NULL;
 }
@@ -221,9 +220,9 @@ static void list_errors(Finding *out, Arena *arena, Source source, Diagnostics e
 void explain_errors(Finding *out, Arena *arena, const CompileRequest *request,
                     Diagnostics diagnostics, const char *ptx) {
   Diagnostics of_source = {0}, of_names = {0};
-  for (size_t i = 0; i < diagnostics.count; i++) {
-    Diagnostics *list = text_equal(diagnostics.items[i].file, name_file) ? &of_names : &of_source;
-    if (diagnostics.items[i].is_error) PUSH(arena, *list, diagnostics.items[i]);
+  EACH (diagnostic, diagnostics) {
+    Diagnostics *list = text_equal(diagnostic->file, name_file) ? &of_names : &of_source;
+    if (diagnostic->is_error) PUSH(arena, *list, *diagnostic);
   }
   for (size_t i = 0; !of_source.count && i < of_names.count; i++)
     if (explain_entry(out, arena, request, &of_names.items[i])) return;

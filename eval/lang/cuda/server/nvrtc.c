@@ -57,8 +57,8 @@ const Nvrtc *nvrtc_load(Arena *arena, const Toolkit *toolkit, Error *err) {
       nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor) != NVRTC_SUCCESS ||
       !load_builtins(nvrtc, arena)) {
     const char *reason = dlerror();
-    error_set(err, ERROR_ENVIRONMENT, "cannot load NVRTC: %s", reason ? reason : "no version");
-    return NULL;
+    return FAIL_NULL(err, ERROR_ENVIRONMENT, "cannot load NVRTC: %s",
+                     reason ? reason : "no version");
   }
   nvrtcResult (*set_heap)(size_t) = (nvrtcResult(*)(size_t))dlsym(library, "nvrtcSetPCHHeapSize");
   if (set_heap && set_heap(PCH_HEAP_BYTES) == NVRTC_SUCCESS)
@@ -82,9 +82,8 @@ static Texts options_for(Arena *arena, const Nvrtc *nvrtc, const NvrtcInput *inp
                    input->arch, chip_target_suffix(input->arch)));
   PUSH(arena, options, text_format(arena, "--include-path=%s", nvrtc->toolkit->include));
   PUSH(arena, options, text_format(arena, "--include-path=%s", nvrtc->toolkit->cccl));
-  for (size_t i = 0; i < nvrtc->toolkit->user_includes.count; i++)
-    PUSH(arena, options,
-         text_format(arena, "--include-path=%s", nvrtc->toolkit->user_includes.items[i]));
+  EACH_VALUE (user_include, nvrtc->toolkit->user_includes)
+    PUSH(arena, options, text_format(arena, "--include-path=%s", user_include));
   // From 12.9 on, NVRTC would start the driver, for its cache.
   if (nvrtc->major * 100 + nvrtc->minor >= 1209) PUSH(arena, options, "--no-cache");
   if (input->pch_mode != PCH_NONE)
@@ -122,8 +121,8 @@ static nvrtcResult run(NvrtcOutput *out, Arena *arena, const Nvrtc *nvrtc, nvrtc
   out->log = fetch(arena, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).data;
   out->log = without_folder(arena, out->log, nvrtc->toolkit->cccl);
   out->log = without_folder(arena, out->log, nvrtc->toolkit->include);
-  for (size_t i = 0; i < nvrtc->toolkit->user_includes.count; i++)
-    out->log = without_folder(arena, out->log, nvrtc->toolkit->user_includes.items[i]);
+  EACH_VALUE (user_include, nvrtc->toolkit->user_includes)
+    out->log = without_folder(arena, out->log, user_include);
   if (result != NVRTC_SUCCESS) return result;
   out->precompiled =
       input->pch_mode == PCH_CREATE && nvrtc->header_status(program) == NVRTC_SUCCESS;

@@ -37,8 +37,7 @@ static int line_by_ptx(const char *ptx, int ptx_line) {
 
 // instantiation of "…" at line 4 of kernel.cu
 static int line_by_context(Texts context) {
-  for (size_t i = 0; i < context.count; i++) {
-    const char *step = context.items[i];
+  EACH_VALUE (step, context) {
     if (!text_ends_with(step, " of " COMPILED_NAME)) continue;
     const char *number = step + strlen(step) - strlen(" of " COMPILED_NAME);
     while (number > step && isdigit((unsigned char)number[-1])) number--;

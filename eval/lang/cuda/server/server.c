@@ -182,17 +182,15 @@ static bool serve_once(Server *server) {
 
 // What NVRTC sets up on its first compile, every fork then inherits.
 static bool warm_up(const Nvrtc *nvrtc, Error *err) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   NvrtcInput input = {.text = "__global__ void k() {}", .arch = WARM_UP_ARCH};
   NvrtcOutput output;
-  bool ok = nvrtc_compile(&output, &arena, nvrtc, &input, err) &&
-            (output.compiled || FAIL(err, ERROR_ENVIRONMENT, "NVRTC is broken: %s", output.log));
-  arena_free(&arena);
-  return ok;
+  return nvrtc_compile(&output, &arena, nvrtc, &input, err) &&
+         (output.compiled || FAIL(err, ERROR_ENVIRONMENT, "NVRTC is broken: %s", output.log));
 }
 
 void server_run(const Toolkit *toolkit) {
-  Arena arena = {0};
+  SCOPED Arena arena = {0};
   Server *server = NEW(&arena, Server, 1);
   server->arena = &arena;
   server->toolkit = toolkit;
@@ -201,5 +199,4 @@ void server_run(const Toolkit *toolkit) {
   if (server->nvrtc && !warm_up(server->nvrtc, &server->failure)) server->nvrtc = NULL;
   while (serve_once(server)) continue;
   cache_free(&server->cache);
-  arena_free(&arena);
 }

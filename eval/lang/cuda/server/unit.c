@@ -129,10 +129,10 @@ static void declare_tunables(Buffer *text, NamedValues tunables) {
       text,
       "#ifndef __KERNELITE_TUNED\n#define __KERNELITE_TUNED\n" // the source may include itself
       "#line 1 \"" UNIT_TUNABLES "\"\n");
-  for (size_t i = 0; i < tunables.count; i++) {
-    const char *name = tunables.items[i].name;
+  EACH (tunable, tunables) {
+    const char *name = tunable->name;
     buffer_printf(text, "[[maybe_unused]] constexpr int %s = %" PRId64 ";\n#define %s %s\n", name,
-                  tunables.items[i].value, name, name);
+                  tunable->value, name, name);
   }
   buffer_puts(text, "#endif\n");
   if (tunables.count) buffer_puts(text, "#pragma nv_diag_warning 193\n");
@@ -150,8 +150,7 @@ NvrtcInput unit_of_request(Arena *arena, const CompileRequest *request,
   buffer_printf(&text, "#line 1 \"" COMPILED_NAME "\"\n%s\n",
                 scan_without_line_directives(arena, source));
   input.text = buffer_text(&text);
-  for (size_t i = 0; i < request->entries.count; i++) {
-    const char *entry = request->entries.items[i];
+  EACH_VALUE (entry, request->entries) {
     PUSH(arena, input.names, entry);
     PUSH(arena, input.names,
          text_format(arena, "&__kernelite_signature<decltype(__kernelite_describe(%s))>", entry));

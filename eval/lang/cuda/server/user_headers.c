@@ -39,8 +39,7 @@ static bool scan(Texts *readable, Hasher *stamp, Arena *arena, const char *path)
 UserHeaders user_headers_scan(Arena *arena, Texts folders) {
   UserHeaders headers = {0};
   Hasher stamp = hash_begin();
-  for (size_t i = 0; i < folders.count; i++)
-    scan(&headers.readable, &stamp, arena, folders.items[i]);
+  EACH_VALUE (folder, folders) scan(&headers.readable, &stamp, arena, folder);
   headers.stamp = hash_end(&stamp);
   return headers;
 }
