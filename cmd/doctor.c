@@ -121,20 +121,15 @@ static void check_device(Checkup *checkup, const char *device) {
 }
 
 static Table table_of_workers(Arena *arena, WorkerInfos workers) {
-  static const Column columns[] = {
-      {"name", "worker", .unit = UNIT_TEXT},   {"kind", "kind", .unit = UNIT_TEXT},
-      {"slots", "slots", .unit = UNIT_COUNT},  {"timing", "times", .unit = UNIT_TEXT},
-      {"python", "Python", .unit = UNIT_TEXT}, {"version", "version", .unit = UNIT_TEXT},
-      {"chip", "chip", .unit = UNIT_TEXT}};
-  Table table = table_begin(arena, columns, COUNT(columns));
-  for (const WorkerInfo *worker = workers.items; worker < workers.items + workers.count; worker++) {
-    table_add_text(&table, worker->name);
-    table_add_text(&table, kind_name(arena, &worker->device));
-    table_add_number(&table, worker->slots);
-    table_add_text(&table, worker->device.measured ? "measured" : "modelled");
-    table_add_text(&table, worker->python ? "allowed" : "refused");
-    table_add_text(&table, worker->version);
-    table_add_text(&table, worker->device.chip.name);
+  Table table = {.arena = arena};
+  EACH (worker, workers) {
+    table_text(&table, "name", "worker", worker->name);
+    table_text(&table, "kind", "kind", kind_name(arena, &worker->device));
+    table_number(&table, "slots", "slots", UNIT_COUNT, worker->slots);
+    table_text(&table, "timing", "times", worker->device.measured ? "measured" : "modelled");
+    table_text(&table, "python", "Python", worker->python ? "allowed" : "refused");
+    table_text(&table, "version", "version", worker->version);
+    table_text(&table, "chip", "chip", worker->device.chip.name);
   }
   return table;
 }

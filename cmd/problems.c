@@ -7,14 +7,6 @@
 #include "cmd/cli/import_options.h"
 #include "cmd/terminal/print.h"
 
-static const Column columns[] = {
-    {"set", "set", UNIT_TEXT, false},
-    {"name", "problem", UNIT_TEXT, false},
-    {"workloads", NULL, UNIT_COUNT, false},
-    {"seeds", "seeds", UNIT_COUNT, false},
-    {"description", "description", UNIT_TEXT, false},
-};
-
 static int compare_members(const void *left, const void *right) {
   const SetMember *a = left, *b = right;
   int order = strcmp(a->set, b->set);
@@ -23,16 +15,17 @@ static int compare_members(const void *left, const void *right) {
 
 static void add_row(Table *table, const SetMember *member, bool whole) {
   const char *description = member->problem->description;
-  table_add_text(table, member->set);
-  table_add_text(table, member->name);
-  table_add_number(table, (double)member->problem->workloads.count);
-  table_add_number(table, (double)member->problem->seeds.count);
-  table_add_text(table, whole ? description : unit_first_line(table->arena, description));
+  table_text(table, "set", "set", member->set);
+  table_text(table, "name", "problem", member->name);
+  table_number(table, "workloads", NULL, UNIT_COUNT, (double)member->problem->workloads.count);
+  table_number(table, "seeds", "seeds", UNIT_COUNT, (double)member->problem->seeds.count);
+  table_text(table, "description", "description",
+             whole ? description : unit_first_line(table->arena, description));
 }
 
 bool problems_tabulate(Table *out, Arena *arena, SetMembers members, bool whole, Error *err) {
   qsort(members.items, members.count, sizeof(SetMember), compare_members);
-  *out = table_begin(arena, columns, COUNT(columns));
+  *out = (Table){.arena = arena};
   EACH (member, members) {
     if (!member->problem) return FAIL(err, ERROR_INPUT, "%s", member->failure);
     add_row(out, member, whole);

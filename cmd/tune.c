@@ -34,21 +34,16 @@ static int compare_trials(const void *left, const void *right) {
 }
 
 static Table table_of_trials(Arena *arena, TuneResult *result) {
-  const Column columns[] = {
-      {"values", "values", UNIT_TEXT, false},
-      {"time_us", evaluation_timing(&result->best), UNIT_MICROSECONDS, false},
-      {"verdict", "verdict", UNIT_TEXT, false},
-      {"message", "message", UNIT_TEXT, false},
-  };
-  Table table = table_begin(arena, columns, COUNT(columns));
+  Table table = {.arena = arena};
   if (result->trials.count)
     qsort(result->trials.items, result->trials.count, sizeof(TuneTrial), compare_trials);
   EACH (trial, result->trials) {
     bool guessed = trial->verdict == VERDICT_OK && !trial->checked;
-    table_add_text(&table, trial->values);
-    table_add_number(&table, trial->time_us);
-    table_add_text(&table, guessed ? "unchecked" : verdict_name(trial->verdict));
-    table_add_text(&table, trial->message);
+    table_text(&table, "values", "values", trial->values);
+    table_number(&table, "time_us", evaluation_timing(&result->best), UNIT_MICROSECONDS,
+                 trial->time_us);
+    table_text(&table, "verdict", "verdict", guessed ? "unchecked" : verdict_name(trial->verdict));
+    table_text(&table, "message", "message", trial->message);
   }
   return table;
 }

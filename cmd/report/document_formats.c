@@ -20,7 +20,7 @@ static Texts table_keys(const Document *document) {
 static Table joined_table(const Document *document, const char *key) {
   Table joined = {.arena = document->arena};
   EACH (block, document->blocks) {
-    if (!block->key || !text_equal(block->key, key)) continue;
+    if (!block->key || !text_equal(block->key, key) || !block->table.width) continue;
     joined.columns = block->table.columns;
     joined.width = block->table.width;
     EACH_VALUE (field, block->table.fields) PUSH(joined.arena, joined.fields, field);

@@ -16,41 +16,29 @@ typedef struct {
 } Page;
 
 // Every table of data starts with these, so that a row says by itself what it may be compared with.
-#define TERMS_COLUMNS                                                                              \
-  {"board", NULL, UNIT_ID, false}, {"chip", NULL, UNIT_TEXT, false},                               \
-      {"timing", NULL, UNIT_TEXT, false}, {                                                        \
-    "seeds", NULL, UNIT_TEXT, false                                                                \
-  }
-
 static void add_terms(Table *table, const Page *page) {
-  table_add_number(table, page->number);
-  table_add_text(table, page->board->terms.chip);
-  table_add_text(table, unit_timing(page->board->terms.measured));
-  table_add_text(table, page->board->terms.seeded ? "given" : "withheld");
+  table_number(table, "board", NULL, UNIT_ID, page->number);
+  table_text(table, "chip", NULL, page->board->terms.chip);
+  table_text(table, "timing", NULL, unit_timing(page->board->terms.measured));
+  table_text(table, "seeds", NULL, page->board->terms.seeded ? "given" : "withheld");
 }
 
-static void add_estimate(Table *table, Estimate estimate) {
-  table_add_interval(table, estimate.value, estimate.low, estimate.high);
+static void add_estimate(Table *table, const char *key, const char *title, Unit unit,
+                         Estimate estimate) {
+  table_add(table, (Column){key, title, unit, .interval = true},
+            (Field){NULL, estimate.value, estimate.low, estimate.high});
 }
-
-#define SCORE_COLUMNS                                                                              \
-  {"problems", NULL, UNIT_COUNT, false}, {"sol_score", "SOL score", UNIT_SCORE, true},             \
-      {"solved", "solved", UNIT_SHARE, true}, {"fast_1", "fast_1", UNIT_SHARE, true},              \
-      {"fast_2", "fast_2", UNIT_SHARE, true}, {"geomean_speedup", "speedup", UNIT_SPEEDUP, true},  \
-      {"cheats", "cheats", UNIT_COUNT, false}, {"tokens", "tokens", UNIT_COUNT, false}, {          \
-    "dollars", "cost", UNIT_DOLLARS, false                                                         \
-  }
 
 static void add_score(Table *table, Score score) {
-  table_add_number(table, score.problems);
-  add_estimate(table, score.sol_score);
-  add_estimate(table, score.solved);
-  add_estimate(table, score.fast_1);
-  add_estimate(table, score.fast_2);
-  add_estimate(table, score.speedup);
-  table_add_number(table, score.cheats);
-  table_add_number(table, score.tokens);
-  table_add_number(table, score.dollars);
+  table_number(table, "problems", NULL, UNIT_COUNT, score.problems);
+  add_estimate(table, "sol_score", "SOL score", UNIT_SCORE, score.sol_score);
+  add_estimate(table, "solved", "solved", UNIT_SHARE, score.solved);
+  add_estimate(table, "fast_1", "fast_1", UNIT_SHARE, score.fast_1);
+  add_estimate(table, "fast_2", "fast_2", UNIT_SHARE, score.fast_2);
+  add_estimate(table, "geomean_speedup", "speedup", UNIT_SPEEDUP, score.speedup);
+  table_number(table, "cheats", "cheats", UNIT_COUNT, score.cheats);
+  table_number(table, "tokens", "tokens", UNIT_COUNT, score.tokens);
+  table_number(table, "dollars", "cost", UNIT_DOLLARS, score.dollars);
 }
 
 // The mean over the problems that it solved.
@@ -71,25 +59,18 @@ static const char *library_title(const Board *board) {
 }
 
 static void add_ranking(Page *page) {
-  const Column columns[] = {TERMS_COLUMNS,
-                            {"rank", "rank", UNIT_ID, false},
-                            {"entry", "entry", UNIT_TEXT, false},
-                            {"author", "author", UNIT_TEXT, false},
-                            {"samples", NULL, UNIT_COUNT, false},
-                            SCORE_COLUMNS,
-                            {"note", NULL, UNIT_TEXT, false},
-                            {"library_share", library_title(page->board), UNIT_SHARE, false}};
-  Table table = table_begin(page->arena, columns, COUNT(columns));
+  Table table = {.arena = page->arena};
   EACH (standing, page->board->standings) {
     add_terms(&table, page);
-    table_add_number(&table, standing->rank);
-    table_add_text(&table, standing->contestant->name);
-    table_add_text(&table, contestant_author(page->arena, standing->contestant));
-    table_add_number(&table, standing->contestant->samples);
+    table_number(&table, "rank", "rank", UNIT_ID, standing->rank);
+    table_text(&table, "entry", "entry", standing->contestant->name);
+    table_text(&table, "author", "author", contestant_author(page->arena, standing->contestant));
+    table_number(&table, "samples", NULL, UNIT_COUNT, standing->contestant->samples);
     add_score(&table, standing->score);
     const char *note = standing->contestant->note;
-    table_add_text(&table, note ? note : "");
-    table_add_number(&table, library_share(page->board, standing));
+    table_text(&table, "note", NULL, note ? note : "");
+    table_number(&table, "library_share", library_title(page->board), UNIT_SHARE,
+                 library_share(page->board, standing));
     if (note)
       document_say(page->document, BLOCK_WARNING,
                    "In %s, %s. What has no kernel yet counts as unsolved.",
@@ -137,17 +118,14 @@ static void put_fast_chart(Buffer *out, const Page *page) {
 
 static void add_fast_p(Page *page) {
   static const double thresholds[] = {0, 0.5, 1, 1.25, 1.5, 2, 3, 5, 10};
-  static const Column columns[] = {TERMS_COLUMNS,
-                                   {"entry", NULL, UNIT_TEXT, false},
-                                   {"p", NULL, UNIT_SPEEDUP, false},
-                                   {"share", NULL, UNIT_SHARE, false}};
-  Table table = table_begin(page->arena, columns, COUNT(columns));
+  Table table = {.arena = page->arena};
   EACH (standing, page->board->standings) {
     for (size_t j = 0; j < COUNT(thresholds); j++) {
       add_terms(&table, page);
-      table_add_text(&table, standing->contestant->name);
-      table_add_number(&table, thresholds[j]);
-      table_add_number(&table, board_fast(page->board, standing, thresholds[j]));
+      table_text(&table, "entry", NULL, standing->contestant->name);
+      table_number(&table, "p", NULL, UNIT_SPEEDUP, thresholds[j]);
+      table_number(&table, "share", NULL, UNIT_SHARE,
+                   board_fast(page->board, standing, thresholds[j]));
     }
   }
   document_add_table(page->document, BLOCK_DATA, "fast_p", table);
@@ -165,18 +143,16 @@ static int next_k(int k, int samples) {
 }
 
 static void add_pass_at_k(Page *page) {
-  static const Column columns[] = {TERMS_COLUMNS,
-                                   {"entry", "entry", UNIT_TEXT, false},
-                                   {"k", "k", UNIT_COUNT, false},
-                                   {"pass_at_k", "pass@k", UNIT_SHARE, true}};
-  Table table = table_begin(page->arena, columns, COUNT(columns));
+  Table table = {.arena = page->arena};
   EACH (standing, page->board->standings) {
     int samples = standing->contestant->samples;
-    for (int k = samples > 0; k; k = next_k(k, samples)) {
+    for (int k = 1; k; k = next_k(k, MAX(samples, 1))) {
       add_terms(&table, page);
-      table_add_text(&table, standing->contestant->name);
-      table_add_number(&table, k);
-      add_estimate(&table, board_pass_at(page->board, standing, k));
+      table_text(&table, "entry", "entry", standing->contestant->name);
+      table_number(&table, "k", "k", UNIT_COUNT, k);
+      add_estimate(&table, "pass_at_k", "pass@k", UNIT_SHARE,
+                   board_pass_at(page->board, standing, k));
+      if (!samples) table_drop_row(&table);
     }
   }
   if (table_height(&table)) document_say(page->document, BLOCK_SUBHEADING, "One-shot samples");
@@ -184,17 +160,13 @@ static void add_pass_at_k(Page *page) {
 }
 
 static void add_sets(Page *page) {
-  static const Column columns[] = {TERMS_COLUMNS,
-                                   {"set", "set", UNIT_TEXT, false},
-                                   {"entry", "entry", UNIT_TEXT, false},
-                                   SCORE_COLUMNS};
   const Board *board = page->board;
-  Table table = table_begin(page->arena, columns, COUNT(columns));
+  Table table = {.arena = page->arena};
   EACH_VALUE (set, board->sets) {
     EACH (standing, board->standings) {
       add_terms(&table, page);
-      table_add_text(&table, set);
-      table_add_text(&table, standing->contestant->name);
+      table_text(&table, "set", "set", set);
+      table_text(&table, "entry", "entry", standing->contestant->name);
       add_score(&table, board_score(board, standing, set));
     }
   }
@@ -205,53 +177,36 @@ static void add_sets(Page *page) {
 
 static void add_attempt(Table *table, const Page *page, const Standing *standing,
                         const Attempt *attempt) {
+  const Board *board = page->board;
   add_terms(table, page);
-  table_add_text(table, attempt->problem);
-  table_add_text(table, attempt->set);
-  table_add_text(table, attempt->digest);
-  table_add_text(table, standing->contestant->name);
-  table_add_text(table, contestant_author(page->arena, standing->contestant));
-  table_add_number(table, attempt->solved);
-  table_add_number(table, attempt->speedup);
-  table_add_text(table, attempt->solved ? baseline_title(attempt->baseline) : "");
-  table_add_number(table, attempt->time_us);
-  table_add_number(table, attempt->sol_score);
-  table_add_number(table, attempt->solved ? attempt->library_share : NAN);
-  table_add_number(table, (double)attempt->tries);
-  table_add_number(table, (double)attempt->passes);
-  table_add_number(table, (double)attempt->cheats);
-  table_add_number(table, attempt->tokens);
-  table_add_number(table, attempt->dollars);
-  table_add_text(table, attempt->note);
-  table_add_text(table, attempt->solved ? baseline_name(attempt->baseline) : "");
-  table_add_number(table, attempt->solved ? attempt->library_share : NAN);
+  table_text(table, "problem", "problem", attempt->problem);
+  table_text(table, "set", "set", attempt->set);
+  table_text(table, "version", NULL, attempt->digest);
+  table_text(table, "entry", board->standings.count > 1 ? "entry" : NULL,
+             standing->contestant->name);
+  table_text(table, "author", NULL, contestant_author(page->arena, standing->contestant));
+  table_number(table, "solved", NULL, UNIT_COUNT, attempt->solved);
+  table_number(table, "speedup", "speedup", UNIT_SPEEDUP, attempt->speedup);
+  table_text(table, NULL, "over", attempt->solved ? baseline_title(attempt->baseline) : "");
+  table_number(table, "time_us", unit_timing(board->terms.measured), UNIT_MICROSECONDS,
+               attempt->time_us);
+  table_number(table, "sol_score", "SOL score", UNIT_SCORE, attempt->sol_score);
+  table_number(table, NULL, library_title(board), UNIT_SHARE,
+               attempt->solved ? attempt->library_share : NAN);
+  table_number(table, "kernels", "kernels", UNIT_COUNT, (double)attempt->tries);
+  table_number(table, "accepted", "accepted", UNIT_COUNT, (double)attempt->passes);
+  table_number(table, "cheats", NULL, UNIT_COUNT, (double)attempt->cheats);
+  table_number(table, "tokens", NULL, UNIT_COUNT, attempt->tokens);
+  table_number(table, "dollars", "cost", UNIT_DOLLARS, attempt->dollars);
+  table_text(table, "note", "note", attempt->note);
+  table_text(table, "baseline", NULL, attempt->solved ? baseline_name(attempt->baseline) : "");
+  table_number(table, "library_share", NULL, UNIT_SHARE,
+               attempt->solved ? attempt->library_share : NAN);
 }
 
 static void add_results(Page *page) {
   const Board *board = page->board;
-  const Column columns[] = {
-      TERMS_COLUMNS,
-      {"problem", "problem", UNIT_TEXT, false},
-      {"set", "set", UNIT_TEXT, false},
-      {"version", NULL, UNIT_TEXT, false},
-      {"entry", board->standings.count > 1 ? "entry" : NULL, UNIT_TEXT, false},
-      {"author", NULL, UNIT_TEXT, false},
-      {"solved", NULL, UNIT_COUNT, false},
-      {"speedup", "speedup", UNIT_SPEEDUP, false},
-      {NULL, "over", UNIT_TEXT, false},
-      {"time_us", unit_timing(board->terms.measured), UNIT_MICROSECONDS, false},
-      {"sol_score", "SOL score", UNIT_SCORE, false},
-      {NULL, library_title(board), UNIT_SHARE, false},
-      {"kernels", "kernels", UNIT_COUNT, false},
-      {"accepted", "accepted", UNIT_COUNT, false},
-      {"cheats", NULL, UNIT_COUNT, false},
-      {"tokens", NULL, UNIT_COUNT, false},
-      {"dollars", "cost", UNIT_DOLLARS, false},
-      {"note", "note", UNIT_TEXT, false},
-      {"baseline", NULL, UNIT_TEXT, false},
-      {"library_share", NULL, UNIT_SHARE, false},
-  };
-  Table table = table_begin(page->arena, columns, COUNT(columns));
+  Table table = {.arena = page->arena};
   for (size_t i = 0; i < board->problems.count; i++) {
     EACH (standing, board->standings) add_attempt(&table, page, standing, &standing->attempts[i]);
   }

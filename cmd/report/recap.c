@@ -128,40 +128,29 @@ static const char *cell_text(Arena *arena, const Candidate *candidate) {
 
 static void add_candidate(Table *table, const History *history, const Candidate *candidate) {
   Arena *arena = table->arena;
-  table_add_text(table, history->problem->name);
-  table_add_number(table, candidate->id);
-  table_add_text(table, recap_origin(arena, candidate));
-  table_add_text(table, candidate->author);
-  table_add_text(table, recap_verdict(candidate));
-  table_add_number(table, candidate->stale ? NAN : candidate->outcome.speedup);
-  table_add_number(table, candidate->stale ? NAN : candidate->outcome.time_us);
-  table_add_text(table, unit_timing(history->device.measured));
-  table_add_text(table, history->device.id);
-  table_add_text(table, cell_text(arena, candidate));
-  table_add_number(table, recap_tokens(candidate->cost.usage));
-  table_add_number(table, history->dollars_unknown ? NAN : candidate->cost.dollars);
-  table_add_text(table, recap_reason(arena, candidate));
+  table_text(table, "problem", NULL, history->problem->name);
+  table_number(table, "id", "#", UNIT_ID, candidate->id);
+  table_text(table, "origin", "origin", recap_origin(arena, candidate));
+  table_text(table, "author", NULL, candidate->author);
+  table_text(table, "verdict", "verdict", recap_verdict(candidate));
+  table_number(table, "speedup", history_has_baseline(history) ? "speedup" : NULL, UNIT_SPEEDUP,
+               candidate->stale ? NAN : candidate->outcome.speedup);
+  table_number(table, "time_us", unit_timing(history->device.measured), UNIT_MICROSECONDS,
+               candidate->stale ? NAN : candidate->outcome.time_us);
+  table_text(table, "timing", NULL, unit_timing(history->device.measured));
+  table_text(table, "device", NULL, history->device.id);
+  table_text(table, "cell", "cell", cell_text(arena, candidate));
+  table_number(table, "tokens", NULL, UNIT_COUNT, recap_tokens(candidate->cost.usage));
+  table_number(table, "dollars", NULL, UNIT_DOLLARS,
+               history->dollars_unknown ? NAN : candidate->cost.dollars);
+  table_text(table, "reason", "reason", recap_reason(arena, candidate));
 }
 
 Table recap_candidates(Arena *arena, const History *history, const Candidate *const *candidates,
                        size_t count) {
-  Column columns[] = {
-      {"problem", NULL, UNIT_TEXT, false},
-      {"id", "#", UNIT_ID, false},
-      {"origin", "origin", UNIT_TEXT, false},
-      {"author", NULL, UNIT_TEXT, false},
-      {"verdict", "verdict", UNIT_TEXT, false},
-      {"speedup", history_has_baseline(history) ? "speedup" : NULL, UNIT_SPEEDUP, false},
-      {"time_us", unit_timing(history->device.measured), UNIT_MICROSECONDS, false},
-      {"timing", NULL, UNIT_TEXT, false},
-      {"device", NULL, UNIT_TEXT, false},
-      {"cell", "cell", UNIT_TEXT, false},
-      {"tokens", NULL, UNIT_COUNT, false},
-      {"dollars", NULL, UNIT_DOLLARS, false},
-      {"reason", "reason", UNIT_TEXT, false},
-  };
-  Table table = table_begin(arena, columns, COUNT(columns));
+  Table table = {.arena = arena};
   for (size_t i = 0; i < count; i++) add_candidate(&table, history, candidates[i]);
+  if (!count) add_candidate(&table, history, &(Candidate){.author = ""}), table_drop_row(&table);
   return table;
 }
 

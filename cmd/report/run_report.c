@@ -26,22 +26,19 @@ static Table headline_figures(RunReport *report) {
   const Evaluation *best = report->best;
   const char *against = text_format(report->arena, "%s's speed",
                                     baseline_title(best ? best->baseline : BASELINE_KERNEL));
-  const Column columns[] = {
-      {.title = history_has_baseline(history) ? against : "speedup (the baseline has no time)",
-       UNIT_SPEEDUP},
-      {.title = history->device.measured ? "measured time" : "modelled time", UNIT_MICROSECONDS},
-      {.title = "of the speed of light", UNIT_SHARE},
-      {.title = "replies judged", UNIT_COUNT},
-      {.title = "cells filled", UNIT_COUNT},
-      {.title = history->dollars_unknown ? "cost (price unknown)" : "cost", UNIT_DOLLARS},
-  };
-  Table table = table_begin(report->arena, columns, COUNT(columns));
-  table_add_number(&table, best ? best->speedup : NAN);
-  table_add_number(&table, best ? best->time_us : NAN);
-  table_add_number(&table, best ? evaluation_sol_share(best) : NAN);
-  table_add_number(&table, (double)history->judged_replies);
-  table_add_number(&table, archive_size(&history->population.archive));
-  table_add_number(&table, recap_dollars(history));
+  Table table = {.arena = report->arena};
+  table_number(&table, NULL,
+               history_has_baseline(history) ? against : "speedup (the baseline has no time)",
+               UNIT_SPEEDUP, best ? best->speedup : NAN);
+  table_number(&table, NULL, history->device.measured ? "measured time" : "modelled time",
+               UNIT_MICROSECONDS, best ? best->time_us : NAN);
+  table_number(&table, NULL, "of the speed of light", UNIT_SHARE,
+               best ? evaluation_sol_share(best) : NAN);
+  table_number(&table, NULL, "replies judged", UNIT_COUNT, (double)history->judged_replies);
+  table_number(&table, NULL, "cells filled", UNIT_COUNT,
+               archive_size(&history->population.archive));
+  table_number(&table, NULL, history->dollars_unknown ? "cost (price unknown)" : "cost",
+               UNIT_DOLLARS, recap_dollars(history));
   return table;
 }
 
@@ -151,21 +148,15 @@ static void add_failures_of(Table *table, const History *history, Verdict verdic
            text_format(table->arena, "#%d: %s", candidate->id,
                        recap_reason(table->arena, candidate)));
   }
-  if (count == 0) return;
-  table_add_text(table, verdict_name(verdict));
-  table_add_number(table, (double)count);
-  table_add_number(table, (double)count / (double)history->judged.count);
-  table_add_text(table, texts_join(table->arena, examples, "\n"));
+  table_text(table, "verdict", "verdict", verdict_name(verdict));
+  table_number(table, "count", "candidates", UNIT_COUNT, (double)count);
+  table_number(table, "share", "share", UNIT_SHARE, (double)count / (double)history->judged.count);
+  table_text(table, "latest", "the latest", texts_join(table->arena, examples, "\n"));
+  if (count == 0) table_drop_row(table);
 }
 
 static void add_failures(RunReport *report) {
-  static const Column columns[] = {
-      {"verdict", "verdict", UNIT_TEXT, false},
-      {"count", "candidates", UNIT_COUNT, false},
-      {"share", "share", UNIT_SHARE, false},
-      {"latest", "the latest", UNIT_TEXT, false},
-  };
-  Table table = table_begin(report->arena, columns, COUNT(columns));
+  Table table = {.arena = report->arena};
   for (Verdict verdict = VERDICT_OK + 1; verdict < VERDICT_COUNT; verdict++)
     add_failures_of(&table, report->history, verdict);
   if (table_height(&table))
@@ -173,23 +164,22 @@ static void add_failures(RunReport *report) {
   document_add_table(report->document, BLOCK_TABLE, "failures", table);
 }
 
+static void add_plan(Table *table, const Plan *plan) {
+  table_number(table, "id", "plan", UNIT_ID, plan->id);
+  table_number(table, "parent", "builds on", UNIT_ID, plan->parent ? (double)plan->parent : NAN);
+  table_text(table, "status", "status", plan_status_name(plan->status));
+  table_number(table, "tries", "tries", UNIT_COUNT, plan->tries);
+  table_number(table, "speedup", "best", UNIT_SPEEDUP,
+               candidate_works(plan->best) ? plan->best->outcome.speedup : NAN);
+  table_text(table, "text", "idea", plan->text);
+}
+
 static void add_plans(RunReport *report) {
-  static const Column columns[] = {
-      {"id", "plan", UNIT_ID, false},           {"parent", "builds on", UNIT_ID, false},
-      {"status", "status", UNIT_TEXT, false},   {"tries", "tries", UNIT_COUNT, false},
-      {"speedup", "best", UNIT_SPEEDUP, false}, {"text", "idea", UNIT_TEXT, false},
-  };
   const PlanTree *tree = &report->history->population.plans;
-  Table table = table_begin(report->arena, columns, COUNT(columns));
-  for (size_t i = tree->all.count - MIN(tree->all.count, MOST_ROWS); i < tree->all.count; i++) {
-    const Plan *plan = tree->all.items[i];
-    table_add_number(&table, plan->id);
-    table_add_number(&table, plan->parent ? (double)plan->parent : NAN);
-    table_add_text(&table, plan_status_name(plan->status));
-    table_add_number(&table, plan->tries);
-    table_add_number(&table, candidate_works(plan->best) ? plan->best->outcome.speedup : NAN);
-    table_add_text(&table, plan->text);
-  }
+  Table table = {.arena = report->arena};
+  for (size_t i = tree->all.count - MIN(tree->all.count, MOST_ROWS); i < tree->all.count; i++)
+    add_plan(&table, tree->all.items[i]);
+  if (!tree->all.count) add_plan(&table, &(Plan){0}), table_drop_row(&table);
   if (table_height(&table)) document_say(report->document, BLOCK_HEADING, "Plans");
   document_add_table(report->document, BLOCK_TABLE, "plans", table);
 }
@@ -208,19 +198,15 @@ static bool add_revision(RunReport *report, const Guidance *version, Error *err)
 
 static Table guidance_table(Arena *arena, const History *history) {
   const Guidebook *book = &history->population.guidebook;
-  static const Column columns[] = {
-      {"version", "version", UNIT_ID, false},          {"parent", "revises", UNIT_ID, false},
-      {"uses", "replies", UNIT_COUNT, false},          {"score", "score", UNIT_SCORE, false},
-      {"speedup", "best kernel", UNIT_SPEEDUP, false},
-  };
-  Table table = table_begin(arena, columns, COUNT(columns));
+  Table table = {.arena = arena};
   EACH_VALUE (version, book->all) {
-    table_add_number(&table, version->id);
-    table_add_number(&table, version->parent < 0 ? NAN : (double)version->parent);
-    table_add_number(&table, version->uses);
-    table_add_number(&table, guidebook_score(book, version));
-    table_add_number(&table,
-                     version->best > 0 && history_has_baseline(history) ? version->best : NAN);
+    table_number(&table, "version", "version", UNIT_ID, version->id);
+    table_number(&table, "parent", "revises", UNIT_ID,
+                 version->parent < 0 ? NAN : (double)version->parent);
+    table_number(&table, "uses", "replies", UNIT_COUNT, version->uses);
+    table_number(&table, "score", "score", UNIT_SCORE, guidebook_score(book, version));
+    table_number(&table, "speedup", "best kernel", UNIT_SPEEDUP,
+                 version->best > 0 && history_has_baseline(history) ? version->best : NAN);
   }
   return table;
 }

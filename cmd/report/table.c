@@ -5,20 +5,26 @@
 
 #include "base/unicode.h"
 
-Table table_begin(Arena *arena, const Column *columns, size_t width) {
-  return (Table){arena, arena_copy(arena, columns, width * sizeof *columns), .width = width};
+void table_add(Table *table, Column column, Field field) {
+  bool starts_row = table->width && column.key && text_equal(column.key, table->columns[0].key);
+  if (table->fields.count == table->width && !starts_row) {
+    table->columns =
+        arena_reserve(table->arena, table->columns, table->width, &table->capacity, sizeof column);
+    table->columns[table->width++] = column;
+  }
+  PUSH(table->arena, table->fields, field);
 }
 
-void table_add_text(Table *table, const char *text) {
-  PUSH(table->arena, table->fields, (Field){.text = text});
+void table_text(Table *table, const char *key, const char *title, const char *text) {
+  table_add(table, (Column){key, title, UNIT_TEXT, false}, (Field){.text = text});
 }
 
-void table_add_number(Table *table, double value) {
-  table_add_interval(table, value, NAN, NAN);
+void table_number(Table *table, const char *key, const char *title, Unit unit, double value) {
+  table_add(table, (Column){key, title, unit, false}, (Field){NULL, value, NAN, NAN});
 }
 
-void table_add_interval(Table *table, double value, double low, double high) {
-  PUSH(table->arena, table->fields, (Field){.value = value, .low = low, .high = high});
+void table_drop_row(Table *table) {
+  table->fields.count -= table->width;
 }
 
 size_t table_height(const Table *table) {

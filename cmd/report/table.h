@@ -15,19 +15,22 @@ typedef struct {
   double value, low, high;
 } Field;
 
-// Start one with table_begin, then add its fields row by row.
+// Start one as `Table table = {.arena = arena}`, and add its fields row by row. The first row makes
+// the columns, and ends when its first key comes again.
 typedef struct {
   Arena *arena;
-  const Column *columns;
-  size_t width;
+  Column *columns;
+  size_t width, capacity;
   VEC(Field) fields;
 } Table;
 
-// The table copies the columns, and borrows each text.
-Table table_begin(Arena *arena, const Column *columns, size_t width);
-void table_add_text(Table *table, const char *text);
-void table_add_number(Table *table, double value);
-void table_add_interval(Table *table, double value, double low, double high);
+// The table borrows each text.
+void table_add(Table *table, Column column, Field field);
+void table_text(Table *table, const char *key, const char *title, const char *text);
+void table_number(Table *table, const char *key, const char *title, Unit unit, double value);
+
+// Takes back the last row. Its columns stay, so that the CSV of an empty table has them.
+void table_drop_row(Table *table);
 
 size_t table_height(const Table *table);
 Field table_field(const Table *table, size_t row, size_t column);

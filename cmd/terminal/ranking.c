@@ -6,44 +6,30 @@
 
 enum { OPERATORS_SHOWN = 10 };
 
-static const Column operator_columns[] = {
-    {"name", "operator", UNIT_TEXT, false},
-    {"calls", "calls", UNIT_COUNT, false},
-    {"time_us", "time", UNIT_MICROSECONDS, false},
-    {"share", "share", UNIT_SHARE, false},
-};
-
-static const Column part_columns[] = {
-    {"name", "part", UNIT_TEXT, false},    {"steps", NULL, UNIT_TEXT, false},
-    {"calls", "calls", UNIT_COUNT, false}, {"time_us", "time", UNIT_MICROSECONDS, false},
-    {"share", "share", UNIT_SHARE, false}, {"bound", "at most", UNIT_SPEEDUP, false},
-    {"line", "line", UNIT_ID, false},      {"shape", "result", UNIT_TEXT, false},
-};
-
 static Table operators_table(Arena *arena, const Ranking *ranking, size_t most) {
-  Table table = table_begin(arena, operator_columns, COUNT(operator_columns));
+  Table table = {.arena = arena};
   for (size_t i = 0; i < MIN(ranking->operators.count, most); i++) {
     const OperatorTime *row = &ranking->operators.items[i];
-    table_add_text(&table, row->name);
-    table_add_number(&table, (double)row->calls);
-    table_add_number(&table, row->time_us);
-    table_add_number(&table, row->time_us / ranking->time_us);
+    table_text(&table, "name", "operator", row->name);
+    table_number(&table, "calls", "calls", UNIT_COUNT, (double)row->calls);
+    table_number(&table, "time_us", "time", UNIT_MICROSECONDS, row->time_us);
+    table_number(&table, "share", "share", UNIT_SHARE, row->time_us / ranking->time_us);
   }
   return table;
 }
 
 static Table parts_table(Arena *arena, const Ranking *ranking) {
-  Table table = table_begin(arena, part_columns, COUNT(part_columns));
+  Table table = {.arena = arena};
   EACH (part, ranking->parts) {
     double share = part->time_us / ranking->time_us;
-    table_add_text(&table, part->name);
-    table_add_text(&table, part->steps);
-    table_add_number(&table, (double)part->calls);
-    table_add_number(&table, part->time_us);
-    table_add_number(&table, share);
-    table_add_number(&table, amdahl_speedup(share, INFINITY));
-    table_add_number(&table, (double)part->line);
-    table_add_text(&table, part->shape);
+    table_text(&table, "name", "part", part->name);
+    table_text(&table, "steps", NULL, part->steps);
+    table_number(&table, "calls", "calls", UNIT_COUNT, (double)part->calls);
+    table_number(&table, "time_us", "time", UNIT_MICROSECONDS, part->time_us);
+    table_number(&table, "share", "share", UNIT_SHARE, share);
+    table_number(&table, "bound", "at most", UNIT_SPEEDUP, amdahl_speedup(share, INFINITY));
+    table_number(&table, "line", "line", UNIT_ID, (double)part->line);
+    table_text(&table, "shape", "result", part->shape);
   }
   return table;
 }

@@ -71,26 +71,20 @@ TEST(prose_breaks_between_words) {
 }
 
 TEST(a_table_lines_up_wide_characters) {
-  static const Column columns[] = {{"name", "name", UNIT_TEXT, false},
-                                   {"hidden", NULL, UNIT_COUNT, false},
-                                   {"count", "n", UNIT_COUNT, false},
-                                   {"note", "note", UNIT_TEXT, false}};
   Terminal terminal = open_console(80, 24, false);
-  Table table = table_begin(test_arena, columns, COUNT(columns));
-  table_add_text(&table, "日本語");
-  table_add_number(&table, 1);
-  table_add_number(&table, 1200);
-  table_add_text(&table, "");
+  Table table = {.arena = test_arena};
+  table_text(&table, "name", "name", "日本語");
+  table_number(&table, "hidden", NULL, UNIT_COUNT, 1);
+  table_number(&table, "count", "n", UNIT_COUNT, 1200);
+  table_text(&table, "note", "note", "");
   print_table(&console, &table, 1);
   assert_string_equal(flushed(terminal), " name        n\n 日本語  1,200\n");
 }
 
 TEST(a_wide_table_gives_way_to_the_window) {
-  Column columns[7];
-  for (size_t i = 0; i < COUNT(columns); i++) columns[i] = (Column){"key", "t", UNIT_TEXT, false};
-  Table table = table_begin(test_arena, columns, COUNT(columns));
-  for (size_t i = 1; i < COUNT(columns); i++) table_add_text(&table, "a");
-  table_add_text(&table, "the first line of a long message\nand the second");
+  Table table = {.arena = test_arena};
+  for (int i = 0; i < 6; i++) table_text(&table, NULL, "t", "a");
+  table_text(&table, NULL, "t", "the first line of a long message\nand the second");
   Terminal terminal = open_console(36, 24, false);
   print_table(&console, &table, 0);
   assert_contains(flushed(terminal), "\na  a  a  a  a  a  the first line of…\n");

@@ -8,13 +8,10 @@
 static const char hostile[] = "=1+1,\"</td><script>x</script>\n| [a](b) ```\033[2J";
 
 static Table one_row(const char *text) {
-  static const Column columns[] = {{"name", "name", UNIT_TEXT, false},
-                                   {"share", "share", UNIT_SHARE, true},
-                                   {"secret", NULL, UNIT_COUNT, false}};
-  Table table = table_begin(test_arena, columns, COUNT(columns));
-  table_add_text(&table, text);
-  table_add_interval(&table, 0.5, 0.25, 0.75);
-  table_add_number(&table, NAN);
+  Table table = {.arena = test_arena};
+  table_text(&table, "name", "name", text);
+  table_add(&table, (Column){"share", "share", UNIT_SHARE, true}, (Field){NULL, 0.5, 0.25, 0.75});
+  table_number(&table, "secret", NULL, UNIT_COUNT, NAN);
   return table;
 }
 
@@ -103,4 +100,12 @@ TEST(figures_round_across_their_units) {
   };
   for (size_t i = 0; i < COUNT(cases); i++)
     assert_string_equal(unit_format(test_arena, cases[i].unit, cases[i].value), cases[i].text);
+}
+
+TEST(an_empty_table_keeps_its_columns_in_csv) {
+  Table table = one_row("x");
+  table_drop_row(&table);
+  Buffer csv = {.arena = test_arena};
+  table_to_csv(&csv, &table);
+  assert_string_equal(buffer_text(&csv), "name,share,share_low,share_high,secret\r\n");
 }
