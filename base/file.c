@@ -130,9 +130,19 @@ char *path_folder(Arena *arena, const char *path) {
   return dirname(text_copy(arena, path));
 }
 
+char *path_real(Arena *arena, const char *path) {
+  char real[PATH_MAX];
+  return realpath(path, real) ? text_copy(arena, real) : NULL;
+}
+
+bool path_is_within(const char *path, const char *folder) {
+  size_t size = strlen(folder);
+  return text_starts_with(path, folder) && (size == 1 || !path[size] || path[size] == '/');
+}
+
 const char *path_real_name(Arena *arena, const char *path) {
-  char absolute[PATH_MAX];
-  return text_copy(arena, path_name(realpath(path, absolute) ? absolute : path));
+  const char *real = path_real(arena, path);
+  return path_name(real ? real : text_copy(arena, path));
 }
 
 char *path_beside_program(Arena *arena, const char *name, Error *err) {

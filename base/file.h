@@ -40,6 +40,12 @@ char *path_folder(Arena *arena, const char *path);
 // What follows the last slash.
 const char *path_name(const char *path);
 
+// Where `path` leads, from the root and through every link; NULL if it leads nowhere.
+char *path_real(Arena *arena, const char *path);
+
+// Whether `path` is `folder` or lies in it. Both are real paths.
+bool path_is_within(const char *path, const char *folder);
+
 // The name of what `path` leads to, even if it is "." or ends with a slash.
 const char *path_real_name(Arena *arena, const char *path);
 

@@ -1,6 +1,7 @@
 #include "base/str.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -50,6 +51,14 @@ bool text_starts_with(const char *text, const char *prefix) {
 bool text_ends_with(const char *text, const char *suffix) {
   size_t size = strlen(text), tail = strlen(suffix);
   return size >= tail && text_equal(text + size - tail, suffix);
+}
+
+bool text_matches(const char *text, const char *pattern, int flags) {
+  regex_t regex;
+  if (regcomp(&regex, pattern, flags | REG_EXTENDED | REG_NOSUB) != 0) must_allocate(NULL);
+  bool found = regexec(&regex, text, 0, NULL, 0) == 0;
+  regfree(&regex);
+  return found;
 }
 
 char *text_copy(Arena *arena, const char *text) {

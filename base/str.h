@@ -31,6 +31,8 @@ bool str_split(Str *piece, Str *rest, char separator);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+// `pattern` is a sound extended regular expression, and `flags` are regcomp's, such as REG_ICASE.
+bool text_matches(const char *text, const char *pattern, int flags);
 char *text_copy(Arena *arena, const char *text);
 PRINTF(2) char *text_format(Arena *arena, const char *format, ...);
 __attribute__((nonnull(2))) char *text_vformat(Arena *arena, const char *format, va_list args);

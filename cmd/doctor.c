@@ -159,18 +159,14 @@ static void check_machine(Checkup *checkup, const char *device) {
 }
 
 static bool ask(Invocation *invocation, const Model *model, Error *err) {
-  Llm *llm = model_check_key(model, err) ? llm_open(err) : NULL;
+  Llm *llm = model_check_key(model, err) ? llm_open(invocation_tell, invocation, err) : NULL;
   if (!llm) return false;
   Message message = {ROLE_USER, embedded_text(prompt_files, "doctor.md")};
   llm_submit(llm, &(LlmRequest){model, "", &message, 1, .max_tokens = REPLY_TOKENS}, NULL);
   LlmReply reply;
   bool ok = true;
-  while (ok && !llm_collect(&reply, invocation->arena, llm)) {
-    for (const char *notice; (notice = llm_notice(invocation->arena, llm));)
-      console_print(&invocation->log, DIM, "%s\n", notice);
-    console_flush_quietly(&invocation->log);
+  while (ok && !llm_collect(&reply, invocation->arena, llm))
     ok = llm_wait(llm, NULL, 0, INFINITY, err);
-  }
   llm_close(llm);
   if (ok && reply.refusal)
     return FAIL(err, ERROR_ENVIRONMENT, "%s refused to answer: %s", model->name, reply.refusal);

@@ -6,8 +6,6 @@ typedef struct {
   Services base;
   Pool *pool;
   Llm *llm;
-  NoticeFunction *notice;
-  void *context;
 } RealServices;
 
 static void ask(Services *services, const LlmRequest *request, Waiter *waiter) {
@@ -36,8 +34,6 @@ static bool hand_out_results(RealServices *real, Arena *arena) {
 }
 
 static void hand_out_replies(RealServices *real, Arena *arena) {
-  for (const char *text; (text = llm_notice(arena, real->llm));)
-    if (real->notice) real->notice(real->context, text);
   for (LlmReply reply; llm_collect(&reply, arena, real->llm);) {
     Waiter *waiter = reply.tag;
     waiter->on_reply(waiter, &reply);
@@ -61,14 +57,10 @@ static bool wait_for_answers(Services *services, double deadline, Error *err) {
 
 Services *services_open(Pool *pool, NoticeFunction *notice, void *context, Error *err) {
   static const ServiceOps ops = {ask, judge, cancel, wait_for_answers};
-  Llm *llm = llm_open(err);
+  Llm *llm = llm_open(notice, context, err);
   if (!llm) return NULL;
   RealServices *real = must_allocate(malloc(sizeof *real));
-  *real = (RealServices){.base = {&ops, pool->device, pool->capacity},
-                         .pool = pool,
-                         .llm = llm,
-                         .notice = notice,
-                         .context = context};
+  *real = (RealServices){{&ops, pool->device, pool->capacity}, pool, llm};
   return &real->base;
 }
 

@@ -41,10 +41,7 @@ static void model(LlmReply *out, Arena *arena, void *context, const FakeQuestion
 static void ask_server(LlmReply *out, Arena *arena, void *context, const FakeQuestion *question) {
   Llm *llm = ((Bench *)context)->llm;
   llm_submit(llm, &question->request, NULL);
-  while (!llm_collect(out, arena, llm)) {
-    llm_notice(arena, llm);
-    llm_wait(llm, NULL, 0, INFINITY, &out->error);
-  }
+  while (!llm_collect(out, arena, llm)) llm_wait(llm, NULL, 0, INFINITY, &out->error);
 }
 
 static void add_details(Evaluation *evaluation, Arena *arena, Rng *rng) {
@@ -114,7 +111,7 @@ static bool time_resuming(SearchConfig config, const Problem *problem, Services 
 
 static bool search(SearchConfig config, FakeModel *answer, Arena *arena, Error *err) {
   const Problem *problem = problem_load(arena, "softmax", err);
-  Llm *llm = problem ? llm_open(err) : NULL;
+  Llm *llm = problem ? llm_open(NULL, NULL, err) : NULL;
   if (!llm) return false;
   config.seed_given = true;
   config.off[MECHANISM_TUNING] = true; // its cost is for each trial, not each candidate

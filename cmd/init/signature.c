@@ -47,39 +47,14 @@ static size_t closing(const SignatureReader *reader, size_t open) {
 }
 
 static bool parse_type(Dtype *out, const char *type_name) {
-  static const struct {
-    const char *type_name;
-    Dtype dtype;
-  } aliases[] = {
-      {"int", DTYPE_INT32},
-      {"unsigned", DTYPE_UINT32},
-      {"unsigned int", DTYPE_UINT32},
-      {"long", DTYPE_INT64},
-      {"long long", DTYPE_INT64},
-      {"size_t", DTYPE_INT64},
-      {"short", DTYPE_INT16},
-      {"char", DTYPE_INT8},
-      {"signed char", DTYPE_INT8},
-      {"unsigned char", DTYPE_UINT8},
-      {"half", DTYPE_FLOAT16},
-      {"nv_bfloat16", DTYPE_BFLOAT16},
-      {"int64_t", DTYPE_INT64},
-      {"int32_t", DTYPE_INT32},
-      {"uint32_t", DTYPE_UINT32},
-      {"int16_t", DTYPE_INT16},
-      {"int8_t", DTYPE_INT8},
-      {"uint8_t", DTYPE_UINT8},
-      {"uint64_t", DTYPE_INT64},
-      {"unsigned long", DTYPE_INT64},
-      {"unsigned long long", DTYPE_INT64},
-  };
-  for (size_t i = 0; i < COUNT(aliases); i++) {
-    *out = aliases[i].dtype;
-    if (text_equal(type_name, aliases[i].type_name)) return true;
-  }
-  for (*out = 0; *out < DTYPE_COUNT; ++*out)
-    if (text_equal(type_name, dtype_info(*out)->c_type)) return true;
-  return false;
+  static const char *const nearest[][2] = {
+      {"unsigned int", "uint32"},     {"char", "int8"},
+      {"nv_bfloat16", "bfloat16"},    {"size_t", "int64"},
+      {"uint64_t", "int64"},          {"unsigned long", "int64"},
+      {"unsigned long long", "int64"}};
+  for (size_t i = 0; i < COUNT(nearest); i++)
+    if (text_equal(type_name, nearest[i][0])) type_name = nearest[i][1];
+  return dtype_parse(out, str_of(type_name));
 }
 
 static bool is_qualifier(Str word) {

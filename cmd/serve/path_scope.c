@@ -21,18 +21,13 @@ bool path_scope_open(PathScope *out, Arena *arena, Texts allowed, Error *err) {
   return true;
 }
 
-static bool lies_within(const char *path, const char *folder) {
-  size_t size = strlen(folder);
-  return text_starts_with(path, folder) && (size == 1 || !path[size] || path[size] == '/');
-}
-
 bool path_scope_check(const PathScope *scope, const char *also, const char *path, Error *err) {
   char real[PATH_MAX], folder[PATH_MAX];
   if (!file_exists(path)) return true;
   if (realpath(path, real)) {
-    if (also && realpath(also, folder) && lies_within(real, folder)) return true;
+    if (also && realpath(also, folder) && path_is_within(real, folder)) return true;
     for (size_t i = 0; i < scope->folders.count; i++)
-      if (lies_within(real, scope->folders.items[i])) return true;
+      if (path_is_within(real, scope->folders.items[i])) return true;
   }
   return FAIL(err, ERROR_INPUT,
               "%s leads outside the server's working folder and the problem's; the user can allow "

@@ -304,13 +304,8 @@ static bool calls_cudnn(const Problem *problem) {
   static const char call[] = "^[^#]*\\b(conv_?(transpose)?[123]d|convolution|lstm|gru|rnn)\\(";
   bool has_float32 = false;
   EACH (tensor, problem->tensors) has_float32 |= tensor->dtype == DTYPE_FLOAT32;
-  regex_t regex;
-  if (!has_float32 || !problem->baseline.text || !text_ends_with(problem->baseline.name, ".py") ||
-      regcomp(&regex, call, REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB))
-    return false;
-  bool found = regexec(&regex, problem->baseline.text, 0, NULL, 0) == 0;
-  regfree(&regex);
-  return found;
+  return has_float32 && problem->baseline.text && text_ends_with(problem->baseline.name, ".py") &&
+         text_matches(problem->baseline.text, call, REG_ICASE | REG_NEWLINE);
 }
 
 static bool read_tf32(ProblemParser *parser, const cJSON *node) {

@@ -131,9 +131,8 @@ static bool gather_seeds(Problem *problem, Arena *arena, Error *err) {
 
 static bool gather_folder(Problem *problem, Arena *arena, const char *folder, Error *err) {
   static const char *const roles[] = {"reference", "baseline", "inputs", "check"};
-  char *absolute = realpath(folder, NULL);
+  const char *absolute = path_real(arena, folder);
   if (!absolute) return FAIL_ERRNO(err, "cannot open %s", folder);
-  arena_defer(arena, free, absolute);
   problem->name = path_name(absolute);
   if (!unicode_check_name(problem->name, err)) return false;
   problem->folder = text_copy(arena, folder);

@@ -44,13 +44,7 @@ static const struct {
 static bool says(const LlmFailure *failure, const char *pattern) {
   SCOPED Arena arena = {0};
   const char *words = text_format(&arena, "%.2000s %.200s", failure->reason, failure->codes);
-  regex_t regex;
-  bool found = false;
-  if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0) {
-    found = regexec(&regex, words, 0, NULL, 0) == 0;
-    regfree(&regex);
-  }
-  return found;
+  return text_matches(words, pattern, REG_ICASE);
 }
 
 // A server's own fault proves nothing about the form of the request, so only a 4xx shows a quirk.

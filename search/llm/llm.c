@@ -252,18 +252,20 @@ struct Llm {
   CURLM *multi;
   VEC(LlmEndpoint *) endpoints;
   LlmCall *calls; // in the order of submission
-  Arena notice_arena;
-  Texts notices;
-  size_t notices_taken;
+  void (*notice)(void *context, const char *text);
+  void *context;
 };
 
-Llm *llm_open(Error *err) {
+Llm *llm_open(void (*notice)(void *context, const char *text), void *context, Error *err) {
   CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (code != CURLE_OK)
     return FAIL_NULL(err, ERROR_ENVIRONMENT, "cannot start libcurl: %s", curl_easy_strerror(code));
   Arena arena = {0};
   Llm *llm = NEW(&arena, Llm, 1);
-  *llm = (Llm){.arena = arena, .multi = must_allocate(curl_multi_init())};
+  *llm = (Llm){.arena = arena,
+               .multi = must_allocate(curl_multi_init()),
+               .notice = notice,
+               .context = context};
   return llm;
 }
 
@@ -278,7 +280,6 @@ void llm_close(Llm *llm) {
   while (llm->calls) drop_call(&llm->calls);
   curl_multi_cleanup(llm->multi);
   curl_global_cleanup();
-  arena_free(&llm->notice_arena);
   arena_free(&llm->arena);
 }
 
@@ -311,14 +312,14 @@ bool llm_cancel(LlmReply *out, Llm *llm, const void *tag) {
   return false;
 }
 
-// Lowers `*deadline` to when a call is next due. True if the caller has something to take.
+// Lowers `*deadline` to when a call is next due. True if a call has finished, or given a notice.
 static bool advance(Llm *llm, double *deadline) {
   transfer_advance_all(llm->multi);
   double now = clock_now();
   bool news = false;
   for (LlmCall *call = llm->calls; call; call = call->next) {
     const char *notice = call_advance(call, llm->multi, now);
-    if (notice) PUSH(&llm->notice_arena, llm->notices, text_copy(&llm->notice_arena, notice));
+    if (notice && llm->notice) llm->notice(llm->context, notice);
     *deadline = MIN(*deadline, call_deadline(call));
     news |= call->finished || notice;
   }
@@ -364,13 +365,4 @@ bool llm_collect(LlmReply *out, Arena *arena, Llm *llm) {
     return true;
   }
   return false;
-}
-
-const char *llm_notice(Arena *arena, Llm *llm) {
-  if (llm->notices_taken < llm->notices.count)
-    return text_copy(arena, llm->notices.items[llm->notices_taken++]);
-  arena_free(&llm->notice_arena);
-  llm->notices = (Texts){0};
-  llm->notices_taken = 0;
-  return NULL;
 }

@@ -14,7 +14,9 @@
 
 typedef struct Llm Llm;
 
-Llm *llm_open(Error *err);
+// llm_wait gives `notice`, which may be NULL, each line for the user, such as why a request is sent
+// again and when.
+Llm *llm_open(void (*notice)(void *context, const char *text), void *context, Error *err);
 
 // Drops the requests that are not finished.
 void llm_close(Llm *llm);
@@ -25,13 +27,10 @@ void llm_submit(Llm *llm, const LlmRequest *request, void *tag);
 // Drops the request with this tag, finished or not, and gives its cost. False if there is none.
 bool llm_cancel(LlmReply *out, Llm *llm, const void *tag);
 
-// Moves the transfers along until there is a reply or a notice to take, one of `fds` is ready (its
-// `revents` are set), or `deadline` (of clock_now; INFINITY for none) has passed. It needs no
-// request in flight. False on Ctrl-C.
+// Moves the transfers along until there is a reply to take, a notice was given, one of `fds` is
+// ready (its `revents` are set), or `deadline` (of clock_now; INFINITY for none) has passed. It
+// needs no request in flight. False on Ctrl-C.
 bool llm_wait(Llm *llm, struct pollfd *fds, size_t count, double deadline, Error *err);
 
 // True if a request is finished; its text is in the arena.
 bool llm_collect(LlmReply *out, Arena *arena, Llm *llm);
-
-// The next line to tell the user, such as why a request is sent again and when; or NULL.
-const char *llm_notice(Arena *arena, Llm *llm);

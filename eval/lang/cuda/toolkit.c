@@ -24,16 +24,11 @@ static const char *const usual_places[] = {"/usr/local/cuda", "/opt/cuda", "/usr
                                            "/usr"};
 static const int majors[] = {13, 12};
 
-static const char *real_path(Arena *arena, const char *path) {
-  char resolved[PATH_MAX];
-  return realpath(path, resolved) ? text_copy(arena, resolved) : NULL;
-}
-
 // The real folder of the file `name`, which may be a link into another package.
 static const char *folder_with(Arena *arena, const char *root, const char *const *folders,
                                const char *name) {
   for (; *folders; folders++) {
-    const char *path = real_path(arena, text_format(arena, "%s/%s/%s", root, *folders, name));
+    const char *path = path_real(arena, text_format(arena, "%s/%s/%s", root, *folders, name));
     if (path) return str_copy(arena, str_between(path, path_name(path) - 1));
   }
   return NULL;
@@ -54,7 +49,7 @@ static bool find_libraries(Toolkit *toolkit, Arena *arena, int major) {
 }
 
 bool toolkit_at(Toolkit *out, Arena *arena, const char *root) {
-  *out = (Toolkit){.root = real_path(arena, root)};
+  *out = (Toolkit){.root = path_real(arena, root)};
   if (out->root) out->include = folder_with(arena, out->root, include_folders, "cuda_fp16.h");
   if (!out->include) return false;
   out->cccl = path_join(arena, out->include, "cccl");
@@ -68,7 +63,7 @@ static bool find_by_nvcc(Toolkit *out, Arena *arena) {
   const char *path = getenv("PATH");
   Str folder, rest = str_of(path ? path : "");
   while (str_split(&folder, &rest, ':')) {
-    const char *nvcc = real_path(arena, text_format(arena, "%.*s/nvcc", STR_ARG(folder)));
+    const char *nvcc = path_real(arena, text_format(arena, "%.*s/nvcc", STR_ARG(folder)));
     if (!nvcc) continue;
     Str bin = str_between(nvcc, path_name(nvcc));
     if (toolkit_at(out, arena, text_format(arena, "%.*s..", STR_ARG(bin)))) return true;

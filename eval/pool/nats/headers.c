@@ -2,7 +2,6 @@
 // 0/cute/layout.hpp, a NUL and its bytes. The names are not in the JSON, as they need not be UTF-8.
 #include "eval/pool/nats/headers.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,22 +14,16 @@ enum { MAX_FOLDERS = 1024 };
 
 typedef struct {
   Arena *arena;
-  Texts roots; // real paths, each with a slash after it
+  Texts roots; // real paths
   Texts above; // the same, of the folders that are being read
   cJSON *sizes;
   size_t count;
   Buffer bytes;
 } Packer;
 
-static const char *real_path(Arena *arena, const char *path) {
-  char real[PATH_MAX];
-  if (!realpath(path, real)) return NULL;
-  return text_format(arena, "%s%s", real, text_ends_with(real, "/") ? "" : "/");
-}
-
 static bool is_inside(const Packer *packer, const char *real) {
   for (size_t i = 0; real && i < packer->roots.count; i++)
-    if (text_starts_with(real, packer->roots.items[i])) return true;
+    if (path_is_within(real, packer->roots.items[i])) return true;
   return false;
 }
 
@@ -57,7 +50,7 @@ static bool pack_file(Packer *packer, const char *path, const char *name, Error 
 
 static bool pack(Packer *packer, const char *path, const char *name, Error *err) {
   Arena *arena = packer->arena;
-  const char *real = real_path(arena, path);
+  const char *real = path_real(arena, path);
   if (!is_inside(packer, real) || texts_contain(packer->above, real)) return true;
   if (!folder_exists(path)) return pack_file(packer, path, name, err);
   if (packer->above.count == HEADERS_MAX_DEPTH) return too_much(path, err);
@@ -73,7 +66,7 @@ static bool pack(Packer *packer, const char *path, const char *name, Error *err)
 
 static bool pack_folders(Packer *packer, Texts folders, Error *err) {
   EACH_VALUE (folder, folders) {
-    const char *root = real_path(packer->arena, folder);
+    const char *root = path_real(packer->arena, folder);
     if (!root || !folder_exists(root))
       return FAIL(err, ERROR_INPUT, "%s is no folder of headers", folder);
     PUSH(packer->arena, packer->roots, root);

@@ -3,6 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void keep_notice(void *client, const char *text) {
+  buffer_printf(&((Client *)client)->notices, "%s\n", text);
+}
+
 static void close_llm(void *llm) {
   llm_close(llm);
 }
@@ -21,7 +25,7 @@ Client *client_start(const char *model, const ScriptedReply *script, size_t coun
   client->server = model_server_start(test_arena);
   for (size_t i = 0; i < count; i++) model_server_add(client->server, script[i]);
   client_aim(client, model, model_server_url(client->server));
-  assert_ok(client->llm = llm_open(&test_error));
+  assert_ok(client->llm = llm_open(keep_notice, client, &test_error));
   arena_defer(test_arena, close_llm, client->llm);
   client->notices.arena = test_arena;
   return client;
@@ -39,11 +43,8 @@ void client_submit(Client *client, void *tag) {
 
 LlmReply client_await(Client *client) {
   LlmReply reply;
-  while (!llm_collect(&reply, test_arena, client->llm)) {
+  while (!llm_collect(&reply, test_arena, client->llm))
     assert_ok(llm_wait(client->llm, NULL, 0, INFINITY, &test_error));
-    for (const char *notice; (notice = llm_notice(test_arena, client->llm));)
-      buffer_printf(&client->notices, "%s\n", notice);
-  }
   return reply;
 }
 

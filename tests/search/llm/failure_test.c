@@ -57,7 +57,7 @@ TEST(a_fair_retry_after_holds_back_every_request_to_that_model) {
   Client *client = CLIENT("m", {.status = 429, .header = "Retry-After: 100"});
   client_submit(client, NULL);
   assert_ok(llm_wait(client->llm, NULL, 0, clock_now() + 60, &test_error));
-  assert_contains(llm_notice(test_arena, client->llm), "in 100.0 s");
+  assert_contains(buffer_text(&client->notices), "in 100.0 s");
   client_submit(client, NULL);
   assert_ok(llm_wait(client->llm, NULL, 0, clock_now() + 0.05, &test_error));
   assert_int_equal(model_server_request_count(client->server), 1);
@@ -210,7 +210,7 @@ TEST(obeys_the_servers_word_on_whether_and_when_to_retry) {
   for (size_t i = 0; i < COUNT(clients); i++) {
     client_submit(clients[i], NULL);
     assert_ok(llm_wait(clients[i]->llm, NULL, 0, clock_now() + 60, &test_error));
-    assert_contains(llm_notice(test_arena, clients[i]->llm), "in 37.5 s");
+    assert_contains(buffer_text(&clients[i]->notices), "in 37.5 s");
   }
 }
 

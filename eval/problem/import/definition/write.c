@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <regex.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -52,15 +51,6 @@ static const struct {
      {"{\"dist\": \"normal\", \"std\": \"1 / sqrt(max(LAST, 1))\"}", NULL}},
 };
 
-static bool matches(const char *pattern, const char *text) {
-  regex_t compiled;
-  // The patterns are sound, so only memory can fail.
-  if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0) must_allocate(NULL);
-  bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
-  regfree(&compiled);
-  return found;
-}
-
 static InputConvention definition_convention(const BenchDefinition *definition,
                                              const BenchArgument *argument) {
   enum { LONGEST_DESCRIPTION = 1000 };
@@ -80,7 +70,7 @@ static InputConvention definition_convention(const BenchDefinition *definition,
       : text_equal(last, definition_size(definition, cJSON_GetArrayItem(shape, rank - 2))) ? SQUARE
                                                                                            : MATRIX;
   for (size_t i = 0; i < COUNT(conventions); i++) {
-    if (conventions[i].form > form || !matches(conventions[i].pattern, text)) continue;
+    if (conventions[i].form > form || !text_matches(text, conventions[i].pattern, 0)) continue;
     InputConvention found = conventions[i].convention;
     const char *hole = strstr(found.fill, "LAST");
     if (hole)

@@ -56,7 +56,10 @@ _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.m
 
 
 def evaluate(expression: float | str, names: Mapping[str, float]) -> Any:
-    """The value of an expression that the importer wrote, as problem.json means it."""
+    """The value of an expression that the importer wrote, as problem.json means it.
+
+    The sandboxed Python cannot call eval/problem/expr_eval.c.
+    """
 
     def value(node: Any) -> Any:
         if isinstance(node, ast.Call):
