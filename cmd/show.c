@@ -8,7 +8,6 @@
 #include "cmd/cli/summary.h"
 #include "cmd/report/recap.h"
 #include "cmd/terminal/print.h"
-#include "search/batch/manifest.h"
 
 typedef struct {
   const char *part;

@@ -38,9 +38,9 @@ static int compare_entries(const FTSENT **a, const FTSENT **b) {
 }
 
 // Runs and batches may lie under the folder, as with `--include .`, and they change all the time.
-static bool is_kernelites_own(Arena *arena, const FTSENT *entry) {
+static bool is_kernelites_own(const FTSENT *entry) {
   return text_equal(entry->fts_name, ".git") || store_exists(entry->fts_path) ||
-         file_exists(path_join(arena, entry->fts_path, "batch.json"));
+         store_is_batch(entry->fts_path);
 }
 
 // Only the path below the folder counts, so the folder may move.
@@ -51,7 +51,7 @@ static void hash_folder(Hasher *hasher, const char *folder) {
     SCOPED Arena arena = {0};
     Str content;
     Error unreadable;
-    if (entry->fts_info == FTS_D && entry->fts_level && is_kernelites_own(&arena, entry))
+    if (entry->fts_info == FTS_D && entry->fts_level && is_kernelites_own(entry))
       fts_set(walk, entry, FTS_SKIP);
     if (entry->fts_info == FTS_F) {
       const char *name = entry->fts_path + strlen(folder);

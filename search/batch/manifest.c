@@ -4,29 +4,12 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "search/store/store.h"
 
 enum { MANIFEST_FORMAT = 1, MANIFEST_MAX_BYTES = 64 * MIB };
 
-static bool matches(const char *name, const char *pattern) {
-  return fnmatch(pattern, name, 0) == 0;
-}
-
-static bool is_manifest(const char *name) {
-  return text_equal(name, "batch.json") || matches(name, "batch.[1-9]*-of-*[0-9].json");
-}
-
 bool manifest_owns_file(const char *name) {
-  return is_manifest(name) || matches(name, "batch.*json.*.partial");
-}
-
-bool manifest_exists(const char *folder) {
-  SCOPED Arena arena = {0};
-  Texts names;
-  Error ignored;
-  bool exists = false;
-  if (folder_list(&names, &arena, folder, &ignored))
-    EACH_VALUE (name, names) exists |= is_manifest(name);
-  return exists;
+  return store_is_manifest(name) || fnmatch("batch.*json.*.partial", name, 0) == 0;
 }
 
 const char *manifest_path(Arena *arena, const Manifest *manifest) {
@@ -82,7 +65,7 @@ bool manifests_read(Manifests *out, Arena *arena, const char *folder, Error *err
   *out = (Manifests){0};
   if (!folder_list(&names, arena, folder, err)) return false;
   EACH_VALUE (name, names) {
-    if (!is_manifest(name)) continue;
+    if (!store_is_manifest(name)) continue;
     Manifest manifest;
     if (!read_manifest(&manifest, arena, folder, name, err)) return false;
     PUSH(arena, *out, manifest);

@@ -37,9 +37,6 @@ typedef struct {
 
 typedef VEC(Manifest) Manifests;
 
-// Of a whole batch or of a shard.
-bool manifest_exists(const char *folder);
-
 // Whether a file is a manifest, or what is left of writing one.
 bool manifest_owns_file(const char *name);
 

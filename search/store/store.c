@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <git2/sys/commit.h>
 #include <git2/sys/mempack.h>
 #include <inttypes.h>
@@ -420,6 +421,21 @@ bool store_exists(const char *folder) {
   bool exists = holds_run(store);
   free_store(store);
   return exists;
+}
+
+bool store_is_manifest(const char *file_name) {
+  return text_equal(file_name, "batch.json") ||
+         fnmatch("batch.[1-9]*-of-*[0-9].json", file_name, 0) == 0;
+}
+
+bool store_is_batch(const char *folder) {
+  SCOPED Arena arena = {0};
+  Texts names;
+  Error ignored;
+  if (!folder_list(&names, &arena, folder, &ignored)) return false;
+  EACH_VALUE (name, names)
+    if (store_is_manifest(name)) return true;
+  return false;
 }
 
 bool store_is_nested(const char *folder) {

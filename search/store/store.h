@@ -27,6 +27,10 @@ void store_close(Store *store);
 // Whether store_open would find a run there.
 bool store_exists(const char *folder);
 
+// A batch is a folder of runs with a manifest, of the whole batch or of a shard.
+bool store_is_batch(const char *folder);
+bool store_is_manifest(const char *file_name);
+
 // Whether a folder above `folder` is the work tree of another repository.
 bool store_is_nested(const char *folder);
 
