@@ -240,7 +240,7 @@ static bool export_kernels(Invocation *invocation, const ExportTarget *target, E
     out =
         path_join(invocation->arena, folder, path_join(invocation->arena, "export", target->name));
   Destination to = destination_of(invocation->arena, target->suffix, out);
-  bool is_batch = manifest_exists(folder);
+  bool is_batch = store_is_batch(folder);
   if (is_batch && (operands.count > 1 || to.stem))
     return FAIL(err, ERROR_INPUT, "%s is a batch, so it takes no ID, and --out is a folder",
                 folder);

@@ -12,6 +12,10 @@
 
 enum { LABEL_WIDTH = 12, CONTEXT_LINES = 2 };
 
+typedef struct {
+  const char *timeline;
+} ProfileArgs;
+
 // Where a workload stands under the chip's two roofs. Rates are for a second.
 typedef struct {
   double byte_rate, peak_byte_rate;
@@ -111,6 +115,15 @@ static Texts simulated_lines(Arena *arena, const WorkloadResult *result) {
   return lines;
 }
 
+static void print_launches(Console *out, LaunchTimes launches) {
+  for (size_t i = 0; launches.count > 1 && i < launches.count; i++) {
+    const LaunchTime *launch = &launches.items[i];
+    print_label(out, i ? "" : "modelled");
+    console_print(out, PLAIN, "line %d: %s, %s\n", launch->line,
+                  unit_format(&out->arena, UNIT_MICROSECONDS, launch->time_us), launch->bottleneck);
+  }
+}
+
 static void print_counters(Console *out, const WorkloadResult *result) {
   const Metrics *metrics = &result->profile;
   if (!metrics->measured && !result->simulated) return;
@@ -157,6 +170,7 @@ static void print_workload(Console *out, const WorkloadResult *result, Roofline 
                 result->axes.count ? unit_shape(&out->arena, result->axes) : "The workload");
   print_roofline(out, roofline);
   print_sampling(out, &result->sampling);
+  print_launches(out, result->launches);
   print_counters(out, result);
 }
 
@@ -177,16 +191,31 @@ static bool print_profile(Invocation *invocation, const Job *job, const Evaluati
   return true;
 }
 
+// The timeline goes to its file alone, and so is taken out of the evaluation.
+static bool write_timeline(Invocation *invocation, const char *path, const Job *job,
+                           Evaluation *evaluation, Error *err) {
+  const WarpTimeline *timeline = evaluation->timeline;
+  evaluation->timeline = NULL;
+  if (!timeline)
+    return invocation->rejected ||
+           FAIL(err, ERROR_INPUT, "%s: there is no timeline, as the simulator ran no launch of it",
+                job->kernel.name);
+  cJSON *trace = timeline_to_trace(invocation->arena, timeline, job->kernel.text);
+  return file_write(path, str_of(json_print(invocation->arena, trace)), err);
+}
+
 static void show_progress(void *log, const void *path, const char *step, double done) {
   print_judging(log, path, step, done);
 }
 
 static bool run(Invocation *invocation, Error *err) {
   const char *path = invocation->args.operands.items[1];
+  const ProfileArgs *own = invocation->own;
   Job job = {JOB_JUDGE,
              invocation_load_problem(invocation, err),
              {path, NULL},
              .seed = invocation_seed(invocation),
+             .timeline = own->timeline,
              .profile = true};
   if (job.problem) job.kernel.text = file_read_text(invocation->arena, path, KERNEL_MAX_BYTES, err);
   Pool *pool = job.kernel.text ? invocation_open_pool(invocation, err) : NULL;
@@ -202,6 +231,8 @@ static bool run(Invocation *invocation, Error *err) {
     console_print(&invocation->log, YELLOW, "The GPU's counters cannot be read: %s\n",
                   result.evaluation.no_profile);
   console_flush_quietly(&invocation->log);
+  if (own->timeline && !write_timeline(invocation, own->timeline, &job, &result.evaluation, err))
+    return false;
   return print_profile(invocation, &job, &result.evaluation, &pool->device.chip, err);
 }
 
@@ -210,6 +241,8 @@ static const Option options[] = {
      .help = "Print what `eval` does, with a roofline and a profile for each workload."},
     {"seed", "S", OPTION_SEED, INTO(seed),
      .help = "Picks the shapes and the inputs; random by default."},
+    {"timeline", "FILE", OPTION_TEXT, OWN(ProfileArgs, timeline),
+     .help = "Write what a few blocks' warps wait for in the model, as a trace for Perfetto."},
     {0},
 };
 
@@ -222,5 +255,6 @@ const Command profile_command = {
                    "counters are the GPU's where it allows that, and otherwise the simulator's.",
     .groups = {{"Options", options}, {"Problem", import_options}, {"Device", device_options}},
     .examples = {{"profile sgemm mine.cu", "Find what holds the kernel back."}},
+    .own_size = sizeof(ProfileArgs),
     .run = run,
 };

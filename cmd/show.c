@@ -110,7 +110,7 @@ static bool show_candidate(Invocation *invocation, const History *history, const
 }
 
 const History *show_open_run(Arena *arena, const char *folder, Error *err) {
-  if (!manifest_exists(folder)) return history_open_in(arena, folder, err);
+  if (!store_is_batch(folder)) return history_open_in(arena, folder, err);
   return FAIL_NULL(err, ERROR_INPUT,
                    "%s is a batch: `show` one of the runs in it, or see `kernelite report`",
                    folder);

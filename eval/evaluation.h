@@ -7,6 +7,7 @@
 #include "eval/counters.h"
 #include "eval/metrics.h"
 #include "eval/sampling.h"
+#include "eval/timeline.h"
 #include "eval/verdict.h"
 
 enum { CELL_LEVELS = 4 };
@@ -40,6 +41,7 @@ typedef struct {
   Counters counters;
   const char *bottleneck;
   double occupancy;
+  LaunchTimes launches;
   // These come from a GPU. A time that was not taken is 0.
   Sampling sampling;
   Metrics profile;
@@ -78,7 +80,8 @@ typedef struct {
   VEC(WorkloadResult) workloads;
   VEC(Resources) resources;
   HotLines hot_lines;
-  const char *no_profile; // why hardware counters were asked for in vain, or NULL
+  const WarpTimeline *timeline; // if the job asked for one, and the simulator could run the kernel
+  const char *no_profile;       // why hardware counters were asked for in vain, or NULL
   // Equal for two kernels that have the same directives and PTX, lines aside; "" if not compiled.
   const char *fingerprint;
 } Evaluation;

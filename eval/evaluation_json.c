@@ -33,6 +33,7 @@ static void write_workload(cJSON *object, const WorkloadResult *workload) {
   }
   cJSON_AddStringToObject(object, "bottleneck", workload->bottleneck);
   cJSON_AddNumberToObject(object, "occupancy", workload->occupancy);
+  launch_times_to_json(object, workload->launches);
   counters_to_json(cJSON_AddObjectToObject(object, "counters"), &workload->counters);
 }
 
@@ -90,6 +91,7 @@ void evaluation_to_json(cJSON *object, const Evaluation *evaluation) {
   list = cJSON_AddArrayToObject(object, "resources");
   EACH (resource, evaluation->resources) write_resources(json_append_object(list), resource);
   hot_lines_to_json(object, "hot_lines", evaluation->hot_lines);
+  timeline_to_json(object, evaluation->timeline);
   if (evaluation->no_profile) cJSON_AddStringToObject(object, "no_profile", evaluation->no_profile);
   cJSON_AddStringToObject(object, "fingerprint", evaluation->fingerprint);
 }
@@ -122,6 +124,7 @@ static WorkloadResult read_workload(Arena *arena, const cJSON *object) {
       .counters = counters_from_json(json_get(object, "counters")),
       .bottleneck = read_text(arena, object, "bottleneck"),
       .occupancy = json_number(object, "occupancy", NAN),
+      .launches = launch_times_from_json(arena, object),
       .sampling = sampling_from_json(arena, object),
       .profile = metrics_from_json(object),
       .eager_us = json_number(object, "eager_us", 0),
@@ -195,6 +198,7 @@ bool evaluation_from_json(Evaluation *out, Arena *arena, const cJSON *object, Er
                read_int(cell, "compute", CELL_LEVELS - 1),
                read_int(cell, "parallelism", CELL_LEVELS - 1)},
       .hot_lines = hot_lines_from_json(arena, object, "hot_lines"),
+      .timeline = timeline_from_json(arena, object),
       .no_profile = json_get(object, "no_profile") ? read_text(arena, object, "no_profile") : NULL,
       .fingerprint = read_text(arena, object, "fingerprint"),
   };

@@ -23,8 +23,8 @@ static double cpu_seconds(void) {
 }
 
 static bool plan(RunRequest *out, Arena *scratch, Bench *bench, const Program *program,
-                 size_t workload, Error *err) {
-  InputSpec spec = {.workload = bench->stage.problem->workloads.items[workload], .seed = 1};
+                 const Workload *workload, Error *err) {
+  InputSpec spec = {.workload = *workload, .seed = 1};
   Finding finding = {0};
   *out = (RunRequest){.seconds_limit = INFINITY};
   return device_tensors_request(out, &finding, scratch, &bench->stage, program, &spec, err) &&
@@ -54,7 +54,8 @@ bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workl
   Arena scratch = {0};
   RunRequest request;
   const Finding *finding = &run->result.finding;
-  bool ok = plan(&request, &scratch, bench, program, workload, err) &&
+  bool ok = plan(&request, &scratch, bench, program,
+                 &bench->stage.problem->workloads.items[workload], err) &&
             make_inouts(bench->device, &request, &scratch, err);
   double cpu_start = cpu_seconds(), start = clock_now();
   if (ok)
@@ -67,7 +68,7 @@ bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workl
   return ok && (!finding->verdict || FAIL(err, ERROR_INPUT, "%s", finding->message));
 }
 
-bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,
+bool bench_estimate(SimResult *out, Bench *bench, const Program *program, const Workload *workload,
                     uint64_t seed, Error *err) {
   Arena scratch = {0};
   RunRequest request;
@@ -79,9 +80,14 @@ bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t
   return ok && (!out->finding.verdict || FAIL(err, ERROR_INPUT, "%s", out->finding.message));
 }
 
-const Problem *bench_begin(Bench *bench, const char *name, Error *err) {
+void bench_end(Bench *bench) {
   device_tensors_clear(&bench->stage);
+  bench->stage = (DeviceTensors){0};
   arena_free(&bench->arena);
+}
+
+const Problem *bench_begin(Bench *bench, const char *name, Error *err) {
+  bench_end(bench);
   const Problem *problem = problem_load(&bench->arena, name, err);
   if (!problem) return NULL;
   const Oracle *oracle = oracle_open(&bench->arena, problem, bench->device,

@@ -8,6 +8,7 @@ typedef struct {
   Device *device;
   int compiler, cores;
   uint64_t limit;      // of a full run, in warp instructions
+  size_t rows;         // to draw from each table of measured times
   DeviceTensors stage; // of the current problem
 } Bench;
 
@@ -24,11 +25,13 @@ typedef struct {
 
 // Each runs a workload, and a finding is an error. The first two fields of `run` say how.
 bool bench_run(BenchRun *run, Bench *bench, const Program *program, size_t workload, Error *err);
-bool bench_estimate(SimResult *out, Bench *bench, const Program *program, size_t workload,
+bool bench_estimate(SimResult *out, Bench *bench, const Program *program, const Workload *workload,
                     uint64_t seed, Error *err);
 
 // Makes the problem the current one, and unloads the kernels of the last.
 const Problem *bench_begin(Bench *bench, const char *name, Error *err);
+
+void bench_end(Bench *bench);
 
 // Each prints its figures for these problems.
 typedef bool Benchmark(Bench *bench, char *const *problems, Error *err);

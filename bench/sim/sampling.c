@@ -18,7 +18,9 @@ static bool compare(Tally *tally, Bench *bench, const Program *program, size_t w
   BenchRun full = {.share = 1};
   double worst = 0;
   for (uint64_t seed = 0; seed < SAMPLES; seed++) {
-    if (!bench_estimate(&sample, bench, program, workload, seed, err)) return false;
+    if (!bench_estimate(&sample, bench, program, &bench->stage.problem->workloads.items[workload],
+                        seed, err))
+      return false;
     if (!seed && sample.counters.warp_instructions > bench->limit) return true;
     if (!seed && !bench_run(&full, bench, program, workload, err)) return false;
     double error = sample.time_us / full.result.time_us - 1;

@@ -15,7 +15,8 @@ typedef bool Measure(double *figure, Bench *bench, const Program *program, Error
 // In G thread-instructions a second of CPU time. A sample says what the share that ran amounts to.
 static bool measure_speed(double *speed, Bench *bench, const Program *program, Error *err) {
   SimResult sample;
-  if (!bench_estimate(&sample, bench, program, 0, 0, err)) return false;
+  if (!bench_estimate(&sample, bench, program, bench->stage.problem->workloads.items, 0, err))
+    return false;
   double spent = *speed = 0, instructions = (double)sample.counters.thread_instructions / 1e9;
   for (int i = 0; i < LEAST_RUNS || spent < LEAST_SECONDS; i++) {
     BenchRun run = {.share =

@@ -33,7 +33,7 @@ static bool put_run(ExampleFile *output, const char *folder, Error *err) {
 
 // A batch stands for those of its runs that have begun.
 static bool find_runs(Texts *out, Arena *arena, const char *folder, Error *err) {
-  if (!manifest_exists(folder)) {
+  if (!store_is_batch(folder)) {
     PUSH(arena, *out, folder);
     return store_exists(folder) || FAIL(err, ERROR_INPUT, "%s holds no run and no batch", folder);
   }

@@ -199,12 +199,12 @@ static bool load_run(Loader *loader, const char *folder, Error *err) {
 }
 
 static bool holds_results(const char *folder) {
-  return manifest_exists(folder) || store_exists(folder);
+  return store_is_batch(folder) || store_exists(folder);
 }
 
 static bool load_results(Loader *loader, const char *folder, Error *err) {
-  return manifest_exists(folder) ? batches_add(&loader->batches, loader->arena, folder, err)
-                                 : load_run(loader, folder, err);
+  return store_is_batch(folder) ? batches_add(&loader->batches, loader->arena, folder, err)
+                                : load_run(loader, folder, err);
 }
 
 static bool load_folder(Loader *loader, const char *folder, Error *err) {

@@ -40,6 +40,7 @@ typedef struct {
   size_t step_count;
   uint8_t poison;
   double seconds_limit; // a run that takes longer is stopped
+  bool wants_timeline;  // of a run on the simulator that has a time
 } RunRequest;
 
 typedef struct {

@@ -6,6 +6,7 @@
 
 #include "eval/counters.h"
 #include "eval/device/device.h"
+#include "eval/timeline.h"
 
 // One element of a tensor.
 typedef struct {
@@ -40,6 +41,8 @@ typedef struct {
   const char *bottleneck;
   double occupancy;   // resident warps over the most that fit, in the longest launch
   HotLines hot_lines; // the few with most of the modelled cost, the worst first
+  LaunchTimes launches;
+  const WarpTimeline *timeline; // of the longest launch, if the request wants one; or NULL
 } SimResult;
 
 // What any run may take for the registers, the shared and the local memory of its resident blocks.

@@ -21,8 +21,9 @@ typedef struct {
   // Picks the shapes and inputs, so no prompt may reveal it. A runner caches the reference's
   // outputs by problem and seed: keep to one seed, and take another to confirm a new best kernel.
   uint64_t seed;
-  bool dump; // send back the tensors of a test case that was wrong
-  int cores; // that the simulator may use; 0 is 1. The result is the same on any number.
+  bool dump;     // send back the tensors of a test case that was wrong
+  bool timeline; // send back the simulator's, of the first workload
+  int cores;     // that the simulator may use; 0 is 1. The result is the same on any number.
   // On the simulator, a kernel that cannot be run and compared at the workloads within this time
   // and memory is `unverified`. Each may be 0, for DEFAULT_VERIFY_SECONDS and for what the machine
   // has.

@@ -201,6 +201,8 @@ static void take_counters(JudgeContext *c, WorkloadResult *result, const SimResu
   result->counters = run->counters;
   result->bottleneck = run->bottleneck;
   result->occupancy = run->occupancy;
+  result->launches = run->launches;
+  if (!c->out->timeline) c->out->timeline = run->timeline;
   if (!c->out->hot_lines.count) c->out->hot_lines = run->hot_lines;
 }
 
@@ -410,6 +412,7 @@ bool judge_job(Evaluation *out, Attachments *dump, Arena *arena, Judge *judge, c
   c.run = (KernelRun){arena,
                       .name = job->kernel.name,
                       .finding = &c.finding,
+                      .wants_timeline = job->timeline,
                       .warnings = &out->warnings,
                       .dump = job->dump ? dump : NULL,
                       .rng = {job->seed ^ hash_u64(str_of(job->kernel.text))}};

@@ -55,6 +55,7 @@ bool kernel_run_plan(RunRequest *out, Arena *scratch, KernelRun *run, const Inpu
   Finding finding = {0};
   if (!device_tensors_request(out, &finding, scratch, run->tensors, run->program, spec, err))
     return false;
+  out->wants_timeline = run->wants_timeline;
   if (run->suite->device->sim)
     out->seconds_limit = run->suite->oracle->limits->deadline - clock_now();
   kernel_run_report(run, &finding, spec);

@@ -121,6 +121,7 @@ Str job_encode(Arena *arena, const Job *job, bool new_problem) {
   cJSON_AddStringToObject(json, "source", job->kernel.text);
   json_add_u64(json, "seed", job->seed);
   cJSON_AddBoolToObject(json, "dump", job->dump);
+  cJSON_AddBoolToObject(json, "timeline", job->timeline);
   cJSON_AddNumberToObject(json, "cores", job->cores);
   cJSON_AddNumberToObject(json, "verify_seconds", job->verify_seconds);
   cJSON_AddNumberToObject(json, "memory_bytes", job->memory_bytes);
@@ -139,6 +140,7 @@ bool job_decode(Job *out, bool *new_problem, Arena *arena, Str message, Error *e
                .kernel = {json_string(json, "name", ""), json_string(json, "source", "")},
                .seed = json_u64(json, "seed", 0),
                .dump = json_is_true(json, "dump"),
+               .timeline = json_is_true(json, "timeline"),
                .cores = (int)json_integer(json, "cores", 1),
                .verify_seconds = json_number(json, "verify_seconds", 0),
                .memory_bytes = json_number(json, "memory_bytes", 0),

@@ -86,13 +86,29 @@ static uint32_t users_file(const PtxParser *parser, const char *source_name) {
   return 0;
 }
 
+// Until now `caller_line` has held the instruction's site.
+static int caller_line(const PtxParser *parser, const PtxInstruction *instruction) {
+  enum { WRAPPER_LINES = 2, MOST_WRAPPERS = 16 };
+  Location at = {.line = instruction->line, .site = instruction->caller_line};
+  for (int i = 0; at.site && i < MOST_WRAPPERS; i++) {
+    const InlinedSite *site = &parser->sites.items[at.site - 1];
+    LineSpan span = parser->inlined.items[site->function];
+    if (span.last - span.first >= WRAPPER_LINES || !site->call.line) break;
+    at = site->call;
+  }
+  return (int)at.line;
+}
+
 // Files are named only at the end of the text.
 static void forget_foreign_lines(PtxParser *parser, uint32_t file) {
   for (size_t i = 0; i < parser->module->functions.count; i++) {
     PtxFunction *function = &parser->module->functions.items[i];
-    for (size_t j = 0; j < function->instructions.count; j++)
-      if (parser->instruction_files.items[i].items[j] != file)
-        function->instructions.items[j].line = 0;
+    for (size_t j = 0; j < function->instructions.count; j++) {
+      PtxInstruction *instruction = &function->instructions.items[j];
+      bool is_own = parser->instruction_files.items[i].items[j] == file;
+      instruction->caller_line = is_own ? caller_line(parser, instruction) : 0;
+      if (!is_own) instruction->line = 0;
+    }
   }
 }
 

@@ -30,8 +30,23 @@ static void close_scope(PtxParser *parser) {
 static Str parse_place(Location *out, PtxParser *parser) {
   uint32_t numbers[3];
   for (size_t i = 0; i < COUNT(numbers); i++) numbers[i] = parse_integer(parser) & INT32_MAX;
-  *out = (Location){numbers[0], numbers[1]};
+  *out = (Location){numbers[0], numbers[1], 0};
   return (Str){arena_copy(parser->temporary, numbers, sizeof numbers), sizeof numbers};
+}
+
+static uint32_t add_site(PtxParser *parser, Str function, Location location, Location call) {
+  Name *known = names_find(&parser->names, LOCATION_SCOPE, function, false);
+  uint32_t index =
+      known && known->meaning.kind == PTX_FUNCTION ? known->meaning.index : parser->inlined.count;
+  if (index == parser->inlined.count) {
+    PUSH(parser->temporary, parser->inlined, (LineSpan){location.line, location.line});
+    names_put(&parser->names,
+              (Name){LOCATION_SCOPE, function, .meaning = {PTX_FUNCTION, .index = index}});
+  }
+  LineSpan *span = &parser->inlined.items[index];
+  *span = (LineSpan){MIN(span->first, location.line), MAX(span->last, location.line)};
+  PUSH(parser->temporary, parser->sites, (InlinedSite){call, index});
+  return parser->sites.count;
 }
 
 // ".loc" place ("," "function_name" operand "," "inlined_at" place)?
@@ -39,14 +54,20 @@ static void parse_location(PtxParser *parser) {
   Location location;
   Str place = parse_place(&location, parser);
   if (parser_accept(parser, ",")) {
+    parser_accept(parser, "function_name");
+    Str function = parser->token.text;
     while (parser_until(parser, "inlined_at")) parser_take(parser);
     // The call may itself have been inlined, which an earlier `.loc` has said.
     Location call;
     Name *known = names_find(&parser->names, LOCATION_SCOPE, parse_place(&call, parser), false);
-    if (known) call = (Location){known->meaning.index, known->meaning.count};
-    if (location.file != call.file || !location.line) location = call;
+    if (known && known->meaning.kind != PTX_FUNCTION)
+      call = (Location){known->meaning.index, known->meaning.count, known->meaning.bits};
+    if (location.file != call.file || !location.line)
+      location = call;
+    else
+      location.site = add_site(parser, function, location, call);
   }
-  PtxOperand resolved = {.index = location.file, .count = location.line};
+  PtxOperand resolved = {.index = location.file, .count = location.line, .bits = location.site};
   names_put(&parser->names, (Name){LOCATION_SCOPE, place, .meaning = resolved});
   if (location.line) parser->location = location;
 }
@@ -78,8 +99,10 @@ static void name_instruction(PtxInstruction *instruction, PtxParser *parser, Str
 
 // instruction = ("@" operand)? NAME (operand ("," operand)*)? ";"
 static void parse_instruction(PtxParser *parser, PtxOperand *guard, Str word) {
-  PtxInstruction instruction = {
-      .guard = guard, .line = (int)parser->location.line, .from_asm = parser->lexer.in_asm};
+  PtxInstruction instruction = {.guard = guard,
+                                .line = (int)parser->location.line,
+                                .caller_line = (int)parser->location.site,
+                                .from_asm = parser->lexer.in_asm};
   name_instruction(&instruction, parser, word);
   bool call = text_equal(instruction.opcode, "call");
   while (parser_until(parser, ";")) {

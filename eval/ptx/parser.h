@@ -7,11 +7,24 @@
 #include "eval/ptx/lex.h"
 #include "eval/ptx/names.h"
 
-enum { MODULE_SCOPE, LOCATION_SCOPE }; // the second holds the places that `.loc` has named
+// The second holds the places and the inlined functions that `.loc` has named.
+enum { MODULE_SCOPE, LOCATION_SCOPE };
 
 typedef struct {
   uint32_t file, line;
+  uint32_t site; // its index among the parser's, plus one; or 0
 } Location;
+
+// A line of an inlined function.
+typedef struct {
+  Location call;
+  uint32_t function;
+} InlinedSite;
+
+// The lines that an inlined function has code on.
+typedef struct {
+  uint32_t first, last;
+} LineSpan;
 
 typedef struct {
   uint32_t number;
@@ -36,6 +49,8 @@ typedef struct {
   uint32_t scope;
 
   Location location;
+  VEC(InlinedSite) sites;
+  VEC(LineSpan) inlined;
   VEC(SourceFile) files;
   VEC(PtxIndices) instruction_files; // for each function, the file of each instruction
 } PtxParser;

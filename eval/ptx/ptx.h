@@ -49,8 +49,9 @@ typedef struct {
   Texts modifiers;    // "global", "nc", "v4", "f32"
   PtxOperand *guard;  // the predicate after `@`, or NULL
   VEC(PtxOperand) operands;
-  int line;      // the innermost in the user's file, through inlined calls; 0 if not known
-  bool from_asm; // it stands in an `asm` statement
+  int line;        // the innermost in the user's file, through inlined calls; 0 if not known
+  int caller_line; // as `line`, but past the functions of a line or two that only wrap something
+  bool from_asm;   // it stands in an `asm` statement
 } PtxInstruction;
 
 // Part of a variable's initial value.

@@ -143,6 +143,12 @@ static void add_resources(cJSON *functions, const Resources *resources) {
   cJSON_AddNumberToObject(item, "shared_bytes", resources->shared_bytes);
 }
 
+static void add_launch(cJSON *item, const LaunchTime *launch) {
+  cJSON_AddNumberToObject(item, "line", launch->line);
+  facts_figure(item, "modelled_us", launch->time_us);
+  cJSON_AddStringToObject(item, "limit", launch->bottleneck);
+}
+
 static void add_metrics(cJSON *object, const Metrics *metrics) {
   cJSON_AddNumberToObject(object, "line", metrics->line);
   for (Metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -171,6 +177,9 @@ void facts_analysis(cJSON *object, Arena *arena, const Profile *profile, const c
   list = cJSON_AddArrayToObject(object, "functions");
   for (size_t i = 0; i < evaluation->resources.count; i++)
     add_resources(list, &evaluation->resources.items[i]);
+  list = cJSON_AddArrayToObject(object, "launches");
+  for (size_t i = 0; result->launches.count > 1 && i < result->launches.count; i++)
+    add_launch(json_append_object(list), &result->launches.items[i]);
   list = cJSON_AddArrayToObject(object, "hot_lines");
   for (size_t i = 0; i < MIN(evaluation->hot_lines.count, MAX_QUOTED_LINES); i++)
     add_hot_line(list, arena, evaluation->hot_lines.items[i], source);

@@ -249,7 +249,14 @@ TEST(profile_says_whose_counters_it_shows) {
   assert_contains(refused.out, "-bound when simulated");
   assert_lacks(text, "when simulated");
   assert_contains(refused.log, "NVreg_RestrictProfilingToAdminUsers=0");
-  const cJSON *result = json_of(SQUARE_ON("", "profile", "--device", "sim", "--json"), 0);
+  const char *path = new_path("timeline.json");
+  const cJSON *result =
+      json_of(SQUARE_ON("", "profile", "--device", "sim", "--json", "--timeline", path), 0);
+  assert_null(json_get(result, "timeline"));
+  assert_near(json_number(json_get(first_workload(result), "launches")->child, "modelled_us", 0),
+              json_number(result, "time_us", 0), 1e-9);
+  assert_contains(test_read(path), "\"waits for memory, line 4\"");
+  assert_contains(test_read(path), "y[i] = x[i] * x[i];");
   assert_near(json_number(json_get(first_workload(result), "roofline"), "bytes_per_second", 0),
               1e6 * 512 / json_number(result, "time_us", 0), 1);
 }

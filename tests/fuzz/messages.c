@@ -75,7 +75,11 @@ static Str sample_outcome(Arena *arena, const DeviceInfo *device) {
                            .simulated = true,
                            .bottleneck = "dram"};
   PUSH(arena, result.axes, (NamedValue){"rows", 3});
+  launch_times_add(&result.launches, arena, 3, 2, "dram");
   PUSH(arena, evaluation->workloads, result);
+  WarpTimeline *timeline = NEW(arena, WarpTimeline, 1);
+  timeline_add(timeline, arena, (Slice){SLICE_BARRIER, 1, 2, 7, 3, 0.5, 1.25});
+  evaluation->timeline = timeline;
   PUSH(arena, evaluation->warnings, "it reads a clock");
   PUSH(arena, evaluation->resources, (Resources){"f", 32, 1024, 0});
   PUSH(arena, evaluation->hot_lines, (HotLine){7, 0.5});

@@ -110,6 +110,16 @@ TEST(hot_lines_are_quoted_if_they_exist) {
   assert_lacks(analysis_of(c), "line 70");
 }
 
+TEST(each_of_several_launches_has_its_time_and_bottleneck) {
+  Case *c = flawless("float32", "n");
+  launch_times_add(&c->slowest->launches, test_arena, 1, 12, "tensor");
+  assert_lacks(analysis_of(c), "The step on line");
+  launch_times_add(&c->slowest->launches, test_arena, 2, 1, "launch");
+  launch_times_add(&c->slowest->launches, test_arena, 2, 4, "atomics");
+  assert_contains(analysis_of(c), "line 1 takes about 12 µs; its bottleneck is `tensor`");
+  assert_contains(analysis_of(c), "line 2 takes about 5 µs; its bottleneck is `atomics`");
+}
+
 TEST(without_the_simulator_the_roofline_and_ptxas_speak) {
   Case *c = flawless("float32", "1000 * n");
   c->slowest->simulated = false;

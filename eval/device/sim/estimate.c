@@ -42,7 +42,7 @@ static uint64_t take_block(Sampler *sampler, uint64_t index) {
 // The blocks taken since the last call stand for `blocks` of the grid.
 static void weigh(Sampler *sampler, uint64_t blocks) {
   double weight = (double)blocks / (double)MAX(sampler->reports.count - sampler->weighed, 1);
-  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, weight);
+  launch_collect(&sampler->run->usage, &sampler->run->step_arena, sampler->launch, weight);
   sampler->weighed = sampler->reports.count;
 }
 
@@ -73,15 +73,15 @@ static void take_the_rest(Sampler *sampler) {
   for (uint64_t index = 0; index < sampler->blocks && run_is_ok(sampler->run); index++)
     if (!has_run(sampler, index)) launch_block(sampler->launch, index, NULL);
   launch_finish(sampler->launch);
-  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, 1);
+  launch_collect(&sampler->run->usage, &sampler->run->step_arena, sampler->launch, 1);
   sampler->step->whole = true;
 }
 
 // For blocks that wait for those before them, as in a scan.
 static void take_the_first(Sampler *sampler) {
   launch_abandon(sampler->launch);
-  launch_collect(&sampler->step->usage, &sampler->run->arena, sampler->launch, 0);
-  sampler->step->usage = (LaunchUsage){0};
+  launch_collect(&sampler->run->usage, &sampler->run->step_arena, sampler->launch, 0);
+  sampler->run->usage = (LaunchUsage){0};
   sampler->reports.count = sampler->weighed = 0;
   for (uint64_t index = 1; index < MIN(2 * EVEN_PAIRS, sampler->blocks - 1); index++)
     take_block(sampler, index);

@@ -88,11 +88,10 @@ typedef struct {
 static bool run_grid(SimRun *run, RunStep *step, Launch *launch, void *context) {
   Pass *pass = context;
   int cores = launch->checked ? 1 : pass->options.cores;
-  step->usage = (LaunchUsage){0};
   if (run->session.timed) begin_coverage(run);
   if (!make_regions(run, cores) || !(pass->options.order_seed && order_matters(step->setup.code)
                                          ? launch_run_shuffled(launch, pass->options.order_seed)
-                                         : grid_run(&step->usage, &run->arena, launch, cores)))
+                                         : grid_run(&run->usage, &run->step_arena, launch, cores)))
     return false;
   pass->race_free += pass->race_free == pass->launches && !may_have_raced(run);
   if (++pass->launches != pass->unchecked) return true;

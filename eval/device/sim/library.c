@@ -7,8 +7,6 @@
 // What the host does in the time of one warp instruction, for the budgets.
 enum { FLOPS_IN_ONE = 2000, BYTES_IN_ONE = 32 };
 
-#define L2_USABLE 0.6
-
 // An operand's bytes in its region, as ranges: one if it has no gaps, and otherwise an element
 // each.
 typedef struct {
@@ -58,8 +56,9 @@ static void mark_written(const Session *session, Region *region, const Operand *
 }
 
 // Scratch that fits in the L2 is taken to stay there between steps.
-static LaunchUsage usage_of(Arena *arena, const Chip *chip, Region *const *regions,
+static LaunchUsage usage_of(Arena *arena, const SimGpu *gpu, Region *const *regions,
                             const Step *step) {
+  const Chip *chip = &gpu->model.chip;
   LaunchUsage usage = {.line = step->line};
   double dram_bytes = 0;
   for (int i = 0; i < OPERAND_COUNT; i++) {
@@ -67,11 +66,12 @@ static LaunchUsage usage_of(Arena *arena, const Chip *chip, Region *const *regio
     if (!operand->layout.rank) continue;
     const Region *region = regions[operand->binding];
     double bytes = operand_bytes(operand);
-    BufferUse use = {region, region->access == ACCESS_SCRATCH, (double)region->size, .high = bytes,
-                     .blocks = 1};
+    BufferUse use = {space_id(&gpu->space, region), region->access == ACCESS_SCRATCH,
+                     (double)region->size, .high = bytes};
     *(i == OPERAND_OUT ? &use.written : &use.read) = bytes / SECTOR;
     PUSH(arena, usage.buffers, use);
-    if (!use.scratch || 2 * bytes > L2_USABLE * chip->l2_bytes) dram_bytes += bytes;
+    if (!use.scratch || 2 * bytes > gpu->model.design.l2_usable * chip->l2_bytes)
+      dram_bytes += bytes;
   }
   usage.library_us = library_us(step->library, chip, dram_bytes);
   return usage;
@@ -88,7 +88,7 @@ bool library_run(LaunchUsage *usage, Arena *arena, Session *session, Region *con
                  const Step *step, LaunchMode mode, int cores) {
   const Operand *operands = step->library->operands;
   Region *out = regions[operands[OPERAND_OUT].binding];
-  *usage = usage_of(arena, &session->gpu->model.chip, regions, step);
+  *usage = usage_of(arena, session->gpu, regions, step);
   if (mode == LAUNCH_SAMPLE) { // later launches get zeros, the guess of any estimate
     session->incomplete = true;
     out->byte = 0;

@@ -5,6 +5,7 @@
 #include "eval/device/sim/exec/grid.h"
 #include "eval/device/sim/exec/launch.h"
 #include "eval/device/sim/lanes/units.h"
+#include "eval/device/sim/model/model.h"
 #include "eval/device/sim/program.h"
 
 enum { LEFTOVER = 0xA5 }; // what shared and local memory hold at first
@@ -104,8 +105,11 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
                        .cooperative = request->cooperative};
   Launch *launch = launch_open(&session, &setup, LAUNCH_EXACT);
   LaunchUsage usage = {0};
-  if (launch && grid_run(&usage, &scratch, launch, 1))
-    model_run(out, arena, &machine->gpu.model, &usage, 1);
+  if (launch && grid_run(&usage, &scratch, launch, 1)) {
+    TimeModel model = model_begin(&scratch, &machine->gpu.model, false);
+    model_add_step(&model, &usage, true);
+    model_finish(out, arena, &model);
+  }
   if (launch) launch_close(launch);
 }
 

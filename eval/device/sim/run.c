@@ -14,6 +14,10 @@ static LaunchSetup setup_of(SimRun *run, const LaunchStep *step, int line) {
   const Code *code = program_code(module->program, module->functions[step->entry], CODE_WHOLE);
   const void **params = NEW(&run->arena, const void *, step->arg_count);
   for (size_t i = 0; i < step->arg_count; i++) params[i] = step->args[i].bytes;
+  Spills spills = {0};
+  if (entry->spill_bytes &&
+      spills_find(&spills, module->binary->cubin, entry->symbol, run->gpu.model.chip.arch))
+    spills.frame_bytes = entry->stack_bytes;
   return (LaunchSetup){.code = code,
                        .line = line,
                        .grid = step->grid,
@@ -23,7 +27,7 @@ static LaunchSetup setup_of(SimRun *run, const LaunchStep *step, int line) {
                        .params = program_params(&run->arena, module->program, code, params),
                        .registers = entry->registers,
                        .cooperative = step->cooperative,
-                       .spill_bytes = entry->spill_bytes};
+                       .spills = spills};
 }
 
 // The run has its own copy, as others may be going on beside it.
@@ -94,13 +98,16 @@ static void reset(SimRun *run) {
                     run->regions.items[request->binding_count + i]);
   run->session.uninit_store_count = 0;
   run->session.incomplete = false;
+  if (run->session.timed)
+    run->model = model_begin(&run->arena, &run->gpu.model, request->wants_timeline);
+  run->model.result.counters = (Counters){0};
 }
 
 static void clear(SimRun *run, RunStep *step) {
   Region *region = run->regions.items[step->step->memset.binding];
   region_fill(region, NULL, 0);
   region_set_uninit(region, false);
-  step->usage = usage_of_clearing(&run->arena, region, step->step->line);
+  run->usage = usage_of_clearing(&run->step_arena, &run->gpu.space, region, step->step->line);
 }
 
 Launch *run_launch(SimRun *run, const RunStep *step, LaunchMode mode) {
@@ -112,34 +119,39 @@ Launch *run_launch(SimRun *run, const RunStep *step, LaunchMode mode) {
   return launch_open(&run->session, &setup, mode);
 }
 
+static bool run_step(SimRun *run, RunStep *step, LaunchMode mode, StepWork *work, void *context) {
+  switch (step->step->kind) {
+  case STEP_MEMSET: clear(run, step); return true;
+  case STEP_LIBRARY:
+    return library_run(&run->usage, &run->step_arena, &run->session, run->regions.items, step->step,
+                       mode, run->cores);
+  case STEP_LAUNCH: break;
+  }
+  Launch *launch = run_launch(run, step, mode);
+  bool done = launch && work(run, step, launch, context);
+  if (launch) launch_close(launch);
+  return done && run_is_ok(run);
+}
+
 bool run_steps(SimRun *run, LaunchMode mode, StepWork *work, void *context) {
   reset(run);
-  for (RunStep *step = run->steps; step < run->steps + run->step_count; step++) {
-    switch (step->step->kind) {
-    case STEP_MEMSET: clear(run, step); continue;
-    case STEP_LIBRARY:
-      if (library_run(&step->usage, &run->arena, &run->session, run->regions.items, step->step,
-                      mode, run->cores))
-        continue;
-      return false;
-    case STEP_LAUNCH: break;
-    }
-    Launch *launch = run_launch(run, step, mode);
-    bool done = launch && work(run, step, launch, context);
-    if (launch) launch_close(launch);
-    if (!done || !run_is_ok(run)) return false;
+  bool done = true;
+  for (size_t i = 0; i < run->step_count && done; i++) {
+    run->usage = (LaunchUsage){0};
+    done = run_step(run, &run->steps[i], mode, work, context);
+    if (done && run->session.timed)
+      model_add_step(&run->model, &run->usage, i + 1 == run->step_count);
+    else
+      counters_add(&run->model.result.counters, &run->usage.counters, 1);
+    arena_free(&run->step_arena);
   }
-  return true;
+  return done;
 }
 
 void run_finish(SimResult *out, Arena *arena, SimRun *run) {
-  LaunchUsage *usages = NEW(&run->arena, LaunchUsage, run->step_count);
-  for (size_t i = 0; i < run->step_count; i++) usages[i] = run->steps[i].usage;
   out->cut_short = run->session.cut_short;
   out->lacking_bytes = (double)run->session.lacking_bytes;
-  if (run_is_ok(run) && run->session.timed)
-    model_run(out, arena, &run->gpu.model, usages, run->step_count);
-  for (size_t i = 0; !run->session.timed && !out->cut_short && i < run->step_count; i++)
-    counters_add(&out->counters, &usages[i].counters, 1);
+  if (run_is_ok(run) && run->session.timed) model_finish(out, arena, &run->model);
+  if (!run->session.timed && !out->cut_short) out->counters = run->model.result.counters;
   end(run);
 }

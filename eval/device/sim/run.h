@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eval/device/sim/exec/launch.h"
+#include "eval/device/sim/model/model.h"
 #include "eval/device/sim/program.h"
 
 typedef struct {
@@ -24,7 +25,6 @@ struct Module {
 typedef struct {
   const Step *step;
   LaunchSetup setup;
-  LaunchUsage usage;
   VEC(uint64_t) picks; // the blocks that chosen elements need
   bool whole;          // all its blocks run, whatever the picks are
 } RunStep;
@@ -34,7 +34,10 @@ typedef struct {
   const RunRequest *request;
   SimGpu gpu;
   Session session;
-  int cores; // that a library step may use; 0 is 1
+  int cores;         // that a library step may use; 0 is 1
+  Arena step_arena;  // is emptied after each step
+  LaunchUsage usage; // of the step that is running
+  TimeModel model;   // if the run has no time, it has only the counters
   RunStep *steps;
   size_t step_count;
   VEC(Region *) regions; // the bindings', then the variables'

@@ -16,7 +16,8 @@ void propagate_constants(Code *code) {
     if (writes[to] > 1 || source->kind == VALUE_VARIABLE) continue;
     if (source->rows != code->values.items[to].rows && from != ZERO) continue;
     originals[to] = from;
-    *op = (Op){OP_NONE, .instructions = op->instructions, .line = op->line};
+    *op = (Op){OP_NONE, .instructions = op->instructions, .line = op->line,
+               .caller_line = op->caller_line};
   }
   for (Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
     for (uint32_t i = 0; i < op->ins.count; i++) op->ins.items[i] = originals[op->ins.items[i]];

@@ -2,17 +2,17 @@
 
 #include "eval/device/sim/code/closure.h"
 
-enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64 };
+enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64, SPIN_REACH = 96 };
 
 static void summarise_global(Code *code, const Op *op) {
-  bool counts = op->kind == OP_ATOMIC && (op->code == ATOMIC_ADD || op->code == ATOMIC_INC);
   code->has_strong_writes |= op->strong && op_writes_memory(op);
   code->last_write_wins |=
       op->strong && (op->kind == OP_STORE || (op->kind == OP_ATOMIC && op->code == ATOMIC_EXCH));
   code->communicates |= op->acquires;
   code->depends_on_order |=
       op->strong && op->kind != OP_LOAD && op->kind != OP_STORE && op->size >= 16;
-  code->shares_work |= counts && op->in_loop && op->steers && op->ins.items[1] != ZERO;
+  code->shares_work |= op->dequeues;
+  code->waits_for_flags |= op->spins && op->acquires;
 }
 
 static void summarise(Code *code) {
@@ -42,6 +42,12 @@ static Closure reaching_branches(Arena *arena, const Code *code, bool through_me
 
 static void find_steering(Code *code, Arena *arena) {
   Closure closure = reaching_branches(arena, code, true);
+  for (uint32_t i = 0; i < code->ops.count; i++) {
+    Op *op = &code->ops.items[i];
+    op->dequeues = op->kind == OP_ATOMIC && (op->code == ATOMIC_ADD || op->code == ATOMIC_INC) &&
+                   op->in_loop && closure.has_op[i] && op->ins.items[1] != ZERO &&
+                   op_may_touch(op, SPACE_GLOBAL);
+  }
   for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++) {
     if (op_reads_memory(op) || op_writes_memory(op)) closure_add_value(&closure, op->ins.items[0]);
     for (uint32_t i = 1; (op->kind == OP_COPY || op->kind == OP_BULK) && i < op->ins.count; i++)
@@ -103,6 +109,27 @@ static void find_synchronisation(Code *code, Arena *arena) {
     // A peek at what an atomic is about to change does no harm if it is stale.
     if (op->kind == OP_LOAD)
       op->strong |= comparands.has_op[i] || (branches.has_op[i] && precedes_atomic(&branches, op));
+  }
+}
+
+static bool only_polls(const Op *first, const Op *last) {
+  bool polls = false;
+  for (const Op *op = first; op < last; op++) {
+    bool looks = op->polls && (op->kind != OP_MBARRIER || op->code == MBARRIER_TEST);
+    if (!looks && (op_reads_memory(op) || op_writes_memory(op) || op->kind == OP_BARRIER ||
+                   (op->cost.pipe > PIPE_INTEGER && op->kind != OP_EXCHANGE)))
+      return false;
+    polls |= looks;
+  }
+  return polls;
+}
+
+static void find_spins(Code *code) {
+  for (Op *last = code->ops.items; last < code->ops.items + code->ops.count; last++) {
+    if (last->kind != OP_BRANCH) continue;
+    Op *first = &code->ops.items[last->target];
+    if (first > last || last - first > SPIN_REACH || !only_polls(first, last)) continue;
+    for (Op *op = first; op <= last; op++) op->spins = true;
   }
 }
 
@@ -168,6 +195,7 @@ static void merge_loads(Op *first, const Op *end) {
 void analyse_memory(Code *code) {
   SCOPED Arena arena = {0};
   find_synchronisation(code, &arena);
+  find_spins(code);
   find_steering(code, &arena);
   find_cancellations(code, &arena);
   summarise(code);

@@ -106,6 +106,7 @@ typedef enum {
   OP_EXIT,           //
   OP_TRAP,           // `code` is the Verdict, and `name` says why
   OP_CLOCK,          //
+  OP_SLEEP,          // in: nanoseconds
   OP_ACTIVE_MASK,    //
   OP_REGISTER_LIMIT, // `code` is how many registers each thread is to have
   OP_LOAD,           // in: address
@@ -197,6 +198,7 @@ typedef enum {
   PIPE_SHUFFLE,
   PIPE_TENSOR,
   PIPE_WARPGROUP, // the tensor cores, as `wgmma` drives them
+  PIPE_FP64_TENSOR,
   PIPE_COUNT
 } Pipe;
 
@@ -206,7 +208,7 @@ enum { COUNTS_MULTIPLY_ADD = 1, COUNTS_PACKED = 2, COUNTS_FAST_MATH = 4 };
 // What an instruction costs once ptxas has compiled it.
 typedef struct {
   Pipe pipe;
-  float work;  // in instructions of that pipe; for the tensor cores, 16-bit multiply-adds
+  float work;  // in instructions of that pipe; for the tensor cores, multiply-adds of 16 or 64 bits
   float slots; // of the issue stage
   uint8_t counts;
 } Cost;
@@ -278,6 +280,8 @@ typedef struct {
   bool follows;   // it is one of those
   bool steers;    // what it loads may reach a branch or an address
   bool polls;     // it is strong, in a loop, and what it loads may reach a branch
+  bool spins;     // it is in a loop that does nothing but poll
+  bool dequeues;  // it is an atomic in a loop that counts, and what it loads may reach a branch
   bool cancels;   // it subtracts b from a sum that has b in it
   bool acquires;  // it is strong, and what it loads is used
 
@@ -287,7 +291,8 @@ typedef struct {
   bool starts_block;     // a basic one
   uint32_t instructions; // of the PTX, that it stands for
   Cost cost;
-  int line;
+  uint32_t operand_bytes; // of a `wgmma`: a warp's share of what it reads from shared memory
+  int line, caller_line;  // as a PtxInstruction has them
   const char *name;
 } Op;
 
@@ -328,6 +333,7 @@ typedef struct Code {
   bool communicates;      // its blocks may learn from each other, through strong ops
   bool depends_on_order;  // of its blocks, in a way that deferring its atomics cannot keep
   bool shares_work;       // its blocks may take their work from a common counter
+  bool waits_for_flags;   // it spins on global memory
   Finding *refusal;       // why it cannot run, or NULL
 } Code;
 

@@ -35,6 +35,8 @@ Op *emit_last(Decoder *d) {
 
 Op *emit(Decoder *d, Op op) {
   op.line = d->line;
+  op.caller_line =
+      d->instruction && d->instruction->caller_line ? d->instruction->caller_line : d->line;
   if (!op.name && d->instruction) op.name = d->instruction->name;
   PUSH(d->scratch, d->code->ops, op);
   return emit_last(d);

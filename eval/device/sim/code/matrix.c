@@ -134,7 +134,7 @@ static void decode_multiply(Decoder *d, uint32_t any_layout) {
     emit_mma(outs, d, gemm, ins, count);
   write_registers(d, outs, results, register_type(&gemm->d));
   float work = (float)(shape.m * shape.n * shape.k);
-  d->cost = bits == 64 ? (Cost){PIPE_FP64, work / LANES / 2, 1, 0}
+  d->cost = bits == 64 ? (Cost){PIPE_FP64_TENSOR, work, 1, 0}
                        : (Cost){PIPE_TENSOR, work * (float)bits / 16, 2, 0};
 }
 

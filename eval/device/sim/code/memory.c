@@ -198,6 +198,10 @@ static void decode_hint(Decoder *d, uint32_t has_result) {
   if (has_result) decode_output(d, ZERO, TYPE_U64);
 }
 
+static void decode_sleep(Decoder *d, uint32_t unused UNUSED) {
+  emit(d, (Op){OP_SLEEP, .ins = REFS(d, decode_input(d, 0, TYPE_U32))});
+}
+
 // ptxas ignores it unless it can tell how many registers a thread starts with.
 static void decode_register_limit(Decoder *d, uint32_t unused UNUSED) {
   const PtxFunction *entry = d->code->entry;
@@ -223,7 +227,7 @@ const Rule memory_rules[] = {
     {"discard", decode_hint, false, ISSUED},
     {"applypriority", decode_hint, false, ISSUED},
     {"createpolicy", decode_hint, true, ISSUED},
-    {"nanosleep", decode_hint, false, ISSUED},
+    {"nanosleep", decode_sleep, 0, ISSUED},
     {"pmevent", decode_hint, false, ISSUED},
     {"setmaxnreg", decode_register_limit, 0, ISSUED},
     {"griddepcontrol", decode_hint, false, ISSUED},

@@ -136,8 +136,11 @@ static void decode_warpgroup(Decoder *d, uint32_t unused UNUSED) {
   MatrixShape shape = decode_shape(d, MAX_N);
   if (shape.m != 4 * WARP_ROWS) decode_refuse(d);
   multiply(d, shape);
-  d->cost = (Cost){PIPE_WARPGROUP,
-                   (float)(WARP_ROWS * shape.n * shape.k * type_bits(d->types[1])) / 16, 1, 0};
+  // The four warps share one reading of B.
+  uint32_t a_count, bits = shape.k * type_bits(d->types[1]);
+  decode_items(&a_count, decode_operand(d, 1));
+  d->cost = (Cost){PIPE_WARPGROUP, (float)(WARP_ROWS * shape.n * bits) / 16, 1, 0};
+  emit_last(d)->operand_bytes = (shape.n + (a_count == 4 ? 0 : shape.m)) * bits / 8 / 4;
 }
 
 const Rule warpgroup_rules[] = {{"wgmma", decode_warpgroup, 0, {PIPE_NONE, 0, 1, 0}}, {0}};

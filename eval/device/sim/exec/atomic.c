@@ -5,6 +5,7 @@
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/check/uninit.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/exec/request.h"
 #include "eval/device/sim/lanes/scalar.h"
@@ -227,6 +228,12 @@ bool execute_atomic(Warp *warp, const Op *op, uint32_t mask) {
     if (request.region->space == SPACE_LOCAL)
       return report(warp, op, first_lane(mask), VERDICT_FAULT, "uses an atomic on local memory");
     op->size == 16 ? run_wide_atomic(&request) : run_atomic(&request);
+  }
+  if (op->dequeues && warp->launch->takes_turns) {
+    warp->block->cluster->blocks->dequeued_at = warp_position(warp) + 1;
+    warp_add_path(warp,
+                  (Path){op - warp->launch->code->ops.items + 1, mask, .state = PATH_RESTING});
+    return false;
   }
   return !warp->launch->stopped;
 }

@@ -8,6 +8,7 @@
 #include "eval/device/sim/code/flow.h"
 #include "eval/device/sim/exec/cluster.h"
 #include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/lanes/scalar.h"
 
@@ -69,6 +70,7 @@ static void open_barrier(Block *block, uint32_t number) {
     Warp *warp = &block->warps[index];
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
       waited |= (uint32_t)(path->state == PATH_AT_BARRIER && path->barrier == number) << index;
+    if (waited >> index & 1) record_phase(warp, TRAIL_WAIT, &barrier->phase);
     wake(warp, barrier, number);
     barrier->arrived[index] = 0;
   }
@@ -78,7 +80,7 @@ static void open_barrier(Block *block, uint32_t number) {
   else if (launch->checked)
     order_warps(block, waited, &barrier->clock);
   barrier->op = NULL;
-  barrier->complete = barrier->votes = barrier->voters = 0;
+  barrier->complete = barrier->votes = barrier->voters = barrier->phase = 0;
   order_forget(&barrier->clock, launch);
   launch->idle_polls = 0;
 }
@@ -87,8 +89,10 @@ static void open_barrier(Block *block, uint32_t number) {
 static void update(Warp *warp, uint32_t number) {
   Block *block = warp->block;
   Barrier *barrier = &block->barriers[number];
-  if (barrier->arrived[warp->index] && !(warp->alive & ~barrier->arrived[warp->index]))
+  if (barrier->arrived[warp->index] && !(warp->alive & ~barrier->arrived[warp->index])) {
     barrier->complete |= 1U << warp->index;
+    record_phase(warp, TRAIL_ARRIVE, &barrier->phase);
+  }
   bool all = barrier->complete && !(block->living & ~barrier->complete);
   uint32_t exited = block->launch->warp_count - lane_count(block->living | barrier->complete);
   // Only a count that takes in the whole block is known to take in those that have exited.
@@ -134,6 +138,7 @@ bool execute_barrier(Warp *warp, const Op *op, uint32_t mask) {
   if (threads && warp->launch->checked) order_publish(&barrier->clock, warp);
   warp->block->used_barriers |= 1U << number;
   barrier->arrived[warp->index] |= mask;
+  record_reach(warp, op);
   bool waits = op->code != BARRIER_ARRIVE;
   if (waits) warp_add_path(warp, (Path){index_of(warp->launch, op), mask, PATH_AT_BARRIER, number});
   update(warp, number);

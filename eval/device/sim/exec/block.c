@@ -7,6 +7,7 @@
 #include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/barrier.h"
 #include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/threading.h"
 #include "eval/device/sim/exec/warp.h"
 
@@ -79,7 +80,10 @@ static void create_warp(Warp *warp, Block *block, uint32_t index) {
                          .blank = 0xFF,
                          .data = NEW(&launch->arena, uint8_t, size),
                          .shadow = launch->checked ? NEW(&launch->arena, uint8_t, size) : NULL};
-  warp->threaded = (ThreadedState){.memories = {[MEMORY_SHARED] = (uintptr_t)block->shared_data,
+  uint32_t trail_limit = launch->timed ? TRAIL_LIMIT : 0;
+  warp->threaded = (ThreadedState){.trail = NEW(&launch->arena, uint32_t, trail_limit + 1),
+                                   .trail_limit = trail_limit,
+                                   .memories = {[MEMORY_SHARED] = (uintptr_t)block->shared_data,
                                                 [MEMORY_LOCAL] = (uintptr_t)warp->local.data},
                                    .caches = threading->caches,
                                    .jumps = threading->jumps.items,
@@ -135,6 +139,8 @@ static void start_warp(Warp *warp) {
   warp->paths[0] = (Path){.mask = warp->alive};
   warp->path_count = 1;
   warp->depth = warp->progress = warp->threaded.rounds = warp->poll = warp->last_poll = 0;
+  warp->slept_ns = 0;
+  warp->lock = warp->polls = warp->threaded.trail_size = 0;
   warp->last_store = NULL;
   warp->registers = launch->setup.registers;
   warp->copies.count = warp->async_reads.count = warp->cluster_arrivals = 0;
@@ -166,12 +172,12 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
   Launch *launch = block->launch;
   block->index = index;
   block->serial = ++launch->session->gpu->serial;
-  block->position = (double)index / (double)grid_size(launch->setup.grid);
+  block->turn = report->index * launch->cluster_size + block->rank;
   block->report = report;
   block->peer_accesses = NULL;
   block->free_registers = 0;
   block->living = ALL_LANES >> (MAX_WARPS - launch->warp_count);
-  block->depth = block->mbarriers.count = 0;
+  block->depth = block->mbarriers.count = block->phases = 0;
   block->store_before_exit = NULL;
   memset(block->first_lines, 0, sizeof block->first_lines);
   FOR_LANES (number, block->used_barriers) block->barriers[number] = (Barrier){0};
@@ -215,8 +221,7 @@ static void end_block(Block *block) {
   uint64_t deepest = 0;
   copies_arrive(block, 0, 0);
   for (uint32_t i = 0; i < launch->warp_count; i++) deepest = MAX(deepest, block->warps[i].depth);
-  launch->total_depth += block->depth + deepest;
-  launch->greatest_depth = MAX(launch->greatest_depth, block->depth + deepest);
+  if (launch->timed) record_block(block, block->depth + deepest);
   launch->idle_polls = 0;
 }
 
@@ -237,7 +242,9 @@ bool block_run(Block *first) {
   Launch *launch = first->launch;
   Cluster *cluster = first->cluster;
   uint64_t before = launch->session->executed;
-  for (int waits = 0; cluster_is_alive(cluster) && !launch->stopped && waits < IDLE_ROUNDS;) {
+  first->dequeued_at = 0;
+  for (int waits = 0; cluster_is_alive(cluster) && !launch->stopped && waits < IDLE_ROUNDS &&
+                      !first->dequeued_at;) {
     bool ran = false, waiting = false;
     FOR_BLOCKS (block, cluster) {
       ran |= run_round(block);

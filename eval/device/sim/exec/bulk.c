@@ -9,6 +9,7 @@
 #include "eval/device/sim/exec/atomic.h"
 #include "eval/device/sim/exec/copy.h"
 #include "eval/device/sim/exec/mbarrier.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/request.h"
 
 enum { UNIT = 16, MAX_BOX = 256, MAX_TARGETS = 16 };
@@ -185,6 +186,7 @@ static bool prepare(Transfer *transfer) {
 bool execute_bulk(Warp *warp, const Op *op, uint32_t mask) {
   for (uint32_t i = 0; i < op->ins.count; i++)
     if (!uninit_check(warp, op, op->ins.items[i], mask, "an address")) return false;
+  record_reach(warp, op);
   FOR_LANES (lane, mask) {
     Transfer transfer = {warp, op, .lane = lane};
     if (!prepare(&transfer)) return false;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/threading.h"
 
 static void count_op(Counters *counters, const Op *op, uint64_t runs, uint64_t threads) {
@@ -35,26 +36,26 @@ static void collect_ops(LaunchUsage *usage, Launch *launch, double weight) {
     use->sectors += weight * (double)site->sectors;
     use->l2_sectors += weight * (double)site->l2_sectors;
     use->far_sectors += weight * (double)site->far_sectors;
+    use->local_sectors += weight * (double)site->local_sectors;
+    use->sleep_ns += weight * (double)site->sleep_ns;
     counts->runs = counts->threads = 0;
     *site = (Site){.caches = site->caches, .gemm = site->gemm};
   }
   launch->op_counts[count].runs = launch->op_counts[count].threads = 0;
 }
 
-static void collect_buffer(BufferUse *sum, LaunchBuffer *use, double weight) {
+static void collect_buffer(BufferUse *sum, LaunchBuffer *use, uint32_t id, double weight) {
   const Region *region = use->region;
-  *sum = (BufferUse){.buffer = region,
+  *sum = (BufferUse){.id = id,
                      .scratch = region->access == ACCESS_SCRATCH,
                      .size = (double)region->size,
-                     .low = sum->buffer ? fmin(sum->low, (double)use->low) : (double)use->low,
+                     .low = sum->id ? fmin(sum->low, (double)use->low) : (double)use->low,
                      .high = fmax(sum->high, (double)use->high),
                      .read = sum->read + weight * (double)use->read,
                      .reread = sum->reread + weight * (double)use->reread,
                      .written = sum->written + weight * (double)use->written,
-                     .atomics = sum->atomics + weight * (double)use->atomics,
-                     .drift = sum->drift + weight * (double)use->drift * 0x1p-20,
-                     .blocks = sum->blocks + weight * (double)use->blocks};
-  use->read = use->reread = use->written = use->atomics = use->drift = use->blocks = 0;
+                     .atomics = sum->atomics + weight * (double)use->atomics};
+  use->read = use->reread = use->written = use->atomics = 0;
 }
 
 void launch_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double weight) {
@@ -65,28 +66,28 @@ void launch_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double wei
                            .blocks = (double)grid_size(setup->grid),
                            .warps = (int)launch->warp_count,
                            .resident = launch->resident_per_sm,
-                           // ptxas spills what is least used: about a quarter as much as the rest.
-                           .spilled = setup->spill_bytes /
-                                      (setup->spill_bytes + 4.0 * 4 * MAX(setup->registers, 1)) / 2,
+                           .registers = launch->registers,
+                           .shared_bytes = launch->shared_size,
+                           .spills = setup->spills,
                            .ops = NEW(arena, OpUse, launch->code->ops.count)};
   threading_settle(launch);
   collect_ops(usage, launch, weight);
   for (size_t i = 0; i < launch->numbered.count; i++) {
     if (i == usage->buffers.count) PUSH(arena, usage->buffers, (BufferUse){0});
-    collect_buffer(&usage->buffers.items[i], launch->numbered.items[i], weight);
+    collect_buffer(&usage->buffers.items[i], launch->numbered.items[i],
+                   buffer_id(launch, launch->numbered.items[i]), weight);
   }
   counters_add(&usage->counters, &launch->counters, weight);
-  usage->total_depth += weight * (double)launch->total_depth;
-  usage->greatest_depth = fmax(usage->greatest_depth, (double)launch->greatest_depth);
   launch->counters = (Counters){0};
-  launch->total_depth = 0;
+  if (launch->timed) record_collect(usage, arena, launch, weight);
 }
 
-LaunchUsage usage_of_clearing(Arena *arena, const Region *region, int line) {
+LaunchUsage usage_of_clearing(Arena *arena, const AddressSpace *space, const Region *region,
+                              int line) {
   LaunchUsage usage = {.line = line};
   double size = (double)region->size;
   PUSH(arena, usage.buffers,
-       (BufferUse){region, region->access == ACCESS_SCRATCH, size, .high = size,
+       (BufferUse){space_id(space, region), region->access == ACCESS_SCRATCH, size, .high = size,
                    .written = size / SECTOR});
   return usage;
 }

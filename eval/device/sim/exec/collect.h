@@ -7,4 +7,5 @@
 void launch_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double weight);
 
 // The usage of the `@zero` at `line`.
-LaunchUsage usage_of_clearing(Arena *arena, const Region *region, int line);
+LaunchUsage usage_of_clearing(Arena *arena, const AddressSpace *space, const Region *region,
+                              int line);

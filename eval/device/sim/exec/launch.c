@@ -8,6 +8,7 @@
 #include "eval/device/sim/check/race.h"
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/exec/block.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/threading.h"
 #include "eval/device/sim/exec/traffic.h"
 
@@ -64,6 +65,23 @@ static void prepare(Launch *launch) {
   threading_prepare(launch);
 }
 
+// Of the blocks of one cluster. The race check's stamps take 24 bytes for each grain.
+static uint64_t cluster_bytes(const Launch *launch) {
+  const Code *code = launch->code;
+  uint64_t warp = code->row_count * sizeof(Row) + (uint64_t)LANES * code->local_bytes;
+  if (launch->timed) warp += TRAIL_LIMIT * sizeof(uint32_t);
+  uint64_t block = launch->warp_count * warp + launch->shared_size;
+  if (launch->checked) block = 2 * block + (launch->shared_size >> code->shared_grain) * 24;
+  return launch->cluster_size * (block + sizeof(Block) + launch->warp_count * sizeof(Warp));
+}
+
+// Otherwise the first block would empty a queue. A sample of a large grid cannot wait for the rest.
+static bool can_take_turns(const Launch *launch) {
+  uint64_t blocks = setup_clusters(&launch->setup);
+  return launch->timed && (launch->mode == LAUNCH_EXACT || blocks <= 2 * launch->capacity) &&
+         MIN(blocks, launch->capacity) * cluster_bytes(launch) <= launch->session->memory_limit;
+}
+
 Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode) {
   if (!is_allowed(session, setup)) return NULL;
   const Code *code =
@@ -82,7 +100,8 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
                          code->shared.items[code->shared.count - 1].offset + setup->shared_bytes,
                      .cluster = cluster_shape(setup),
                      .cluster_size = grid_size(cluster_shape(setup)),
-                     .resident_per_sm = resident_blocks(session, setup)};
+                     .resident_per_sm = resident_blocks(session, setup),
+                     .registers = registers_of(setup)};
   launch->params = (Region){.space = SPACE_PARAM,
                             .access = ACCESS_INPUT,
                             .size = code->param_bytes,
@@ -98,7 +117,9 @@ Launch *launch_open(Session *session, const LaunchSetup *setup, LaunchMode mode)
   uint64_t blocks = (uint64_t)launch->resident_per_sm * session->gpu->model.chip.sm_count;
   launch->capacity = MAX(blocks / launch->cluster_size, 1);
   prepare(launch);
+  launch->takes_turns = can_take_turns(launch);
   if (launch->timed) traffic_prepare(launch);
+  if (launch->timed) record_prepare(launch);
   return launch;
 }
 
@@ -148,12 +169,24 @@ static bool give_turn(Launch *launch, Block *block) {
   return true;
 }
 
+// Of the blocks that have taken a job, those that have done no more than the mean go on.
+static uint64_t mean_dequeued_at(const Launch *launch) {
+  uint64_t sum = 0, count = 0;
+  for (size_t i = 0; i < launch->waiting.count; i++) {
+    sum += launch->waiting.items[i]->dequeued_at;
+    count += launch->waiting.items[i]->dequeued_at > 0;
+  }
+  return sum / MAX(count, 1);
+}
+
 static bool wait_until_fewer(Launch *launch, size_t count) {
   while (launch->waiting.count >= count && !launch->stopped) {
     size_t kept = 0;
+    uint64_t mean = mean_dequeued_at(launch);
     for (size_t i = 0; i < launch->waiting.count; i++) {
       Block *block = launch->waiting.items[i];
-      if (launch->stopped || !give_turn(launch, block)) launch->waiting.items[kept++] = block;
+      if (launch->stopped || block->dequeued_at > mean || !give_turn(launch, block))
+        launch->waiting.items[kept++] = block;
     }
     launch->waiting.count = kept;
   }
@@ -168,15 +201,6 @@ static void make_room_for_patterns(Launch *launch) {
   pattern_pool_empty(pool);
   for (size_t i = 0; i < launch->code->ops.count; i++)
     launch->sites[i].patterns[0] = launch->sites[i].patterns[1] = NULL;
-}
-
-// Of the blocks of one cluster. The race check's stamps take 24 bytes for each grain.
-static uint64_t cluster_bytes(const Launch *launch) {
-  const Code *code = launch->code;
-  uint64_t warp = code->row_count * sizeof(Row) + (uint64_t)LANES * code->local_bytes;
-  uint64_t block = launch->warp_count * warp + launch->shared_size;
-  if (launch->checked) block = 2 * block + (launch->shared_size >> code->shared_grain) * 24;
-  return launch->cluster_size * (block + sizeof(Block) + launch->warp_count * sizeof(Warp));
 }
 
 // NULL, with the run cut short, if there is no memory for another.

@@ -7,6 +7,7 @@
 #include "eval/device/sim/check/report.h"
 #include "eval/device/sim/check/uninit.h"
 #include "eval/device/sim/exec/copy.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/exec/request.h"
 
@@ -33,6 +34,8 @@ static uint32_t arrive(MbarrierState *state, MbarrierClock *clock, const Warp *w
   if (state->pending || state->bytes) return token;
   state->phase ^= 1;
   state->pending = state->expected;
+  clock->last_phase = clock->phase;
+  clock->phase = 0;
   order_join(&clock->completed, &clock->arriving, warp->block);
   return token;
 }
@@ -56,6 +59,7 @@ void mbarrier_receive(Warp *warp, const MbarrierRef *receiver, uint32_t bytes) {
   uint8_t *memory = receiver->block->shared_data + receiver->offset;
   memcpy(&state, memory, sizeof state);
   order_publish(&clock->arriving, warp);
+  if (receiver->block == warp->block) record_phase(warp, TRAIL_COPIES, &clock->phase);
   arrive(&state, clock, warp, 0, -(int32_t)bytes);
   memcpy(memory, &state, sizeof state);
 }
@@ -72,11 +76,14 @@ static uint32_t step_mbarrier(MbarrierState *state, MbarrierClock *clock, const 
                                : "uses an mbarrier that is not initialised");
   if (op->code == MBARRIER_TEST) {
     bool passed = state->phase != (value & 1);
+    if (passed && !ordered) record_phase(warp, TRAIL_WAIT, &clock->last_phase);
     if (passed && !ordered) order_learn(warp, &clock->completed);
     if (passed && !ordered) copies_arrive(warp->block, clock->offset, state->phase);
     return passed ? UINT32_MAX : 0;
   }
   if (!ordered) order_publish(&clock->arriving, warp);
+  if (!ordered && home_of(warp, request->region) == warp->block)
+    record_phase(warp, op->code == MBARRIER_COPIES ? TRAIL_COPIES : TRAIL_ARRIVE, &clock->phase);
   if (op->code == MBARRIER_DROP) state->expected -= value;
   return arrive(state, clock, warp, value, (int32_t)row_of(warp, op->ins.items[2])->lane[lane]);
 }
@@ -86,6 +93,7 @@ static void run_mbarrier(const Request *request) {
   const Op *op = request->op;
   Row results[2];
   row_fill(results, 0, 2);
+  record_reach(warp, op);
   if (op->code == MBARRIER_COPIES) copies_complete(warp, request->mask, -1);
   if (warp->launch->checked) race_read(request);
   bool initialised = !warp->launch->checked || !uninit_find(request).name;

@@ -63,6 +63,11 @@ const LineList *pattern_find_lines(PatternPool *pool, Pattern *pattern, const La
   list->offset = line_offset;
   list->count = line + 1;
   list->sectors = all;
+  // The L1 has the banks of shared memory, and looks up two lines a clock. Many lines in no order
+  // are not worth the counting.
+  list->clocks = list->count;
+  if ((pattern->spacing.ascends || list->count <= 8) && pattern->size <= 16)
+    list->clocks = MAX((list->count + 1) / 2, pattern_banks(pattern, pattern->size, 0).passes);
   return list;
 }
 

@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "eval/device/sim/model/usage.h"
 
-enum { CACHE_LINE = 128 };
-
 typedef struct {
   uint32_t offset, size;
 } ByteSpan;
@@ -21,6 +19,7 @@ typedef struct {
 // The cache lines that a request touches, if it starts at `offset` within a line.
 typedef struct {
   uint32_t offset, count, sectors;
+  uint32_t clocks; // that the L1 takes
   LineUse lines[LANES];
 } LineList;
 

@@ -1,7 +1,8 @@
 // region.h: a stretch of device memory with exact bounds, and all that the checks know of it.
 #pragma once
 
-#include "eval/device/sim/model/model.h"
+#include "eval/device/sim/model/l2.h"
+#include "eval/device/sim_ops.h"
 
 // Who touched a piece of memory and when; see check/race.h.
 typedef uint64_t Stamp;
@@ -118,6 +119,11 @@ void space_remove(AddressSpace *space, const Region *region);
 // The region that holds the address, or else the nearest; NULL if there is none at all.
 Region *space_nearest(const AddressSpace *space, uint64_t address);
 size_t space_index(const AddressSpace *space, const Region *region);
+
+// From 1. It counts from the last, since a cooperative launch's workspace comes before the tensors.
+static inline uint32_t space_id(const AddressSpace *space, const Region *region) {
+  return space->count - space_index(space, region);
+}
 
 static inline bool region_holds(const Region *region, uint64_t offset, uint64_t size) {
   return offset <= region->size && size <= region->size - offset;

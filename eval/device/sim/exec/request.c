@@ -208,6 +208,9 @@ bool request_take(Request *request) {
     report_forbidden_write(request);
     return false;
   }
+  if (op->hidden && op->kind != OP_ATOMIC && request->region->space == SPACE_GLOBAL)
+    return report(warp, op, first_lane(request->mask), VERDICT_FAULT,
+                  "uses a global address as that of a parameter");
   prepare(request);
   if (request->site->caches && !request->remaining) threading_remember(request);
   return true;

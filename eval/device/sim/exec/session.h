@@ -66,8 +66,9 @@ typedef struct {
   Dim3 cluster;          // zeros unless the launch names one
   uint32_t shared_bytes; // dynamic
   const uint8_t *params; // laid out as the code says
-  int registers, spill_bytes;
+  int registers;
   bool cooperative;
+  Spills spills;
 } LaunchSetup;
 
 typedef enum {

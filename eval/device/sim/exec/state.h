@@ -4,7 +4,7 @@
 #include "eval/device/sim/exec/session.h"
 #include "eval/device/sim/lanes/threaded.h"
 
-enum { MAX_WARPS = 32, SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
+enum { SIGNALS = 16, ANCHORS = 8, MAX_WORDS = 8 };
 
 typedef struct Block Block;
 
@@ -56,9 +56,12 @@ typedef struct {
   ThreadedState threaded;
   Path paths[LANES]; // but the one that is running
   uint32_t path_count;
-  uint32_t progress; // the sectors that it has asked for
+  uint32_t progress; // the sectors that its requests would fill
   Region local;
   uint64_t depth; // instructions since the last barrier
+  double slept_ns;
+  uint64_t lock, locked_at;   // the word that it last swapped, or 0; and its position then
+  uint32_t first_poll, polls; // among the launch's flag events, if its last access was a poll
 
   // The bits of `rows` that are uninitialised, and for each value's first row where they came from.
   Row *shadows;
@@ -95,11 +98,13 @@ typedef struct {
   uint32_t warps_expected;               // 0 for all
   uint32_t arrived[MAX_WARPS], complete; // lanes; and the warps that have all theirs here
   uint32_t votes, voters;
-  Clock clock; // what those that have arrived knew
+  uint32_t phase; // as usage.h numbers them, or 0
+  Clock clock;    // what those that have arrived knew
 } Barrier;
 
 typedef struct {
   uint32_t offset;
+  uint32_t phase, last_phase; // as usage.h numbers them, or 0
   Clock arriving, completed;
 } MbarrierClock;
 
@@ -131,7 +136,8 @@ struct Block {
   uint64_t index; // in the grid
   uint64_t serial;
   uint32_t ordinal; // in the launch
-  double position;  // in the grid, from 0 to 1
+  uint32_t turn;    // in the order in which a GPU starts blocks
+  uint32_t phases;
   BlockReport *report, own_report;
   uint64_t depth;
   uint64_t first_lines[ANCHORS]; // that it used of each buffer, from 1; see traffic.c
@@ -139,6 +145,7 @@ struct Block {
   uint32_t living;    // warps
   int free_registers; // for each lane, those that its warps have given up
   bool waits_for_others;
+  uint64_t dequeued_at; // the position at which it took a job and let others run; or 0
 
   Region *shared; // one for each of the code's variables
   uint8_t *shared_data, *shared_shadow;
@@ -194,8 +201,8 @@ typedef struct {
   uint64_t **footprints[2]; // of reads and of writes; see footprint.h
   uint64_t last_block;      // the serial of the latest to use it
   uint64_t block_start, block_step, sectors_before; // of that block, to foresee the next one's use
-  uint64_t low, high; // the rest is as in a BufferUse, with `drift` in units of 2⁻²⁰
-  uint64_t read, reread, written, atomics, drift, blocks;
+  uint64_t low, high;                               // the rest is as in a BufferUse
+  uint64_t read, reread, written, atomics;
 } LaunchBuffer;
 
 // Runs and threads are kept as differences from the op before, so a straight run costs two updates.
@@ -210,7 +217,7 @@ typedef struct {
   AccessCache *caches;  // one for each address; NULL unless threaded code runs the op
   const TileGemm *gemm; // of an `mma` whose registers the host multiplies as they are
   uint64_t latest_start;
-  uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors;
+  uint64_t l1_clocks, shared_clocks, sectors, l2_sectors, far_sectors, local_sectors, sleep_ns;
 } Site;
 
 // One lane's atomic, which waits for the blocks before its own.
@@ -231,8 +238,8 @@ struct Launch {
   uint32_t threads, warp_count, shared_size;
   Dim3 cluster;
   uint32_t cluster_size;
-  int resident_per_sm;
-  uint64_t capacity; // the clusters that can be resident on the whole chip
+  int resident_per_sm, registers; // the second of a thread
+  uint64_t capacity;              // the clusters that can be resident on the whole chip
   Region params, workspace;
   Threading threading;
   const Block *first_block; // whose registers that never change later ones copy
@@ -255,7 +262,8 @@ struct Launch {
   OpCount *op_counts;
   Site *sites;
   Counters counters;
-  uint64_t total_depth, greatest_depth;
+  LaunchUsage notes; // see record.h
+  bool takes_turns;  // a block that takes a job from a queue lets the others run
   struct CacheLine *cache;
   uint32_t request_clocks;    // the fewest that the L1 spends on a request
   int64_t l1_reach, l2_reach; // the sectors that a warp can ask for before the cache forgets one
@@ -285,6 +293,11 @@ static inline uint32_t rows_in(const Warp *warp, Ref value) {
 
 static inline Site *site_of(const Launch *launch, const Op *op) {
   return &launch->sites[op - launch->code->ops.items];
+}
+
+// As space_id.
+static inline uint32_t buffer_id(const Launch *launch, const LaunchBuffer *buffer) {
+  return launch->buffers + launch->buffer_count - buffer;
 }
 
 static inline uint32_t first_lane(uint32_t mask) {

@@ -1,12 +1,14 @@
 // Warps run one after another here but side by side on a GPU, so a cache that followed the order
-// of execution would be wrong. Instead each warp counts the sectors that it asks for. A sector is
-// still cached if the counts at its two uses are close, given how many warps share the cache.
+// of execution would be wrong. Instead each warp counts the sectors that its data would fill. A
+// sector is still cached if the counts at its two uses are close, given how many warps share the
+// cache.
 #include "eval/device/sim/exec/traffic.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "eval/device/sim/exec/coverage.h"
+#include "eval/device/sim/exec/record.h"
 
 enum { CACHE_BITS = 16, HOST_LINE = 64, PART_SECTOR_COST = 2, SHORT_BLOCK_SECTORS = 4096 };
 
@@ -58,6 +60,21 @@ static inline void look_ahead(const char *line, const ptrdiff_t distances[2]) {
   }
 }
 
+__attribute__((noinline)) static void log_line(const Request *request, uint64_t hash,
+                                               uint32_t sectors, bool is_partial) {
+  const Warp *warp = request->warp;
+  Launch *launch = warp->launch;
+  LineAccess access = {hash, warp->block->turn, (float)warp_position(warp), sectors,
+                       .scratch = request->region->access == ACCESS_SCRATCH};
+  if (!launch->notes.groups || !sectors) return;
+  // An atomic reads what it changes, and so does a store to part of a sector that holds data.
+  bool reads = !request->writes || request->op->kind == OP_ATOMIC ||
+               (request->region->access == ACCESS_INOUT && is_partial);
+  if (reads) l2_log(&launch->notes.lines, &launch->arena, access);
+  access.writes = true;
+  if (request->writes) l2_log(&launch->notes.lines, &launch->arena, access);
+}
+
 __attribute__((always_inline)) static inline Reuse
 walk_lines(const Request *request, const LineList *list, uint64_t start, bool writes) {
   const Warp *warp = request->warp;
@@ -73,10 +90,18 @@ walk_lines(const Request *request, const LineList *list, uint64_t start, bool wr
                                  labs(step) >= CACHE_LINE ? step : neighbour};
   request->site->latest_start = start;
   Reuse reuse = {0};
+  uint64_t first_hash = l2_line_hash(buffer_id(launch, request->buffer), start / CACHE_LINE);
   for (const LineUse *use = list->lines, *end = use + list->count; use < end; use++) {
     uint64_t line = first + use->index;
     uint32_t tag = (uint32_t)(line >> CACHE_BITS) * 41 + salt, sectors = use->sectors;
     CacheLine *entry = &cache[(uint16_t)(line + tag)];
+    uint64_t hash = first_hash + l2_line_hash(0, use->index);
+    if (__builtin_expect(l2_follows(hash, launch->notes.lines.level), 0)) {
+      bool in_l1 = !writes && !request->op->past_l1 && entry->key == (block | tag) &&
+                   labs((int32_t)(progress - entry->progress)) <= launch->l1_reach;
+      log_line(request, hash, sectors & ~(in_l1 ? entry->sectors : 0),
+               pattern->bytes < list->sectors * SECTOR);
+    }
     if (entry->key != (block | tag)) {
       *entry = (CacheLine){block | tag, progress, sectors << 4 * writes};
       look_ahead(data + (size_t)use->index * CACHE_LINE, distances);
@@ -106,9 +131,6 @@ static inline void note_place(const Request *request) {
                         : 0;
   use->sectors_before = use->read + use->written;
   use->block_start = request->start;
-  use->drift += (int64_t)(0x1p20 * fabs((double)request->start / (double)use->region->size -
-                                        block->position));
-  use->blocks++;
 }
 
 static uint32_t request_clocks(const Request *request, uint32_t passes) {
@@ -130,12 +152,13 @@ __attribute__((always_inline)) static inline void walk_caches(const Request *req
   *(writes ? &use->written : &use->read) += fresh;
   use->reread += reuse.lost;
   note_place(request);
-  request->warp->progress += sectors;
+  request->warp->progress += MIN(sectors, (pattern->bytes + SECTOR - 1) / SECTOR);
   site->sectors += sectors;
-  site->l1_clocks += request_clocks(request, list->count);
+  site->l1_clocks += request_clocks(request, list->clocks);
+  if (request->op->strong) record_strong(request);
   if (writes && request->op->kind == OP_ATOMIC) {
-    pattern_find_spans(pattern, launch->lanes);
-    use->atomics += sectors * pattern->sharers;
+    use->atomics += sectors;
+    site->l2_sectors += sectors; // there and back
     return;
   }
   // The L2 must read a sector to change a part of it.
@@ -181,6 +204,9 @@ static void count_shared(Counters *counters, const Request *request, uint64_t ti
   counters->shared_bank_conflicts += times * banks.conflicts;
   *(request->writes ? &counters->shared_store_bytes : &counters->shared_load_bytes) +=
       times * pattern->bytes;
+  // Another block's memory is about as far away as the L2.
+  if (op->kind != OP_BULK && request->region->rank != request->warp->block->rank)
+    request->site->l2_sectors += times * ((pattern->bytes + SECTOR - 1) / SECTOR);
   // ptxas merges only what it can prove to be aligned.
   if (op->merged &&
       !(((request->start - op->offset) | pattern->spacing.offset_bits) & (op->merged - 1))) {
@@ -190,6 +216,20 @@ static void count_shared(Counters *counters, const Request *request, uint64_t ti
   uint32_t passes =
       op->kind == OP_ATOMIC ? 2 * MAX(banks.passes, sharers_of(request)) : banks.passes;
   request->site->shared_clocks += times * request_clocks(request, passes);
+}
+
+// Lanes' words are interleaved, so those that want the same word of their frames share a line.
+static void count_local(const Request *request, uint64_t times) {
+  uint32_t stride = request->region->size / LANES, words = (request->size + 3) / 4;
+  uint32_t places[LANES], count = 0, first = first_lane(request->mask);
+  FOR_LANES (lane, request->mask) {
+    uint32_t at = 0;
+    places[count] = request->pattern->spacing.offsets.lane[lane] - (lane - first) * stride;
+    while (places[at] != places[count]) at++;
+    count += at == count;
+  }
+  request->site->l1_clocks += times * request_clocks(request, count * words);
+  request->site->local_sectors += times * words * MAX(count, (lane_count(request->mask) + 7) / 8);
 }
 
 static bool is_counted(const Request *request) {
@@ -205,7 +245,7 @@ void traffic_count_repeats(const Request *request, uint64_t times) {
   case SPACE_GLOBAL: count_global(counters, request, times * pattern->bytes); break;
   case SPACE_LOCAL:
     counters->local_bytes += times * pattern->bytes;
-    request->site->l1_clocks += times * request_clocks(request, (request->size + 3) / 4);
+    count_local(request, times);
     break;
   default: // the constant cache serves one address at a time
     if (pattern->extent > request->size)

@@ -15,6 +15,7 @@
 #include "eval/device/sim/exec/exchange.h"
 #include "eval/device/sim/exec/load.h"
 #include "eval/device/sim/exec/mbarrier.h"
+#include "eval/device/sim/exec/record.h"
 #include "eval/device/sim/exec/registers.h"
 #include "eval/device/sim/exec/request.h"
 
@@ -54,29 +55,30 @@ static bool execute_simple(Warp *warp, const Op *op, uint32_t mask) {
   return true;
 }
 
-static Execute *const executors[OP_KIND_COUNT] = {[OP_LANES] = execute_lanes,
-                                                  [OP_REGISTER_LIMIT] = execute_register_limit,
-                                                  [OP_NONE] = execute_simple,
-                                                  [OP_EXIT] = execute_exit,
-                                                  [OP_TRAP] = execute_simple,
-                                                  [OP_CLOCK] = execute_simple,
-                                                  [OP_ACTIVE_MASK] = execute_simple,
-                                                  [OP_LOAD] = execute_load,
-                                                  [OP_STORE] = execute_store,
-                                                  [OP_ATOMIC] = execute_atomic,
-                                                  [OP_TOUCH] = execute_touch,
-                                                  [OP_FENCE] = execute_simple,
-                                                  [OP_BARRIER] = execute_barrier,
-                                                  [OP_EXCHANGE] = execute_exchange,
-                                                  [OP_COPY] = execute_copy,
-                                                  [OP_BULK] = execute_bulk,
-                                                  [OP_COMMIT] = execute_commit,
-                                                  [OP_WAIT] = execute_wait,
-                                                  [OP_MBARRIER] = execute_mbarrier,
-                                                  [OP_LOAD_MATRIX] = execute_matrix,
-                                                  [OP_STORE_MATRIX] = execute_matrix,
-                                                  [OP_MMA] = execute_matrix,
-                                                  [OP_WGMMA_GROUP] = execute_wgmma_group};
+// The warp sleeps as long as its lanes do, which is at most a millisecond.
+static bool execute_sleep(Warp *warp, const Op *op, uint32_t mask) {
+  uint32_t nanoseconds = 0;
+  FOR_LANES (lane, mask)
+    nanoseconds = MAX(nanoseconds, MIN(in_row(warp, op, 0)->lane[lane], 1000000));
+  site_of(warp->launch, op)->sleep_ns += nanoseconds;
+  warp->slept_ns += nanoseconds;
+  warp->launch->notes.longest_sleep_ns = MAX(warp->launch->notes.longest_sleep_ns, warp->slept_ns);
+  return true;
+}
+
+static Execute *const executors[OP_KIND_COUNT] = {
+    [OP_LANES] = execute_lanes,        [OP_REGISTER_LIMIT] = execute_register_limit,
+    [OP_NONE] = execute_simple,        [OP_EXIT] = execute_exit,
+    [OP_TRAP] = execute_simple,        [OP_CLOCK] = execute_simple,
+    [OP_SLEEP] = execute_sleep,        [OP_ACTIVE_MASK] = execute_simple,
+    [OP_LOAD] = execute_load,          [OP_STORE] = execute_store,
+    [OP_ATOMIC] = execute_atomic,      [OP_TOUCH] = execute_touch,
+    [OP_FENCE] = execute_simple,       [OP_BARRIER] = execute_barrier,
+    [OP_EXCHANGE] = execute_exchange,  [OP_COPY] = execute_copy,
+    [OP_BULK] = execute_bulk,          [OP_COMMIT] = execute_commit,
+    [OP_WAIT] = execute_wait,          [OP_MBARRIER] = execute_mbarrier,
+    [OP_LOAD_MATRIX] = execute_matrix, [OP_STORE_MATRIX] = execute_matrix,
+    [OP_MMA] = execute_matrix,         [OP_WGMMA_GROUP] = execute_wgmma_group};
 
 // Counts the instructions up to a place, as threaded.h measures those.
 static void count_instructions(Warp *warp, uint32_t place) {
@@ -89,6 +91,7 @@ static void count_instructions(Warp *warp, uint32_t place) {
 // The running lanes start at op `pc`; or they have run all before it.
 static void begin_stretch(Warp *warp, uint32_t pc) {
   OpCount *counts = &warp->launch->op_counts[pc];
+  record_trail(warp, TRAIL_BEGIN, pc);
   counts->runs++;
   counts->threads += warp->threaded.threads;
   warp->threaded.stretch = counts->instructions_before;
@@ -97,9 +100,10 @@ static void begin_stretch(Warp *warp, uint32_t pc) {
 
 static void end_stretch(Warp *warp, uint32_t pc) {
   OpCount *counts = &warp->launch->op_counts[pc];
+  record_trail(warp, TRAIL_END, pc);
   counts->runs--;
   counts->threads -= warp->threaded.threads;
-  count_instructions(warp, counts->instructions_before);
+  count_instructions(warp, warp->threaded.stretch = counts->instructions_before);
 }
 
 // Returns the first op that threaded code leaves to the interpreter, or `stop`.

@@ -164,6 +164,7 @@ INLINE const ThreadedOp *branch(const ThreadedOp *op, Row *rows, ThreadedState *
   if (taken != state->mask) return op;
   if (back ? state->rounds + 1 >= state->horizon : target >= state->stop) return op;
   Jump *jump = &state->jumps[op->out];
+  threaded_note(state, op->out);
   jump->runs++;
   jump->threads += state->threads;
   state->uncounted += (int64_t)op->c - jump->target;

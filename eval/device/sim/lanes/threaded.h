@@ -62,6 +62,10 @@ struct ThreadedState {
   uint32_t stretch;       // the place to which the latest branch led
   int64_t
       uncounted; // with the place that the lanes have reached, the instructions yet to be counted
+  // The warp's way through the code, which has room for one entry past its limit. A branch that
+  // threaded code takes adds the index of its jump.
+  uint32_t *trail;
+  uint32_t trail_size, trail_limit;
   uintptr_t memories[MEMORY_BASES];
   AccessCache *caches;
   Jump *jumps;
@@ -69,6 +73,12 @@ struct ThreadedState {
   uint8_t *staging; // 16 bytes a lane
   void (*observe)(ThreadedState *state, const AccessCache *cache, uint64_t start);
 };
+
+static inline void threaded_note(ThreadedState *state, uint32_t entry) {
+  uint32_t size = state->trail_size;
+  state->trail[size] = entry;
+  state->trail_size = size + (size < state->trail_limit);
+}
 
 // Each pair is for an address of 32 bits, and for one of 64.
 typedef struct {

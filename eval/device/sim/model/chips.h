@@ -12,6 +12,7 @@ typedef struct {
   int request_clocks;       // the least that a load or a store occupies the L1
   int l1_bytes;             // with the shared memory
   double l2_bytes_per_clock;
+  double l2_usable; // the share of the L2 that data can fill which every SM reads
   double l2_latency, dram_latency;
 } Design;
 

@@ -1,28 +1,35 @@
-// Each resource gives a time that the launch cannot beat. Their norm is the estimate: the largest,
-// plus something for those that come close, since no two overlap perfectly.
+// A launch takes as long as its busiest SM, and no less than any unit of the chip needs for the
+// work that was counted, or than its longest chain of dependences.
 #include "eval/device/sim/model/model.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "eval/device/sim/model/latency.h"
+#include "eval/device/sim/model/sm.h"
 
-#define NORM 3.0
-#define DRAM_EFFICIENCY 0.92 // of the data sheet's bandwidth, which a plain copy reaches
-#define L2_USABLE 0.6        // of its size, for data that every SM reads
+// docs/time-model.md has the sources of these.
+#define DRAM_EFFICIENCY 0.96 // of the data sheet's bandwidth, which reading alone reaches
+#define WRITE_COST 1.12      // of a byte, as the bus turns round
+#define DIRTY_SHARE 0.125    // of the L2, that outputs may still fill when a run ends
 #define FIRST_STEP_US 1.5
 #define NEXT_STEP_US 1.8
-#define BLOCK_START_CLOCKS 250.0 // from one block's end to the next one's first instruction
-#define BLOCKS_PER_CLOCK 0.9     // that the whole chip can start
-#define ATOMIC_CLOCKS 2.0        // between two on one sector
+#define BLOCKS_PER_CLOCK 0.9 // that the whole chip can start
 #define SM_L2_BYTES_PER_CLOCK 48.0
+#define FLAG_TRIPS 1.5 // to the L2 and back, from a write to the poll that sees it
 
-enum { HOT_LINES = 5, SCHEDULERS = 4 };
+// A unit that is busy for this share of a launch is as much to blame as its latencies are.
+#define BUSY_SHARE 0.6
+
+// A block that is so many times the mean one is unlike the others.
+#define UNEVEN 1.25
+
+enum { HOT_LINES = 5 };
 
 typedef enum {
   RESOURCE_DRAM,
   RESOURCE_L2,
   RESOURCE_L1,
+  RESOURCE_SHARED,
   RESOURCE_ISSUE,
   RESOURCE_FP64,
   RESOURCE_SPECIAL,
@@ -34,31 +41,20 @@ typedef enum {
   RESOURCE_COUNT
 } Resource;
 
+_Static_assert((int)RESOURCE_COUNT == (int)MODEL_RESOURCES, "each resource has its blame");
+
 static const char *const resource_names[RESOURCE_COUNT] = {
-    "dram",   "l2",      "l1",      "issue",  "fp64",   "special",
-    "tensor", "atomics", "latency", "launch", "library"};
+    "dram",    "l2",     "l1",      "shared",  "issue",  "fp64",
+    "special", "tensor", "atomics", "latency", "launch", "library"};
 
+// One step, in clocks.
 typedef struct {
-  const void *buffer;
-  double streamed; // the bytes that had passed through the L2 when its last use began
-} L2Use;
-
-typedef struct {
-  Arena *arena;
-  const Chip *chip;
-  const Design *design;
-  VEC(L2Use) uses;
-  double streamed;
-  HotLines lines; // in microseconds
-  double blame[RESOURCE_COUNT], shared_blame;
-} TimeModel;
-
-// The times of one step, in clocks, and what each op has to do with them.
-typedef struct {
-  double totals[RESOURCE_COUNT];
-  double *by_op[RESOURCE_COUNT]; // in any unit
-  double dram_bytes, shared_share;
-} Demand;
+  double time;
+  double bounds[RESOURCE_COUNT];       // how long each is busy
+  const double *by_op[RESOURCE_COUNT]; // what each op has to do with that, in any unit; or NULL
+  double dram_bytes;
+  WarpTimeline timeline;
+} StepTime;
 
 static double sum_of(const double *values, size_t count) {
   double sum = 0;
@@ -66,198 +62,203 @@ static double sum_of(const double *values, size_t count) {
   return sum;
 }
 
-static double extent_of(const BufferUse *use) {
-  return use->high - use->low > use->size / 2 ? use->size : use->high - use->low;
+static double dram_rate(const Chip *chip) {
+  return chip->bandwidth * DRAM_EFFICIENCY / chip->clock_hz;
 }
 
-static double waves_of(const TimeModel *model, const LaunchUsage *usage) {
-  return fmax(usage->blocks / (model->chip->sm_count * usage->resident), 1);
+static void set_bound(StepTime *step, Resource resource, double clocks, const double *by_op) {
+  if (clocks <= step->bounds[resource]) return;
+  step->bounds[resource] = clocks;
+  step->by_op[resource] = by_op;
 }
 
-// The share of something this large that is still in the L2 when it is next wanted.
-static double retained(const TimeModel *model, double bytes) {
-  return fmin(fmax(2 - bytes / (L2_USABLE * model->chip->l2_bytes), 0), 1);
-}
-
-// Notes the use, and says what share an earlier step has left in the L2.
-static double warmth(TimeModel *model, const void *buffer) {
-  for (L2Use *last_use = model->uses.items;
-       last_use && last_use < model->uses.items + model->uses.count; last_use++) {
-    if (last_use->buffer != buffer) continue;
-    double share = retained(model, model->streamed - last_use->streamed);
-    last_use->streamed = model->streamed;
-    return share;
+// `share` is the busiest SM's, of all the work.
+static void bound_by_units(StepTime *step, const Bundles *code, double share, SmLoad load) {
+  static const Resource resources[UNIT_COUNT] = {RESOURCE_ISSUE, RESOURCE_ISSUE,   RESOURCE_ISSUE,
+                                                 RESOURCE_FP64,  RESOURCE_SPECIAL, RESOURCE_TENSOR,
+                                                 RESOURCE_L1,    RESOURCE_L2,      RESOURCE_DRAM};
+  for (SmUnit unit = 0; unit < UNIT_COUNT; unit++) {
+    double work = sum_of(code->work[unit], code->usage->code->ops.count);
+    double rate = unit < UNIT_L1    ? SCHEDULERS
+                  : unit == UNIT_L1 ? 1
+                  : unit == UNIT_L2 ? load.l2_rate
+                                    : load.dram_rate;
+    bool is_shared = unit == UNIT_L1 && code->shared_clocks > work / 2;
+    set_bound(step, is_shared ? RESOURCE_SHARED : resources[unit], work * share / rate,
+              code->work[unit]);
   }
-  PUSH(model->arena, model->uses, (L2Use){buffer, model->streamed});
-  return 0;
 }
 
-static double bytes_fetched(const TimeModel *model, const LaunchUsage *usage, const BufferUse *use,
-                            double warm) {
-  double extent = extent_of(use), asked = use->read * SECTOR, once = fmin(asked, extent);
-  if (!asked) return use->reread * SECTOR;
-  // Where the blocks that share data are far apart in the grid, each wave fetches it again.
-  double waves = waves_of(model, usage),
-         each_wave = waves * extent * -expm1(-asked / waves / extent);
-  double scattered = fmin(fmax((use->drift / use->blocks - 0.1) / 0.15, 0), 1);
-  double again = fmax(each_wave - once, 0) * scattered * (1 - retained(model, extent));
-  return once * (1 - warm) + again + use->reread * SECTOR;
+// Addresses that share a queue here by chance add about as much to each.
+static void bound_by_atomics(StepTime *step, Arena *arena, const LaunchUsage *usage) {
+  if (!usage->atomic_clocks) return;
+  double hottest = 0, *by_op = NEW(arena, double, usage->code->ops.count);
+  for (size_t i = 0; i < ATOMIC_QUEUES; i++) hottest = fmax(hottest, usage->atomic_clocks[i]);
+  for (size_t i = 0; i < usage->code->ops.count; i++)
+    if (usage->code->ops.items[i].kind == OP_ATOMIC) by_op[i] = usage->ops[i].sectors;
+  set_bound(step, RESOURCE_ATOMICS,
+            hottest - sum_of(usage->atomic_clocks, ATOMIC_QUEUES) / ATOMIC_QUEUES, by_op);
 }
 
-// Returns the share of far loads that go on to DRAM.
-static double demand_memory(Demand *demand, TimeModel *model, const LaunchUsage *usage) {
-  double footprint = 0, fetched = 0, asked = 0;
-  for (size_t i = 0; i < usage->buffers.count; i++) {
-    const BufferUse *use = &usage->buffers.items[i];
-    if (!use->high) continue;
-    double extent = extent_of(use), written = fmin(use->written * SECTOR, extent);
-    double warm = warmth(model, use->buffer);
-    fetched += bytes_fetched(model, usage, use, warm);
-    asked += (use->read + use->reread) * SECTOR;
-    demand->dram_bytes += written * (1 - (use->scratch ? retained(model, 2 * written) : warm));
-    footprint += fmin((use->read + use->written) * SECTOR, extent);
-    double queues = fmin(fmax(extent / SECTOR, 1), model->chip->sm_count / 2.0);
-    demand->totals[RESOURCE_ATOMICS] += use->atomics * ATOMIC_CLOCKS / queues;
+// The launch's time if each block ran as fast as it does alone, but waited for a place on an SM and
+// for other blocks' flags. Also gives the time of a typical block.
+static double critical_path(double *block_clocks, Arena *arena, const TimeModel *model,
+                            const Bundles *code, const Schedule *by_depth) {
+  const LaunchUsage *usage = code->usage;
+  const ChipModel *chip = model->chip;
+  SmLoad alone = {1, 1, SM_L2_BYTES_PER_CLOCK, .dram_rate = dram_rate(&chip->chip)};
+  double per_depth = sm_time(arena, code, alone).clocks / fmax(usage->total_depth, 1);
+  const BlockTrace *deepest = &usage->traces[DEEPEST_TRACE];
+  double clocks = 0;
+  if (deepest->depth > UNEVEN * usage->total_depth / usage->blocks) {
+    clocks = sm_block_time(code, deepest, alone);
+    per_depth = fmin(per_depth, clocks / deepest->depth);
   }
-  model->streamed += footprint;
-  demand->dram_bytes += fetched;
-  demand->totals[RESOURCE_DRAM] =
-      demand->dram_bytes / (model->chip->bandwidth * DRAM_EFFICIENCY) * model->chip->clock_hz;
-  return asked ? fmin(fetched / asked, 1) : 0;
+  const BlockTrace *hungriest = &usage->traces[HUNGRIEST_TRACE];
+  double bytes = (double)(usage->counters.global_load_bytes + usage->counters.global_store_bytes);
+  if (hungriest->priority * SECTOR > 2 * bytes / usage->blocks)
+    clocks = fmax(clocks, sm_block_time(code, hungriest, alone));
+  double hop = FLAG_TRIPS * chip->design.l2_latency / fmax(per_depth, 1e-9);
+  clocks = fmax(clocks, per_depth * schedule_end_with_flags(by_depth, hop));
+  *block_clocks = per_depth * by_depth->typical;
+  return fmax(clocks, usage->longest_sleep_ns * code->gigahertz);
 }
 
-static double pipe_clocks(const Design *design, const Op *op, Pipe pipe) {
-  const double lanes[PIPE_COUNT] = {[PIPE_FP32] = design->fp32_lanes,
-                                    [PIPE_INTEGER] = design->integer_lanes,
-                                    [PIPE_FP64] = design->fp64_lanes,
-                                    [PIPE_SPECIAL] = 16,
-                                    [PIPE_WARPGROUP] = 32 * design->tensor_multiply_adds,
-                                    [PIPE_SHUFFLE] = 32.0 / design->request_clocks,
-                                    [PIPE_TENSOR] =
-                                        32 * design->tensor_multiply_adds * design->warp_mma_share};
-  return op->cost.pipe == pipe ? op->cost.work * LANES / lanes[pipe] : 0;
+static void time_launch(StepTime *step, Arena *arena, const TimeModel *model,
+                        const LaunchUsage *usage, const Schedule *by_depth, DramTraffic traffic) {
+  const Chip *chip = &model->chip->chip;
+  Schedule by_work = schedule_make(arena, usage, BY_INSTRUCTIONS, chip->sm_count);
+  if (by_work.total <= 0) return;
+  double share = by_work.end / by_work.total, blocks = ceil(by_work.end / by_work.typical - 0.25);
+  double l2_rate = model->chip->design.l2_bytes_per_clock * chip->sm_count * share;
+  SmLoad load = {blocks,
+                 (int)fmin(usage->resident, blocks),
+                 fmin(l2_rate, SM_L2_BYTES_PER_CLOCK),
+                 dram_rate(chip) * share,
+                 model->wants_timeline ? &step->timeline : NULL,
+                 arena};
+  Bundles code = bundles_make(arena, model->chip, usage, load.resident, traffic);
+  step->dram_bytes += code.local_dram_bytes;
+  bound_by_units(step, &code, share, load);
+  bound_by_atomics(step, arena, usage);
+  step->bounds[RESOURCE_LAUNCH] = usage->blocks / BLOCKS_PER_CLOCK;
+
+  SmTime busiest = sm_time(arena, &code, load);
+  double alone, path = critical_path(&alone, arena, model, &code, by_depth);
+  // A few long blocks among short ones are the critical path, and say little of those others.
+  bool few_long = blocks == 1 && by_work.typical > UNEVEN * by_work.total / usage->blocks;
+  double clocks = busiest.clocks * (few_long ? 1 / fmin(chip->sm_count, usage->blocks) : share),
+         last_wave = fmod(blocks, load.resident);
+  // The blocks of a last wave that is not full hide less of each other's latency.
+  if (!busiest.ran_all && last_wave > 0)
+    clocks += fmax(alone - clocks / blocks, 0) * (load.resident - last_wave) / (load.resident - 1);
+  step->time = fmax(clocks, path);
+  step->by_op[RESOURCE_LATENCY] = busiest.stalls;
 }
 
-// The clocks that each resource of the SMs is busy, summed over them all.
-static void demand_pipes(Demand *demand, const TimeModel *model, const LaunchUsage *usage) {
-  const Design *design = model->design;
-  double fp32 = 0, integer = 0, shared = 0;
-  size_t count = usage->code->ops.count;
-  for (size_t i = 0; i < count; i++) {
-    const Op *op = &usage->code->ops.items[i];
-    const OpUse *use = &usage->ops[i];
-    double slots = op->follows ? 0 : use->runs * op->cost.slots;
-    demand->by_op[RESOURCE_DRAM][i] = use->far_sectors;
-    demand->by_op[RESOURCE_L2][i] = use->l2_sectors;
-    demand->by_op[RESOURCE_L1][i] = use->l1_clocks + use->shared_clocks + slots * usage->spilled +
-                                    use->runs * pipe_clocks(design, op, PIPE_SHUFFLE);
-    demand->by_op[RESOURCE_ISSUE][i] = slots * (1 + usage->spilled) / SCHEDULERS;
-    demand->by_op[RESOURCE_FP64][i] = use->runs * pipe_clocks(design, op, PIPE_FP64);
-    demand->by_op[RESOURCE_SPECIAL][i] = use->runs * pipe_clocks(design, op, PIPE_SPECIAL);
-    demand->by_op[RESOURCE_TENSOR][i] = use->runs * (pipe_clocks(design, op, PIPE_TENSOR) +
-                                                     pipe_clocks(design, op, PIPE_WARPGROUP));
-    demand->by_op[RESOURCE_ATOMICS][i] = op->kind == OP_ATOMIC && use->sectors ? use->threads : 0;
-    fp32 += use->runs * pipe_clocks(design, op, PIPE_FP32);
-    integer += use->runs * pipe_clocks(design, op, PIPE_INTEGER);
-    shared += use->shared_clocks;
-  }
-  for (Resource resource = RESOURCE_L2; resource <= RESOURCE_TENSOR; resource++)
-    demand->totals[resource] = sum_of(demand->by_op[resource], count);
-  demand->shared_share = shared / fmax(demand->totals[RESOURCE_L1], 1);
-  demand->totals[RESOURCE_ISSUE] = fmax(demand->totals[RESOURCE_ISSUE], fmax(fp32, integer));
-}
-
-// The greatest block's cost over the mean one's.
-static double unevenness(const LaunchUsage *usage) {
-  if (usage->code->shares_work || !usage->total_depth) return 1;
-  return fmax(usage->greatest_depth * usage->blocks / usage->total_depth, 1);
-}
-
-// What a deep block does more than the others, it does in loops.
-static double clocks_in_loops(const LaunchUsage *usage, const double *waits) {
-  double clocks = 0, instructions = 0;
-  for (size_t i = 0; i < usage->code->ops.count; i++) {
-    const Op *op = &usage->code->ops.items[i];
-    clocks += op->in_loop * waits[i];
-    instructions += op->in_loop * op->instructions * usage->ops[i].runs;
-  }
-  return instructions ? clocks / instructions : 0;
-}
-
-static void demand_launch(Demand *demand, TimeModel *model, const LaunchUsage *usage,
-                          double far_share) {
-  const Design *design = model->design;
-  double *totals = demand->totals, sms = model->chip->sm_count,
-         l2_bytes = totals[RESOURCE_L2] * SECTOR;
-  // The busiest SM's share of the whole.
-  double busiest = fmax(ceil(usage->blocks / sms), unevenness(usage)) / usage->blocks;
-  for (Resource resource = RESOURCE_L1; resource <= RESOURCE_TENSOR; resource++)
-    totals[resource] *= busiest;
-  totals[RESOURCE_L2] =
-      l2_bytes * fmax(1 / (design->l2_bytes_per_clock * sms), busiest / SM_L2_BYTES_PER_CLOCK);
-
-  double *waits = demand->by_op[RESOURCE_LATENCY];
-  model_latency(waits, usage, design,
-                design->l2_latency + far_share * (design->dram_latency - design->l2_latency));
-  double per_instruction =
-      sum_of(waits, usage->code->ops.count) / fmax(usage->counters.warp_instructions, 1);
-  double block = per_instruction * usage->total_depth / usage->blocks,
-         waves = waves_of(model, usage);
-  // A last wave that is not full still takes a part of a whole one's time.
-  waves = (waves + ceil(waves)) / 2;
-  double excess = (unevenness(usage) - 1) * usage->total_depth / usage->blocks;
-  double deepest = block + excess * fmax(per_instruction, clocks_in_loops(usage, waits));
-  totals[RESOURCE_LATENCY] = fmax(waves * (block + BLOCK_START_CLOCKS), deepest);
-  totals[RESOURCE_LAUNCH] = usage->blocks / BLOCKS_PER_CLOCK;
+static StepTime time_step(Arena *arena, TimeModel *model, const LaunchUsage *usage, bool is_last) {
+  const Chip *chip = &model->chip->chip;
+  Schedule by_depth = {0};
+  if (usage->code)
+    by_depth = schedule_make(arena, usage, BY_DEPTH, (double)chip->sm_count * usage->resident);
+  DramTraffic traffic = l2_pass(&model->l2, usage, usage->groups ? &by_depth : NULL);
+  double dirty = is_last ? l2_dirty_bytes(&model->l2) : 0;
+  traffic.write_cost += dirty - fmin(DIRTY_SHARE * chip->l2_bytes, dirty / 2);
+  traffic.write_cost *= WRITE_COST;
+  StepTime step = {.dram_bytes = traffic.fetched + traffic.written + dirty};
+  if (usage->code) time_launch(&step, arena, model, usage, &by_depth, traffic);
+  set_bound(&step, RESOURCE_DRAM, (traffic.fetch_cost + traffic.write_cost) / dram_rate(chip),
+            step.by_op[RESOURCE_DRAM]);
+  for (size_t i = 0; !usage->code && i < usage->buffers.count; i++)
+    step.bounds[RESOURCE_L2] += usage->buffers.items[i].written * SECTOR /
+                                (model->chip->design.l2_bytes_per_clock * chip->sm_count);
+  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+    step.time = fmax(step.time, step.bounds[resource]);
+  step.bounds[RESOURCE_LATENCY] = usage->code ? BUSY_SHARE * step.time : 0;
+  return step;
 }
 
 static void blame_line(TimeModel *model, int line, double microseconds) {
+  HotLines *lines = &model->result.hot_lines;
   if (!line || microseconds <= 0) return;
-  size_t i = model->lines.count;
-  while (i && model->lines.items[i - 1].line != line) i--;
+  size_t i = lines->count;
+  while (i && lines->items[i - 1].line != line) i--;
   if (i)
-    model->lines.items[i - 1].share += microseconds;
+    lines->items[i - 1].share += microseconds;
   else
-    PUSH(model->arena, model->lines, (HotLine){line, microseconds});
+    PUSH(model->arena, *lines, (HotLine){line, microseconds});
 }
 
-static void blame(TimeModel *model, const Demand *demand, const LaunchUsage *usage,
-                  Resource resource, double microseconds) {
-  size_t count = usage->code ? usage->code->ops.count : 0;
-  double total = sum_of(demand->by_op[resource], count);
-  model->blame[resource] += microseconds;
-  if (resource == RESOURCE_L1) model->shared_blame += microseconds * demand->shared_share;
+static void blame_ops(TimeModel *model, const LaunchUsage *usage, const double *by_op,
+                      double microseconds) {
+  size_t count = by_op ? usage->code->ops.count : 0;
+  double total = sum_of(by_op, count);
   if (total <= 0) blame_line(model, usage->line, microseconds);
   for (size_t i = 0; i < count && total > 0; i++)
-    blame_line(model, usage->code->ops.items[i].line,
-               microseconds * demand->by_op[resource][i] / total);
+    blame_line(model, usage->code->ops.items[i].caller_line, microseconds * by_op[i] / total);
 }
 
-static double model_step(Counters *counters, TimeModel *model, const LaunchUsage *usage,
-                         double overhead) {
+static const char *bottleneck(const double *blame) {
+  Resource worst = RESOURCE_LAUNCH;
+  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+    if (blame[resource] > blame[worst]) worst = resource;
+  return resource_names[worst];
+}
+
+// Most of a step's time goes to its busiest resource, and some to those that come close.
+static void share_blame(double *blame, const StepTime *step, double microseconds) {
+  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+    blame[resource] = step->time > 0 ? pow(step->bounds[resource] / step->time, 6) : 0;
+  double sum = sum_of(blame, RESOURCE_COUNT);
+  for (Resource resource = 0; resource < RESOURCE_COUNT && sum > 0; resource++)
+    blame[resource] *= microseconds / sum;
+}
+
+static double occupancy_of(const Chip *chip, const LaunchUsage *usage) {
+  double blocks = fmin(usage->resident, ceil(usage->blocks / chip->sm_count));
+  return blocks * usage->warps * LANES / chip->threads_per_sm;
+}
+
+TimeModel model_begin(Arena *arena, const ChipModel *chip, bool wants_timeline) {
+  return (TimeModel){arena, chip, l2_open(arena, chip), .wants_timeline = wants_timeline};
+}
+
+void model_add_step(TimeModel *model, const LaunchUsage *usage, bool is_last) {
   Arena arena = {0};
-  Demand demand = {0};
-  double far_share = demand_memory(&demand, model, usage);
-  if (usage->library_us > 0)
-    return blame(model, &demand, usage, RESOURCE_LIBRARY, usage->library_us), usage->library_us;
-  if (usage->code) {
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-      demand.by_op[resource] = NEW(&arena, double, usage->code->ops.count);
-    demand_pipes(&demand, model, usage);
-    demand_launch(&demand, model, usage, far_share);
+  SimResult *result = &model->result;
+  const Chip *chip = &model->chip->chip;
+  StepTime step = time_step(&arena, model, usage, is_last);
+  counters_add(&result->counters, &usage->counters, 1);
+  result->counters.dram_bytes += (uint64_t)step.dram_bytes;
+  double overhead = result->time_us > 0 ? NEXT_STEP_US : FIRST_STEP_US;
+  double busy_us = step.time / chip->clock_hz * 1e6, blame[RESOURCE_COUNT];
+  if (usage->library_us > 0) {
+    step = (StepTime){1, .bounds[RESOURCE_LIBRARY] = 1};
+    busy_us = usage->library_us;
+    overhead = 0;
+    result->library_us += busy_us;
   }
-  double powers[RESOURCE_COUNT];
-  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-    powers[resource] = pow(demand.totals[resource], NORM);
-  double sum = sum_of(powers, RESOURCE_COUNT),
-         time = pow(sum, 1 / NORM) / model->chip->clock_hz * 1e6;
-  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-    blame(model, &demand, usage, resource,
-          (sum ? time * powers[resource] / sum : 0) + (resource == RESOURCE_LAUNCH ? overhead : 0));
-  counters_add(counters, &usage->counters, 1);
-  counters->dram_bytes += (uint64_t)demand.dram_bytes;
+  // What the L2 still holds of the outputs earns no time below that of moving every byte.
+  if (is_last && !usage->library_us)
+    busy_us = fmax(busy_us,
+                   (double)result->counters.dram_bytes / (DRAM_EFFICIENCY * chip->bandwidth) * 1e6 -
+                       result->time_us - overhead);
+  share_blame(blame, &step, busy_us);
+  blame[RESOURCE_LAUNCH] += overhead;
+  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+    model->blame[resource] += blame[resource];
+    blame_ops(model, usage, step.by_op[resource], blame[resource]);
+  }
+  result->time_us += busy_us + overhead;
+  launch_times_add(&result->launches, model->arena, usage->line, busy_us + overhead,
+                   bottleneck(blame));
+  if (usage->code && busy_us >= model->longest_us) {
+    model->longest_us = busy_us;
+    result->occupancy = occupancy_of(chip, usage);
+    step.timeline.line = usage->line;
+    if (model->wants_timeline) result->timeline = timeline_copy(model->arena, &step.timeline);
+  }
   arena_free(&arena);
-  return time + overhead;
 }
 
 static int by_share(const void *a, const void *b) {
@@ -266,34 +267,19 @@ static int by_share(const void *a, const void *b) {
                                      : left->line - right->line;
 }
 
-static const char *bottleneck(const TimeModel *model) {
-  Resource worst = RESOURCE_LAUNCH;
-  for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-    if (model->blame[resource] > model->blame[worst]) worst = resource;
-  bool shared = worst == RESOURCE_L1 && model->shared_blame > model->blame[worst] / 2;
-  return shared ? "shared" : resource_names[worst];
-}
-
-static double occupancy_of(const Chip *chip, const LaunchUsage *usage) {
-  double blocks = fmin(usage->resident, ceil(usage->blocks / chip->sm_count));
-  return blocks * usage->warps * LANES / chip->threads_per_sm;
-}
-
-void model_run(SimResult *out, Arena *arena, const ChipModel *chip, const LaunchUsage *usages,
-               size_t count) {
-  TimeModel model = {.arena = arena, .chip = &chip->chip, .design = &chip->design};
-  double longest = 0;
-  for (size_t i = 0; i < count; i++) {
-    double time = model_step(&out->counters, &model, &usages[i], i ? NEXT_STEP_US : FIRST_STEP_US);
-    out->time_us += time;
-    out->library_us += usages[i].library_us;
-    if (!usages[i].code || time <= longest) continue;
-    longest = time;
-    out->occupancy = occupancy_of(&chip->chip, &usages[i]);
-  }
-  out->bottleneck = bottleneck(&model);
-  if (model.lines.count) qsort(model.lines.items, model.lines.count, sizeof(HotLine), by_share);
-  out->hot_lines = model.lines;
-  out->hot_lines.count = MIN(model.lines.count, HOT_LINES);
-  for (size_t i = 0; i < out->hot_lines.count; i++) out->hot_lines.items[i].share /= out->time_us;
+void model_finish(SimResult *out, Arena *arena, TimeModel *model) {
+  const SimResult *result = &model->result;
+  HotLines lines = result->hot_lines;
+  out->time_us = result->time_us;
+  out->library_us = result->library_us;
+  out->counters = result->counters;
+  out->occupancy = result->occupancy;
+  out->bottleneck = bottleneck(model->blame);
+  if (result->timeline) out->timeline = timeline_copy(arena, result->timeline);
+  for (size_t i = 0; i < result->launches.count; i++)
+    PUSH(arena, out->launches, result->launches.items[i]);
+  if (lines.count) qsort(lines.items, lines.count, sizeof(HotLine), by_share);
+  for (size_t i = 0; i < MIN(lines.count, HOT_LINES); i++)
+    PUSH(arena, out->hot_lines,
+         (HotLine){lines.items[i].line, lines.items[i].share / out->time_us});
 }

@@ -1,11 +1,15 @@
 // usage.h: what a launch did, as the time model wants it.
+//
+// A warp's position is the instructions that lie behind it: its own since the block's last barrier,
+// and before that the slowest warp's. A block's depth is its last position.
 #pragma once
 
 #include "eval/counters.h"
 #include "eval/device/sim/code/code.h"
 #include "eval/device/sim/model/chips.h"
+#include "eval/device/sim/model/spills.h"
 
-enum { SECTOR = 32 };
+enum { SECTOR = 32, CACHE_LINE = 128 };
 
 // What one op did, over all warps.
 typedef struct {
@@ -14,18 +18,74 @@ typedef struct {
   // Of global memory: those it asked for, those that the L1 lacked, and those that the block had
   // not had before or so long ago that the L2 may lack them too.
   double sectors, l2_sectors, far_sectors;
+  double local_sectors, sleep_ns;
 } OpUse;
 
 // What blocks did to one buffer. Sectors are counted once for each block that used them.
 typedef struct {
-  const void *buffer; // only to tell it from others
+  uint32_t id; // the same in every step of a run
   bool scratch;
   double size, low, high; // in bytes; the last two bound what was touched
   double read, reread, written, atomics;
-  // The sum, over the blocks, of how far each one's place in the buffer is from its place in the
-  // grid. Where it is small, blocks that share data run together.
-  double drift, blocks;
 } BufferUse;
+
+// A use of one of the lines that the L2's model follows.
+typedef struct {
+  uint64_t hash;  // as l2_line_hash gives it
+  uint32_t block; // in the order in which blocks start
+  float position;
+  uint8_t sectors; // a bit for each
+  bool writes, scratch;
+} LineAccess;
+
+typedef struct {
+  VEC(LineAccess) accesses; // each block's in its own order
+  int level;                // one line in 2^level is followed
+} LineLog;
+
+// The sums over neighbouring blocks of a grid.
+typedef struct {
+  double instructions, depth;
+} BlockGroup;
+
+typedef enum { FLAG_STORE, FLAG_ATOMIC, FLAG_WAIT, FLAG_FAILED_POLL } FlagEventKind;
+
+// A strong write to global memory, or a poll of it in a loop that does nothing else.
+typedef struct {
+  uint64_t address;
+  uint32_t block, op;
+  float position;
+  uint32_t since; // of a wait: the index of the event with which it began
+  FlagEventKind kind;
+} FlagEvent;
+
+// An entry of a warp's trail has one of these above TRAIL_BITS bits of a number. A phase is one
+// opening of a barrier or an mbarrier; a block numbers its phases from 1.
+typedef enum {
+  TRAIL_JUMP,   // it runs up to the code's nth branch, and takes it
+  TRAIL_BEGIN,  // it goes on from this op
+  TRAIL_END,    // it runs up to this op
+  TRAIL_ARRIVE, // at this phase
+  TRAIL_COPIES, // they arrive at this phase when they are done
+  TRAIL_WAIT,   // for this phase
+} TrailKind;
+
+enum { TRAIL_BITS = 24, TRAIL_LIMIT = 2048, MOST_PHASES = 4096, MAX_WARPS = 32 };
+
+// The way of each of a block's warps through the code. A trail of TRAIL_LIMIT entries is cut off.
+typedef struct {
+  double priority; // the highest is kept; 0 if there is no block here
+  uint32_t block;
+  double instructions, depth;
+  uint32_t *trails; // TRAIL_LIMIT for each warp
+  uint32_t sizes[MAX_WARPS];
+} BlockTrace;
+
+// The first few are drawn in proportion to their instructions. Then come the deepest block, and the
+// one that moves most sectors of global memory; those figures are their priorities.
+enum { DRAWN_TRACES = 3, DEEPEST_TRACE = DRAWN_TRACES, HUNGRIEST_TRACE, TRACES };
+
+enum { ATOMIC_QUEUES = 4096 };
 
 // One launch, or with no code one `@zero`.
 typedef struct {
@@ -33,11 +93,20 @@ typedef struct {
   int line;
   double blocks;
   int warps, resident; // of a block; blocks on one SM
-  double spilled;      // the share of its registers' traffic that goes to local memory
+  int registers;       // of a thread
+  double shared_bytes; // of a block
+  Spills spills;
   OpUse *ops;
   VEC(BufferUse) buffers;
   Counters counters;
-  // A block's depth is the instructions of its slowest warp, barrier by barrier.
-  double total_depth, greatest_depth;
+  double total_depth, longest_sleep_ns; // the second of any one warp
+  double *atomic_clocks; // for which ATOMIC_QUEUES hashes of an address are busy; or NULL
+  BlockTrace traces[TRACES];
   double library_us; // of a library step, which has no code either: its whole time
+
+  // The rest is known only if every block ran.
+  BlockGroup *groups;
+  uint64_t group_size;
+  LineLog lines;
+  VEC(FlagEvent) flags; // in the order in which the simulator ran them
 } LaunchUsage;

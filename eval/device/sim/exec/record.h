@@ -1,0 +1,30 @@
+// record.h: what a timed launch notes of its blocks for the time model, besides its counts.
+#pragma once
+
+#include "eval/device/sim/exec/access.h"
+
+void record_prepare(Launch *launch);
+
+// As usage.h measures it.
+static inline uint64_t warp_position(const Warp *warp) {
+  return warp->block->depth + warp->depth +
+         (uint64_t)(warp->threaded.uncounted + warp->threaded.stretch);
+}
+
+static inline void record_trail(Warp *warp, TrailKind kind, uint32_t number) {
+  threaded_note(&warp->threaded, (uint32_t)kind << TRAIL_BITS | number);
+}
+
+// Notes that the running lanes have got past an op at which the warp arrives or waits.
+void record_reach(Warp *warp, const Op *op);
+
+// Notes an arrival at a phase or a wait for it. An arrival numbers a phase that is still 0.
+void record_phase(Warp *warp, TrailKind kind, uint32_t *phase);
+
+// For a strong access to global memory.
+void record_strong(const Request *request);
+
+void record_block(Block *block, uint64_t depth);
+
+// Moves what has been noted into the usage, as launch_collect does.
+void record_collect(LaunchUsage *usage, Arena *arena, Launch *launch, double weight);
