@@ -1,4 +1,5 @@
-// gpu-survey: the figures that tests/gpu/run compares.
+// gpu-survey: the figures that tests/gpu/run compares, for all the bundled problems if none is
+// named.
 //
 //   gpu-survey times PROBLEM…      each seed's measured time beside the simulator's prediction
 //   gpu-survey baselines PROBLEM…  a line for each workload: its name, a tab, the baseline's µs
@@ -122,8 +123,11 @@ static bool survey_problems(Survey *survey, char **words, Error *err) {
   if (mode == COUNT(modes))
     return FAIL(err, ERROR_INPUT, "usage: gpu-survey times|baselines|launch PROBLEM...");
   if (!modes[mode].open(survey, err)) return false;
-  while (*++words) {
-    const Problem *problem = problem_load(&survey->arena, *words, err);
+  Texts names = {0};
+  while (*++words) PUSH(&survey->arena, names, *words);
+  if (!names.count) names = problem_bundled(&survey->arena);
+  EACH_VALUE (name, names) {
+    const Problem *problem = problem_load(&survey->arena, name, err);
     if (!problem || !modes[mode].visit(survey, problem, err)) return false;
     fflush(stdout);
   }

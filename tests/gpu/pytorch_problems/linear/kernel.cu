@@ -1,0 +1,1 @@
+// @gemm y[m, n] = x[m, k] * w[n, k].T + bias[n]
