@@ -237,6 +237,8 @@ static bool check_conv_sizes(LibraryCheck *c) {
 
 static bool finish_conv(LibraryCheck *c) {
   c->step->channels_last = c->directive->channels_last;
+  if (c->step->channels_last && c->operands[OPERAND_A].dtype == DTYPE_FLOAT64)
+    return FAIL_OPERAND(c, OPERAND_A, "cuDNN does not take float64 with channels_last");
   return read_conv_settings(c, c->operands[OPERAND_OUT].layout.rank) &&
          as_volumes(c, OPERAND_OUT) && as_volumes(c, OPERAND_A) && as_volumes(c, OPERAND_B) &&
          check_conv_sizes(c) && check_overlaps(c);

@@ -80,6 +80,22 @@ TEST(gemms_are_right_and_timed_on_a_gpu) {
   assert_near(share * (time - 4 * 0.5), 2 * 6.5, 1e-6); // five kernels, with four gaps
 }
 
+TEST(a_batch_may_be_larger_than_a_grid_is_deep) {
+  const char *folder = test_folder();
+  test_write(folder, "problem.json",
+             test_json("{'axes': {'n': {'values': [70000]}}, 'workloads': [{'n': 70000}],"
+                       " 'inputs': {'x': {'dtype': 'float32', 'shape': ['n']}},"
+                       " 'outputs': {'y': {'dtype': 'float32', 'shape': ['n']}}}"));
+  test_write(folder, "reference.cu",
+             "// @launch k<<<n / 250, 250>>>(x, y)\n"
+             "__global__ void k(const float *x, float *y) {\n"
+             "  int i = blockIdx.x * 250 + threadIdx.x;\n"
+             "  y[i] = x[i] * x[i];\n"
+             "}\n");
+  const char *kernel = write_kernel("// @gemm y[n, 1, 1] = x[n, 1, 1] * x[n, 1, 1]\n");
+  assert_contains(output_of(RUN_WITH(gpu_with(""), "eval", folder, kernel, ON_GPU), 0), "ok");
+}
+
 TEST(a_library_that_fails_blames_the_machine_or_the_step) {
   const char *problem = layer_problem(), *kernel = write_kernel(WHOLE);
   assert_contains(log_of(RUN_WITH(gpu_with("old_cublas"), "eval", problem, kernel, ON_GPU), 3),
@@ -180,7 +196,7 @@ TEST(convolutions_are_right_in_both_directions_and_layouts_on_both_devices) {
   for (int back = 0; back < 2; back++) {
     assert_string_equal(json_string(judge_conv((Setting){0}, "sim", back, back), "baseline", ""),
                         "cudnn");
-    assert_near(json_number(judge_conv(gpu_with(""), "cuda", !back, back), "time_us", 0), 10.5,
+    assert_near(json_number(judge_conv(gpu_with(""), "cuda", !back, back), "time_us", 0), 11.5,
                 1e-6);
   }
 }

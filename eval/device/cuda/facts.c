@@ -120,7 +120,7 @@ static bool time_transfers(Timeline *out, Arena *arena, Gpu *gpu, const Allocati
     ok = harness_queue(gpu, HARNESS_SWEEP, read.size / 16, &read, err) &&
          harness_queue(gpu, HARNESS_COPY, copy.size / 16, &copy, err);
   return ok && gpu_finish(gpu, err) &&
-         trace_take(out, arena, &gpu->trace, 2 * BANDWIDTH_ROUNDS, err);
+         trace_take(out, arena, &gpu->trace, 2 * BANDWIDTH_ROUNDS, false, err);
 }
 
 static double best_rate(const Timeline *timeline, size_t bytes) {

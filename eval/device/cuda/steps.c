@@ -72,7 +72,8 @@ bool steps_count_kernels(size_t *kernels, Finding *finding, Gpu *gpu, const RunR
     Timeline timeline = {0};
     ok = gpu_finish(gpu, err) && trace_discard(&gpu->trace, err) &&
          steps_run(finding, gpu, &alone, err) &&
-         (gpu->device.lost || trace_take(&timeline, &arena, &gpu->trace, TRACE_ANY_NUMBER, err));
+         (gpu->device.lost ||
+          trace_take(&timeline, &arena, &gpu->trace, TRACE_ANY_NUMBER, false, err));
     kernels[i] = MAX(timeline.spans.count, 1);
   }
   return ok;
@@ -144,14 +145,24 @@ static bool replay(Timeline *out, Arena *arena, GraphRun *run, const size_t *ker
   if (run->result == CUDA_SUCCESS)
     run->result = gpu_wait(gpu, clock_now() + run->request->seconds_limit);
   if (run->result != CUDA_SUCCESS) return true;
-  size_t expected = 1; // the flush's
-  for (size_t i = 0; i < run->request->step_count; i++) expected += kernels[i];
-  if (!trace_take(out, arena, &gpu->trace, expected, err)) return false;
+  const RunRequest *request = run->request;
+  size_t expected = 1, library = SIZE_MAX; // the flush is a kernel too
+  for (size_t i = request->step_count; i-- > 0; expected += kernels[i])
+    if (request->steps[i].kind == STEP_LIBRARY) library = i;
+  if (!trace_take(out, arena, &gpu->trace, expected, library != SIZE_MAX, err)) return false;
   if (out->flaw) return true;
-  Span *span = ++out->spans.items;
+  // Within a graph, and only there, the driver may run a library's memset or memcpy as a kernel.
+  size_t copies = out->spans.count - expected, step = 0, taken = 0;
+  out->spans.items++;
   out->spans.count--;
-  for (size_t i = 0; i < run->request->step_count; i++)
-    for (size_t j = 0; j < kernels[i]; j++) span++->step = i;
+  EACH (span, out->spans) {
+    if (taken == kernels[step] && step + 1 < request->step_count) step++, taken = 0;
+    if (request->steps[step].kind == STEP_LIBRARY) library = step;
+    bool is_extra = copies && span->is_copy;
+    span->step = is_extra ? library : step;
+    copies -= is_extra;
+    taken += !is_extra;
+  }
   return true;
 }
 

@@ -34,8 +34,10 @@ static void CUPTIAPI receive_buffer(CUcontext context, uint32_t stream, uint8_t 
   CUpti_Activity *record = NULL;
   while (valid_size && inbox.next_record(buffer, valid_size, &record) == CUPTI_SUCCESS) {
     const KernelRecord *kernel = (const KernelRecord *)record;
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-      PUSH(&inbox.arena, inbox.spans, (Span){kernel->start, .end = kernel->end});
+    if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
+    const char *name = kernel->name ? kernel->name : "";
+    bool is_copy = text_starts_with(name, "memset") || text_starts_with(name, "memcpy");
+    PUSH(&inbox.arena, inbox.spans, (Span){kernel->start, kernel->end, .is_copy = is_copy});
   }
   pthread_mutex_unlock(&inbox.mutex);
   free(buffer);
@@ -108,17 +110,20 @@ static int by_start(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-static const char *find_flaw(Arena *arena, const Timeline *timeline, size_t expected) {
-  if (timeline->spans.count != expected && expected != TRACE_ANY_NUMBER)
-    return text_format(arena, "it gave %zu records for %zu kernels", timeline->spans.count,
-                       expected);
+static const char *find_flaw(Arena *arena, const Timeline *timeline, size_t expected,
+                             bool allows_copies) {
+  size_t count = timeline->spans.count, copies = 0;
+  EACH (span, timeline->spans) copies += allows_copies && span->is_copy;
+  if (expected != TRACE_ANY_NUMBER && (count < expected || count > expected + copies))
+    return text_format(arena, "it gave %zu records for %zu kernels", count, expected);
   EACH_VALUE (span, timeline->spans) {
     if (span.start == 0 || span.end <= span.start) return "a record had no time in it";
   }
   return NULL;
 }
 
-bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, Error *err) {
+bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, bool allows_copies,
+                Error *err) {
   size_t dropped = 0;
   if (!CUPTI(trace, err, cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) ||
       !CUPTI(trace, err, cuptiActivityGetNumDroppedRecords, NULL, 0, &dropped))
@@ -130,7 +135,7 @@ bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, Erro
   inbox.spans = (__typeof__(inbox.spans)){0};
   pthread_mutex_unlock(&inbox.mutex);
   if (out->spans.items) qsort(out->spans.items, out->spans.count, sizeof(Span), by_start);
-  out->flaw = dropped ? "it dropped records" : find_flaw(arena, out, expected);
+  out->flaw = dropped ? "it dropped records" : find_flaw(arena, out, expected, allows_copies);
   return true;
 }
 
@@ -138,5 +143,5 @@ bool trace_discard(Trace *trace, Error *err) {
   if (!trace->enabled) return true;
   SCOPED Arena arena = {0};
   Timeline timeline;
-  return trace_take(&timeline, &arena, trace, 0, err);
+  return trace_take(&timeline, &arena, trace, 0, false, err);
 }

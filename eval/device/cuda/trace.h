@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
   uint64_t start, end; // in nanoseconds
   size_t step;         // whose kernel it is, which steps_time fills in
+  bool is_copy;        // its name is like that of the driver's kernel for a memset or a memcpy
 } Span;
 
 typedef struct {
@@ -50,8 +51,9 @@ bool trace_open(Trace *out, const char *path, int driver_version, Error *err);
 bool trace_enable(Trace *trace, bool enable, Error *err);
 
 // Takes the kernels that ran since the last call, which must have ended and be `expected` in
-// number.
-bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, Error *err);
+// number, or with `allows_copies` more by some that are copies.
+bool trace_take(Timeline *out, Arena *arena, Trace *trace, size_t expected, bool allows_copies,
+                Error *err);
 
 // Forgets them instead.
 bool trace_discard(Trace *trace, Error *err);

@@ -119,7 +119,8 @@ static bool describe_gemm(Vendor *v, LtCall *call) {
       LT(v, cublasLtMatmulPreferenceCreate, &call->preference) &&
       LT_SET(v, MatmulPreference, call->preference, LT_PREF_MAX_WORKSPACE_BYTES,
              step->workspace_bytes) &&
-      LT_SET(v, MatmulPreference, call->preference, LT_PREF_REDUCTION_SCHEME_MASK, reductions);
+      (element_format(step->operands[OPERAND_OUT].dtype).size >= 4 ||
+       LT_SET(v, MatmulPreference, call->preference, LT_PREF_REDUCTION_SCHEME_MASK, reductions));
   for (int i = 0; ok && i < LT_MATRICES; i++) ok = describe_matrix(v, call, i);
   return ok;
 }
@@ -142,7 +143,7 @@ static bool run_gemm(Vendor *v, const LtCall *call, void *stream) {
             stream);
 }
 
-static bool queue_gemm(Vendor *v, const LibraryStep *step, void *stream) {
+static bool queue_batch(Vendor *v, const LibraryStep *step, void *stream) {
   const Operand *all = step->operands, *out = &all[OPERAND_OUT];
   const Operand *c = all[OPERAND_C].layout.rank ? &all[OPERAND_C] : out;
   LtCall call = {step, {&all[OPERAND_B], &all[OPERAND_A], c, out}, NULL, NULL, {NULL}};
@@ -154,8 +155,29 @@ static bool queue_gemm(Vendor *v, const LibraryStep *step, void *stream) {
   return ok;
 }
 
+// Some of cuBLASLt's kernels take no more matrices than a grid has blocks along z.
+static bool queue_gemm(Vendor *v, const LibraryStep *step, void *stream) {
+  enum { MOST_MATRICES = 65528 }; // a multiple of 8, which keeps the alignment
+  int64_t count = step->operands[OPERAND_OUT].layout.dims[0];
+  bool ok = true;
+  for (int64_t first = 0; ok && first < count; first += MOST_MATRICES) {
+    LibraryStep part = *step;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+      Operand *own = &part.operands[i];
+      if (i == OPERAND_BIAS || !own->layout.rank) continue;
+      own->layout.dims[0] = count - first < MOST_MATRICES ? count - first : (int64_t)MOST_MATRICES;
+      own->address += (uint64_t)(first * own->layout.strides[0] * element_format(own->dtype).size);
+    }
+    ok = queue_batch(v, &part, stream);
+  }
+  return ok;
+}
+
 static bool dnn_succeeded(Vendor *v, int status, const char *call) {
   v->refused = status >= DNN_STATUS_BAD_PARAM && status < DNN_STATUS_NOT_SUPPORTED + 1000 &&
+               status != DNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER &&
+               status != DNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDART &&
+               status != DNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING &&
                status != DNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
   return !status || VENDOR_FAIL(v, "%s failed with status %d", call, status);
 }
@@ -169,6 +191,8 @@ static bool open_dnn(Vendor *v) {
   if (!library)
     return VENDOR_FAIL(v, "@conv needs cuDNN, and there is no libcudnn.so.9. Install NVIDIA's "
                           "package, or put PyTorch's nvidia/cudnn/lib on LD_LIBRARY_PATH");
+  // cuDNN loads cuBLASLt by name, and aborts if that fails, as it would in the toolkit's folder.
+  open_library(v, "libcublasLt", v->driver_version / 1000, OLDEST_CUDA);
   bool ok = EACH_DNN_FUNCTION(BIND_DNN) DNN(v, cudnnCreate, &v->dnn_handle);
   v->refused = false;
   return ok;
@@ -232,10 +256,11 @@ static bool try_algorithm(Vendor *v, const DnnCall *call, const DnnAlgorithm *al
   bool forward = step->operation == LIBRARY_CONV;
   int first = forward ? OPERAND_A : OPERAND_B, second = forward ? OPERAND_B : OPERAND_A;
   Scale alpha = scale_of(step, step->alpha), beta = scale_of(step, 0);
-  int status = algorithm->status || algorithm->memory > step->workspace_bytes
-                   ? (int)DNN_STATUS_NOT_SUPPORTED
-                   : v->dnn.cudnnSetConvolutionMathType(call->convolution,
-                                                        math_of(step, algorithm->math_type));
+  int status = algorithm->status;
+  if (!status && algorithm->memory > step->workspace_bytes) status = DNN_STATUS_NOT_SUPPORTED;
+  if (!status)
+    status =
+        v->dnn.cudnnSetConvolutionMathType(call->convolution, math_of(step, algorithm->math_type));
   if (!status)
     status = (forward ? v->dnn.cudnnConvolutionForward : v->dnn.cudnnConvolutionBackwardData)(
         v->dnn_handle, &alpha, call->descriptors[first],
@@ -256,7 +281,8 @@ static uint64_t hash_conv(const LibraryStep *step) {
   return hash;
 }
 
-// It takes the first of the heuristic's choices that works.
+// It takes the first of the heuristic's choices that works. The FFTs and Winograd's come last, as
+// they round worse than the simulator's sums, and spread a NaN over a whole tile.
 static bool run_conv(Vendor *v, const DnnCall *call) {
   enum { MOST_CHOICES = 32 };
   uint64_t hash = hash_conv(call->step);
@@ -272,14 +298,22 @@ static bool run_conv(Vendor *v, const DnnCall *call) {
             : DNN(v, cudnnGetConvolutionBackwardDataAlgorithm_v7, v->dnn_handle, filter, x,
                   call->convolution, out, MOST_CHOICES, &found, choices)))
     return false;
-  dnn_succeeded(v, DNN_STATUS_NOT_SUPPORTED, "cuDNN's heuristic");
-  for (int i = 0; i < found && v->refused; i++) {
-    if (!try_algorithm(v, call, &choices[i])) continue;
-    v->chosen[slot].hash = hash;
-    v->chosen[slot].algorithm = choices[i];
-    return true;
+  int first_transform = call->step->operation == LIBRARY_CONV
+                            ? (int)DNN_CONVOLUTION_FWD_ALGO_FFT
+                            : (int)DNN_CONVOLUTION_BWD_DATA_ALGO_FFT;
+  const DnnAlgorithm *faulty = NULL; // a choice that failed through the machine's fault
+  for (int i = 0; i < 2 * found; i++) {
+    const DnnAlgorithm *choice = &choices[i % found];
+    if ((choice->algo >= first_transform) != (i >= found)) continue;
+    if (try_algorithm(v, call, choice)) {
+      v->chosen[slot].hash = hash;
+      v->chosen[slot].algorithm = *choice;
+      return true;
+    }
+    if (!v->refused) faulty = choice;
   }
-  return false;
+  return faulty ? try_algorithm(v, call, faulty)
+                : dnn_succeeded(v, DNN_STATUS_NOT_SUPPORTED, "cuDNN's heuristic");
 }
 
 static bool queue_conv(Vendor *v, const LibraryStep *step, void *stream) {

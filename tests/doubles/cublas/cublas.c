@@ -162,6 +162,7 @@ int cublasLtMatmul(void *handle, void *operation, const void *alpha, const void 
   REQUIRE(p.a.rows == p.d.rows && p.a.columns == p.b.rows && p.b.columns == p.d.columns);
   REQUIRE(p.c.rows == p.d.rows && p.c.columns == p.d.columns);
   REQUIRE(p.a.batch == p.d.batch && p.b.batch == p.d.batch && p.c.batch == p.d.batch);
+  REQUIRE(p.d.batch <= UINT16_MAX);
   REQUIRE(bytes >= needs[4] && (uintptr_t)workspace % 256 == 0);
   stand_in_view((uintptr_t)workspace, bytes);
   stand_in_host_kernel(stream, 6000, multiply, &p, sizeof p);

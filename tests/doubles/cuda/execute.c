@@ -39,6 +39,8 @@ static CUresult outcome(const Finding *finding) {
 }
 
 static void pass_time(const Work *work, const SimResult *result) {
+  bool is_memset = work->kind == WORK_ON_HOST && work->nanoseconds == STAND_IN_MEMSET;
+  if (is_memset && !work->in_graph) return;
   if (work->in_graph && !in_graph) {
     cold = flushed && (the_context.persisting_reset || the_context.chip.arch < 80);
     the_context.persisting_reset = false;
@@ -48,7 +50,7 @@ static void pass_time(const Work *work, const SimResult *result) {
   double factor = 1 + rng_unit(&noise) * (double)stand_in_settings()->jitter / 100;
   if (in_graph && !cold) factor /= 2;
   KernelEvent event = {now, now + (uint64_t)(1000 * factor * result->time_us), in_graph,
-                       result->counters};
+                       result->counters, is_memset ? "memset32" : NULL};
   now = event.end;
   if (the_observer) the_observer(&event);
 }

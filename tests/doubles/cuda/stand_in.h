@@ -27,10 +27,14 @@ typedef struct {
   uint64_t start, end; // nanoseconds on the GPU's own clock
   bool in_graph;
   Counters counters;
+  const char *name; // may be NULL
 } KernelEvent;
 
 // Has `observer` called after each kernel.
 void stand_in_observe(void (*observer)(const KernelEvent *event));
+
+// A host kernel of so many nanoseconds is a library's memset, which is a kernel only in a graph.
+enum { STAND_IN_MEMSET = 500 };
 
 // For a library: queues, or captures, a kernel of that time. `body`, which may be NULL, does its
 // work on a copy of `argument`.

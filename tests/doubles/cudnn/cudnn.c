@@ -1,5 +1,6 @@
 // cudnn.c: the stand-in for cuDNN. Both passes walk the same terms of the forward convolution, and
-// it shares no code with the simulator's. A convolution takes 9 µs, and an addition 1 µs.
+// it shares no code with the simulator's. A convolution takes a memset and 9 µs, and an addition 1
+// µs.
 #include <stdlib.h>
 
 #include "eval/device/cuda/cudnn_subset.h"
@@ -9,7 +10,8 @@
 #define DECLARE(name, ...) __attribute__((visibility("default"))) int name(__VA_ARGS__);
 EACH_DNN_FUNCTION(DECLARE)
 
-enum { RANK = 5, TOO_HUNGRY = 0, UNSUPPORTED, WORKING };
+enum { RANK = 5, CHOICES = 4, WORKING = 0, FAULTY, FFT = DNN_CONVOLUTION_FWD_ALGO_FFT };
+enum { STATUS_EXECUTION_FAILED = 5000 };
 
 // Any descriptor, or the handle. Dimensions that it lacks come last, with a size of 1.
 typedef struct {
@@ -82,13 +84,14 @@ int cudnnSetConvolutionMathType(void *object, int math) {
   return 0;
 }
 
-// Only the last of its choices works, and it suggests tensor cores for all.
+// Only the last of its choices is to be used, and it suggests tensor cores for all.
 static int choose(void *handle, void *a, void *b, void *conv, void *out, int most, int *found,
                   DnnAlgorithm *choices) {
-  REQUIRE(handle && a && b && conv && out && most > WORKING);
-  *found = stand_in_settings()->no_algorithm ? WORKING : WORKING + 1;
+  static const int algorithms[CHOICES] = {WORKING, FFT, FAULTY, WORKING};
+  REQUIRE(handle && a && b && conv && out && most >= CHOICES);
+  *found = stand_in_settings()->no_algorithm ? 1 : CHOICES;
   for (int i = 0; i < *found; i++)
-    choices[i] = (DnnAlgorithm){i, .memory = i == TOO_HUNGRY ? SIZE_MAX : 256,
+    choices[i] = (DnnAlgorithm){algorithms[i], .memory = i ? 256 : SIZE_MAX,
                                 .math_type = DNN_TENSOR_OP_MATH};
   return 0;
 }
@@ -169,8 +172,7 @@ static double scale(const void *value, const View *v) {
 
 static int queue(void *handle, Convolution c, int algo, void *workspace, size_t bytes,
                  const void *alpha, const void *beta) {
-  REQUIRE(algo != TOO_HUNGRY && stand_in_view((uintptr_t)workspace, bytes) &&
-          scale(beta, &c.x) == 0);
+  REQUIRE(algo != FFT && stand_in_view((uintptr_t)workspace, bytes) && scale(beta, &c.x) == 0);
   REQUIRE(c.conv.type == (c.x.d.type == DNN_DATA_DOUBLE ? DNN_DATA_DOUBLE : DNN_DATA_FLOAT));
   REQUIRE(c.x.d.rank == c.conv.rank && c.w.d.rank == c.conv.rank && c.y.d.rank == c.conv.rank);
   REQUIRE(c.x.d.dims[1] == c.w.d.dims[1] * c.conv.groups && c.y.d.dims[1] == c.w.d.dims[0]);
@@ -179,8 +181,9 @@ static int queue(void *handle, Convolution c, int algo, void *workspace, size_t 
     REQUIRE(c.y.d.dims[i] ==
             1 + (c.x.d.dims[i] + 2 * c.conv.padding[i] - window) / c.conv.stride[i]);
   }
-  if (algo == UNSUPPORTED) return DNN_STATUS_NOT_SUPPORTED;
+  if (algo == FAULTY) return STATUS_EXECUTION_FAILED;
   c.alpha = scale(alpha, &c.x);
+  stand_in_host_kernel(((Descriptor *)handle)->stream, STAND_IN_MEMSET, NULL, NULL, 0);
   stand_in_host_kernel(((Descriptor *)handle)->stream, 9000, convolve, &c, sizeof c);
   return 0;
 }

@@ -45,8 +45,10 @@ static void append(const Record *record) {
 
 static void observe(const KernelEvent *event) {
   const Settings *settings = stand_in_settings();
-  Record record = {
-      .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = event->start, .end = event->end};
+  Record record = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                   .start = event->start,
+                   .end = event->end,
+                   .name = event->name};
   long number = event->in_graph ? graph_records++ : INT32_MAX;
   if (number < settings->zero_records) record.start = record.end = 0;
   if (number < settings->dropped_records)

@@ -41,6 +41,10 @@ TEST(cudnn_is_declared_as_nvidia_declares_it) {
 #define SAME_IN_CUDNN(name) SAME(DNN_##name, CUDNN_##name)
   SAME_IN_CUDNN(STATUS_BAD_PARAM), SAME_IN_CUDNN(STATUS_NOT_SUPPORTED);
   SAME_IN_CUDNN(STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE), SAME_IN_CUDNN(CROSS_CORRELATION);
+  SAME_IN_CUDNN(STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER);
+  SAME_IN_CUDNN(STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDART);
+  SAME_IN_CUDNN(STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING);
+  SAME_IN_CUDNN(CONVOLUTION_FWD_ALGO_FFT), SAME_IN_CUDNN(CONVOLUTION_BWD_DATA_ALGO_FFT);
   SAME_IN_CUDNN(DATA_FLOAT), SAME_IN_CUDNN(DATA_DOUBLE), SAME_IN_CUDNN(DATA_HALF);
   SAME_IN_CUDNN(DATA_BFLOAT16), SAME_IN_CUDNN(TENSOR_NCHW), SAME_IN_CUDNN(TENSOR_NHWC);
   SAME_IN_CUDNN(TENSOR_OP_MATH), SAME_IN_CUDNN(FMA_MATH);
@@ -54,6 +58,8 @@ TEST(cudnn_is_declared_as_nvidia_declares_it) {
 
 TEST(a_missing_library_says_how_to_install_it) {
   Vendor vendor = {.driver_version = 11000, .folder = ""}; // older than any that is looked for
-  assert_false(vendor_queue(&vendor, &(LibraryStep){0}, NULL) || vendor.refused);
+  assert_false(
+      vendor_queue(&vendor, &(LibraryStep){.operands[OPERAND_OUT].layout.dims = {1}}, NULL) ||
+      vendor.refused);
   assert_contains(vendor.message, "@gemm needs cuBLAS");
 }
