@@ -44,10 +44,10 @@
 //
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH(item, vec)                                                                            \
-  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
-       item++)
+  for (__typeof__(*(vec).items) *item = (vec).items;                                               \
+       (vec).count && item < (vec).items + (vec).count; item++)
 #define EACH_VALUE(item, vec)                                                                      \
   for (__typeof__(*(vec).items) *item##_at = (vec).items, item;                                    \
-       item##_at && item##_at < (vec).items + (vec).count && (item = *item##_at, true);            \
+       (vec).count && item##_at < (vec).items + (vec).count && (item = *item##_at, true);          \
        item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -128,7 +128,7 @@ static void add_slice(cJSON *events, Arena *arena, const Slice *slice, Texts lin
   cJSON_AddNumberToObject(event, "ts", start / 1e3);
   cJSON_AddNumberToObject(event, "dur", (end - start) / 1e3);
   cJSON *args = cJSON_AddObjectToObject(event, "args");
-  if (slice->line && (size_t)slice->line <= lines.count)
+  if (slice->line > 0 && (size_t)slice->line <= lines.count)
     cJSON_AddStringToObject(args, "source", lines.items[slice->line - 1]);
   if (slice->kind == SLICE_BARRIER) cJSON_AddNumberToObject(args, "last_warp", slice->last_warp);
 }

@@ -58,8 +58,10 @@ static Score score_of(const History *history, const Landscape *landscape) {
 }
 
 static bool search(Score *out, const Row *row, const Problem *problem, uint64_t seed, Error *err) {
-  static const Model model = {
-      .name = "synthetic", .max_tokens = 8000, .priced = true, .price = {3, 15, 3, 3}};
+  static const Model model = {.name = "synthetic",
+                              .max_tokens = 8000,
+                              .priced = true,
+                              .price = {3, 15, 3, 3, .long_prompt_tokens = 0}};
   Landscape landscape = landscape_draw(seed);
   FakeServices fake = {.model = landscape_model, .judge = landscape_judge, .context = &landscape};
   fake_services_init(&fake);

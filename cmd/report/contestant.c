@@ -146,7 +146,7 @@ static Attempt read_listed(Arena *arena, const Contestant *batch, Manifests shar
 static const char *note_on_shards(Arena *arena, const Contestant *batch, Manifests shards) {
   const Manifest *first = &shards.items[0];
   Texts gaps = {0};
-  for (size_t i = 0; first->shard.count && i < first->problems.count; i++) {
+  for (size_t i = 0; first->shard.count && i < batch->attempts.count; i++) {
     const char *note = batch->attempts.items[i].note;
     int number = first->problems.items[i].shard;
     if (!shards_find(shards, number))

@@ -170,7 +170,7 @@ static void add_plan(Table *table, const Plan *plan) {
   table_text(table, "status", "status", plan_status_name(plan->status));
   table_number(table, "tries", "tries", UNIT_COUNT, plan->tries);
   table_number(table, "speedup", "best", UNIT_SPEEDUP,
-               candidate_works(plan->best) ? plan->best->outcome.speedup : NAN);
+               plan->best && candidate_works(plan->best) ? plan->best->outcome.speedup : NAN);
   table_text(table, "text", "idea", plan->text);
 }
 

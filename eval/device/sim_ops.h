@@ -23,7 +23,6 @@ typedef struct {
   // The run was stopped by a budget, by its time limit or by its caller, through no fault of the
   // kernel's. It then has no finding, its outputs are incomplete, and the rest here is zero.
   bool cut_short;
-  double lacking_bytes; // if it was cut short as its resident blocks need more memory, how much
   // Of an estimate: the course of a sampled block depended on what other blocks would have written.
   bool rough;
   // Of a full run with a time, what its values leave open. It `may_race` if a launch loads from a
@@ -31,11 +30,12 @@ typedef struct {
   // acts on what other blocks write by atomics or the like, or overwrites it.
   bool may_race, order_matters;
   size_t race_free_launches; // those before the first that may race
-  double unread_bytes;       // of those inputs
-  SampledElements unread;    // a few of the elements of each float input that no block has read
-  Counters counters;         // those of memory are 0 unless the run has a time
-  double time_us;            // modelled, from the first step's start to the last one's end
-  double library_us;         // the part of that in library steps
+  double lacking_bytes;   // if it was cut short as its resident blocks need more memory, how much
+  double unread_bytes;    // of the float inputs, that no block has read
+  SampledElements unread; // a few of the elements of each float input that no block has read
+  Counters counters;      // those of memory are 0 unless the run has a time
+  double time_us;         // modelled, from the first step's start to the last one's end
+  double library_us;      // the part of that in library steps
   // "dram", "l2", "l1", "shared", "issue", "fp64", "special", "tensor", "atomics", "latency",
   // "launch" or "library"
   const char *bottleneck;

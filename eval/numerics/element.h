@@ -101,11 +101,13 @@ NUMERIC double rounded_product(double a, double b) {
 #ifdef __CUDA_ARCH__
 #define ELEMENT_AT(Type, elements, index) ((Type *)(elements))[index]
 #else
+// NOLINTBEGIN(bugprone-macro-parentheses): a type
 #define ELEMENT_AT(Type, elements, index)                                                          \
   ({                                                                                               \
     typedef Type __attribute__((aligned(1), may_alias)) Unaligned;                                 \
     (Unaligned *)(elements);                                                                       \
   })[index]
+// NOLINTEND(bugprone-macro-parentheses)
 #endif
 
 NUMERIC Bits64 element_load(ElementFormat format, const void *elements, Bits64 index) {

@@ -174,8 +174,9 @@ Batch *batch_open(Arena *arena, const BatchConfig *config, SetMembers members, S
                    .arena = arena,
                    .services = services,
                    .observer = observer};
-  batch->manifest = manifest_of(arena, config, &services->device);
-  if (!batch_folder_open(&batch->manifest, arena, members, err)) return NULL;
+  Manifest manifest = manifest_of(arena, config, &services->device);
+  if (!batch_folder_open(&manifest, arena, members, err)) return NULL;
+  batch->manifest = manifest;
   EACH_VALUE (member, members) add_task(batch, member);
   EACH (listed, batch->manifest.problems) {
     if (listed->shard == config->shard.number) count_earlier_work(batch, listed->name);

@@ -17,16 +17,16 @@ typedef struct {
 typedef struct {
   const char *name; // as the user gave it
   LlmServer server;
+  const char *effort; // NULL for the server's default
   CacheMark cache_mark;
-  const char *effort;      // NULL for the server's default
-  bool may_hide_reasoning; // its chat completions may leave out reasoning that is paid for
   int max_tokens;
-  int max_tokens_ceiling; // how far `max_tokens` may be raised after a cut-off
-  double timeout;
-  double backoff;   // seconds before the first retry; later waits are multiples of it
+  int max_tokens_ceiling;  // how far `max_tokens` may be raised after a cut-off
+  bool may_hide_reasoning; // its chat completions may leave out reasoning that is paid for
   bool priced;      // if not, `price` is zero and dollars are known only if the server reports them
   bool price_given; // by --price
   Price price;
+  double timeout;
+  double backoff; // seconds before the first retry; later waits are multiples of it
 } Model;
 
 // Reads the environment, and contacts nobody. A bad name, URL or price is an input error.

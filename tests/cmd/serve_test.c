@@ -187,7 +187,7 @@ TEST(a_header_is_read_as_it_is_now_and_a_hidden_file_not_at_all) {
   const char *source =
       text_format(test_arena, "#include \"lib/check.cuh\"\n%s", test_read(KERNEL("good")));
   int in[2], out[2];
-  assert_true(pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0);
+  assert_int_equal(pipe2(in, O_CLOEXEC) | pipe2(out, O_CLOEXEC), 0);
   Process server =
       START(((Setting){.in = in[0], .out = out[1]}), SERVER, AFFINE, "--include", folder);
   FILE *to = fdopen(in[1], "w"), *from = fdopen(out[0], "r");

@@ -99,8 +99,9 @@ static void seed_pool(Seeds *seeds) {
   seeds_add(seeds, job_encode(arena, &(Job){.kernel = request.source, .rival = ""}, true));
   seeds_add(seeds, sample_outcome(arena, &simulator));
   seeds_add(seeds, sample_outcome(arena, &gpu));
-  seeds_add(seeds, runner_reply_encode(
-                       arena, &(RunnerReply){true, .error = {ERROR_INPUT, "a bad problem"}}));
+  seeds_add(seeds,
+            runner_reply_encode(
+                arena, &(RunnerReply){true, .error = {ERROR_INPUT, .message = "a bad problem"}}));
 }
 
 static void seed_compiler(Seeds *seeds) {

@@ -220,7 +220,7 @@ static bool run_kernels(ReferenceRun *run, Error *err) {
 
 // Chosen elements need all of the inputs, and Python hands back only those of the outputs.
 static const Selection *selection_for(const ReferenceRun *run, size_t tensor) {
-  static const Selection all = {SELECT_ALL};
+  static const Selection all = {.kind = SELECT_ALL};
   const Selection *selection = &run->request->selection;
   bool is_input = run->oracle->problem->tensors.items[tensor].access != ACCESS_OUTPUT;
   return selection->kind == SELECT_ELEMENTS && is_input ? &all : selection;

@@ -189,7 +189,8 @@ class Launches(TorchDispatchMode):
         given = dict(zip((each.name for each in func._schema.arguments), args)) | (kwargs or {})
         read = [] if name.endswith("_like") or name.startswith("new_") else _tensors((args, kwargs))
         if name in _GEMMS:
-            self.add_library_call([_gemm(*args[_GEMMS[name] :][:2], made[0])], read, made)
+            a, b = args[_GEMMS[name] :][:2]
+            self.add_library_call([_gemm(a, b, made[0])], read, made)
         elif name in ("convolution", "convolution_backward"):
             out = given.get("grad_output", made[0])
             conv = _conv(given["input"], given["weight"], out, given)

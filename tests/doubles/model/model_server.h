@@ -16,16 +16,16 @@ typedef struct ModelServer ModelServer;
 typedef struct {
   const char *text;      // the model's words (NULL is a null `content`), or an error's message
   const char *reasoning; // sent apart from the text
-  int status;            // 0 for 200
   const char *header;    // one more, such as "Retry-After: 0"
   const char *body;      // sent as it is, in place of all that the protocol would send
+  const char *refusal;   // the model refuses, for this reason
   double delay;          // seconds before the first byte
   bool plain;            // one JSON body, even if a stream was asked for
   bool cut_off;          // says that the limit of tokens was reached
-  const char *refusal;   // the model refuses, for this reason
   bool broken;           // the connection closes half way through the body
   bool stalls; // with `broken`, it stays open and silent instead, until the client hangs up
   bool no_usage;
+  int status;                      // 0 for 200
   int input_tokens, output_tokens; // 0 for 1000 and 100
   int cached_tokens;               // the part of `input_tokens` that was read from the cache
 } ScriptedReply;

@@ -108,7 +108,8 @@ static bool collect(JobResult *out, Arena *arena, Pool *base) {
     if (slot->gate && !file_exists(slot->gate)) continue;
     if (strstr(slot->source, "POISON")) raise(SIGKILL);
     broken |= strstr(slot->source, "BREAK") != NULL;
-    *out = (JobResult){slot->tag, .failed = broken, .error = {ERROR_ENVIRONMENT, "it broke"},
+    *out = (JobResult){slot->tag, .failed = broken,
+                       .error = {ERROR_ENVIRONMENT, .message = "it broke"},
                        .evaluation = evaluate(arena, pool, slot), .dump = dump(arena, slot)};
     empty(slot);
     return true;

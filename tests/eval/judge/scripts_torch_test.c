@@ -178,9 +178,9 @@ TEST(parameters_and_results_bind_by_name_whatever_the_order_of_the_keys) {
       "def run(*, b, n, x, a, mean):\n  return {'low': x - b * mean, 'high': x + a * mean}",
       "def run(n, x, m, b, six):\n  low = x - b * m\n  return low, x + six * m",
       "def run(x, **k):\n  return x + k['a'] * k['mean'], x - k['b'] * k['mean']",
-      "def run(x, mean, b, a, unused=None, n=0):\n  assert n == 40\n"
-      "  from collections import namedtuple\n"
-      "  return namedtuple('Pair', 'low high')(x - b * mean, x + a * mean)"};
+      ("def run(x, mean, b, a, unused=None, n=0):\n  assert n == 40\n"
+       "  from collections import namedtuple\n"
+       "  return namedtuple('Pair', 'low high')(x - b * mean, x + a * mean)")};
   for (size_t i = 0; i < COUNT(references); i++)
     expect_verdict(sorted_keys(references[i]), by_name_kernel, VERDICT_OK);
 }

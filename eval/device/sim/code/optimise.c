@@ -334,7 +334,8 @@ Code *code_optimise(Arena *arena, const Code *code) {
   Optimiser *o = NEW(&scratch, Optimiser, 1);
   Code *copy = code_copy(arena, code);
   *o = (Optimiser){arena, &scratch, copy, .block_start = 1};
-  for (size_t i = 0; i < code->values.count; i++) PUSH(&scratch, o->facts, (ValueFacts){0});
+  o->facts.items = NEW(&scratch, ValueFacts, code->values.count);
+  o->facts.count = o->facts.capacity = code->values.count;
   for (size_t i = 0; i < code->undefined.count; i++)
     o->facts.items[code->undefined.items[i]].undefined = true;
   for (Op *op = copy->ops.items; op < copy->ops.items + copy->ops.count; op++) {

@@ -111,6 +111,7 @@ INLINE void shuffle(Row out[2], Row *sources, const Row *data, const Row *choice
   static const ThreadedOp *name(const ThreadedOp *op, Row *rows, ThreadedState *state)
 #define ROW(field) ((Row *)((char *)rows + op->field))
 #define GO_ON return op[1].run(op + 1, rows, state)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a statement
 #define GO_ON_OR_STOP return op + 1 == state->stop ? op + 1 : op[1].run(op + 1, rows, state)
 
 #define LANE(name, Out, ...)                                                                       \

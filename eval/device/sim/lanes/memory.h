@@ -101,7 +101,7 @@ INLINE void read_dense(Vector words[4], size_t size, const uint8_t *memory) {
   if (size != 16) return;
   Vector quads[4] = {vectors[0], vectors[1], vectors[2], vectors[3]};
   transpose_quads(quads);
-#define UNTRANSPOSED(l) 4 * ((l) % QUADS) + (l) / QUADS
+#define UNTRANSPOSED(l) (4 * ((l) % QUADS) + (l) / QUADS)
 #define FOUR_UNTRANSPOSED(q)                                                                       \
   UNTRANSPOSED(q), UNTRANSPOSED((q) + 1), UNTRANSPOSED((q) + 2), UNTRANSPOSED((q) + 3)
   UNROLLED for (size_t word = 0; word < 4; word++) words[word] =

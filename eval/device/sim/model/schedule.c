@@ -39,12 +39,12 @@ Schedule schedule_make(Arena *arena, const LaunchUsage *usage, BlockMeasure meas
                        double places) {
   uint64_t size = group_size(usage), count = ((uint64_t)usage->blocks + size - 1) / size;
   BlockGroup all = {(double)usage->counters.warp_instructions, usage->total_depth};
-  const BlockGroup *groups = usage->groups ? usage->groups : &all;
   Schedule schedule = {usage, places, .before = NEW(arena, double, count + 1)};
   double squares = 0;
   for (uint64_t i = 0; i < count; i++) {
     double blocks = blocks_in(usage, i);
-    double sum = measure == BY_DEPTH ? groups[i].depth : groups[i].instructions;
+    const BlockGroup *group = usage->groups ? &usage->groups[i] : &all;
+    double sum = measure == BY_DEPTH ? group->depth : group->instructions;
     schedule.before[i + 1] = schedule.total += sum;
     squares += sum * sum / blocks;
   }
