@@ -103,6 +103,7 @@ static Texts simulated_lines(Arena *arena, const WorkloadResult *result) {
   } shown[] = {{"warp instructions", counters->warp_instructions},
                {"global load sectors", counters->global_load_sectors},
                {"global store sectors", counters->global_store_sectors},
+               {"DRAM bytes", counters->dram_bytes},
                {"shared bank conflicts", counters->shared_bank_conflicts},
                {"local memory bytes", counters->local_bytes}};
   Texts lines = {0};

@@ -63,9 +63,8 @@ async def check_failures(client: Client) -> None:
 
 
 async def main(program: str, run: str) -> None:
-    server = StdioServerParameters(
-        command=program, args=["mcp", "--device", "sim"], env=dict(os.environ)
-    )
+    args = ["mcp", "--device", "sim", "--allow-path", run]
+    server = StdioServerParameters(command=program, args=args, env=dict(os.environ))
     for mode, version in [("auto", "2026-07-28"), ("legacy", "2025-11-25")]:
         async with Client(stdio_client(server), mode=mode) as client:
             assert client.protocol_version == version

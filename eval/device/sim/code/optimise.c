@@ -339,8 +339,7 @@ Code *code_optimise(Arena *arena, const Code *code) {
   for (size_t i = 0; i < code->undefined.count; i++)
     o->facts.items[code->undefined.items[i]].undefined = true;
   for (Op *op = copy->ops.items; op < copy->ops.items + copy->ops.count; op++) {
-    op->ins.items =
-        op->ins.count ? arena_copy(arena, op->ins.items, op->ins.count * sizeof(Ref)) : NULL;
+    op->ins.items = arena_copy(arena, op->ins.items, op->ins.count * sizeof(Ref));
     for (uint32_t i = 0; i < op->outs.count; i++) o->facts.items[op->outs.items[i]].writes++;
   }
   for (uint32_t i = 0; i < copy->ops.count; i++) improve(o, &copy->ops.items[i], i + 1);

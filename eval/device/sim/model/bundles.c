@@ -252,7 +252,9 @@ static void add_local(const Builder *b, Bundle *bundle, double sectors) {
 // of words that a global load gives a lane.
 static double l1_clocks_of(const Design *design, const Op *op, const OpUse *use) {
   double clocks = use->l1_clocks + use->shared_clocks + use->runs * op->operand_bytes / CACHE_LINE;
-  if (op->kind == OP_COPY || op->kind == OP_BULK || use->sectors <= 0) return clocks;
+  // A copy's tags are looked up beside the banks' work, and its data passes the banks once.
+  if (op->kind == OP_COPY) return fmax(use->shared_clocks, use->sectors * SECTOR / CACHE_LINE);
+  if (op->kind == OP_BULK || use->sectors <= 0) return clocks;
   double half = design->request_clocks / 2.0;
   return fmax(clocks + half * use->l2_sectors, half * use->runs * op->size / 4);
 }
@@ -486,6 +488,9 @@ Bundles bundles_make(Arena *arena, const ChipModel *chip, const LaunchUsage *usa
   }
   for (size_t i = 0; i < out.awaited.count; i++)
     out.awaited.items[i] = b.states[out.awaited.items[i]].bundle;
+  EACH (bundle, out.bundles)
+    for (SmUnit unit = 0; unit < UNIT_L1; unit++)
+      if (bundle->work[unit] > bundle->work[bundle->pipe]) bundle->pipe = unit;
   arena_free(&scratch);
   return out;
 }

@@ -40,6 +40,7 @@ typedef struct {
   uint32_t number;           // of a load, among those; of a wait, the groups that may stay pending
   uint32_t waits, waits_end; // in `awaited`
   float work[UNIT_COUNT];    // in clocks, but for the last two, which are in bytes
+  SmUnit pipe;               // of those before UNIT_L1, the one with the most work
   float duration;            // that the warp takes to issue it, if no other is in its way
   float latency;             // until its result is there, if it stays within the SM
   float l2_chance, dram_chance; // that it goes so far

@@ -129,7 +129,8 @@ static void time_launch(StepTime *step, Arena *arena, const TimeModel *model,
   const Chip *chip = &model->chip->chip;
   Schedule by_work = schedule_make(arena, usage, BY_INSTRUCTIONS, chip->sm_count);
   if (by_work.total <= 0) return;
-  double share = by_work.end / by_work.total, blocks = ceil(by_work.end / by_work.typical - 0.25);
+  double share = by_work.end / by_work.total;
+  double blocks = 1 + ceil((by_work.end - by_work.longest) / by_work.typical - 0.25);
   double l2_rate = model->chip->design.l2_bytes_per_clock * chip->sm_count * share;
   SmLoad load = {blocks,
                  (int)fmin(usage->resident, blocks),

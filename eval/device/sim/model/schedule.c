@@ -47,6 +47,7 @@ Schedule schedule_make(Arena *arena, const LaunchUsage *usage, BlockMeasure meas
     double sum = measure == BY_DEPTH ? group->depth : group->instructions;
     schedule.before[i + 1] = schedule.total += sum;
     squares += sum * sum / blocks;
+    schedule.longest = fmax(schedule.longest, sum / blocks);
   }
   schedule.typical = schedule.total > 0 ? squares / schedule.total : 1;
   schedule.end = schedule.total / places;

@@ -11,6 +11,7 @@ typedef struct {
   double places;
   double total;
   double typical; // the length of the block that a random moment of the total belongs to
+  double longest; // of the means of the groups
   double *before; // for each group of blocks and for the end, the sum of those before it
   double end;
 } Schedule;

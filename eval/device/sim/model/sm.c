@@ -1,4 +1,6 @@
-// The warp whose clock is earliest issues its next bundle. Each unit serves bundles in that order.
+// The warp whose clock is earliest issues its next bundle. Of those that wait for a pipe, the
+// oldest gets it, which keeps the blocks of an SM from moving in step. Memory serves requests in
+// order.
 #include "eval/device/sim/model/sm.h"
 
 #include <math.h>
@@ -11,6 +13,7 @@
 #define MEMORY_QUEUE 1024  // and of the L2 and DRAM
 #define LATENCY_SPREAD 1.2 // the range of a miss's latency, over its mean
 #define BULK_LATENCY 170   // of the copy engine, beyond a load's
+#define HAIR 1e-5
 
 // A run stops after so many bundles or waves; what it has seen by then stands for the rest.
 enum { MOST_BUNDLES = 150000, MOST_WAVES = 5, MOST_ITEMS = 4 * TRAIL_LIMIT };
@@ -38,7 +41,7 @@ typedef struct {
   const BlockPath *path;
   Phase *phases;
   int living;
-  double end;
+  double number, end; // the first in the order of their starts
 } SmBlock;
 
 // A warp's copies, or its `wgmma`s.
@@ -163,6 +166,7 @@ static void charge(Sm *sm, SmWarp *warp) {
 }
 
 static void start_block(Sm *sm, SmBlock *block, SmWarp *warps, double time) {
+  block->number = sm->started;
   block->path = &sm->paths[(size_t)sm->started++ % sm->path_count];
   block->living = sm->code->usage->warps;
   memset(block->phases, 0, block->path->phase_count * sizeof(Phase));
@@ -278,6 +282,16 @@ static void issue(Sm *sm, SmWarp *warp, const Bundle *bundle) {
   if (bundle->kind == BUNDLE_SPILL) stall(sm, warp, SLICE_MEMORY, bundle->op, done, 0);
 }
 
+// Holds the warp until the pipe that the bundle needs most is free, and a younger one a hair
+// longer.
+static void await_pipe(const Sm *sm, SmWarp *warp, const Bundle *bundle) {
+  double free = sm->free[(warp - sm->warps) % SCHEDULERS][bundle->pipe];
+  if (free <= warp->time || bundle->is_wgmma) return;
+  free += HAIR * ((warp->block->number - sm->ended + sm->load.resident) * MAX_WARPS + warp->index);
+  show(sm, warp, SLICE_RUNNING, bundle->op, free, 0);
+  warp->time = free;
+}
+
 // Runs the warp for as long as no other is earlier. False if it is not to be queued again.
 static bool run_warp(Sm *sm, SmWarp *warp) {
   while (!sm->queued || warp->time <= sm->queue[0].time) {
@@ -288,6 +302,7 @@ static bool run_warp(Sm *sm, SmWarp *warp) {
     }
     const Bundle *bundle = &sm->code->bundles.items[warp->last_bundle = warp->bundle];
     await_operands(sm, warp, bundle);
+    if (!sm->queued || warp->time <= sm->queue[0].time) await_pipe(sm, warp, bundle);
     if (sm->queued && warp->time > sm->queue[0].time) break;
     issue(sm, warp, bundle);
     sm->times[warp->bundle++].runs++;

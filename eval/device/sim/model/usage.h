@@ -83,7 +83,7 @@ typedef struct {
 
 // The first few are drawn in proportion to their instructions. Then come the deepest block, and the
 // one that moves most sectors of global memory; those figures are their priorities.
-enum { DRAWN_TRACES = 3, DEEPEST_TRACE = DRAWN_TRACES, HUNGRIEST_TRACE, TRACES };
+enum { DRAWN_TRACES = 6, DEEPEST_TRACE = DRAWN_TRACES, HUNGRIEST_TRACE, TRACES };
 
 enum { ATOMIC_QUEUES = 4096 };
 

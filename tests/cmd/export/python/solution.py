@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -19,6 +20,7 @@ for source in solution["sources"]:
 file, function = solution["spec"]["entry_point"].split("::")
 flags = solution["spec"]["compile_options"]["cuda_cflags"]
 shared = ["-shared", "-Xcompiler", "-fPIC", "-I", sysconfig.get_path("include")]
+os.environ.pop("LD_PRELOAD", None)  # NVIDIA's compiler crashes under ASan
 subprocess.run(["nvcc", *flags, *shared, file, "-o", "benchmark_kernel.so"], check=True)
 sys.path.insert(0, ".")
 run = getattr(importlib.import_module("benchmark_kernel"), function)

@@ -46,8 +46,6 @@ static void lane_function(Row *out, const Lanes *lanes, const Case *c, size_t wh
                 which == LANE_BF16_TO_F32 || which == LANE_E4M3_TO_F32 || which == LANE_E5M2_TO_F32;
   for (size_t i = 0; i < LANES; i++) {
     if (counts) second->lane[i] &= 31;
-    // Bochs 2.7 loses the last bit of an unsigned number from 2³¹ on, and so rounds it wrongly.
-    if (which == LANE_U32_TO_F32) first->lane[i] &= ~(first->lane[i] >> 31);
     if (which == LANE_CONVERT) second->lane[i] = conversion(TYPE_F16, TYPE_F32, ROUND_ZERO, false);
   }
   lanes->functions[which](out, first, second, &c->in[4]);

@@ -1,5 +1,4 @@
-// compare.h: two vector units against each other. It needs no library, so it can run on a bare
-// emulated machine.
+// compare.h: two vector units against each other.
 #pragma once
 
 #include "eval/device/sim/lanes/units.h"
