@@ -7,6 +7,14 @@ static void raise_flag(bool *flag) { // NOLINT(readability-non-const-parameter):
   if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, true, __ATOMIC_RELAXED);
 }
 
+static inline void add_bits(const Request *request, uint64_t index, uint64_t bits) {
+  uint64_t *word = &request->region->covered[index];
+  uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
+  if (bits & ~before) before = __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+  if (request->writes && before & bits) raise_flag(&request->region->stored_twice);
+}
+
+// Spans ascend, so those that share a word are added together.
 void coverage_add(const Request *request) {
   Region *region = request->region;
   Pattern *pattern = request->pattern;
@@ -14,16 +22,17 @@ void coverage_add(const Request *request) {
   if (request->writes ? request->op->strong : region->access != ACCESS_INPUT) return;
   if (!pattern->span_count) pattern_find_spans(pattern, request->warp->launch->lanes);
   int shift = __builtin_ctz(region->element);
+  uint64_t start = request->start, index = (start >> shift) / 64, bits = 0;
   for (const ByteSpan *span = pattern->spans; span < pattern->spans + pattern->span_count; span++) {
-    uint64_t first = (request->start + span->offset) >> shift;
-    uint64_t last = (request->start + span->offset + span->size - 1) >> shift;
-    for (uint64_t index = first / 64; index <= last / 64; index++) {
-      uint64_t *word = &region->covered[index], bits = bits_in_word(index, first, last);
-      uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
-      if (bits & ~before) before = __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
-      if (request->writes && before & bits) raise_flag(&region->stored_twice);
-    }
+    uint64_t first = (start + span->offset) >> shift;
+    uint64_t last = (start + span->offset + span->size - 1) >> shift;
+    uint64_t own = UINT64_MAX << first % 64;
+    if (first / 64 != index) add_bits(request, index, bits), bits = 0;
+    for (index = first / 64; index < last / 64; index++, bits = 0, own = UINT64_MAX)
+      add_bits(request, index, bits | own);
+    bits |= own & UINT64_MAX >> (63 - last % 64);
   }
+  add_bits(request, index, bits);
 }
 
 uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
