@@ -46,9 +46,7 @@ static void begin_coverage(SimRun *run) {
     Region *region = run->regions.items[i];
     region->loaded = region->written = region->stored_twice = false;
     if (region->access != ACCESS_INPUT) bits_destroy(&region->covered, region);
-    if (!region->covered &&
-        (region->access != ACCESS_INPUT || dtype_is_float(run->request->bindings[i].dtype)))
-      region->covered = bits_create(region);
+    if (!region->covered) region->covered = bits_create(region);
   }
 }
 
@@ -163,7 +161,8 @@ static void report_coverage(SimResult *out, Arena *arena, const SimRun *run, con
   out->race_free_launches = pass->race_free;
   for (size_t i = 0; i < run->request->binding_count; i++) {
     const Region *region = run->regions.items[i];
-    if (region->access == ACCESS_INPUT && region->covered)
+    if (region->access == ACCESS_INPUT && region->covered &&
+        dtype_is_float(run->request->bindings[i].dtype))
       out->unread_bytes += (double)coverage_list_unread(&out->unread, arena, region, i);
   }
   for (const RunStep *step = run->steps; step < run->steps + run->step_count; step++)

@@ -66,11 +66,11 @@ static LaunchUsage usage_of(Arena *arena, const SimGpu *gpu, Region *const *regi
     if (!operand->layout.rank) continue;
     const Region *region = regions[operand->binding];
     double bytes = operand_bytes(operand);
-    BufferUse use = {space_id(&gpu->space, region), region->access == ACCESS_SCRATCH,
-                     (double)region->size, .high = bytes};
+    BufferUse use = {space_id(&gpu->space, region), region->access, (double)region->size,
+                     .high = bytes};
     *(i == OPERAND_OUT ? &use.written : &use.read) = bytes / SECTOR;
     PUSH(arena, usage.buffers, use);
-    if (!use.scratch || 2 * bytes > gpu->model.design.l2_usable * chip->l2_bytes)
+    if (use.access != ACCESS_SCRATCH || 2 * bytes > gpu->model.design.l2_usable * chip->l2_bytes)
       dram_bytes += bytes;
   }
   usage.library_us = library_us(step->library, chip, dram_bytes);

@@ -107,7 +107,7 @@ void machine_launch(SimResult *out, Arena *arena, Machine *machine, const Machin
   LaunchUsage usage = {0};
   if (launch && grid_run(&usage, &scratch, launch, 1)) {
     TimeModel model = model_begin(&scratch, &machine->gpu.model, false);
-    model_add_step(&model, &usage, true);
+    model_add_last_step(&model, &usage, 0);
     model_finish(out, arena, &model);
   }
   if (launch) launch_close(launch);

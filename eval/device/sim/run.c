@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "eval/device/sim/exec/collect.h"
+#include "eval/device/sim/exec/coverage.h"
 #include "eval/device/sim/lanes/units.h"
 #include "eval/device/sim/library.h"
 
@@ -133,16 +134,26 @@ static bool run_step(SimRun *run, RunStep *step, LaunchMode mode, StepWork *work
   return done && run_is_ok(run);
 }
 
+static double input_bytes_read(const SimRun *run) {
+  uint64_t sectors = 0;
+  EACH (region, run->regions)
+    if ((*region)->access == ACCESS_INPUT && (*region)->covered)
+      sectors += coverage_sectors(*region);
+  return (double)sectors * SECTOR;
+}
+
 bool run_steps(SimRun *run, LaunchMode mode, StepWork *work, void *context) {
   reset(run);
   bool done = true;
   for (size_t i = 0; i < run->step_count && done; i++) {
     run->usage = (LaunchUsage){0};
     done = run_step(run, &run->steps[i], mode, work, context);
-    if (done && run->session.timed)
-      model_add_step(&run->model, &run->usage, i + 1 == run->step_count);
-    else
+    if (!done || !run->session.timed)
       counters_add(&run->model.result.counters, &run->usage.counters, 1);
+    else if (i + 1 < run->step_count)
+      model_add_step(&run->model, &run->usage);
+    else
+      model_add_last_step(&run->model, &run->usage, input_bytes_read(run));
     arena_free(&run->step_arena);
   }
   return done;

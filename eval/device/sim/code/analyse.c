@@ -3,6 +3,7 @@
 #include "eval/device/sim/code/closure.h"
 
 enum { LARGEST_GRAIN = 4, MERGE_REACH = 1024, PEEK_REACH = 64, SUM_REACH = 64, SPIN_REACH = 96 };
+enum { INVARIANT_DEPTH = 6 };
 
 static void summarise_global(Code *code, const Op *op) {
   code->has_strong_writes |= op->strong && op_writes_memory(op);
@@ -12,7 +13,7 @@ static void summarise_global(Code *code, const Op *op) {
   code->depends_on_order |=
       op->strong && op->kind != OP_LOAD && op->kind != OP_STORE && op->size >= 16;
   code->shares_work |= op->dequeues;
-  code->waits_for_flags |= op->spins && op->acquires;
+  code->waits_for_flags |= op->awaits;
 }
 
 static void summarise(Code *code) {
@@ -22,6 +23,7 @@ static void summarise(Code *code) {
     code->uses_shared |= op_may_touch(op, SPACE_SHARED);
     code->acquires |= op->acquires;
     code->polls |= op->polls;
+    code->waits_in_shared |= op->awaits && op_may_touch(op, SPACE_SHARED);
     if (op->kind != OP_MBARRIER && op_may_touch(op, SPACE_GLOBAL)) summarise_global(code, op);
     if (!op_writes_memory(op)) continue;
     uint32_t grain = __builtin_ctz(op->size);
@@ -133,6 +135,60 @@ static void find_spins(Code *code) {
   }
 }
 
+// Whether the ops from `first` to `last` give the value the same in every round.
+static bool is_invariant(const Closure *closure, Ref value, uint32_t first, uint32_t last,
+                         int depth) {
+  const Indices *definitions = &closure->definitions[value];
+  EACH (index, *definitions) {
+    const Op *op = &closure->code->ops.items[*index];
+    if (*index < first || *index > last) continue;
+    if (!depth || definitions->count > 1 || op->kind != OP_LANES) return false;
+    EACH (in, op->ins)
+      if (!is_invariant(closure, *in, first, last, depth - 1)) return false;
+  }
+  return true;
+}
+
+// Marks the polls of one place that decide whether a loop goes on. An atomic that counts, or that
+// tries again with what it has found, is getting on with its work and does not wait.
+static void find_waits_in(Code *code, uint32_t first, uint32_t last) {
+  SCOPED Arena arena = {0};
+  Closure exits = closure_begin(&arena, code, false);
+  Op *ops = code->ops.items;
+  for (uint32_t i = first; i <= last; i++)
+    if (ops[i].kind == OP_BRANCH && (ops[i].target >= last || ops[i].target <= first))
+      closure_add_op(&exits, i);
+  closure_complete(&exits);
+  for (uint32_t i = first; i < last; i++) {
+    Op *op = &ops[i];
+    if (!op->polls || !(op->spins || exits.has_op[i])) continue;
+    bool looks = op->kind == OP_LOAD ||
+                 (op->kind == OP_ATOMIC &&
+                  (op->ins.items[1] == ZERO ||
+                   (op->code == ATOMIC_CAS &&
+                    is_invariant(&exits, op->ins.items[1], first, last, INVARIANT_DEPTH))));
+    op->awaits |= looks && is_invariant(&exits, op->ins.items[0], first, last, INVARIANT_DEPTH);
+  }
+}
+
+// The simulator often runs a flag's writer first, so only a look before the loop may ever run. Any
+// read of the same kind shortly before a loop's poll counts as such a look, if it reaches a branch.
+static void find_waits(Code *code, Arena *arena) {
+  Op *ops = code->ops.items;
+  for (uint32_t i = 0, past_poll = 0; i < code->ops.count; i++) {
+    if (ops[i].polls && ops[i].kind != OP_MBARRIER) past_poll = i + 1;
+    if (ops[i].kind == OP_BRANCH && ops[i].target < past_poll)
+      find_waits_in(code, ops[i].target, i);
+  }
+  Closure branches = reaching_branches(arena, code, false);
+  for (uint32_t wait = 0; wait < code->ops.count; wait++)
+    for (uint32_t i = wait - MIN(wait, SPIN_REACH); ops[wait].awaits && i < wait; i++)
+      ops[i].awaits |=
+          ops[i].acquires && branches.has_op[i] && ops[i].kind == ops[wait].kind &&
+          ops[i].code == ops[wait].code && ops[i].space == ops[wait].space &&
+          (ops[i].ins.count < 2 || ops[i].code == ATOMIC_CAS || ops[i].ins.items[1] == ZERO);
+}
+
 static bool passes_terms_on(const Op *op) {
   static const LaneCode codes[] = {LANE_ADD, LANE_MOVE, LANE_SELECT};
   for (size_t i = 0; op->kind == OP_LANES && i < COUNT(codes); i++)
@@ -196,6 +252,7 @@ void analyse_memory(Code *code) {
   SCOPED Arena arena = {0};
   find_synchronisation(code, &arena);
   find_spins(code);
+  find_waits(code, &arena);
   find_steering(code, &arena);
   find_cancellations(code, &arena);
   summarise(code);

@@ -281,6 +281,7 @@ typedef struct {
   bool steers;    // what it loads may reach a branch or an address
   bool polls;     // it is strong, in a loop, and what it loads may reach a branch
   bool spins;     // it is in a loop that does nothing but poll
+  bool awaits;    // it reads a flag that a loop waits for
   bool dequeues;  // it is an atomic in a loop that counts, and what it loads may reach a branch
   bool cancels;   // it subtracts b from a sum that has b in it
   bool acquires;  // it is strong, and what it loads is used
@@ -297,6 +298,10 @@ typedef struct {
 } Op;
 
 typedef VEC(Op) Ops;
+
+static inline bool op_reduces(const Op *op) {
+  return op->kind == OP_ATOMIC || (op->kind == OP_BULK && op->strong);
+}
 
 // The bytes of a load or a store that each of its `data_rows` has.
 static inline uint32_t op_row_bytes(const Op *op) {
@@ -333,7 +338,8 @@ typedef struct Code {
   bool communicates;      // its blocks may learn from each other, through strong ops
   bool depends_on_order;  // of its blocks, in a way that deferring its atomics cannot keep
   bool shares_work;       // its blocks may take their work from a common counter
-  bool waits_for_flags;   // it spins on global memory
+  bool waits_for_flags;   // in global memory
+  bool waits_in_shared;   // for flags there
   Finding *refusal;       // why it cannot run, or NULL
 } Code;
 

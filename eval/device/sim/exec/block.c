@@ -180,6 +180,7 @@ static void start_block(Block *block, uint64_t index, BlockReport *report) {
   block->depth = block->mbarriers.count = block->phases = 0;
   block->store_before_exit = NULL;
   memset(block->first_lines, 0, sizeof block->first_lines);
+  if (launch->code->waits_in_shared) memset(block->flag_phases, 0, sizeof block->flag_phases);
   FOR_LANES (number, block->used_barriers) block->barriers[number] = (Barrier){0};
   block->used_barriers = 0;
   if (launch->code->uses_shared) {

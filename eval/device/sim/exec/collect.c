@@ -47,7 +47,7 @@ static void collect_ops(LaunchUsage *usage, Launch *launch, double weight) {
 static void collect_buffer(BufferUse *sum, LaunchBuffer *use, uint32_t id, double weight) {
   const Region *region = use->region;
   *sum = (BufferUse){.id = id,
-                     .scratch = region->access == ACCESS_SCRATCH,
+                     .access = region->access,
                      .size = (double)region->size,
                      .low = sum->id ? fmin(sum->low, (double)use->low) : (double)use->low,
                      .high = fmax(sum->high, (double)use->high),
@@ -87,7 +87,7 @@ LaunchUsage usage_of_clearing(Arena *arena, const AddressSpace *space, const Reg
   LaunchUsage usage = {.line = line};
   double size = (double)region->size;
   PUSH(arena, usage.buffers,
-       (BufferUse){space_id(space, region), region->access == ACCESS_SCRATCH, size, .high = size,
+       (BufferUse){space_id(space, region), region->access, size, .high = size,
                    .written = size / SECTOR});
   return usage;
 }

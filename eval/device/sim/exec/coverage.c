@@ -35,6 +35,17 @@ void coverage_add(const Request *request) {
   add_bits(request, index, bits);
 }
 
+uint64_t coverage_sectors(const Region *region) {
+  uint64_t per_sector = SECTOR / region->element, sectors = 0;
+  uint64_t firsts = UINT64_MAX / (((uint64_t)1 << per_sector) - 1);
+  for (uint64_t i = 0; i <= region->size / region->element / 64; i++) {
+    uint64_t bits = region->covered[i];
+    for (uint64_t shift = 1; shift < per_sector; shift *= 2) bits |= bits >> shift;
+    sectors += __builtin_popcountll(bits & firsts);
+  }
+  return sectors;
+}
+
 uint64_t coverage_list_unread(SampledElements *out, Arena *arena, const Region *region,
                               size_t binding) {
   uint64_t count = region->size / region->element, unread = count;

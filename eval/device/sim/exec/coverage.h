@@ -1,4 +1,4 @@
-// coverage.h: which elements of its float inputs a run reads, and whether a launch stores to any
+// coverage.h: which elements of its inputs a run reads, and whether a launch stores to any
 // element twice. Neither depends on the order of the blocks, or on the number of cores.
 #pragma once
 
@@ -7,6 +7,9 @@
 
 // Adds a request to its region's `covered`, which must not be NULL. Any core may call it.
 void coverage_add(const Request *request);
+
+// The sectors that have a covered element.
+uint64_t coverage_sectors(const Region *region);
 
 // Adds the first and the last of an input's unread elements, and a few dozen spread between them.
 // Returns the bytes of them all.

@@ -93,17 +93,47 @@ void record_strong(const Request *request) {
   Launch *launch = request->warp->launch;
   const Op *op = request->op;
   uint64_t base = ((uint64_t)buffer_id(launch, request->buffer) << 40) + request->start;
-  bool is_atomic = op->kind == OP_ATOMIC, locks = is_atomic && op->polls && op->code >= ATOMIC_EXCH;
+  bool is_atomic = op_reduces(op), locks = is_atomic && op->polls && op->code >= ATOMIC_EXCH;
   FOR_LANES (lane, request->writes ? request->mask : 0) {
     uint64_t place = base + request->pattern->spacing.offsets.lane[lane];
     if (is_atomic) queue_atomic(launch, place / SECTOR, ATOMIC_CLOCKS);
     if (locks || request->warp->lock) queue_at(request, place);
   }
-  bool waits = op->spins && op->acquires && (!is_atomic || op->ins.items[1] == ZERO);
-  if (!launch->code->waits_for_flags || !launch->notes.groups || !(waits || request->writes))
+  if (!launch->code->waits_for_flags || !launch->notes.groups || !(op->awaits || request->writes))
     return;
   pattern_find_spans(request->pattern, launch->lanes);
-  note_flags(request, base, waits ? FLAG_WAIT : is_atomic ? FLAG_ATOMIC : FLAG_STORE);
+  note_flags(request, base, op->awaits ? FLAG_WAIT : is_atomic ? FLAG_ATOMIC : FLAG_STORE);
+}
+
+// Each write of a flag is a phase with one arrival, and a poll waits for the latest.
+void record_shared_flag(const Request *request) {
+  Warp *warp = request->warp;
+  if (home_of(warp, request->region) != warp->block) return;
+  uint32_t *phase =
+      &warp->block->flag_phases[(request->region->address + request->start) / 4 % SIGNALS];
+  record_reach(warp, request->op);
+  if (request->op->awaits) {
+    record_phase(warp, TRAIL_WAIT, phase);
+  } else if (request->writes) {
+    *phase = 0;
+    record_phase(warp, TRAIL_ARRIVE, phase);
+  }
+}
+
+void record_cluster_barrier(const Cluster *cluster) {
+  Launch *launch = cluster->blocks->launch;
+  LaunchUsage *notes = &launch->notes;
+  if (!notes->groups || launch->cluster_size == 1 || notes->flags.count > MOST_FLAG_EVENTS) return;
+  for (int passes = 0; passes < 2; passes++)
+    FOR_BLOCKS (block, cluster) {
+      uint64_t depth = 0;
+      FOR_LANES (index, block->living) depth = MAX(depth, block->warps[index].depth);
+      if (block->living)
+        PUSH(&launch->arena, notes->flags,
+             (FlagEvent){~(uint64_t)cluster->blocks->turn, block->turn,
+                         .position = (float)(block->depth + depth),
+                         .kind = passes ? FLAG_BARRIER : FLAG_ATOMIC});
+    }
 }
 
 static bool outranks(const BlockTrace *trace, const BlockTrace *other) {

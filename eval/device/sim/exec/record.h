@@ -24,6 +24,12 @@ void record_phase(Warp *warp, TrailKind kind, uint32_t *phase);
 // For a strong access to global memory.
 void record_strong(const Request *request);
 
+// For a strong access to shared memory, in code that waits for flags there.
+void record_shared_flag(const Request *request);
+
+// For when all of a cluster's blocks have arrived at its barrier.
+void record_cluster_barrier(const Cluster *cluster);
+
 void record_block(Block *block, uint64_t depth);
 
 // Moves what has been noted into the usage, as launch_collect does.

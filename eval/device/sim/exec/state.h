@@ -138,6 +138,8 @@ struct Block {
   uint32_t ordinal; // in the launch
   uint32_t turn;    // in the order in which a GPU starts blocks
   uint32_t phases;
+  uint32_t
+      flag_phases[SIGNALS]; // of the latest writes of flags in shared memory, by their addresses
   BlockReport *report, own_report;
   uint64_t depth;
   uint64_t first_lines[ANCHORS]; // that it used of each buffer, from 1; see traffic.c

@@ -31,7 +31,7 @@ static bool has_wide_address(const Op *op) {
 }
 
 static ThreadedFunction *access_function(const ThreadedTable *table, const Op *op) {
-  if (op->polls || (op->kind == OP_STORE && op->strong)) return NULL;
+  if (op->polls || op->awaits || (op->kind == OP_STORE && op->strong)) return NULL;
   for (const ThreadedAccess *access = table->accesses; access->size; access++)
     if (access->size == op->size && access->element == op_row_bytes(op))
       return (op->kind == OP_LOAD ? access->load : access->store)[has_wide_address(op)];

@@ -259,6 +259,10 @@ void traffic_walk(const Request *request) {
 }
 
 void traffic_count(const Request *request) {
-  if (request->buffer) traffic_walk(request);
+  if (request->buffer)
+    traffic_walk(request);
+  else if (request->op->strong && request->region->space == SPACE_SHARED &&
+           request->warp->launch->code->waits_in_shared && is_counted(request))
+    record_shared_flag(request);
   traffic_count_repeats(request, 1);
 }

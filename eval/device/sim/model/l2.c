@@ -144,8 +144,9 @@ static double sweep(LineLog *log, Arena *arena, const L2Cache *cache, const Buff
   if (writes) first += (uint64_t)((bytes - swept) / CACHE_LINE);
   for (uint64_t i = 0; i < count; i++) {
     uint64_t hash = l2_line_hash(use->id, first + i);
-    if (l2_follows(hash, log->level))
-      l2_log(log, arena, (LineAccess){hash, 0, (float)i / (float)count, 15, writes, use->scratch});
+    l2_log(
+        log, arena,
+        (LineAccess){hash, 0, (float)i / (float)count, 15, writes, use->access == ACCESS_SCRATCH});
   }
   return bytes - swept;
 }

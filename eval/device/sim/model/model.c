@@ -95,7 +95,7 @@ static void bound_by_atomics(StepTime *step, Arena *arena, const LaunchUsage *us
   double hottest = 0, *by_op = NEW(arena, double, usage->code->ops.count);
   for (size_t i = 0; i < ATOMIC_QUEUES; i++) hottest = fmax(hottest, usage->atomic_clocks[i]);
   for (size_t i = 0; i < usage->code->ops.count; i++)
-    if (usage->code->ops.items[i].kind == OP_ATOMIC) by_op[i] = usage->ops[i].sectors;
+    if (op_reduces(&usage->code->ops.items[i])) by_op[i] = usage->ops[i].sectors;
   set_bound(step, RESOURCE_ATOMICS,
             hottest - sum_of(usage->atomic_clocks, ATOMIC_QUEUES) / ATOMIC_QUEUES, by_op);
 }
@@ -224,7 +224,35 @@ TimeModel model_begin(Arena *arena, const ChipModel *chip, bool wants_timeline) 
   return (TimeModel){arena, chip, l2_open(arena, chip), .wants_timeline = wants_timeline};
 }
 
-void model_add_step(TimeModel *model, const LaunchUsage *usage, bool is_last) {
+// Steps may write an output in parts, but may update the same part of a tensor again and again.
+static void count_changes(TimeModel *model, const LaunchUsage *usage) {
+  EACH (use, usage->buffers) {
+    while (model->changes.count <= use->id)
+      PUSH(model->arena, model->changes, (BufferChange){.low = INFINITY});
+    if (use->written <= 0) continue;
+    BufferChange *change = &model->changes.items[use->id];
+    change->low = fmin(change->low, use->low);
+    change->high = fmax(change->high, use->high);
+    double extent = change->high - change->low,
+           stored = fmin((use->written - use->atomics) * SECTOR, extent);
+    if (use->access == ACCESS_OUTPUT)
+      change->bytes = fmin(change->bytes + use->written * SECTOR, extent);
+    if (use->access == ACCESS_INOUT)
+      change->bytes = fmax(change->bytes, stored + fmin(use->read * SECTOR, stored));
+  }
+}
+
+// The least time of the run so far. Neither what the L2 still holds of the outputs, nor traffic
+// that its sample has missed, earns a time below that of moving every byte once.
+static double dram_floor_us(TimeModel *model, double input_bytes) {
+  uint64_t *bytes = &model->result.counters.dram_bytes;
+  double least = input_bytes;
+  EACH (change, model->changes) least += change->bytes;
+  *bytes = MAX(*bytes, (uint64_t)least);
+  return (double)*bytes / (DRAM_EFFICIENCY * model->chip->chip.bandwidth) * 1e6;
+}
+
+static void add_step(TimeModel *model, const LaunchUsage *usage, bool is_last, double input_bytes) {
   Arena arena = {0};
   SimResult *result = &model->result;
   const Chip *chip = &model->chip->chip;
@@ -237,13 +265,11 @@ void model_add_step(TimeModel *model, const LaunchUsage *usage, bool is_last) {
     step = (StepTime){1, .bounds[RESOURCE_LIBRARY] = 1};
     busy_us = usage->library_us;
     overhead = 0;
-    result->library_us += busy_us;
   }
-  // What the L2 still holds of the outputs earns no time below that of moving every byte.
-  if (is_last && !usage->library_us)
-    busy_us = fmax(busy_us,
-                   (double)result->counters.dram_bytes / (DRAM_EFFICIENCY * chip->bandwidth) * 1e6 -
-                       result->time_us - overhead);
+  count_changes(model, usage);
+  if (is_last)
+    busy_us = fmax(busy_us, dram_floor_us(model, input_bytes) - result->time_us - overhead);
+  if (usage->library_us > 0) result->library_us += busy_us;
   share_blame(blame, &step, busy_us);
   blame[RESOURCE_LAUNCH] += overhead;
   for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
@@ -260,6 +286,14 @@ void model_add_step(TimeModel *model, const LaunchUsage *usage, bool is_last) {
     if (model->wants_timeline) result->timeline = timeline_copy(model->arena, &step.timeline);
   }
   arena_free(&arena);
+}
+
+void model_add_step(TimeModel *model, const LaunchUsage *usage) {
+  add_step(model, usage, false, 0);
+}
+
+void model_add_last_step(TimeModel *model, const LaunchUsage *usage, double input_bytes) {
+  add_step(model, usage, true, input_bytes);
 }
 
 static int by_share(const void *a, const void *b) {

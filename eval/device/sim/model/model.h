@@ -6,6 +6,11 @@
 
 enum { MODEL_RESOURCES = 12 };
 
+// What a run has changed of a tensor: the bytes that must pass through DRAM for that, and where.
+typedef struct {
+  double bytes, low, high;
+} BufferChange;
+
 // The steps of one run so far. Times are in microseconds.
 typedef struct {
   Arena *arena;
@@ -15,12 +20,16 @@ typedef struct {
   double blame[MODEL_RESOURCES];
   double longest_us; // of the launches
   bool wants_timeline;
+  VEC(BufferChange) changes; // by their buffers' ids
 } TimeModel;
 
 // With `wants_timeline`, the result has that of the longest launch.
 TimeModel model_begin(Arena *arena, const ChipModel *chip, bool wants_timeline);
 
-void model_add_step(TimeModel *model, const LaunchUsage *usage, bool is_last);
+void model_add_step(TimeModel *model, const LaunchUsage *usage);
+
+// `input_bytes` is of the distinct sectors that the run has read of its inputs, or 0 if not known.
+void model_add_last_step(TimeModel *model, const LaunchUsage *usage, double input_bytes);
 
 // Fills in the time, the counters, the bottleneck, the occupancy, the steps and the hot lines.
 void model_finish(SimResult *out, Arena *arena, TimeModel *model);

@@ -96,6 +96,19 @@ static double release_time(Flag *flag, const FlagEvent *wait, uint32_t index) {
   return flag->released;
 }
 
+// A wait that has put a block further behind than those before it had.
+typedef struct Delay {
+  double length, position;
+  const struct Delay *before;
+} Delay;
+
+// A warp that has yet to reach another's wait is not held up by it, whichever the simulator ran
+// first.
+static double delay_at(const Delay *delay, double position) {
+  while (delay && delay->position > position) delay = delay->before;
+  return delay ? delay->length : 0;
+}
+
 double schedule_end_with_flags(const Schedule *schedule, double hop) {
   const LaunchUsage *usage = schedule->usage;
   Arena arena = {0};
@@ -103,18 +116,23 @@ double schedule_end_with_flags(const Schedule *schedule, double hop) {
   for (size_t i = 0; i < usage->flags.count; i++)
     blocks = MAX(blocks, (size_t)usage->flags.items[i].block + 1);
   Flag *flags = NEW(&arena, Flag, room);
-  double *delays = NEW(&arena, double, blocks), end = schedule->end;
+  const Delay **delays = NEW(&arena, const Delay *, blocks);
+  double end = schedule->end;
   for (uint32_t i = 0; i < usage->flags.count; i++) {
     const FlagEvent *event = &usage->flags.items[i];
     if (event->kind == FLAG_FAILED_POLL) continue;
     Flag *flag = find_flag(flags, room, event->address);
-    double start = start_of(schedule, event->block), *delay = &delays[event->block];
-    if (event->kind != FLAG_WAIT) {
-      write_flag(flag, event, start + *delay + event->position);
-    } else if (flag->by) {
-      *delay = fmax(*delay, release_time(flag, event, i) + hop - start - event->position);
-      end = fmax(end, start + *delay + length_in(schedule, event->block / group_size(usage)));
+    double start = start_of(schedule, event->block), due = start + event->position;
+    const Delay **latest = &delays[event->block];
+    if (event->kind < FLAG_WAIT) {
+      write_flag(flag, event, due + delay_at(*latest, event->position));
+      continue;
     }
+    if (!flag->by) continue;
+    double over = event->kind == FLAG_WAIT ? release_time(flag, event, i) + hop : flag->written;
+    if (over - due <= delay_at(*latest, INFINITY)) continue;
+    *latest = arena_copy(&arena, &(Delay){over - due, event->position, *latest}, sizeof(Delay));
+    end = fmax(end, start + over - due + length_in(schedule, event->block / group_size(usage)));
   }
   arena_free(&arena);
   return end;

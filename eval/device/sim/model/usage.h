@@ -4,6 +4,7 @@
 // and before that the slowest warp's. A block's depth is its last position.
 #pragma once
 
+#include "eval/access.h"
 #include "eval/counters.h"
 #include "eval/device/sim/code/code.h"
 #include "eval/device/sim/model/chips.h"
@@ -24,7 +25,7 @@ typedef struct {
 // What blocks did to one buffer. Sectors are counted once for each block that used them.
 typedef struct {
   uint32_t id; // the same in every step of a run
-  bool scratch;
+  Access access;
   double size, low, high; // in bytes; the last two bound what was touched
   double read, reread, written, atomics;
 } BufferUse;
@@ -48,9 +49,10 @@ typedef struct {
   double instructions, depth;
 } BlockGroup;
 
-typedef enum { FLAG_STORE, FLAG_ATOMIC, FLAG_WAIT, FLAG_FAILED_POLL } FlagEventKind;
+typedef enum { FLAG_STORE, FLAG_ATOMIC, FLAG_WAIT, FLAG_FAILED_POLL, FLAG_BARRIER } FlagEventKind;
 
-// A strong write to global memory, or a poll of it in a loop that does nothing else.
+// A strong write to global memory or a wait for one. A cluster's barrier is a FLAG_ATOMIC of each
+// block and then a FLAG_BARRIER of each, at an address of the cluster's own.
 typedef struct {
   uint64_t address;
   uint32_t block, op;

@@ -1,6 +1,7 @@
 // The time model, by pairs of kernels whose order the hardware settles.
 #include <string.h>
 
+#include "base/rng.h"
 #include "eval/device/sim/sim.h"
 #include "tests/eval/device/sim/cases.h"
 
@@ -161,4 +162,31 @@ SIM_TEST(no_work_is_free) {
   assert_slower(mebibytes(run(rig)), 8, 1);
   rig_launch(rig, AS_A_PARAMETER, 1, 32, ARGS(t.x, t.y));
   rig_run(rig, RIG_TIMED, VERDICT_FAULT);
+}
+
+SIM_TEST(every_way_to_wait_takes_time) {
+  enum { WAYS = 3, LARGEST = WAYS, WARPS, BLOCKS, BULK, BESIDE };
+  TimeRig t = prepare(rig, "h100",
+                      "waits<0> waits<1> waits<2> takes_largest warps_take_turns blocks_take_turns "
+                      "adds_in_bulk publishes_beside");
+  for (size_t way = 0; way < WAYS; way++)
+    assert_slower(time_of(rig, way, 1000, 32, ARGS(t.z, t.y)), 1000 * 0.13, 1);
+  assert_slower(10, time_of(rig, BESIDE, 1000, 64, ARGS(t.z, t.y)), 1);
+  assert_slower(1000 * 0.13, time_of(rig, LARGEST, 1000, 32, ARGS(t.z)), 2);
+  assert_slower(time_of(rig, WARPS, 1, 128, ARGS(t.y, true)),
+                time_of(rig, WARPS, 1, 128, ARGS(t.y, false)), 2.5);
+  assert_slower(time_of(rig, BLOCKS, 8, 32, ARGS(t.y, true)),
+                time_of(rig, BLOCKS, 8, 32, ARGS(t.y, false)), 4);
+  assert_slower(time_of(rig, BULK, 1024, 1, ARGS(t.z, 1)),
+                time_of(rig, BULK, 1024, 1, ARGS(t.z, 1024)), 4);
+}
+
+SIM_TEST(bytes_that_the_sample_of_the_l2_misses_still_move) {
+  TimeRig t = prepare(rig, "a4000", "dodges_the_sample");
+  rig_launch(rig, 0, 4096, 256, ARGS(t.x, t.y, RNG_STRIDE));
+  SimResult result = run(rig);
+  double bytes = (double)(result.counters.global_load_bytes + result.counters.global_store_bytes);
+  assert_slower(bytes, 16 * MIB, 1);
+  assert_near((double)result.counters.dram_bytes / bytes, 1, 0.001);
+  assert_slower(result.time_us, bytes / rig->device->info.chip.bandwidth * 1e6, 1);
 }

@@ -183,3 +183,78 @@ __global__ void touches_first(volatile char *x, int *y) {
 __global__ void loads_as_a_parameter(const int *x, int *y) {
   asm volatile("ld.param.b32 %0, [%1];" : "=r"(y[THREAD]) : "l"(x + THREAD));
 }
+
+// A chain of blocks, with other ways to wait. Only the first look at a flag runs on the simulator.
+template <int WAY> __global__ void waits(int *flags, int *polls) {
+  if (threadIdx.x) return;
+  volatile int *before = flags + blockIdx.x - 1;
+  if (blockIdx.x && WAY == 0)
+    while (!*before) __nanosleep(20);
+  if (blockIdx.x && WAY == 1)
+    while (atomicCAS(flags + blockIdx.x - 1, 1, 2) != 1) continue;
+  if (blockIdx.x && WAY == 2)
+    while (!*before) polls[blockIdx.x] = 1;
+  atomicExch(flags + blockIdx.x, 1);
+}
+
+// The second warp publishes at once, though the simulator runs the first one's wait before that.
+__global__ void publishes_beside(volatile int *flags, float *y) {
+  if (threadIdx.x == 32) flags[blockIdx.x] = 1;
+  if (threadIdx.x) return;
+  float sum = 0;
+  for (int i = 0; i < 32; i++) sum = sum * sum + blockIdx.x;
+  y[blockIdx.x] = sum;
+  while (blockIdx.x && !flags[blockIdx.x - 1]) continue;
+}
+
+// This polls too, but no block waits for another.
+__global__ void takes_largest(int *largest) {
+  for (int i = 0; i < 64; i++)
+    if ((int)(THREAD ^ i) > *(volatile int *)largest && !threadIdx.x) atomicMax(largest, THREAD ^ i);
+}
+
+__device__ float work(int rounds) {
+  float a = threadIdx.x;
+#pragma unroll 64
+  for (int i = 0; i < rounds; i++) a = a * a + 1;
+  return a;
+}
+
+// Warps work side by side, or one after another.
+__global__ void warps_take_turns(float *y, int in_turn) {
+  __shared__ volatile int turn;
+  if (!threadIdx.x) turn = 0;
+  __syncthreads();
+  while (in_turn && turn != threadIdx.x / 32) continue;
+  y[THREAD] = work(4096);
+  __syncwarp();
+  if (threadIdx.x % 32 == 0) turn = threadIdx.x / 32 + 1;
+}
+
+#if __CUDA_ARCH__ == 900
+// So do the blocks of a cluster.
+__global__ void __cluster_dims__(8) blocks_take_turns(float *y, int in_turn) {
+#pragma unroll 1
+  for (int turn = 0; turn < 8; turn++) {
+    if (turn == (in_turn ? blockIdx.x : 0)) y[THREAD] = work(8192);
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  }
+}
+
+// Each block adds 16 bytes to one of `places` sectors, 64 times.
+__global__ void adds_in_bulk(float *sums, int places) {
+  __shared__ float4 part;
+  part = {1, 1, 1, 1};
+  for (int i = 0; i < 64; i++)
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], 16;" ::"l"(sums + blockIdx.x % places * 8), "r"((unsigned)__cvta_generic_to_shared(&part)) : "memory");
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
+#endif
+
+// It copies only the lines that the model of the L2 does not follow. `stride` is l2_line_hash's.
+__global__ void dodges_the_sample(const int4 *x, int4 *y, unsigned long long stride) {
+  unsigned long long line = THREAD / 8;
+  for (unsigned long long id = 1; id <= 3; id++)
+    if (((id << 40) + line) * stride >> 61 == 0) return;
+  y[THREAD] = x[THREAD];
+}
