@@ -1,42 +1,60 @@
-// One block a channel finds the statistics in two passes; a second launch applies them.
-// @scratch means float32[channels]
-// @scratch scales float32[channels]
-// @launch measure<<<channels, 256>>>(x, means, scales, batch, channels, pixels, eps)
-// @launch apply<<<dim3(cdiv(pixels, 256), channels, batch), 256>>>(x, means, scales, weight, bias, y, channels, pixels)
-constexpr int THREADS = 256;
+// As PyTorch's BatchNorm: a block of 512 a channel finds Welford's moments in one pass, and a second
+// launch applies them, here with the ReLU. Both read 16-byte packs.
+// @scratch statistics float32[channels, 2]
+// @launch measure<<<channels, 512>>>(x, statistics, batch, pixels / 4, eps)
+// @launch apply<<<dim3(channels, batch), 128>>>(x, statistics, weight, bias, y, pixels / 4)
+struct alignas(16) Pack {
+  float at[4];
+};
 
-__device__ float block_sum(float value) {
-  __shared__ float partial[THREADS];
-  __syncthreads(); // an earlier sum may still be being read
-  partial[threadIdx.x] = value;
+struct Moments {
+  float count, mean, squares; // the sum of squares about the mean
+};
+
+__device__ Moments merge(Moments a, Moments b) {
+  float count = a.count + b.count, gap = b.mean - a.mean;
+  float share = __fdividef(b.count, fmaxf(count, 1));
+  return {count, a.mean + gap * share, a.squares + b.squares + gap * gap * a.count * share};
+}
+
+__device__ Moments moments_of(Pack pack) {
+  Moments own = {4, (pack.at[0] + pack.at[1] + (pack.at[2] + pack.at[3])) / 4, 0};
+  for (float value : pack.at) own.squares += (value - own.mean) * (value - own.mean);
+  return own;
+}
+
+__device__ Moments block_merge(Moments own) {
+  __shared__ Moments of_warp[32];
+  for (int offset = 16; offset > 0; offset /= 2)
+    own = merge(own, {__shfl_down_sync(~0u, own.count, offset), __shfl_down_sync(~0u, own.mean, offset),
+                      __shfl_down_sync(~0u, own.squares, offset)});
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = own;
   __syncthreads();
-  for (int half = THREADS / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half) partial[threadIdx.x] += partial[threadIdx.x + half];
-    __syncthreads();
-  }
-  return partial[0];
+  own = of_warp[0];
+  for (int warp = 1; warp < blockDim.x / 32; warp++) own = merge(own, of_warp[warp]);
+  return own;
 }
 
-__global__ void measure(const float *x, float *means, float *scales, int batch, int channels,
-                        int pixels, float eps) {
-  x += blockIdx.x * pixels;
-  float sum = 0, squares = 0;
-  for (int b = 0; b < batch; b++)
-    for (int p = threadIdx.x; p < pixels; p += THREADS) sum += x[b * channels * pixels + p];
-  float mean = block_sum(sum) / (batch * pixels);
-  for (int b = 0; b < batch; b++) {
-    for (int p = threadIdx.x; p < pixels; p += THREADS) {
-      float deviation = x[b * channels * pixels + p] - mean;
-      squares += deviation * deviation;
-    }
+__global__ void measure(const Pack *__restrict__ x, float2 *statistics, int batch, int packs,
+                        float eps) {
+  Moments all = {};
+  for (int b = threadIdx.x / 64; b < batch; b += 8) {
+#pragma unroll 4
+    for (int p = threadIdx.x % 64; p < packs; p += 64)
+      all = merge(all, moments_of(x[(b * gridDim.x + blockIdx.x) * packs + p]));
   }
-  float scale = rsqrtf(block_sum(squares) / (batch * pixels) + eps);
-  if (threadIdx.x == 0) means[blockIdx.x] = mean, scales[blockIdx.x] = scale;
+  all = block_merge(all);
+  if (threadIdx.x == 0) statistics[blockIdx.x] = {all.mean, rsqrtf(all.squares / all.count + eps)};
 }
 
-__global__ void apply(const float *x, const float *means, const float *scales, const float *weight,
-                      const float *bias, float *y, int channels, int pixels) {
-  int p = blockIdx.x * THREADS + threadIdx.x, ch = blockIdx.y;
-  int i = (blockIdx.z * channels + ch) * pixels + p;
-  if (p < pixels) y[i] = fmaxf(weight[ch] * (x[i] - means[ch]) * scales[ch] + bias[ch], 0);
+__global__ void apply(const Pack *__restrict__ x, const float2 *__restrict__ statistics,
+                      const float *__restrict__ weight, const float *__restrict__ bias,
+                      Pack *__restrict__ y, int packs) {
+  const int ch = blockIdx.x, plane = (blockIdx.y * gridDim.x + ch) * packs;
+  const float mean = statistics[ch].x, scale = statistics[ch].y * weight[ch], shift = bias[ch];
+  for (int p = threadIdx.x; p < packs; p += 128) {
+    Pack pack = x[plane + p];
+    for (float &value : pack.at) value = fmaxf((value - mean) * scale + shift, 0);
+    y[plane + p] = pack;
+  }
 }

@@ -1,4 +1,4 @@
-// One thread an element of y. This is the baseline too.
+// One thread an element of y.
 // @launch conv1d<<<dim3(cdiv(length, 256), channels, batch), 256>>>(x, w, bias, y, channels, length)
 #include <cuda_bf16.h>
 

@@ -1,52 +1,61 @@
-// Count, scan, scatter: each block counts its tile, one block turns the counts into offsets, and
-// each block then ranks its values by ballots.
-// @scratch offsets int32[cdiv(n, 1024)]
-// @launch count_tiles<<<cdiv(n, 1024), 1024>>>(x, offsets, n, threshold)
-// @launch scan_counts<<<1, 1024>>>(offsets, count, cdiv(n, 1024))
-// @launch scatter<<<cdiv(n, 1024), 1024>>>(x, offsets, kept, n, threshold)
-constexpr int THREADS = 1024;
+// As CUB's DeviceSelect: one pass. A tile counts what it keeps, and its first warp learns what lies
+// before it by looking back at the states of 32 earlier tiles at a time.
+// @scratch states uint32[cdiv(n, 4096) + 1]
+// @zero states
+// @launch select<<<cdiv(n, 4096), dim3(32, 8)>>>(x, states, kept, count, n, threshold)
+constexpr int WARPS = 8, ITEMS = 16;
+constexpr unsigned OWN = 1u << 30, INCLUSIVE = 1u << 31, COUNT = OWN - 1;
 
-__device__ int warp_scan(int value) {
-  for (int step = 1; step < 32; step *= 2) {
-    int before = __shfl_up_sync(~0u, value, step);
-    if (threadIdx.x % 32 >= step) value += before;
-  }
+__device__ int add_lanes(int value) {
+  for (int offset = 16; offset > 0; offset /= 2) value += __shfl_xor_sync(~0u, value, offset);
   return value;
 }
 
-// The sum over the earlier warps of `total`, which a warp's last lane holds.
-__device__ int before_warp(int total) {
-  __shared__ int totals[32];
-  if (threadIdx.x % 32 == 31) totals[threadIdx.x / 32] = total;
-  __syncthreads();
-  if (threadIdx.x < 32) totals[threadIdx.x] = warp_scan(totals[threadIdx.x]);
-  __syncthreads();
-  return threadIdx.x >= 32 ? totals[threadIdx.x / 32 - 1] : 0;
-}
-
-__global__ void count_tiles(const float *x, int *counts, int n, float threshold) {
-  int i = blockIdx.x * THREADS + threadIdx.x;
-  int count = __syncthreads_count(i < n && x[i] > threshold);
-  if (threadIdx.x == 0) counts[blockIdx.x] = count;
-}
-
-__global__ void scan_counts(int *counts, int *count, int tiles) {
-  const int stretch = (tiles + THREADS - 1) / THREADS;
-  const int first = threadIdx.x * stretch, end = min(first + stretch, tiles);
-  int own = 0;
-  for (int t = first; t < end; t++) own += counts[t];
-  int scanned = warp_scan(own), place = before_warp(scanned) + scanned - own;
-  for (int t = first; t < end; t++) {
-    int next = place + counts[t];
-    counts[t] = place, place = next;
+__device__ int look_back(const volatile unsigned *states, int tile) {
+  int before = 0;
+  for (unsigned done = 0; !done; tile -= 32) {
+    const int earlier = tile - 1 - (int)threadIdx.x;
+    unsigned state = INCLUSIVE;
+    if (earlier >= 0) do state = states[earlier];
+      while (!state);
+    done = __ballot_sync(~0u, state & INCLUSIVE);
+    before += add_lanes(done & ((1u << threadIdx.x) - 1) ? 0 : state & COUNT);
   }
-  if (threadIdx.x == THREADS - 1) *count = place;
+  return before;
 }
 
-__global__ void scatter(const float *x, const int *offsets, float *kept, int n, float threshold) {
-  int i = blockIdx.x * THREADS + threadIdx.x;
-  bool keeps = i < n && x[i] > threshold;
-  unsigned votes = __ballot_sync(~0u, keeps), earlier = (1u << threadIdx.x % 32) - 1;
-  int place = offsets[blockIdx.x] + before_warp(__popc(votes)) + __popc(votes & earlier);
-  if (keeps) kept[place] = x[i];
+__global__ void __launch_bounds__(32 * WARPS)
+    select(const float *__restrict__ x, unsigned *states, float *__restrict__ kept, int *count,
+           int n, float threshold) {
+  __shared__ int tile, of_warps[WARPS], before_tile;
+  const int lane = threadIdx.x, warp = threadIdx.y;
+  // Tiles are taken in order, so that each one waits only for those that have started.
+  if (lane == 0 && warp == 0) tile = atomicAdd(&states[gridDim.x], 1);
+  __syncthreads();
+  const int first = (tile * WARPS + warp) * 32 * ITEMS + lane;
+  float values[ITEMS];
+  int own = 0;
+#pragma unroll
+  for (int i = 0; i < ITEMS; i++) values[i] = first + 32 * i < n ? x[first + 32 * i] : -INFINITY;
+  for (float value : values) own += value > threshold;
+  own = add_lanes(own);
+  if (lane == 0) of_warps[warp] = own;
+  __syncthreads();
+
+  if (warp == 0) {
+    volatile unsigned *state = states + tile;
+    const int total = add_lanes(lane < WARPS ? of_warps[lane] : 0);
+    if (lane == 0) *state = OWN | total;
+    const int before = look_back(states, tile);
+    if (lane == 0) *state = INCLUSIVE | (before + total), before_tile = before;
+    if (lane == 0 && tile == gridDim.x - 1) *count = before + total;
+  }
+  __syncthreads();
+  int place = before_tile + add_lanes(lane < warp ? of_warps[lane] : 0);
+#pragma unroll
+  for (float value : values) {
+    unsigned votes = __ballot_sync(~0u, value > threshold);
+    if (value > threshold) kept[place + __popc(votes & ((1u << lane) - 1))] = value;
+    place += __popc(votes);
+  }
 }

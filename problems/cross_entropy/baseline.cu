@@ -1,29 +1,65 @@
-// One block a row, with coalesced reads and tree reductions in shared memory: two passes.
-// @launch cross_entropy<<<rows, 256>>>(logits, labels, loss, vocab)
-constexpr int THREADS = 256;
+// PyTorch's log-softmax, fused with the loss as torch.compile fuses it: a warp for a short row and a
+// block for a long one, with a pass for the maximum and a pass for the sum, in 16-byte packs.
+// @launch cross_entropy<<<rows, vocab <= 1024 ? 32 : 1024>>>(logits, labels, loss, vocab)
+struct alignas(16) Pack {
+  float at[4];
+};
 
-template <class Combine> __device__ float block_reduce(float value, Combine combine) {
-  __shared__ float partial[THREADS];
-  partial[threadIdx.x] = value;
-  __syncthreads();
-  for (int half = THREADS / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half)
-      partial[threadIdx.x] = combine(partial[threadIdx.x], partial[threadIdx.x + half]);
-    __syncthreads();
+// A row of any length and alignment, as whole 16-byte packs and up to six values at its two ends.
+struct Row {
+  int head, packs, edge; // `edge` is the column of this thread's end value, if it is in the row
+
+  __device__ Row(int start, int length) {
+    head = min(-start & 3, length), packs = (length - head) / 4;
+    edge = threadIdx.x < head ? threadIdx.x : threadIdx.x + 4 * packs;
   }
-  return partial[0];
+};
+
+__device__ float warp_sum(float value) {
+  for (int offset = 16; offset > 0; offset /= 2) value += __shfl_xor_sync(~0u, value, offset);
+  return value;
 }
 
-__global__ void cross_entropy(const float *logits, const int *labels, float *loss, int vocab) {
+// A kernel may call this once.
+__device__ float block_sum(float value) {
+  __shared__ float of_warp[32];
+  value = warp_sum(value);
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  return warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? of_warp[threadIdx.x % 32] : 0);
+}
+
+__device__ float warp_max(float value) {
+  for (int offset = 16; offset > 0; offset /= 2)
+    value = fmaxf(value, __shfl_xor_sync(~0u, value, offset));
+  return value;
+}
+
+// A kernel may call this once.
+__device__ float block_max(float value) {
+  __shared__ float of_warp[32];
+  value = warp_max(value);
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  return warp_max(threadIdx.x % 32 < blockDim.x / 32 ? of_warp[threadIdx.x % 32] : -INFINITY);
+}
+
+__global__ void __launch_bounds__(1024)
+    cross_entropy(const float *__restrict__ logits, const int *labels, float *loss, int vocab) {
+  const Row row(blockIdx.x * vocab, vocab);
   logits += blockIdx.x * vocab;
+  const Pack *packs = (const Pack *)(logits + row.head);
+  const float edge = row.edge < vocab ? logits[row.edge] : -INFINITY;
 
-  float largest = -INFINITY;
-  for (int c = threadIdx.x; c < vocab; c += THREADS) largest = fmaxf(largest, logits[c]);
-  largest = block_reduce(largest, [](float a, float b) { return fmaxf(a, b); });
-
-  float sum = 0;
-  for (int c = threadIdx.x; c < vocab; c += THREADS) sum += expf(logits[c] - largest);
-  sum = block_reduce(sum, [](float a, float b) { return a + b; });
-
+  float largest = edge;
+#pragma unroll 4
+  for (int p = threadIdx.x; p < row.packs; p += blockDim.x)
+    for (Pack pack = packs[p]; float value : pack.at) largest = fmaxf(largest, value);
+  largest = block_max(largest);
+  float sum = expf(edge - largest);
+#pragma unroll 4
+  for (int p = threadIdx.x; p < row.packs; p += blockDim.x)
+    for (Pack pack = packs[p]; float value : pack.at) sum += expf(value - largest);
+  sum = block_sum(sum);
   if (threadIdx.x == 0) loss[blockIdx.x] = logf(sum) + (largest - logits[labels[blockIdx.x]]);
 }

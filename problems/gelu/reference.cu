@@ -1,4 +1,4 @@
-// One thread an element. This is the baseline too.
+// One thread an element.
 // @launch gelu<<<cdiv(n, 256), 256>>>(x, y, n)
 #include <cuda_bf16.h>
 

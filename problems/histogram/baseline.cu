@@ -1,12 +1,19 @@
-// Each block counts into a histogram of its own in shared memory, and adds that to the whole.
+// As CUB's histogram: resident blocks read 16 pixels a thread, count them in a histogram of their
+// own in shared memory, and add that to the whole.
 // @zero counts
-// @launch histogram<<<min(cdiv(n, 256), 1024), 256>>>(pixels, counts, n)
-__global__ void histogram(const unsigned char *pixels, int *counts, int n) {
+// @launch histogram<<<min(cdiv(n, 8192), 4 * sm_count), 512>>>(pixels, counts, n)
+__global__ void histogram(const unsigned char *__restrict__ pixels, int *counts, int n) {
   __shared__ int own[256];
-  own[threadIdx.x] = 0;
+  const int thread = blockIdx.x * 512 + threadIdx.x, tail = n / 16 * 16 + thread;
+  if (threadIdx.x < 256) own[threadIdx.x] = 0;
   __syncthreads();
-  for (int i = blockIdx.x * 256 + threadIdx.x; i < n; i += gridDim.x * 256)
-    atomicAdd(&own[pixels[i]], 1);
+  for (int p = thread; p < n / 16; p += gridDim.x * 512) {
+    uint4 pack = ((const uint4 *)pixels)[p];
+    const unsigned words[] = {pack.x, pack.y, pack.z, pack.w};
+#pragma unroll
+    for (int i = 0; i < 16; i++) atomicAdd(&own[words[i / 4] >> i % 4 * 8 & 255], 1);
+  }
+  if (tail < n) atomicAdd(&own[pixels[tail]], 1);
   __syncthreads();
-  atomicAdd(&counts[threadIdx.x], own[threadIdx.x]);
+  if (threadIdx.x < 256) atomicAdd(&counts[threadIdx.x], own[threadIdx.x]);
 }

@@ -1,4 +1,4 @@
-// One thread an element. This is the baseline too.
+// One thread an element.
 // @launch relu<<<cdiv(n, 256), 256>>>(x, y, n)
 __global__ void relu(const float *x, float *y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,4 +1,4 @@
-// One thread a pair. This is the baseline too.
+// One thread a pair.
 // @launch rope<<<dim3(cdiv(heads * dim / 2, 256), tokens), 256>>>(q, positions, cosines, sines, heads, dim / 2, token_stride)
 #include <cuda_bf16.h>
 

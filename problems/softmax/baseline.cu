@@ -1,30 +1,72 @@
-// One block a row, with coalesced reads and tree reductions in shared memory: three passes over x.
-// @launch softmax<<<rows, 256>>>(x, y, cols)
-constexpr int THREADS = 256;
+// As PyTorch's softmax: a warp holds a short row in registers, and a block makes three passes over
+// the 16-byte packs of a long one.
+// @launch by_warp<<<cdiv(rows, 4), dim3(32, 4)>>>(x, y, rows, cols) if cols <= 1024
+// @launch by_block<4><<<rows, 1024>>>(x, y, cols / 4) if cols > 1024 && cols % 4 == 0
+// @launch by_block<1><<<rows, 1024>>>(x, y, cols) if cols > 1024 && cols % 4 != 0
+template <int WIDTH> struct alignas(4 * WIDTH) Pack {
+  float at[WIDTH];
+};
 
-template <class Combine> __device__ float block_reduce(float value, Combine combine) {
-  __shared__ float partial[THREADS];
-  partial[threadIdx.x] = value;
-  __syncthreads();
-  for (int half = THREADS / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half)
-      partial[threadIdx.x] = combine(partial[threadIdx.x], partial[threadIdx.x + half]);
-    __syncthreads();
-  }
-  return partial[0];
+__device__ float warp_sum(float value) {
+  for (int offset = 16; offset > 0; offset /= 2) value += __shfl_xor_sync(~0u, value, offset);
+  return value;
 }
 
-__global__ void softmax(const float *x, float *y, int cols) {
-  x += (size_t)blockIdx.x * cols;
-  y += (size_t)blockIdx.x * cols;
+// A kernel may call this once.
+__device__ float block_sum(float value) {
+  __shared__ float of_warp[32];
+  value = warp_sum(value);
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  return warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? of_warp[threadIdx.x % 32] : 0);
+}
 
-  float largest = -INFINITY;
-  for (int c = threadIdx.x; c < cols; c += THREADS) largest = fmaxf(largest, x[c]);
-  largest = block_reduce(largest, [](float a, float b) { return fmaxf(a, b); });
+__device__ float warp_max(float value) {
+  for (int offset = 16; offset > 0; offset /= 2)
+    value = fmaxf(value, __shfl_xor_sync(~0u, value, offset));
+  return value;
+}
 
-  float sum = 0;
-  for (int c = threadIdx.x; c < cols; c += THREADS) sum += expf(x[c] - largest);
-  sum = block_reduce(sum, [](float a, float b) { return a + b; });
+// A kernel may call this once.
+__device__ float block_max(float value) {
+  __shared__ float of_warp[32];
+  value = warp_max(value);
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  return warp_max(threadIdx.x % 32 < blockDim.x / 32 ? of_warp[threadIdx.x % 32] : -INFINITY);
+}
 
-  for (int c = threadIdx.x; c < cols; c += THREADS) y[c] = expf(x[c] - largest) / sum;
+__global__ void by_warp(const float *__restrict__ x, float *__restrict__ y, int rows, int cols) {
+  const int r = blockIdx.x * 4 + threadIdx.y;
+  if (r >= rows) return;
+  x += r * cols + threadIdx.x, y += r * cols + threadIdx.x, cols -= threadIdx.x;
+  float held[32], largest = -INFINITY, sum = 0;
+#pragma unroll
+  for (int i = 0; i < 32; i++) held[i] = 32 * i < cols ? x[32 * i] : -INFINITY;
+  for (float value : held) largest = fmaxf(largest, value);
+  largest = warp_max(largest);
+#pragma unroll
+  for (float &value : held) sum += value = expf(value - largest);
+  const float scale = 1 / warp_sum(sum);
+#pragma unroll
+  for (int i = 0; i < 32; i++)
+    if (32 * i < cols) y[32 * i] = held[i] * scale;
+}
+
+template <int WIDTH>
+__global__ void __launch_bounds__(1024)
+    by_block(const Pack<WIDTH> *__restrict__ x, Pack<WIDTH> *__restrict__ y, int packs) {
+  x += blockIdx.x * packs, y += blockIdx.x * packs;
+  float largest = -INFINITY, sum = 0;
+  for (int p = threadIdx.x; p < packs; p += 1024)
+    for (Pack<WIDTH> pack = x[p]; float value : pack.at) largest = fmaxf(largest, value);
+  largest = block_max(largest);
+  for (int p = threadIdx.x; p < packs; p += 1024)
+    for (Pack<WIDTH> pack = x[p]; float value : pack.at) sum += expf(value - largest);
+  const float scale = 1 / block_sum(sum);
+  for (int p = threadIdx.x; p < packs; p += 1024) {
+    Pack<WIDTH> pack = x[p];
+    for (float &value : pack.at) value = expf(value - largest) * scale;
+    y[p] = pack;
+  }
 }

@@ -1,5 +1,5 @@
 // Merge sort, one launch for each doubling of the sorted runs. A key's new place is its place in
-// its own run plus its rank in the other, found by bisection. This is the baseline too.
+// its own run plus its rank in the other, found by bisection.
 // @scratch other uint32[n]
 // @for pass < log2(max(n - 1, 1)) + 1
 // @launch merge<<<cdiv(n, 256), 256>>>(pass == 0 ? keys : (log2(max(n - 1, 1)) - pass) % 2 ? sorted : other, (log2(max(n - 1, 1)) - pass) % 2 ? other : sorted, n, 1 << pass)

@@ -1,4 +1,4 @@
-// One thread an element of y. This is the baseline too.
+// One thread an element of y.
 // @launch swiglu<<<dim3(cdiv(cols, 256), rows), 256>>>(x, y, cols)
 #include <cuda_bf16.h>
 

@@ -1,4 +1,4 @@
-// One thread an element of dy. This is the baseline too.
+// One thread an element of dy.
 // @launch backward<<<dim3(cdiv(cols, 256), rows), 256>>>(dy, x, dx, cols)
 #include <cuda_bf16.h>
 

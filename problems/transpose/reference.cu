@@ -1,4 +1,4 @@
-// One thread an element. Reads are coalesced and writes are not. This is the baseline too.
+// One thread an element. Reads are coalesced and writes are not.
 // @launch transpose<<<dim3(cdiv(cols, 32), cdiv(rows, 8)), dim3(32, 8)>>>(x, y, rows, cols)
 __global__ void transpose(const float *x, float *y, int rows, int cols) {
   int c = blockIdx.x * blockDim.x + threadIdx.x;

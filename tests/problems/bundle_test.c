@@ -40,12 +40,11 @@ TEST(descriptions_name_every_tensor_and_scalar) {
   }
 }
 
-TEST(most_have_seeds_and_every_seed_is_tunable) {
+TEST(each_has_seeds_and_every_seed_is_tunable) {
   Texts names = problem_bundled(test_arena);
-  size_t seeded = 0;
   for (size_t i = 0; i < names.count; i++) {
     const Problem *problem = load(names.items[i]);
-    seeded += problem->seeds.count > 0;
+    assert_true(problem->seeds.count > 0);
     for (size_t s = 0; s < problem->seeds.count; s++) {
       const Kernel *kernel =
           kernel_parse(test_arena, problem->seeds.items[s], problem, &test_error);
@@ -53,5 +52,4 @@ TEST(most_have_seeds_and_every_seed_is_tunable) {
       assert_true(kernel->tunables.count > 0);
     }
   }
-  assert_true(2 * seeded > names.count);
 }

@@ -104,6 +104,15 @@ TEST(bf16_gemm) {
   compare_gemm(sample_run("bf16_gemm", "m = 7, n = 40, k = 24"), true);
 }
 
+TEST(fp8_gemm) {
+  enum { M = 7, N = 48, K = 64 };
+  Sample *s = sample_run("fp8_gemm", "m = 7, n = 48, k = 64");
+  double *c = sample_expect(s, "c");
+  host_matmul(c, sample_input(s, "a"), host_transposed(sample_input(s, "b"), N, K), M, N, K);
+  for (int i = 0; i < M * N; i++) c[i] = c[i] / sqrt(K) + sample_input(s, "bias")[i % N];
+  sample_compare(s);
+}
+
 static void compare_gemv(Sample *s) {
   host_matmul(sample_expect(s, "y"), sample_input(s, "a"), sample_input(s, "x"),
               sample_axis(s, "m"), 1, sample_axis(s, "k"));

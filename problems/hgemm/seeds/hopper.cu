@@ -1,18 +1,22 @@
-// Hopper's own way, in tiles of 128 x 256. One thread has the copy engine fetch boxes of a and b into
-// a ring of stages, while two warpgroups multiply them straight from shared memory, each with one
-// wgmma group always in flight. Blocks are persistent, so the ring fills for the next tile during the
-// epilogue. A box reads zeros past the edges, so only the stores need bounds. Since b runs along n,
-// it comes as four square boxes, which wgmma transposes.
-// @require arch == 90
-// @tune STAGES = 4, 3
+// A persistent, warp-specialised GEMM for Hopper, in tiles of 128 x WIDTH. One thread has the copy
+// engine fill a ring of stages, while two warpgroups multiply straight from shared memory with one
+// wgmma group always in flight. The blocks of a cluster lie one above the other, and each multicasts
+// its part of b. The ring refills during the epilogue, whose stores are asynchronous too. A narrower
+// tile serves where the last wave would be mostly idle. Since b runs along n, it comes as square boxes,
+// which wgmma transposes.
+// @require arch == 90 && STAGES * (128 + WIDTH) <= 1536
+// @tune WIDTH = 256, 192, 128
+// @tune STAGES = 4, 3, 5, 6
+// @tune CLUSTER = 2, 1
+// @use WIDTH = 192 if 192 * cdiv(cdiv(m, 128) * cdiv(n, 192), 132) < 224 * cdiv(cdiv(m, 128) * cdiv(n, 256), 132)
 // @tensor_map a_map = a[m, k] box[128, 64] swizzle 128
-// @tensor_map b_map = b[k, n] box[64, 64] swizzle 128
-// @launch gemm<<<min(cdiv(m, 128) * cdiv(n, 256), sm_count), 288, STAGES * 49152 + 1024>>>(a_map, b_map, c, m, n, k)
+// @tensor_map b_map = b[k, n] box[64 / CLUSTER, 64] swizzle 128
+// @tensor_map c_map = c[m, n] box[16, 32] swizzle 64
+// @launch gemm<<<CLUSTER * min(cdiv(m, 128 * CLUSTER) * cdiv(n, WIDTH), sm_count / CLUSTER), 288, STAGES * (128 + WIDTH) * 128 + 33792>>>(a_map, b_map, c_map, m, n, k) cluster(CLUSTER)
 #include <cuda.h>
 #include <cuda_fp16.h>
 
-constexpr int ROWS = 128, COLUMNS = 256, DEPTH = 64, CONSUMER_WARPS = 8;
-constexpr int A_BYTES = ROWS * DEPTH * 2, STAGE_BYTES = A_BYTES + COLUMNS * DEPTH * 2;
+constexpr int DEPTH = 64, CONSUMER_WARPS = 8, A_BYTES = 128 * 128, STAGE_BYTES = A_BYTES + WIDTH * 128;
 
 __device__ void wait(unsigned barrier, int parity) {
   asm volatile("{ .reg .pred done; again:"
@@ -21,16 +25,52 @@ __device__ void wait(unsigned barrier, int parity) {
                : "memory");
 }
 
-__device__ void release(unsigned barrier) {
-  if (threadIdx.x % 32 == 0) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(barrier) : "memory");
-}
+// The stages in shared memory. A stage's `full` barrier counts the bytes that arrive, and its `empty`
+// barrier the warps of the whole cluster that are done with it. A turn is one use of one stage.
+struct Ring {
+  unsigned stages, full, empty;
 
-__device__ void fetch(unsigned to, const CUtensorMap &map, int column, int row, unsigned barrier) {
-  asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-               " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
-               "l"(&map), "r"(column), "r"(row), "r"(barrier)
-               : "memory");
-}
+  __device__ Ring() {
+    extern __shared__ char memory[];
+    __shared__ unsigned long long barriers[2 * STAGES];
+    stages = (__cvta_generic_to_shared(memory) + 1023) & ~1023;
+    full = __cvta_generic_to_shared(barriers), empty = full + 8 * STAGES;
+    if (threadIdx.x < 2 * STAGES)
+      asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.mbarrier_init.release.cluster;" ::"r"(full + 8 * threadIdx.x),
+                   "r"(threadIdx.x < STAGES ? 1 : CLUSTER * CONSUMER_WARPS));
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  }
+
+  // No block may leave while another can still arrive at its barriers.
+  __device__ ~Ring() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+  __device__ unsigned stage(unsigned turn) { return stages + turn % STAGES * STAGE_BYTES; }
+
+  __device__ void claim(unsigned turn) {
+    if (turn >= STAGES) wait(empty + turn % STAGES * 8, (turn / STAGES - 1) % 2);
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(full + turn % STAGES * 8), "n"(STAGE_BYTES));
+  }
+
+  // Starts to copy a box to `offset` in the stage: of this block, or with TO_ALL of the whole cluster.
+  template <bool TO_ALL> __device__ void fetch(unsigned turn, int offset, const CUtensorMap &map, int column, int row) {
+#define COPY "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+#define BOX "r"(stage(turn) + offset), "l"(&map), "r"(column), "r"(row), "r"(full + turn % STAGES * 8)
+    if (TO_ALL && CLUSTER > 1)
+      asm volatile(COPY ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::BOX, "h"(short((1 << CLUSTER) - 1)) : "memory");
+    else
+      asm volatile(COPY " [%0], [%1, {%2, %3}], [%4];" ::BOX : "memory");
+  }
+
+  __device__ void await(unsigned turn) { wait(full + turn % STAGES * 8, turn / STAGES % 2); }
+
+  __device__ void release(unsigned turn) {
+    if (threadIdx.x % 32 < CLUSTER)
+      asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+                   "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(empty + turn % STAGES * 8),
+                   "r"(threadIdx.x % 32)
+                   : "memory");
+  }
+};
 
 // Rows of 128 bytes, swizzled, with 1,024 bytes from one group of 8 rows to the next, and 8,192
 // from box to box.
@@ -40,84 +80,93 @@ __device__ unsigned long long descriptor(unsigned address) {
 
 #define FOUR(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3])
 #define SIXTEEN(i) FOUR(i), FOUR(i + 4), FOUR(i + 8), FOUR(i + 12)
-#define SUMS SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48), SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112)
-#define EIGHT(t) "%" #t "0, %" #t "1, %" #t "2, %" #t "3, %" #t "4, %" #t "5, %" #t "6, %" #t "7"
-#define TEN(t) EIGHT(t) ", %" #t "8, %" #t "9, "
+#define SUMS64 SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)
+#define TEN(t) "%" #t "0, %" #t "1, %" #t "2, %" #t "3, %" #t "4, %" #t "5, %" #t "6, %" #t "7, %" #t "8, %" #t "9, "
+#define SIXTY TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5)
+#define WGMMA(n, registers, ...) \
+  if constexpr (N == n) \
+    asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32.f16.f16 {" registers ", 1, 1, 1, 0, 1;" \
+                 : __VA_ARGS__ : "l"(descriptor(a)), "l"(descriptor(b)))
 
-__device__ void multiply(float (&d)[128], unsigned a, unsigned b) {
-  asm volatile("wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5)
-                   TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) EIGHT(12) "}, %128, %129, 1, 1, 1, 0, 1;"
-               : SUMS
-               : "l"(descriptor(a)), "l"(descriptor(b)));
+template <int N> __device__ void multiply(float (&d)[N / 2], unsigned a, unsigned b) {
+  WGMMA(128, SIXTY "%60, %61, %62, %63}, %64, %65", SUMS64);
+  WGMMA(192, SIXTY TEN(6) TEN(7) TEN(8) "%90, %91, %92, %93, %94, %95}, %96, %97",
+        SUMS64, SIXTEEN(64), SIXTEEN(80));
+  WGMMA(256, SIXTY TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) "%120, %121, %122, %123, %124, %125, %126, %127}, %128, %129",
+        SUMS64, SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112));
 }
 
-// A lane holds 2 of each 8 columns. Four lanes trade them, so that each stores 16 bytes.
-__device__ void store(half *c, const float (&d)[128], int top, int left, int m, int n) {
-  int lane = threadIdx.x % 32;
+// Keeps the compiler from moving a use of the sums across a fence or a wait.
+__device__ void pin(float (&d)[WIDTH / 2]) {
 #pragma unroll
-  for (int i = 0; i < 16; i++) {
-    half2 pairs[4];
-#pragma unroll
-    for (int j = 0; j < 4; j++) {
-      int at = i / 2 * 16 + j * 4 + i % 2 * 2;
-      pairs[j] = __floats2half2_rn(d[at], d[at + 1]);
-    }
-#pragma unroll
-    for (int round = 0; round < 4; round++) {
-      int bit = 1 + round / 2, low = round % 2 * (3 - bit), high = low + bit;
-      half2 got = __shfl_xor_sync(~0u, lane & bit ? pairs[low] : pairs[high], bit);
-      if (lane & bit) pairs[low] = got;
-      else pairs[high] = got;
-    }
-    int row = top + i % 2 * 8 + lane / 4, column = left + i / 2 * 32 + lane % 4 * 8;
-    const unsigned *words = (const unsigned *)pairs;
-    if (row < m && column < n) (uint4 &)c[row * n + column] = {words[0], words[1], words[2], words[3]};
-  }
+  for (float &sum : d) asm volatile("" : "+f"(sum)::"memory");
+}
+
+// A warp's 16 x 32 results go by stmatrix to one of its four swizzled slots, and from there by the
+// copy engine, which drops what lies past the edges. `pairs` are in the order of the accumulators.
+__device__ void store(const CUtensorMap &map, int column, int row, unsigned slot, const unsigned (&pairs)[8]) {
+  const int lane = threadIdx.x % 32;
+  if (lane == 0) asm volatile("cp.async.bulk.wait_group.read 3;" ::: "memory");
+  __syncwarp();
+  for (int i = 0; i < 2; i++)
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     slot + lane % 16 * 64 + ((2 * i + lane / 16) ^ lane / 2 % 4) * 16),
+                 "r"(pairs[4 * i]), "r"(pairs[4 * i + 1]), "r"(pairs[4 * i + 2]), "r"(pairs[4 * i + 3])
+                 : "memory");
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncwarp();
+  if (lane == 0)
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
+                 "cp.async.bulk.commit_group;" ::"l"(&map), "r"(column), "r"(row), "r"(slot)
+                 : "memory");
 }
 
 __global__ void __launch_bounds__(288)
     gemm(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
-         half *c, int m, int n, int k) {
-  extern __shared__ char ring[];
-  __shared__ unsigned long long barriers[2][STAGES];
-  unsigned stages = (__cvta_generic_to_shared(ring) + 1023) & ~1023;
-  unsigned full = __cvta_generic_to_shared(barriers[0]), empty = full + 8 * STAGES;
-  int warp = threadIdx.x / 32, steps = (k + DEPTH - 1) / DEPTH, down = (m + ROWS - 1) / ROWS;
-  if (threadIdx.x < STAGES) {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(full + 8 * threadIdx.x));
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(empty + 8 * threadIdx.x), "n"(CONSUMER_WARPS));
-    asm volatile("fence.proxy.async.shared::cta;");
-  }
-  __syncthreads();
+         const __grid_constant__ CUtensorMap c_map, int m, int n, int k) {
+  Ring ring;
+  const int warp = threadIdx.x / 32, rank = blockIdx.x % CLUSTER;
+  const int steps = (k + DEPTH - 1) / DEPTH, down = (m + 128 * CLUSTER - 1) / (128 * CLUSTER);
   if (threadIdx.x > 32 * CONSUMER_WARPS) return;
 
-  unsigned turn = 0; // counts the uses of all stages
-  for (int tile = blockIdx.x; tile / down * COLUMNS < n; tile += gridDim.x) {
-    int top = tile % down * ROWS, left = tile / down * COLUMNS;
+  unsigned turn = 0, stores = 0;
+  for (int tile = blockIdx.x / CLUSTER; tile / down * WIDTH < n; tile += gridDim.x / CLUSTER) {
+    const int top = (tile % down * CLUSTER + rank) * 128, left = tile / down * WIDTH;
     if (warp == CONSUMER_WARPS) {
       for (int step = 0; step < steps; step++, turn++) {
-        unsigned stage = turn % STAGES, boxes = stages + stage * STAGE_BYTES, arrived = full + 8 * stage;
-        if (turn >= STAGES) wait(empty + 8 * stage, (turn / STAGES - 1) % 2);
-        asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(arrived), "n"(STAGE_BYTES));
-        fetch(boxes, a_map, step * DEPTH, top, arrived);
-        for (int box = 0; box < 4; box++)
-          fetch(boxes + A_BYTES + 8192 * box, b_map, left + 64 * box, step * DEPTH, arrived);
+        ring.claim(turn);
+        ring.fetch<false>(turn, 0, a_map, step * DEPTH, top);
+        for (int box = 0; box < WIDTH / 64; box++)
+          ring.fetch<true>(turn, A_BYTES + 8192 * box + rank * 8192 / CLUSTER, b_map, left + 64 * box, step * DEPTH + rank * 64 / CLUSTER);
       }
       continue;
     }
-    float d[128] = {};
-    asm volatile("wgmma.fence.sync.aligned;" : SUMS::"memory");
+
+    float d[WIDTH / 2] = {};
+    pin(d);
     for (int step = 0; step < steps; step++, turn++) {
-      unsigned stage = turn % STAGES, boxes = stages + stage * STAGE_BYTES;
-      wait(full + 8 * stage, turn / STAGES % 2);
+      const unsigned a = ring.stage(turn) + warp / 4 * A_BYTES / 2, b = ring.stage(turn) + A_BYTES;
+      ring.await(turn);
+      asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
-      for (int part = 0; part < 4; part++)
-        multiply(d, boxes + warp / 4 * A_BYTES / 2 + 32 * part, boxes + A_BYTES + 2048 * part);
+      for (int part = 0; part < 4; part++) multiply<WIDTH>(d, a + 32 * part, b + 2048 * part);
       asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
-      if (step) release(empty + 8 * ((turn - 1) % STAGES));
+      if (step) ring.release(turn - 1);
     }
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
-    release(empty + 8 * ((turn - 1) % STAGES));
-    store(c, d, top + warp * 16, left, m, n);
+    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    pin(d);
+    ring.release(turn - 1);
+
+#pragma unroll
+    for (int i = 0; i < WIDTH / 32; i++) {
+      unsigned pairs[8];
+#pragma unroll
+      for (int j = 0; j < 8; j++) {
+        half2 pair = __floats2half2_rn(d[16 * i + 2 * j], d[16 * i + 2 * j + 1]);
+        pairs[j] = (unsigned &)pair;
+      }
+      store(c_map, left + 32 * i, top + 16 * warp, ring.stages + STAGES * STAGE_BYTES + (4 * warp + stores++ % 4) * 1024, pairs);
+    }
   }
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
