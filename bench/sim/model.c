@@ -40,7 +40,7 @@ static const TimeTable tables[] = {
     {HELD_OUT, "bench/sim/hgemm", "a100_pcie", NULL, NULL},
     {HELD_OUT, "bench/sim/staged_layernorm", "a100", NULL, NULL},
     {HELD_OUT, "bench/sim/large_transpose", "h100", NULL, NULL},
-    {HELD_OUT, NULL, "h100", "bench/sim/measured_h100.csv", NULL}, // our own, run in full
+    {HELD_OUT, NULL, "h100", "bench/sim/measured/h100.csv", NULL}, // our own, run in full
     {LIBRARY, "bf16_gemm", "a100", "aic_bf16_linear.csv", "a100_sxm"},
     {LIBRARY, "bf16_gemm", "l40s", "aic_bf16_linear.csv", "l40s"},
     {LIBRARY, "bf16_gemm", "h100", "aic_bf16_linear.csv", "h100_sxm"},

@@ -1,7 +1,8 @@
 // FlashAttention-2, the design that PyTorch calls: four warps hold 128 queries, tiles of k and v come
 // by cp.async a step ahead, mma makes both products, and only tiles on the diagonal are masked.
-// @require arch >= 80
-// @launch attention<<<dim3(heads, cdiv(length, 128)), 128, 384 * 144>>>(q, k, v, out, length, scale * 1.4426950408889634)
+// Before Ampere, which PyTorch's flash kernels need too, a plain kernel serves.
+// @launch attention<<<dim3(heads, cdiv(length, 128)), 128, 384 * 144>>>(q, k, v, out, length, scale * 1.4426950408889634) if arch >= 80
+// @launch plain<<<dim3(cdiv(length, 4), heads), dim3(32, 4)>>>(q, k, v, out, length, scale) if arch < 80
 #include <cuda_fp16.h>
 
 constexpr int DIM = 64, WARPS = 4, STRIPS = 2, KEYS = 64; // a strip is 16 queries
@@ -109,6 +110,7 @@ struct Softmax {
 __global__ void __launch_bounds__(32 * WARPS)
     attention(const half *__restrict__ q, const half *__restrict__ k, const half *__restrict__ v,
               half *__restrict__ out, int length, float scale) {
+#if __CUDA_ARCH__ >= 800
   constexpr int QUERIES = 16 * STRIPS * WARPS;
   alignas(16) extern __shared__ half tiles[][DIM + 8]; // k and v, twice, and then q
   const int head = blockIdx.x * length * DIM, lane = threadIdx.x % 32, own = threadIdx.x / 32 * 16 * STRIPS;
@@ -164,4 +166,30 @@ __global__ void __launch_bounds__(32 * WARPS)
   }
 #pragma unroll
   for (int i = 0; i < STRIPS; i++) softmax[i].store(out + head, sums[i], row + 16 * i, length);
+#endif
+}
+
+// One warp a query, with two columns a lane. The softmax is online, so no score is ever stored.
+__global__ void plain(const half2 *q, const half2 *k, const half2 *v, half2 *out, int length,
+                      float scale) {
+  const int i = blockIdx.x * blockDim.y + threadIdx.y,
+            first = blockIdx.y * length * 32 + threadIdx.x;
+  if (i >= length) return;
+  const float2 query = __half22float2(q[first + i * 32]);
+
+  float largest = -INFINITY, total = 0;
+  float2 sum = {0, 0};
+  for (int j = 0; j <= i; j++) {
+    float2 key = __half22float2(k[first + j * 32]), value = __half22float2(v[first + j * 32]);
+    float score = query.x * key.x + query.y * key.y;
+    for (int offset = 16; offset > 0; offset /= 2) score += __shfl_xor_sync(~0u, score, offset);
+    score *= scale;
+
+    float larger = fmaxf(largest, score);
+    float fade = __expf(largest - larger), weight = __expf(score - larger);
+    total = total * fade + weight;
+    sum = {sum.x * fade + weight * value.x, sum.y * fade + weight * value.y};
+    largest = larger;
+  }
+  out[first + i * 32] = __floats2half2_rn(sum.x / total, sum.y / total);
 }

@@ -1,9 +1,10 @@
 // Flash-decoding: blocks share out a sequence's keys until they fill the GPU, each serves all four
 // heads of a group on the tensor cores, and a second launch merges their softmaxes.
-// @require arch >= 80
+// Before Ampere, which PyTorch's flash kernels need too, a plain kernel serves.
 // @scratch parts float32[batch, kv_heads, min(cdiv(context, 64), max(2 * sm_count / (batch * kv_heads), 1)), 520]
-// @launch split<<<dim3(min(cdiv(context, 64), max(2 * sm_count / (batch * kv_heads), 1)), kv_heads, batch), 128>>>(q, k, v, lengths, parts, context, scale * 1.4426950408889634)
-// @launch merge<<<batch * heads, dim>>>(parts, out, min(cdiv(context, 64), max(2 * sm_count / (batch * kv_heads), 1)))
+// @launch split<<<dim3(min(cdiv(context, 64), max(2 * sm_count / (batch * kv_heads), 1)), kv_heads, batch), 128>>>(q, k, v, lengths, parts, context, scale * 1.4426950408889634) if arch >= 80
+// @launch merge<<<batch * heads, dim>>>(parts, out, min(cdiv(context, 64), max(2 * sm_count / (batch * kv_heads), 1))) if arch >= 80
+// @launch plain<<<dim3(heads, batch), dim3(32, 8)>>>(q, k, v, lengths, out, heads, context, scale) if arch < 80
 #include <cfloat>
 #include <cuda_fp16.h>
 
@@ -107,6 +108,7 @@ struct Merged {
 __global__ void __launch_bounds__(32 * WARPS)
     split(const Pack *__restrict__ q, const Pack *__restrict__ k, const Pack *__restrict__ v,
           const int *__restrict__ lengths, Partial *__restrict__ parts, int context, float scale) {
+#if __CUDA_ARCH__ >= 800
   alignas(16) __shared__ Partial of_warp[WARPS];
   const int group = blockIdx.z * gridDim.y + blockIdx.y, warp = threadIdx.x / 32;
   attend(of_warp[warp], q + group * GROUP * 16, k + group * context * 16, v + group * context * 16,
@@ -118,9 +120,46 @@ __global__ void __launch_bounds__(32 * WARPS)
     own.sums[i / DIM][i % DIM] = merged.sum;
     if (i % DIM == 0) own.totals[i / DIM] = merged.total, own.largest[i / DIM] = merged.largest;
   }
+#endif
 }
 
 __global__ void merge(const Partial *__restrict__ parts, half *__restrict__ out, int splits) {
   Merged merged(parts + blockIdx.x / GROUP * splits, splits, blockIdx.x % GROUP, threadIdx.x);
   out[blockIdx.x * DIM + threadIdx.x] = merged.sum / merged.total;
+}
+
+// One block a head. Each warp runs an online softmax over every eighth key, with four columns a
+// lane, and the warps' results meet in shared memory.
+__global__ void plain(const half *q, const half *k, const half *v, const int *lengths,
+                      half *out, int heads, int context, float scale) {
+  constexpr int WARPS = 8;
+  __shared__ float largests[WARPS], totals[WARPS], sums[WARPS][DIM];
+  const int head = blockIdx.y * heads + blockIdx.x, lane = threadIdx.x, warp = threadIdx.y;
+  k += head / 4 * context * DIM + lane, v += head / 4 * context * DIM + lane;
+
+  float query[4], sum[4] = {}, largest = -FLT_MAX, total = 0;
+  for (int e = 0; e < 4; e++) query[e] = scale * (float)q[head * DIM + 32 * e + lane];
+  for (int j = warp; j < lengths[blockIdx.y]; j += WARPS) {
+    float score = 0;
+    for (int e = 0; e < 4; e++) score += query[e] * (float)k[j * DIM + 32 * e];
+    for (int offset = 16; offset > 0; offset /= 2) score += __shfl_xor_sync(~0u, score, offset);
+    float larger = fmaxf(largest, score);
+    float fade = __expf(largest - larger), weight = __expf(score - larger);
+    total = total * fade + weight;
+    for (int e = 0; e < 4; e++) sum[e] = sum[e] * fade + weight * (float)v[j * DIM + 32 * e];
+    largest = larger;
+  }
+  if (lane == 0) largests[warp] = largest, totals[warp] = total;
+  for (int e = 0; e < 4; e++) sums[warp][32 * e + lane] = sum[e];
+  __syncthreads();
+
+  int d = 32 * warp + lane;
+  if (d >= DIM) return;
+  for (float each : largests) largest = fmaxf(largest, each);
+  float numerator = 0, denominator = 0;
+  for (int w = 0; w < WARPS; w++) {
+    float weight = __expf(largests[w] - largest);
+    numerator += weight * sums[w][d], denominator += weight * totals[w];
+  }
+  out[head * DIM + d] = numerator / denominator;
 }

@@ -26,12 +26,18 @@ static Evaluation judge(Pool *pool, const Problem *problem, Source kernel) {
 }
 
 // One runner, so that the reference's answers are found once.
+static Pool *open_pool(const char *device) {
+  Pool *pool = pool_open(&(PoolConfig){device, .runners = 1}, &test_error);
+  assert_ok(pool);
+  arena_defer(test_arena, close_pool, pool);
+  return pool;
+}
+
 static void judge_problem(void **name) {
   const Problem *problem = problem_load_bundled(test_arena, *name, &test_error);
   assert_ok(problem);
-  Pool *pool = pool_open(&(PoolConfig){"sim", .runners = 1}, &test_error);
-  assert_ok(pool);
-  arena_defer(test_arena, close_pool, pool);
+  judge(open_pool("sim:t4"), problem, problem->baseline); // the oldest chip
+  Pool *pool = open_pool("sim");
   judge(pool, problem, problem->baseline);
   double best = 0;
   EACH (seed, problem->seeds) {
