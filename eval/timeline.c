@@ -120,11 +120,12 @@ static void add_slice(cJSON *events, Arena *arena, const Slice *slice, Texts lin
                                                  "waits for its copies",
                                                  "waits for wgmma",
                                                  "waits at a barrier"};
+  // Whole nanoseconds keep a slice from overlapping the next once a viewer has rounded them.
+  double start = round(slice->start_us * 1e3), end = round(slice->end_us * 1e3);
+  if (end == start) return;
   cJSON *event = add_event(
       events, "X", text_format(arena, "%s, line %d", kinds[slice->kind], slice->line), slice);
   cJSON_AddStringToObject(event, "cat", kinds[slice->kind]);
-  // Whole nanoseconds keep a slice from overlapping the next once a viewer has rounded them.
-  double start = round(slice->start_us * 1e3), end = round(slice->end_us * 1e3);
   cJSON_AddNumberToObject(event, "ts", start / 1e3);
   cJSON_AddNumberToObject(event, "dur", (end - start) / 1e3);
   cJSON *args = cJSON_AddObjectToObject(event, "args");
