@@ -91,9 +91,13 @@ static bool try_seed(Campaign *c, Source seed, Error *err) {
   if (!evaluate(&judged, c, JOB_JUDGE, seed, err) ||
       !kernelbench_accepts(&passes, c->kernelbench, seed, err))
     return false;
-  if (judged.verdict != VERDICT_OK || !passes)
-    return FAIL(err, ERROR_INPUT, "%s is refused as it stands: %s", seed.name,
-                passes ? judged.message : "by KernelBench's rule");
+  if (judged.verdict != VERDICT_OK)
+    return FAIL(err, ERROR_INPUT, "%s is refused as it stands: %s", seed.name, judged.message);
+  if (!passes) {
+    fprintf(stderr, "%s is left out, since KernelBench's rule refuses it as it stands\n",
+            seed.name);
+    return true;
+  }
   PUSH(&c->arena, c->fingerprints, judged.fingerprint);
   Mutants mutants = mutate(&c->arena, seed, c->problem);
   for (size_t i = 0; i < mutants.count; i++)
