@@ -234,6 +234,22 @@ static bool add_workload(JudgeContext *c, TestCase *test_case, Timing *timing, T
   return true;
 }
 
+static bool is_baseline_on_simulator(const JudgeContext *c) {
+  return c->config->device->sim &&
+         text_equal(c->job->kernel.text, c->prepared->problem->baseline.text);
+}
+
+// Where the reference gives only a sample, the baseline's outputs show which other elements to
+// compare.
+static bool run_baseline_first(JudgeContext *c, Error *err) {
+  const Problem *problem = c->prepared->problem;
+  if (!c->config->device->sim || is_baseline_on_simulator(c) || c->prepared->baseline.script ||
+      problem->baseline.text == problem->reference.text)
+    return true;
+  set_untimed_deadline(c->judge);
+  return prepared_problem_times(c->prepared, NULL, c->gpu.cache, err);
+}
+
 static bool time_kernel(JudgeContext *c, Error *err) {
   TimingMode mode = c->job->kind == JOB_ESTIMATE ? TIME_QUICKLY : TIME_VERIFIED;
   set_deadline(c->judge, c->judge->limits.verify_seconds);
@@ -259,11 +275,9 @@ static bool check_corner_on_gpu(JudgeContext *c, Error *err) {
 }
 
 static bool compare_with_baseline(JudgeContext *c, Error *err) {
-  bool is_baseline = c->config->device->sim &&
-                     text_equal(c->job->kernel.text, c->prepared->problem->baseline.text);
   set_untimed_deadline(c->judge);
-  const BaselineTimes *times =
-      prepared_problem_times(c->prepared, is_baseline ? c->timings : NULL, c->gpu.cache, err);
+  const BaselineTimes *times = prepared_problem_times(
+      c->prepared, is_baseline_on_simulator(c) ? c->timings : NULL, c->gpu.cache, err);
   if (!times) return false;
   for (size_t i = 0; i < c->out->workloads.count; i++) {
     WorkloadResult *result = &c->out->workloads.items[i];
@@ -355,12 +369,12 @@ static bool profile(JudgeContext *c, Error *err) {
 
 // Small shapes come before large ones, so that a wrong kernel costs little.
 static JudgeStep *const *const steps_of[] = {
-    [JOB_JUDGE] = (JudgeStep *const[]){prepare_problem, parse_directives, compile_source,
-                                       inspect_ptx, screen_on_simulator, load, check_small_shapes,
-                                       check_largest_shapes, check_problem_checks, load_rival,
-                                       time_kernel, check_workloads_on_other_inputs,
-                                       check_corner_on_gpu, compare_with_baseline,
-                                       assign_archive_cell, place_roofs, profile, NULL},
+    [JOB_JUDGE] =
+        (JudgeStep *const[]){
+            prepare_problem, parse_directives, compile_source, inspect_ptx, screen_on_simulator,
+            load, check_small_shapes, check_largest_shapes, check_problem_checks, load_rival,
+            run_baseline_first, time_kernel, check_workloads_on_other_inputs, check_corner_on_gpu,
+            compare_with_baseline, assign_archive_cell, place_roofs, profile, NULL},
     [JOB_COMPILE] = (JudgeStep *const[]){parse_directives, compile_source, inspect_ptx, NULL},
     [JOB_ESTIMATE] =
         (JudgeStep *const[]){prepare_problem, parse_directives, compile_source, inspect_ptx, load,

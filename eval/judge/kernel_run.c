@@ -69,8 +69,8 @@ static void reject(KernelRun *run, const InputSpec *spec, const char *reason) {
 
 bool kernel_run_compare(bool *sampled, KernelRun *run, TestCase *test_case, Error *err) {
   if (!kernel_run_is_passing(run)) return true;
-  Verification v = {run->arena,   run->suite,  test_case,
-                    run->tensors, run->poison, .dump = run->dump};
+  Verification v = {run->arena,  run->suite,        test_case,       run->tensors,
+                    run->poison, .dump = run->dump, run->is_baseline};
   if (!verify_outputs(&v, err)) return false;
   test_suite_limit_resident(run->suite, test_case); // a widened tolerance takes memory too
   if (sampled) *sampled = v.sampled;

@@ -16,7 +16,7 @@ typedef struct {
   Texts *warnings;
   Attachments *dump; // if not NULL, gets the tensors of a test case that was wrong
   bool screening;    // look for what the simulator finds, but leave the values to the GPU
-  bool wants_timeline;
+  bool wants_timeline, is_baseline;
   Rng rng; // which the kernel's author cannot foresee
   // For each tensor, a bit for each SpecialKind that it has been checked with and that mixes.
   unsigned specials[MAX_TENSORS];

@@ -41,6 +41,7 @@ static bool check_baseline(PreparedProblem *prepared, Error *err) {
 static bool time_baseline_kernel(BaselineTimes *times, PreparedProblem *prepared, CacheState cache,
                                  Error *err) {
   KernelRun run = begin_baseline(&prepared->arena, prepared);
+  run.is_baseline = true;
   Timing *timings = time_workloads(&run, TIME_BASELINE, (GpuSetup){.cache = cache}, err);
   if (timings) times->kernel = timings;
   if (timings || !err->past_limit) return timings && is_clean(prepared, &run, err);

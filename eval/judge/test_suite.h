@@ -17,6 +17,9 @@ typedef struct {
   bool mixes;             // its special values may stand beside others, at a workload's shape
   bool is_sampled;        // `output` is of sampled elements, or was before it was dropped
   uint64_t not_finite;    // the elements of `output` that are infinite or NaN
+  // Of a timed and sampled case: each tensor as the baseline left it, in the suite's arena. It is
+  // NULL until the baseline has run in full, and an input's has no data.
+  Array *baseline_outputs;
 } TestCase;
 
 typedef VEC(TestCase *) TestCases;

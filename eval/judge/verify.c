@@ -10,7 +10,7 @@
 #include "eval/judge/oracle/checker.h"
 #include "eval/judge/oracle/widen.h"
 
-enum { MOST_OUTLIERS = 32, SAMPLED_SLABS = 256 };
+enum { MOST_OUTLIERS = 32, DISPUTED_PARTS = 16, SAMPLED_SLABS = 256 };
 
 #define DUMPED_BYTES 256e6
 // Of a slab that is one of a sample: enough for thousands of elements.
@@ -163,8 +163,46 @@ static bool find_outliers(ElementIndices *out, Arena *arena, const DeviceTensors
   return true;
 }
 
-// The sample was drawn by the secret seed. The kernel's outliers are compared as well, which can
-// only count against it.
+// In each of a few equal parts of a tensor, the element that is farthest from the baseline's.
+typedef struct {
+  uint64_t count;
+  Miss worst[DISPUTED_PARTS];
+  bool found[DISPUTED_PARTS];
+} Disputes;
+
+static void keep_worst(void *context, const Miss *miss) {
+  Disputes *disputes = context;
+  size_t part = miss->index * DISPUTED_PARTS / disputes->count;
+  Miss *worst = &disputes->worst[part];
+  if (!disputes->found[part] || fabs(miss->got - miss->want) > fabs(worst->got - worst->want))
+    *worst = *miss;
+  disputes->found[part] = true;
+}
+
+// The baseline gives every element, but it is not exact. So it only picks elements for the
+// reference.
+static bool find_disputes(ElementIndices *out, Arena *arena, Verification *v, size_t tensor,
+                          Error *err) {
+  TestCase *test_case = v->test_case;
+  const Expected *sample = &test_case->output->tensors[tensor];
+  if (v->is_baseline && !test_case->baseline_outputs)
+    test_case->baseline_outputs = NEW(&v->suite->arena, Array, v->suite->problem->tensors.count);
+  if (!test_case->baseline_outputs || !v->tensors->tensors[tensor].layout.dense) return true;
+  Array got, *baseline = &test_case->baseline_outputs[tensor];
+  if (v->is_baseline)
+    return device_tensors_read(baseline, &v->suite->arena, v->tensors, tensor, err);
+  if (!baseline->data) return true;
+  if (!device_tensors_read(&got, arena, v->tensors, tensor, err)) return false;
+  Disputes disputes = {.count = got.layout.count};
+  each_miss(&got, &(Expected){*baseline, .tolerance = sample->tolerance, sample->scale}, keep_worst,
+            &disputes);
+  for (size_t part = 0; part < DISPUTED_PARTS; part++)
+    if (disputes.found[part]) PUSH(arena, *out, disputes.worst[part].index);
+  return true;
+}
+
+// The sample was drawn by the secret seed. The kernel's outliers and its disputes with the baseline
+// are compared as well, which can only count against it.
 static bool compare_sample(Verification *v, Arena *arena, Error *err) {
   ReferenceOutput *output = v->test_case->output;
   const Problem *problem = output->problem;
@@ -176,10 +214,11 @@ static bool compare_sample(Verification *v, Arena *arena, Error *err) {
         sample->layout.count == output->layouts[i].layout.count)
       continue;
     v->sampled = true;
-    if (!find_outliers(&request.selection.elements[i], arena, v->tensors, i,
-                       usual_range(arena, sample), err))
+    ElementIndices *elements = &request.selection.elements[i];
+    if (!find_outliers(elements, arena, v->tensors, i, usual_range(arena, sample), err) ||
+        !find_disputes(elements, arena, v, i, err))
       return false;
-    outliers += request.selection.elements[i].count;
+    outliers += elements->count;
   }
   const Array *got = reference_read_got(arena, &output->selection, v->tensors, err);
   const Array *odd = got ? reference_read_got(arena, &request.selection, v->tensors, err) : NULL;

@@ -10,6 +10,7 @@ typedef struct {
   DeviceTensors *tensors; // large ones are cleared, to make room for the reference
   uint8_t poison;         // that the outputs held before the run
   Attachments *dump;      // if not NULL, gets the tensors of a wrong result, unless they are large
+  bool is_baseline;       // its outputs become the test case's `baseline_outputs`
 
   const char *reason; // why the outputs are wrong; NULL if they are right
   bool sampled;       // not every element was compared

@@ -75,6 +75,17 @@ TEST(a_slow_reference_gives_a_secret_sample_and_whatever_stands_out) {
   fixture_job.verify_seconds = 0;
 }
 
+TEST(the_baseline_shows_where_to_look_beside_the_sample) {
+  const char *folder = slow_doubling();
+  test_write(folder, "baseline.cu", kernel("y[i] = i == 555555 ? x[i] + 0.125f : 2 * x[i]"));
+  fixture_job.verify_seconds = 50;
+  expect_wrong(folder, kernel("y[i] = i == 777777 ? x[i] + 0.125f : 2 * x[i]"), "y[777777]");
+  // The reference decides, so the baseline's own slip counts against no kernel.
+  assert_true(
+      expect_verdict(folder, kernel("y[i] = x[i] + x[i]"), VERDICT_OK).workloads.items[0].reduced);
+  fixture_job.verify_seconds = 0;
+}
+
 TEST(work_that_hides_in_a_few_blocks_is_timed) {
   const char *folder = doubling(TIMED);
   const char *text =
