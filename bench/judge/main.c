@@ -28,12 +28,13 @@ static bool judge(Verdict *out, Arena *arena, Pool *pool, const Job *job, Error 
   return !result.failed || FAIL(err, result.error.kind, "%s", result.error.message);
 }
 
-// After the headers, which would otherwise have to be compiled anew.
+// A block knows its place by its index, or by a ticket. The macros come after the headers, which
+// would otherwise have to be compiled anew.
 static const char *spoil(Arena *arena, const char *source) {
   const char *rest = source;
   for (const char *line; (line = strstr(rest, "#include"));) rest = strchrnul(line, '\n');
-  return text_format(arena, "%.*s\n#define blockIdx uint3{}\n%s", (int)(rest - source), source,
-                     rest);
+  return text_format(arena, "%.*s\n#define blockIdx uint3{}\n#define atomicAdd(...) 0\n%s",
+                     (int)(rest - source), source, rest);
 }
 
 static bool judge_both(double *figures, Arena *arena, Pool *pool, Job job, Error *err) {

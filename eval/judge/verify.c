@@ -53,9 +53,10 @@ static bool keeps_gaps(bool *out, Verification *v, Arena *arena, size_t tensor, 
   size_t size = dtype_info(got.dtype)->size;
   char *allowed = before.data ? (char *)before.data
                               : memset(NEW(arena, char, bytes.size), v->poison, bytes.size);
-  for (uint64_t i = 0; i < got.layout.count; i++) {
+  for (uint64_t i = 0, run; i < got.layout.count; i += run) {
+    run = layout_run(&got.layout, i);
     size_t offset = layout_offset(&got.layout, i) * size;
-    memcpy(allowed + offset, got.data + offset, size);
+    memcpy(allowed + offset, got.data + offset, run * size);
   }
   *out = memcmp(allowed, bytes.data, bytes.size) == 0;
   return true;

@@ -18,11 +18,13 @@ const char *layout_format(Arena *arena, const int64_t *values, size_t rank) {
 }
 
 void array_decode(double *out, const Array *array, uint64_t first, size_t count) {
-  size_t size = dtype_info(array->dtype)->size, run = array->layout.dense ? count : 1;
+  size_t size = dtype_info(array->dtype)->size;
   size_t distinct = array->layout.span == 1 ? MIN(count, 1) : count;
-  for (size_t i = 0; i < distinct; i += run)
+  for (size_t i = 0, run; i < distinct; i += run) {
+    run = MIN(layout_run(&array->layout, first + i), distinct - i);
     dtype_decode(out + i, array->dtype,
                  array->data + layout_offset(&array->layout, first + i) * size, run);
+  }
   for (size_t i = distinct; i < count; i++) out[i] = out[0];
 }
 

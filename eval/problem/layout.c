@@ -33,6 +33,14 @@ uint64_t layout_offset(const Layout *layout, uint64_t index) {
   return (uint64_t)offset;
 }
 
+uint64_t layout_run(const Layout *layout, uint64_t index) {
+  if (layout->dense) return layout->count - index;
+  uint64_t run = 1;
+  for (size_t i = layout->rank; i-- && (uint64_t)layout->strides[i] == run;)
+    run *= (uint64_t)layout->dims[i];
+  return run - index % run;
+}
+
 bool layout_fits(const Layout *part, const Layout *whole) {
   for (size_t i = 0; i < part->rank; i++)
     if (part->dims[i] > whole->dims[i]) return false;
