@@ -145,8 +145,11 @@ void print_evaluation(Console *console, const char *title, const Evaluation *eva
 }
 
 void print_judging(Console *log, const char *title, const char *step, double done) {
-  console_print(log, DIM, "judging %s", title);
-  if (step) console_print(log, DIM, ": %s, %.0f%%", step, 100 * done);
+  // The share comes first, since a line that is too long loses its end.
+  if (step)
+    console_print(log, DIM, "judging, %.0f%% of %s", 100 * done, step);
+  else
+    console_print(log, DIM, "judging %s", title);
   console_print(log, PLAIN, "\n");
   console_draw(log);
 }
