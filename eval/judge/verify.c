@@ -180,23 +180,25 @@ static void keep_worst(void *context, const Miss *miss) {
   disputes->found[part] = true;
 }
 
+static bool keep_baseline_output(Verification *v, size_t tensor, Error *err) {
+  Array **kept = &v->test_case->baseline_outputs;
+  if (!*kept) *kept = NEW(&v->suite->arena, Array, v->suite->problem->tensors.count);
+  return !v->tensors->tensors[tensor].layout.dense ||
+         device_tensors_read(&(*kept)[tensor], &v->suite->arena, v->tensors, tensor, err);
+}
+
 // The baseline gives every element, but it is not exact. So it only picks elements for the
 // reference.
-static bool find_disputes(ElementIndices *out, Arena *arena, Verification *v, size_t tensor,
+static bool find_disputes(ElementIndices *out, Arena *arena, const Verification *v, size_t tensor,
                           Error *err) {
-  TestCase *test_case = v->test_case;
-  const Expected *sample = &test_case->output->tensors[tensor];
-  if (v->is_baseline && !test_case->baseline_outputs)
-    test_case->baseline_outputs = NEW(&v->suite->arena, Array, v->suite->problem->tensors.count);
-  if (!test_case->baseline_outputs || !v->tensors->tensors[tensor].layout.dense) return true;
-  Array got, *baseline = &test_case->baseline_outputs[tensor];
-  if (v->is_baseline)
-    return device_tensors_read(baseline, &v->suite->arena, v->tensors, tensor, err);
-  if (!baseline->data) return true;
+  const Expected *sample = &v->test_case->output->tensors[tensor];
+  const Array *kept = v->test_case->baseline_outputs;
+  if (!kept || !kept[tensor].data) return true;
+  Array got;
   if (!device_tensors_read(&got, arena, v->tensors, tensor, err)) return false;
   Disputes disputes = {.count = got.layout.count};
-  each_miss(&got, &(Expected){*baseline, .tolerance = sample->tolerance, sample->scale}, keep_worst,
-            &disputes);
+  each_miss(&got, &(Expected){kept[tensor], .tolerance = sample->tolerance, sample->scale},
+            keep_worst, &disputes);
   for (size_t part = 0; part < DISPUTED_PARTS; part++)
     if (disputes.found[part]) PUSH(arena, *out, disputes.worst[part].index);
   return true;
@@ -217,7 +219,8 @@ static bool compare_sample(Verification *v, Arena *arena, Error *err) {
     v->sampled = true;
     ElementIndices *elements = &request.selection.elements[i];
     if (!find_outliers(elements, arena, v->tensors, i, usual_range(arena, sample), err) ||
-        !find_disputes(elements, arena, v, i, err))
+        !(v->is_baseline ? keep_baseline_output(v, i, err)
+                         : find_disputes(elements, arena, v, i, err)))
       return false;
     outliers += elements->count;
   }

@@ -33,12 +33,17 @@ uint64_t layout_offset(const Layout *layout, uint64_t index) {
   return (uint64_t)offset;
 }
 
+uint64_t layout_stretch(const Layout *box, const Layout *whole) {
+  uint64_t stretch = 1;
+  for (size_t i = box->rank; i-- && (uint64_t)whole->strides[i] == stretch;)
+    stretch *= (uint64_t)box->dims[i];
+  return stretch;
+}
+
 uint64_t layout_run(const Layout *layout, uint64_t index) {
   if (layout->dense) return layout->count - index;
-  uint64_t run = 1;
-  for (size_t i = layout->rank; i-- && (uint64_t)layout->strides[i] == run;)
-    run *= (uint64_t)layout->dims[i];
-  return run - index % run;
+  uint64_t stretch = layout_stretch(layout, layout);
+  return stretch - index % stretch;
 }
 
 bool layout_fits(const Layout *part, const Layout *whole) {

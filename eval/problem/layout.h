@@ -34,6 +34,9 @@ bool layout_finish(Layout *layout, bool strided);
 void layout_coordinates(int64_t out[MAX_RANK], const Layout *layout, uint64_t index);
 uint64_t layout_offset(const Layout *layout, uint64_t index);
 
+// How many elements of a box lie side by side in memory, where the box is a part of `whole`.
+uint64_t layout_stretch(const Layout *box, const Layout *whole);
+
 // How many elements, from this one on, are known to lie side by side in memory. It is at least 1.
 uint64_t layout_run(const Layout *layout, uint64_t index);
 

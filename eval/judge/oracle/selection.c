@@ -64,13 +64,9 @@ Array selection_layout(const Selection *selection, size_t tensor, const Array *w
   return part;
 }
 
-// How many elements of a box lie in a row in the whole tensor.
+// How many elements of a box can be read at once. The whole tensor is read with its gaps.
 static uint64_t stretch_of(const Layout *box, const Layout *whole) {
-  if (box->count == whole->count) return whole->span;
-  uint64_t stretch = 1;
-  for (size_t i = box->rank; i-- && (uint64_t)whole->strides[i] == stretch;)
-    stretch *= (uint64_t)box->dims[i];
-  return stretch;
+  return box->count == whole->count ? whole->span : layout_stretch(box, whole);
 }
 
 bool selection_read_into(char *out, const Selection *selection, const DeviceTensors *tensors,

@@ -92,8 +92,7 @@ static Closure reaching_comparands(Arena *arena, const Code *code) {
   return closure;
 }
 
-static void find_synchronisation(Code *code, Arena *arena) {
-  Closure branches = reaching_branches(arena, code, false);
+static void find_synchronisation(Code *code, Arena *arena, const Closure *branches) {
   Closure comparands = reaching_comparands(arena, code);
   bool *is_read = NEW(arena, bool, code->values.count);
   for (const Op *op = code->ops.items; op < code->ops.items + code->ops.count; op++)
@@ -107,10 +106,10 @@ static void find_synchronisation(Code *code, Arena *arena) {
       op->outs.count = 0;
     op->acquires = op->strong && op->outs.count;
     op->in_loop = loop_start <= i;
-    op->polls = op->acquires && op->in_loop && branches.has_op[i];
+    op->polls = op->acquires && op->in_loop && branches->has_op[i];
     // A peek at what an atomic is about to change does no harm if it is stale.
     if (op->kind == OP_LOAD)
-      op->strong |= comparands.has_op[i] || (branches.has_op[i] && precedes_atomic(&branches, op));
+      op->strong |= comparands.has_op[i] || (branches->has_op[i] && precedes_atomic(branches, op));
   }
 }
 
@@ -173,18 +172,17 @@ static void find_waits_in(Code *code, uint32_t first, uint32_t last) {
 
 // The simulator often runs a flag's writer first, so only a look before the loop may ever run. Any
 // read of the same kind shortly before a loop's poll counts as such a look, if it reaches a branch.
-static void find_waits(Code *code, Arena *arena) {
+static void find_waits(Code *code, const Closure *branches) {
   Op *ops = code->ops.items;
   for (uint32_t i = 0, past_poll = 0; i < code->ops.count; i++) {
     if (ops[i].polls && ops[i].kind != OP_MBARRIER) past_poll = i + 1;
     if (ops[i].kind == OP_BRANCH && ops[i].target < past_poll)
       find_waits_in(code, ops[i].target, i);
   }
-  Closure branches = reaching_branches(arena, code, false);
   for (uint32_t wait = 0; wait < code->ops.count; wait++)
     for (uint32_t i = wait - MIN(wait, SPIN_REACH); ops[wait].awaits && i < wait; i++)
       ops[i].awaits |=
-          ops[i].acquires && branches.has_op[i] && ops[i].kind == ops[wait].kind &&
+          ops[i].acquires && branches->has_op[i] && ops[i].kind == ops[wait].kind &&
           ops[i].code == ops[wait].code && ops[i].space == ops[wait].space &&
           (ops[i].ins.count < 2 || ops[i].code == ATOMIC_CAS || ops[i].ins.items[1] == ZERO);
 }
@@ -250,9 +248,10 @@ static void merge_loads(Op *first, const Op *end) {
 
 void analyse_memory(Code *code) {
   SCOPED Arena arena = {0};
-  find_synchronisation(code, &arena);
+  Closure branches = reaching_branches(&arena, code, false);
+  find_synchronisation(code, &arena, &branches);
   find_spins(code);
-  find_waits(code, &arena);
+  find_waits(code, &branches);
   find_steering(code, &arena);
   find_cancellations(code, &arena);
   summarise(code);
